@@ -1,0 +1,1 @@
+"""The rule tree, with its XML reader, writer and schema."""

@@ -1,0 +1,43 @@
+"""What can be wrong with a rule, and how it is told to the user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+@dataclass(frozen=True)
+class Problem:
+    line: int
+    message: str
+    is_warning: bool = False
+
+    def describe(self, origin: str) -> str:
+        place = f"{origin}:{self.line}" if self.line else origin
+        return f"{place}: {'warning' if self.is_warning else 'error'}: {self.message}"
+
+
+class RuleError(ValueError):
+    """A rule that can't be used. The message has one line for each problem."""
+
+    def __init__(self, origin: str, problems: Iterable[Problem]) -> None:
+        self.origin = origin
+        self.problems = tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.line))
+        super().__init__("\n".join(problem.describe(origin) for problem in self.problems))
+
+
+class Problems(list[Problem]):
+    def error(self, line: int, message: str) -> None:
+        self.append(Problem(line, message))
+
+    def warn(self, line: int, message: str) -> None:
+        self.append(Problem(line, message, is_warning=True))
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else lists them all."""
+    by_folded = {option.casefold(): option for option in valid}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55):
+        return f"Did you mean {by_folded[nearest[0]]}?"
+    if not by_folded:
+        return "Remove it."
+    return f"Use one of: {', '.join(sorted(by_folded.values())[:40])}."

@@ -1,0 +1,23 @@
+"""Finds a rule from its path or its name."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from wiccap_scrapy.rule.errors import Problem, RuleError, suggest
+
+
+def bundled_rules() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "bundled" / "rules"
+    return in_wheel if in_wheel.is_dir() else package.parent / "rules"
+
+
+def find_rule(name: str | Path, folders: Iterable[str | Path] = ()) -> Path:
+    searched = [Path(), *(Path(folder).expanduser() for folder in folders), bundled_rules()]
+    for folder in searched:
+        for candidate in (Path(name).expanduser(), Path(f"{name}.xml").expanduser()):
+            if (folder / candidate).is_file():
+                return folder / candidate
+    known = {path.name for folder in searched for path in folder.glob("*.xml")}
+    message = f"No such rule here, in WDM_RULES_DIRS or among the bundled rules. {suggest(str(name), known)}"
+    raise RuleError(str(name), [Problem(0, message)])

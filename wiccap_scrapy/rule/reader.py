@@ -1,0 +1,110 @@
+"""Reads a rule file into the rule tree, and notes every problem on the way."""
+
+import re
+from pathlib import Path
+from typing import cast
+
+from wiccap_scrapy.rule.errors import Problem, Problems, RuleError
+from wiccap_scrapy.rule.mapping_reader import flag, number, read_form, read_next, read_steps
+from wiccap_scrapy.rule.model import FORMAT_VERSION, Kind, Layout, Login, Node, Param, Rule
+from wiccap_scrapy.rule.schema import conform
+from wiccap_scrapy.rule.source import MAX_RULE_BYTES, Element, parse_source
+
+_LOGICAL = ("Section", "Region", "Record", "Item")
+_HAVE_LAYOUT = (*_LOGICAL, "Param", "Login")
+
+
+def read_rule_file(path: Path) -> Rule:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_RULE_BYTES + 1)
+    except OSError as error:
+        raise RuleError(str(path), [Problem(0, f"Can't read the rule: {error.strerror}.")]) from None
+    return read_rule(data, path)
+
+
+def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
+    """Raises only if there is no tree to return. Other problems wait in the rule, for the compiler's."""
+    origin = str(path or "<rule>")
+    root = parse_source(data, origin)
+    if root.tag != "Wiccap":
+        raise RuleError(origin, [Problem(root.line, f"A rule starts with <Wiccap>, not <{root.tag}>.")])
+    version = root.attributes.get("Version", "").strip()
+    if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT_VERSION:
+        message = f"The rule has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade it."
+        raise RuleError(origin, [Problem(root.line, message)])
+    problems = Problems()
+    conform(root, problems)
+    logins = [_login(login, problems) for login in root.all("Login")]
+    for extra in logins[1:]:
+        problems.error(extra.layout.line, "A rule has one Login. Remove the others.")
+    return Rule(
+        root=_node(root, None, problems),
+        params=tuple(_param(param) for param in root.all("Param")),
+        hosts=tuple(root.attributes.get("Hosts", "").replace(",", " ").split()),
+        login=logins[0] if logins else None,
+        path=path,
+        problems=tuple(problems),
+    )
+
+
+def _node(element: Element, parent: Element | None, problems: Problems) -> Node:
+    get = element.attributes.get
+    name = get("Name", get("Type", "" if element.tag == "Item" else element.tag)).strip()
+    in_region = element.tag == "Record" and parent is not None and parent.tag == "Region"
+    return Node(
+        kind=cast(Kind, element.tag),
+        name=name,
+        steps=read_steps(element, problems),
+        children=tuple(_node(child, element, problems) for child in element.all(*_LOGICAL)),
+        description=" ".join(filter(None, (get("Description"), get("Desc")))) or None,
+        group=get("Group"),
+        required=flag(element, "Required"),
+        optional=flag(element, "Optional"),
+        like=get("Like", "").strip() or None,
+        max_depth=number(element, "MaxDepth"),
+        next=read_next(element, problems),
+        max_pages=number(element, "MaxPages"),
+        no_results=get("NoResults"),
+        repetitive=flag(element, "Repetitive", default=in_region),
+        siblings=flag(element, "Siblings"),
+        key=tuple(part.strip() for part in get("Key", "").split(",") if part.strip()),
+        num_of_item=number(element, "NumOfItem"),
+        type=get("Type"),
+        tag_filter=get("TagFilter") != "Off",
+        multiple=flag(element, "Multiple"),
+        convert_to=get("As"),
+        locale=get("Locale"),
+        format=get("Format"),
+        default=get("Default"),
+        layout=_layout(element),
+    )
+
+
+def _param(element: Element) -> Param:
+    get = element.attributes.get
+    return Param(get("Name", "").strip(), get("Default"), get("Description"), _layout(element))
+
+
+def _login(element: Element, problems: Problems) -> Login:
+    get = element.attributes.get
+    form = read_form(next(iter(element.all("Form")), element), problems)
+    render = flag(element, "Render") or bool(get("WaitFor"))
+    return Login(form, get("Url"), get("LoggedOut"), render, get("WaitFor"), _layout(element))
+
+
+def _layout(element: Element) -> Layout:
+    in_mapping = [
+        comment
+        for child in element.children
+        if child.tag not in _HAVE_LAYOUT
+        for part in child.walk()
+        for comment in (*part.comments_before, *part.comments_inside, *part.comments_beside)
+    ]
+    return Layout(
+        line=element.line,
+        long_form=bool(element.all("Mapping")),
+        comments_before=tuple(element.comments_before),
+        comments_beside=tuple(element.comments_beside),
+        comments_inside=(*in_mapping, *element.comments_inside),
+    )
