@@ -1,0 +1,42 @@
+"""One module for each kind of locator, behind one small interface."""
+
+from collections.abc import Sequence
+
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.locators.by_input import SentInput
+from wiccap_scrapy.locators.by_json import Json
+from wiccap_scrapy.locators.by_label import Label
+from wiccap_scrapy.locators.by_path import Attribute, Css, XPath
+from wiccap_scrapy.locators.by_pattern import Between
+from wiccap_scrapy.locators.by_regex import Regex
+from wiccap_scrapy.locators.combined import Chain, Fallback, Sift
+from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator
+
+
+def compile_locators(locators: Sequence[Locator], wants_markup: bool = False) -> Finder:
+    finders: list[Finder] = []
+    for locator in locators:
+        for finder in _finders(locator, wants_markup):
+            if isinstance(finder, Attribute | Regex | Json) and finders and isinstance(finders[-1], Css | XPath | Sift):
+                finder = Sift(finders.pop(), finder)
+            finders.append(finder)
+    return finders[0] if len(finders) == 1 else Chain(finders)
+
+
+def _finders(locator: Locator, wants_markup: bool) -> list[Finder]:
+    match locator:
+        case ByPath(css, xpath, attr):
+            elements: list[Finder] = [Css(css)] if css else [XPath(xpath)] if xpath else []
+            return [*elements, Attribute(attr)] if attr else elements
+        case ByPattern():
+            return [Between(locator)]
+        case ByLabel(label):
+            return [Label(label)]
+        case ByRegex(expression):
+            return [Regex(expression, wants_markup)]
+        case ByJson(expression):
+            return [Json(expression)]
+        case ByInput(name):
+            return [SentInput(name)]
+        case FirstOf(choices):
+            return [Fallback([compile_locators(choice, wants_markup) for choice in choices])]

@@ -1,0 +1,15 @@
+"""The one interface that every kind of locator has."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from wiccap_scrapy.page.scopes import Scope
+
+
+class Finder(Protocol):
+    def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        """The matches in document order: all of them, or at most the first."""
+
+
+class LocatorError(ValueError):
+    """A selector, pattern or expression is not valid."""

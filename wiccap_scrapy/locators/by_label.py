@@ -1,0 +1,195 @@
+"""The value that a label introduces."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from weakref import WeakKeyDictionary
+
+from turbohtml import Element, Node, Text
+
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Run, Scope
+from wiccap_scrapy.page.tables import Grid, cells_of
+from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
+
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_NOT_LABELS = UNSEEN | {"option", "textarea", "button"}
+_COLONS = ":："
+_grids: WeakKeyDictionary[Page, dict[Element, Grid]] = WeakKeyDictionary()
+
+
+def fold_label(text: str) -> str:
+    return collapse(text).rstrip(_COLONS + " ").casefold()
+
+
+class Label:
+    def __init__(self, label: str) -> None:
+        self.label = fold_label(label)
+        self.first_word = self.label.partition(" ")[0][:3]
+
+    def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        tree = scope.tree()
+        nodes = tree.nodes if isinstance(tree, Run) else [tree.node]
+        rows = [node for node in nodes if isinstance(node, Element) and node.tag == "tr"]
+        found = [cell for row in rows for cell in self._in_column(tree.page, row)]
+        if not found:
+            found = self._after_labels(tree.page, nodes, every)
+        return found if every else found[:1]
+
+    def _after_labels(self, page: Page, nodes: Sequence[Node], every: bool) -> list[Run]:
+        """A word in a menu or in prose can equal the label, so those marked up as labels come first."""
+        marked: list[Run] = []
+        unmarked: list[Run] = []
+        tops = set(nodes)
+        for text in _texts(nodes):
+            if not text.data.lstrip().casefold().startswith(self.first_word):
+                continue
+            if isinstance(text.parent, Element) and text.parent.tag in _NOT_LABELS:
+                continue
+            name, colon, rest = text.data.replace("：", ":").partition(":")
+            if colon and rest.strip() and fold_label(name) == self.label:
+                marked.append(Run(page, [Text(text.data[len(name) + 1 :]), *_rest_of_line(text)]))
+            elif holder := self._holder(text, tops, len(nodes) > 1):
+                values = self._values(page, holder, tops)
+                is_marked = _is_marked_as_label(holder)
+                (marked if is_marked else unmarked).extend(v for v in values if is_marked or v.text())
+            if marked and not every:
+                break
+        return marked or unmarked
+
+    def _holder(self, text: Text, tops: set[Node], may_be_top: bool) -> Node | None:
+        """The outermost node that holds the label and nothing else."""
+        holder: Node | None = None
+        node: Node | None = text
+        while isinstance(node, Element | Text) and len(node.text) < 4000:
+            folded = fold_label(text_of([node]))
+            if folded == self.label and (may_be_top or node not in tops):
+                holder = node
+            elif not self.label.startswith(folded):
+                break
+            if node in tops or (holder and _tag(node) in ("td", "th", "dt")):
+                break
+            node = node.parent
+        return holder
+
+    def _values(self, page: Page, holder: Node, tops: set[Node]) -> list[Run]:
+        following = holder.next_siblings
+        after = iter(takewhile(tops.__contains__, following) if holder in tops else following)
+        if isinstance(holder, Element) and holder.tag in ("td", "th"):
+            return self._beside_or_below(page, holder, tops)
+        if _tag(holder) == "dt":
+            answers = takewhile(lambda node: _tag(node) == "dd", (node for node in after if _tag(node)))
+            return [Run(page, answer.children) for answer in answers] or [Run(page, [])]
+        if _tag(holder) not in BLOCKS:
+            line = _without_colon(_rest_of_line(holder))
+            if text_of(line) or any(_tag(node) in ("a", "img") for node in line):
+                return [Run(page, line)]
+        for node in after:
+            if _tag(node) == "hr" or _starts_next_field(node, holder):
+                break
+            if _tag(node) in BLOCKS - {"br"}:
+                return [Run(page, [node])]
+            if text_of([node]).strip(_COLONS):
+                return [Run(page, [node, *_rest_of_line(node)])]
+        return [Run(page, [])]
+
+    def _beside_or_below(self, page: Page, cell: Element, tops: set[Node]) -> list[Run]:
+        row = cell.parent
+        if not isinstance(row, Element):
+            return []
+        grid = _grid(page, row)
+        if grid and grid.is_header[grid.index[row]]:
+            below = [] if row in tops else grid.rows[grid.index[row] + 1 :]
+            under_it = (other for other in below if grid.index[row] in grid.headers[grid.index[other]])
+            return [value for other in under_it for value in self._in_column(page, other)]
+        cells = cells_of(row)
+        beside = [other for other in cells[cells.index(cell) + 1 :] if text_of([other]) not in (":", "：")]
+        values = beside[:1]
+        if grid:  # A label that spans rows has a value in each.
+            for other in range(grid.index[row] + 1, len(grid.rows)):
+                if cell not in grid.cells[other].values():
+                    break
+                values += cells_of(grid.rows[other])[:1]
+        return [Run(page, value.children) for value in values]
+
+    def _in_column(self, page: Page, row: Element) -> list[Run]:
+        grid = _grid(page, row)
+        if grid is None:
+            return []
+        own = grid.cells[grid.index[row]]
+        headers = grid.headers[grid.index[row]]
+        if len(own) > 1 and len(set(own.values())) == 1:
+            return []  # A subheading across the table is no column's value.
+        columns = [column for column, names in _column_names(grid, headers).items() if self.label in names]
+        cells = dict.fromkeys(own.get(column) for column in columns)
+        return [Run(page, cell.children if cell else []) for cell in cells]
+
+
+def _column_names(grid: Grid, headers: tuple[int, ...]) -> dict[int, set[str]]:
+    """Each column answers to any of its headers, and to all of them in a row, as in "2024 Q1"."""
+    if headers not in grid.names:
+        names: dict[int, set[str]] = {}
+        for column in sorted({column for header in headers for column in grid.cells[header]}):
+            cells = dict.fromkeys(grid.cells[header].get(column) for header in headers)
+            texts = [fold_label(text_of(cell.children)) for cell in cells if cell]
+            names[column] = {*texts, *(collapse(" ".join(texts[start:])) for start in range(len(texts)))}
+        grid.names[headers] = names
+    return grid.names[headers]
+
+
+def _grid(page: Page, row: Element) -> Grid | None:
+    table = row.closest("table")
+    if table is None:
+        return None
+    grids = _grids.setdefault(page, {})
+    if table not in grids:
+        grids[table] = Grid(table)
+    return grids[table] if row in grids[table].index else None
+
+
+def _texts(nodes: Sequence[Node]) -> Iterator[Text]:
+    for node in nodes:
+        if isinstance(node, Text):
+            yield node
+        else:
+            yield from (found for found in node.descendants if isinstance(found, Text))
+
+
+def _tag(node: Node | None) -> str | None:
+    return node.tag if isinstance(node, Element) else None
+
+
+def _is_marked_as_label(holder: Node) -> bool:
+    after = holder.next_sibling
+    colon_follows = isinstance(after, Text) and after.data.lstrip().startswith(tuple(_COLONS))
+    return _tag(holder) in ("th", "dt", "label") or text_of([holder]).endswith(tuple(_COLONS)) or colon_follows
+
+
+def _starts_next_field(node: Node, holder: Node) -> bool:
+    text = text_of([node])
+    if _tag(node) in _HEADINGS and _tag(holder) in _HEADINGS:
+        return True
+    if isinstance(node, Text):
+        return len(text) > 1 and text.endswith(tuple(_COLONS))
+    if not isinstance(node, Element) or not text:
+        return False
+    is_twin = isinstance(holder, Element) and (node.tag, node.attr("class")) == (
+        holder.tag,
+        holder.attr("class"),
+    )
+    if is_twin and (node.attr("class") or node.tag in ("b", "strong", "label")):
+        return True
+    lead = next((child for child in node.children if text_of([child])), node)
+    return _is_marked_as_label(node) or (_tag(lead) in ("b", "strong") and _is_marked_as_label(lead))
+
+
+def _rest_of_line(holder: Node) -> list[Node]:
+    def continues(node: Node) -> bool:
+        return _tag(node) not in BLOCKS and not _starts_next_field(node, holder)
+
+    return list(takewhile(continues, holder.next_siblings))
+
+
+def _without_colon(line: list[Node]) -> list[Node]:
+    if line and isinstance(line[0], Text):
+        return [Text(line[0].data.lstrip().lstrip(_COLONS)), *line[1:]]
+    return line

@@ -1,0 +1,56 @@
+"""Regular expressions, with a time limit."""
+
+from collections.abc import Sequence
+
+import regex
+
+from wiccap_scrapy.locators.base import LocatorError
+from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.page.scopes import Markup, Plain, Scope, WholePage
+
+MATCH_SECONDS = 2.0
+
+_SPELLS_MARKUP = regex.compile(r"""(?<!\(\?P?|\\[gk])<\\?[a-zA-Z/!]|[\w-]=\\?["']""")
+_HUGE_REPEAT = regex.compile(r"\{\d{5,}")
+
+
+class RunawayError(PageError):
+    def __init__(self, expression: str) -> None:
+        super().__init__(
+            f"Searching for {expression!r} was stopped after {MATCH_SECONDS:g} s. "
+            "Remove nested or overlapping repeats, or narrow the scope first."
+        )
+
+
+class Regex:
+    """Searches the reader's text, unless markup is what the rule is after."""
+
+    def __init__(self, expression: str, on_markup: bool) -> None:
+        if _HUGE_REPEAT.search(expression):
+            raise LocatorError(f"{expression!r} repeats something over 9,999 times. Use * or +.")
+        try:
+            self.compiled = regex.compile(expression)
+        except (regex.error, RecursionError, OverflowError) as error:
+            raise LocatorError(f"{expression!r} is not a valid regular expression ({error}). Correct it.") from None
+        self.on_markup = on_markup or bool(_SPELLS_MARKUP.search(expression))
+
+    def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        if not self.on_markup:
+            found = self._search(scope.text(), every)
+            # A whole page's scripts and head are part of it, though a reader sees neither.
+            if found or not isinstance(scope, WholePage):
+                return [Plain(scope.page, text) for text in found]
+        kind = Plain if isinstance(scope, Plain) else Markup
+        return [kind(scope.page, text) for text in self._search(scope.source(), every)]
+
+    def _search(self, text: str, every: bool) -> list[str]:
+        found = []
+        try:
+            for match in self.compiled.finditer(text, timeout=MATCH_SECONDS):
+                if value := match[min(self.compiled.groups, 1)]:
+                    found.append(value)
+                    if not every:
+                        break
+        except TimeoutError:
+            raise RunawayError(self.compiled.pattern) from None
+        return found

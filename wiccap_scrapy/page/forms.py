@@ -1,0 +1,194 @@
+"""Fills in a form and says what a browser would send for it. No I/O."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
+
+from turbohtml import Element
+from w3lib.encoding import resolve_encoding
+
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.text import collapse
+
+_CONTROLS = "input, select, textarea, button"
+_FORM_END = re.compile("</form", re.IGNORECASE)
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+_CHECKED, _UNCHECKED = ("true", "on"), ("false", "off", "")
+
+
+@dataclass(frozen=True)
+class Submission:
+    url: str
+    encoding: str
+    content_type: str | None = None
+    body: bytes | None = None
+
+
+class HtmlForm:
+    def __init__(self, page: Page, element: Element) -> None:
+        self.page = page
+        self.element = element
+        self.controls = [control for control in _controls_of(page, element) if not control.matches(":disabled")]
+
+    def named(self, name: str) -> list[Element]:
+        return [control for control in self.controls if control.attr("name") == name]
+
+    def default_button(self, values: Mapping[str, Sequence[str]]) -> Element | None:
+        """The button that an Input names, or else the one that the Enter key presses."""
+        buttons = [control for control in self.controls if is_submit_button(control)]
+        named = [button for button in buttons if button.attr("name") in values]
+        exact = [button for button in named if (button.attr("value") or "") in values[button.attr("name") or ""]]
+        return next(iter(exact or named or buttons), None)
+
+    def choices(self, name: str) -> list[str]:
+        """The values that a select or a group of boxes offers, without a "Choose one" prompt."""
+        return [value for value, _ in self._offered(self.named(name)) if value]
+
+    def submit(self, values: Mapping[str, Sequence[str]], button: Element | None) -> Submission:
+        def setting(name: str) -> str:
+            return ((button and button.attr(f"form{name}")) or self.element.attr(name) or "").strip()
+
+        accepted = map(resolve_encoding, (self.element.attr("accept-charset") or "").replace(",", " ").split())
+        encoding = next(filter(None, accepted), self.page.encoding)
+        encoding = "utf-8" if encoding.startswith(("utf", "ascii")) else encoding
+        entries = [
+            tuple(_NEWLINE.sub("\r\n", part).encode(encoding, "xmlcharrefreplace") for part in entry)
+            for entry in self._entries(values, button, encoding)
+        ]
+        action = urlsplit(self.page.absolute(setting("action")) if setting("action") else self.page.url)
+        query = urlencode([(name, value) for name, value in entries], safe="*")
+        if setting("method").lower() != "post":
+            return Submission(action._replace(query=query, fragment="").geturl(), encoding)
+        match setting("enctype").lower():
+            case "multipart/form-data":
+                files = {
+                    (c.attr("name") or "").encode(encoding, "replace") for c in self.controls if _type(c) == "file"
+                }
+                return Submission(action.geturl(), encoding, *_multipart(entries, files))
+            case "text/plain":
+                return Submission(action.geturl(), encoding, "text/plain", b"".join(b"%s=%s\r\n" % e for e in entries))
+        return Submission(action.geturl(), encoding, "application/x-www-form-urlencoded", query.encode())
+
+    def _entries(
+        self, values: Mapping[str, Sequence[str]], button: Element | None, encoding: str
+    ) -> list[tuple[str, str]]:
+        entries: list[tuple[str, str]] = []
+        unsent = {name: self._as_offered(name, given) for name, given in values.items()}
+        checked_radios = {c.attr("name"): c for c in self.controls if _type(c) == "radio" and "checked" in c.attrs}
+        for control in self.controls:
+            name, kind = control.attr("name") or "", _type(control)
+            if control == button and kind == "image":
+                entries += [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+            elif not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
+                continue
+            elif name in values and not (kind == "hidden" and self._offered(self.named(name))):
+                entries += [(name, value) for value in unsent.pop(name, ())]
+            elif kind == "hidden" and name == "_charset_":
+                entries.append((name, "windows-1252" if encoding == "cp1252" else encoding.upper()))
+            elif kind != "radio" or checked_radios.get(name) == control:
+                entries += [(name, value) for value in _initial_values(control)]
+        return entries + [(name, value) for name, given in unsent.items() for value in given]
+
+    def _as_offered(self, name: str, given: Sequence[str]) -> Sequence[str]:
+        """Lets an option be chosen by its value or its text, and a lone checkbox by True or False."""
+        controls = [control for control in self.named(name) if _type(control) != "hidden"]
+        offered = self._offered(controls)
+        if not offered:
+            return given
+        by_value = {value: value for value, _ in offered}
+        by_text = {text.casefold(): value for value, text in reversed(offered)}
+        if all(_type(control) == "checkbox" for control in controls):
+            given = [value for value in given if value in by_value or value.lower() not in _UNCHECKED]
+            by_text |= dict.fromkeys(_CHECKED if len(controls) == 1 else (), offered[0][0])
+        try:
+            return [value if value in by_value else by_text[collapse(value).casefold()] for value in given]
+        except KeyError as error:
+            listed = ", ".join(map(repr, list(by_value)[:20]))
+            raise PageError(f"The form's {name} has no choice {error}. It offers {listed}.") from None
+
+    def _offered(self, controls: list[Element]) -> list[tuple[str, str]]:
+        offered = []
+        for control in controls:
+            if control.tag == "select":
+                offered += [(_option_value(o), collapse(o.text)) for o in control.select("option:not(:disabled)")]
+            elif _type(control) in ("checkbox", "radio"):
+                label = control.closest("label")
+                offered.append((_box_value(control), collapse(label.text) if label else _box_value(control)))
+        return offered
+
+
+def form_owning(page: Page, control: Element) -> HtmlForm | None:
+    if (owner := control.closest("form")) and not control.attr("form"):
+        return HtmlForm(page, owner)
+    return next(
+        (HtmlForm(page, form) for form in page.root.select("form") if control in _controls_of(page, form)),
+        None,
+    )
+
+
+def is_submit_button(control: Element) -> bool:
+    return _type(control) in ("submit", "image")
+
+
+def _type(control: Element) -> str:
+    declared = (control.attr("type") or "").lower()
+    if control.tag == "button":
+        return declared if declared in ("reset", "button") else "submit"
+    return declared if control.tag == "input" else control.tag
+
+
+def _controls_of(page: Page, form: Element) -> list[Element]:
+    inside = set(form.select(_CONTROLS))
+    # A form opened between table rows is left empty by the parser, yet owns the controls up to its end tag.
+    start, _ = page.spans.outer(form)
+    closing = _FORM_END.search(page.source, start)
+    in_source = range(start, closing.start() if closing else len(page.source))
+
+    def is_owned(control: Element) -> bool:
+        if owner := control.attr("form"):
+            return owner == form.attr("id")
+        return control in inside or (page.spans.start_tag(control) or (-1,))[0] in in_source
+
+    return list(filter(is_owned, page.root.select(_CONTROLS)))
+
+
+def _initial_values(control: Element) -> list[str]:
+    match _type(control):
+        case "select":
+            chosen = control.select("option[selected]")
+            if "multiple" not in control.attrs:
+                is_list_box = (control.attr("size") or "1").strip() not in ("0", "1")
+                chosen = chosen[-1:] or ([] if is_list_box else control.select("option:not(:disabled)")[:1])
+            return [_option_value(option) for option in chosen if not option.matches(":disabled")]
+        case "textarea":
+            return [control.text]
+        case "checkbox" | "radio":
+            return [_box_value(control)] if "checked" in control.attrs else []
+        case "file":
+            return [""]
+    return [control.attr("value") or ""]
+
+
+def _option_value(option: Element) -> str:
+    value = option.attr("value")
+    return collapse(option.text) if value is None else value
+
+
+def _box_value(box: Element) -> str:
+    value = box.attr("value")
+    return "on" if value is None else value
+
+
+def _multipart(entries: list[tuple[bytes, ...]], files: set[bytes]) -> tuple[str, bytes]:
+    # Derived from the content, so that one form is always one request, and no value can hold its boundary.
+    boundary = b"wiccap" + hashlib.sha256(repr(entries).encode()).hexdigest()[:32].encode()
+    parts = []
+    for name, value in entries:
+        quoted = name.replace(b'"', b"%22").replace(b"\r\n", b"%0D%0A")
+        as_file = b'; filename=""\r\nContent-Type: application/octet-stream' if name in files else b""
+        parts.append(
+            b'--%s\r\nContent-Disposition: form-data; name="%s"%s\r\n\r\n%s\r\n' % (boundary, quoted, as_file, value)
+        )
+    return f"multipart/form-data; boundary={boundary.decode()}", b"".join(parts) + b"--%s--\r\n" % boundary

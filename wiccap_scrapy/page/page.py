@@ -1,0 +1,146 @@
+"""One fetched or saved document."""
+
+import re
+import zlib
+from functools import cached_property
+from typing import Literal
+
+import turbohtml
+from turbohtml import CData, Element, Node, Text
+from w3lib.encoding import html_to_unicode
+
+from wiccap_scrapy.page.spans import SourceMap
+from wiccap_scrapy.page.urls import resolve
+
+MAX_PAGE_BYTES = 32 * 1024 * 1024
+
+_XML_START = re.compile(
+    r"\s*(<\?xml\s[^>]*>)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype\s+)?([\w:.-]+)", re.IGNORECASE | re.DOTALL
+)
+_FEED_ROOTS = frozenset({"rss", "feed", "rdf:rdf", "urlset", "sitemapindex"})
+_BINARY_TYPE = re.compile(r"(image|audio|video|font)/|application/(pdf|zip)\b")
+_TABLE_TAG = re.compile(r"<(/?)(table|tbody|thead|tfoot|tr|td|th)[\s>]", re.IGNORECASE)
+
+
+class PageError(ValueError):
+    """The page, or a part of it, can't be read in the way that the rule asks."""
+
+
+class Page:
+    def __init__(
+        self,
+        url: str,
+        source: str,
+        kind: Literal["html", "xml", "json"] | None = None,
+        encoding: str = "utf-8",
+        site_root: str | None = None,
+    ) -> None:
+        self.url = url
+        # The parser counts CRLF as one character, so its offsets are only true of this form.
+        self.source = source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
+        self.kind = kind or _kind_of(source)
+        self.encoding = encoding
+        self.site_root = site_root
+        self.namespaces: dict[str, str] = {}
+        self.inputs: dict[str, list[str]] = {}
+
+    @classmethod
+    def from_bytes(
+        cls,
+        url: str,
+        body: bytes,
+        content_type: str = "",
+        site_root: str | None = None,
+        max_bytes: int = MAX_PAGE_BYTES,
+    ) -> "Page":
+        if body.startswith(b"\x1f\x8b"):
+            body = _gunzip(body, max_bytes)
+        if max_bytes and len(body) > max_bytes:
+            raise PageError(too_large(max_bytes))
+        encoding, source = html_to_unicode(content_type, body)
+        if _BINARY_TYPE.match(content_type.lower()) or source.startswith("%PDF-") or source.count("\0", 0, 512) > 2:
+            described = content_type.partition(";")[0] or "binary data"
+            raise PageError(f'This is {described}, not a page. To keep its address, use an Item of Type="Link".')
+        return cls(url, source, None, encoding, site_root)
+
+    @cached_property
+    def root(self) -> Node:
+        if self.kind != "xml":
+            return self.parse(located=False)
+        try:
+            document = turbohtml.parse_xml(self.source.lstrip())
+        except turbohtml.HTMLParseError as error:
+            raise PageError(f"The page is not well-formed XML: {error}") from None
+        for node in list(document.descendants):
+            if isinstance(node, CData):
+                node.replace_with(Text(node.data))
+            elif isinstance(node, Element):
+                node.attrs.pop("xmlns", None)  # Lets XPath name elements as they are written.
+                for name in node.attrs:
+                    if name.startswith("xmlns:"):
+                        self.namespaces.setdefault(name[6:], node.attr(name) or "")
+        return document
+
+    def parse(self, located: bool) -> Node:
+        return turbohtml.parse(self.source, positions=located, source_locations=located)
+
+    @cached_property
+    def spans(self) -> SourceMap:
+        # Offsets double the cost of parsing, and most rules never ask for them.
+        return SourceMap(self.source, self.root, self.parse(located=True))
+
+    @cached_property
+    def base_url(self) -> str:
+        base = self.root.select_one("base[href]") if self.kind == "html" else None
+        try:
+            return resolve(self.url, base.attr("href") or "", self.site_root) if base else self.url
+        except ValueError:
+            return self.url
+
+    def absolute(self, reference: str) -> str:
+        try:
+            return resolve(self.base_url, reference, self.site_root)
+        except ValueError:
+            raise PageError(f"{reference[:200]!r} is not a valid URL.") from None
+
+
+class Fragment(Page):
+    """A piece of markup cut out of a page, parsed so that table rows and cells survive the cut."""
+
+    def __init__(self, page: Page, markup: str) -> None:
+        self.context = "div"
+        first = _TABLE_TAG.search(markup)
+        if first and first[0].lower()[:6] != "<table":
+            if first[1] or markup[: first.start()].strip():
+                markup = "<table><tr><td>" + markup
+            else:
+                self.context = {"td": "tr", "th": "tr", "tr": "tbody"}.get(first[2].lower(), "table")
+        super().__init__(page.url, markup, "html", page.encoding, page.site_root)
+        self.base_url = page.base_url
+        self.inputs = page.inputs
+
+    def parse(self, located: bool) -> Node:
+        return turbohtml.parse_fragment(self.source, self.context, source_locations=located)
+
+
+def too_large(max_bytes: int) -> str:
+    return f"The page is larger than the limit of {max_bytes:,} bytes. In a crawl, DOWNLOAD_MAXSIZE sets it."
+
+
+def _gunzip(body: bytes, max_bytes: int) -> bytes:
+    inflater = zlib.decompressobj(wbits=31)
+    try:
+        inflated = inflater.decompress(body, max_bytes and max_bytes + 1)
+    except zlib.error as error:
+        raise PageError(f"The gzip data is damaged: {error}") from None
+    if not inflater.eof and not 0 < max_bytes < len(inflated):
+        raise PageError("The gzip data is cut off.")
+    return inflated
+
+
+def _kind_of(source: str) -> Literal["html", "xml", "json"]:
+    if source[:200].lstrip().startswith(("{", "[")) and source[-200:].rstrip().endswith(("}", "]")):
+        return "json"
+    start = _XML_START.match(source)
+    name = start[3].lower() if start else "html"
+    return "xml" if name in _FEED_ROOTS or (start and start[1] and name != "html") else "html"

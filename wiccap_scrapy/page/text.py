@@ -1,0 +1,53 @@
+"""Text as a reader sees it."""
+
+from collections.abc import Sequence
+
+from turbohtml import Element, Node, Text, TokenType, tokenize
+
+_BLOCK_NAMES = """address article aside blockquote body br caption center dd details dialog dir div dl dt
+fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html legend li main menu nav ol
+optgroup option p pre section select summary table tbody td textarea tfoot th thead title tr ul"""
+BLOCKS = frozenset(_BLOCK_NAMES.split())
+UNSEEN = frozenset({"script", "style", "template", "noscript", "noframes", "iframe", "head", "title"})
+
+
+def collapse(text: str) -> str:
+    return " ".join(text.split())
+
+
+def text_of(nodes: Sequence[Node]) -> str:
+    if len(nodes) == 1 and isinstance(only := nodes[0], Text):
+        return collapse(only.data)
+    pieces = []
+    pending: list[Node | None] = list(reversed(nodes))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Text):
+            pieces.append(node.data)
+        elif isinstance(node, Element):
+            if (tag := node.tag) not in UNSEEN:
+                if tag in BLOCKS:
+                    pieces.append(" ")
+                    pending.append(None)
+                pending.extend(node.children[::-1])
+        elif node is None:
+            pieces.append(" ")
+    return collapse("".join(pieces))
+
+
+def text_of_markup(markup: str) -> str:
+    """Works on tokens, since markup cut from the middle of a page has no tree of its own."""
+    if "<" not in markup and "&" not in markup:
+        return collapse(markup)
+    pieces = []
+    unseen = None
+    for token in tokenize(markup):
+        if unseen:
+            unseen = None if token.type is TokenType.END_TAG and token.tag == unseen else unseen
+        elif token.type is TokenType.TEXT:
+            pieces.append(token.data or "")
+        elif token.type is TokenType.START_TAG and token.tag in UNSEEN and token.tag != "head":
+            unseen = token.tag
+        elif token.tag in BLOCKS:
+            pieces.append(" ")
+    return collapse("".join(pieces))

@@ -1,0 +1,61 @@
+"""The address that a link or an image stands for."""
+
+import re
+from urllib.parse import urljoin
+
+from turbohtml import Element, unescape
+
+_LAZY_IMAGE = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-original-src", "data-echo")
+_SRCSET_ENTRY = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s+([\d.]*)[^,]*|,*$)")
+_BACKGROUND = re.compile(r"url\(\s*['\"]?([^'\")]+)")
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def resolve(base: str, reference: str, site_root: str | None = None) -> str:
+    reference = reference.strip()
+    if site_root and reference.startswith("/") and base.startswith("file:"):
+        # In a saved site, "/" is its folder.
+        return "https:" + reference if reference.startswith("//") else urljoin(site_root, "." + reference)
+    return urljoin(base, reference)
+
+
+def unescape_url(markup: str) -> str:
+    """As in an attribute, where "&copy=1" is a parameter and not an entity."""
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), markup)
+
+
+def link_of(element: Element) -> str | None:
+    if (href := element.attr("href")) is not None:
+        return href
+    if element.tag in ("iframe", "frame", "meta"):
+        return element.attr("src") or element.attr("content")
+    anchor = element.select_one("a[href], area[href]") or element.closest("a[href]")
+    return anchor.attr("href") if anchor else None
+
+
+def image_of(element: Element) -> str | None:
+    candidates = [element, *element.select("img"), *element.select("source, [style]")]
+    if element.tag == "img" and isinstance(parent := element.parent, Element) and parent.tag == "picture":
+        candidates += parent.select("source")
+    beside = next((node for node in element.next_siblings if isinstance(node, Element)), None)
+    if beside and beside.tag == "noscript":
+        candidates += beside.select("img")
+    for candidate in candidates:
+        background = _BACKGROUND.search(candidate.attr("style") or "")
+        addresses = (
+            *map(candidate.attr, _LAZY_IMAGE),
+            _largest(candidate.attr("data-srcset")),
+            candidate.attr("src"),
+            _largest(candidate.attr("srcset")),
+            candidate.attr("content") or candidate.attr("href") if candidate.tag in ("meta", "link") else None,
+            background and background[1],
+        )
+        for address in addresses:
+            if address and address.strip() and not address.lstrip().startswith("data:"):
+                return address
+    return element.attr("href")
+
+
+def _largest(srcset: str | None) -> str | None:
+    entries = _SRCSET_ENTRY.findall(srcset or "")
+    return max(entries, key=lambda entry: int(entry[1].partition(".")[0] or 1))[0] if entries else None
