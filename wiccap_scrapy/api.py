@@ -1,0 +1,69 @@
+"""Rules from Python: load one, and extract from a page that you already have."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.step import Observer, step
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.output.assembler import Assembler
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.lookup import find_rule
+from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.rule.reader import read_rule, read_rule_file
+from wiccap_scrapy.rule.writer import write_rule
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The tree that a page gives, and what went wrong on the way."""
+
+    tree: dict[str, Any]
+    problems: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def load_rule(path: str | os.PathLike[str]) -> Rule:
+    """Reads a rule file, or a bundled rule by name. Raises RuleError with all of its problems."""
+    return compile_rule(read_rule_file(find_rule(Path(path)))).rule
+
+
+def parse_rule(xml: str | bytes) -> Rule:
+    """Reads a rule from its XML. Raises RuleError with all of its problems."""
+    return compile_rule(read_rule(xml)).rule
+
+
+def dump_rule(rule: Rule) -> str:
+    """The XML of a rule, comments included."""
+    return write_rule(rule)
+
+
+def extract(
+    rule: Rule, page: str | bytes, *, url: str | None = None, params: Mapping[str, str] | None = None
+) -> Extraction:
+    """Takes `page` as the start page. Nothing is fetched, so what lies behind a link is None."""
+    plan = compile_rule(rule, params)
+    url = url or plan.start.url
+    return extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
+
+
+def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = None) -> Extraction:
+    first = plan.first_task()
+    if isinstance(page, Page):
+        first = first._replace(fetch=first.fetch._replace(url=page.url))
+    outcome = step(plan, first, page, observer=observer)
+    rows = outcome.rows + [row for task in outcome.tasks for row in step(plan, task, NoPage()).rows]
+    assembler = Assembler(plan)
+    for item in chain(assembler.feed(sorted(rows, key=lambda row: row.address)), assembler.close_before(None)):
+        assembler.place(item["_path"], item)
+    tally = assembler.tally
+    return Extraction(assembler.tree(), (*tally.errors(), *tally.failed_checks()), tuple(tally.warnings()))

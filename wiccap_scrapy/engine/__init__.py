@@ -1,0 +1,1 @@
+"""Compiles a rule and evaluates it on one page. No I/O."""

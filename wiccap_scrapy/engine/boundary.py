@@ -1,0 +1,31 @@
+"""Where a crawl may go."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+
+def host_of(url: str) -> str | None:
+    with suppress(ValueError):
+        return (urlsplit(url).hostname or "").rstrip(".").encode("idna").decode() or None
+    return None
+
+
+@dataclass(frozen=True)
+class Boundary:
+    hosts: frozenset[str]
+    site_root: str | None = None  # The folder of a saved site, as a file: URL.
+
+    def refusal(self, url: str, referer: str | None = None) -> str | None:
+        """Why this URL is not to be fetched, if it isn't."""
+        scheme = url.partition(":")[0].lower()
+        if scheme == "file" and self.site_root and (referer or "file:").startswith("file:"):
+            return None
+        if scheme not in ("http", "https"):
+            return f"Only http(s) links are followed, and this is a {scheme[:20]}: link."
+        host = host_of(url)
+        if host is None:
+            return "The link has no valid host."
+        if any(host == allowed or host.endswith(f".{allowed}") for allowed in self.hosts):
+            return None
+        return f"{host} is not an allowed host. To follow links to it, add it to Hosts on <Wiccap>."

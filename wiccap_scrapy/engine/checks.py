@@ -1,0 +1,84 @@
+"""The mistakes in a rule that a schema can't see."""
+
+import re
+from collections.abc import Iterator
+
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.templates import NAME
+from wiccap_scrapy.rule.errors import Problems, suggest
+from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Rule
+
+SPIDER_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
+
+
+def check_params(rule: Rule, problems: Problems) -> None:
+    seen = set()
+    for param in rule.params:
+        if param.name in SPIDER_ARGUMENTS or param.name in seen:
+            problems.error(param.layout.line, f"The name {param.name} is taken. Give this Param another.")
+        elif param.name and (not re.fullmatch(NAME, param.name) or param.name.startswith("_")):
+            problems.error(param.layout.line, f"Param {param.name!r} needs a name of letters, digits, _ and -.")
+        seen.add(param.name)
+
+
+def check_node(plan: NodePlan, problems: Problems) -> None:
+    node, line = plan.node, plan.node.layout.line
+    for message in _mistakes(plan):
+        problems.error(line, message)
+    first_lines: dict[str, int] = {}
+    for child in plan.children:
+        if child.name and child.name in first_lines:
+            message = f"{child.name} is also the name of its sibling on line {first_lines[child.name]}. Rename one."
+            problems.error(child.node.layout.line, message)
+        first_lines.setdefault(child.name, child.node.layout.line)
+    items = sum(child.is_item for child in plan.children)
+    if node.num_of_item not in (None, items):
+        problems.warn(line, f"NumOfItem is {node.num_of_item}, but {node.name} has {items} Items. It is not a limit.")
+    first = node.steps[0] if node.steps else None
+    is_absolute = isinstance(first, ByPath) and (first.xpath or "").lstrip("( ").startswith("/")
+    if is_absolute and plan.parent and plan.parent.repeats and not _has_link(plan.parent):
+        problems.warn(line, "This XPath searches the whole page, so every Record gets the same. Start it with a dot.")
+
+
+def _mistakes(plan: NodePlan) -> Iterator[str]:
+    node = plan.node
+    lists = [child for child in plan.children if child.node.repetitive]
+    if not node.name:
+        yield f"This {node.kind} needs a Name."
+    if node.name.startswith("_"):
+        yield f"Names that start with _ are kept for the output's own keys. Rename {node.name}."
+    if node.required and node.optional:
+        yield "Required and Optional contradict each other. Keep one."
+    if node.max_depth and not node.like:
+        yield "MaxDepth limits a Like. Add Like, or remove MaxDepth."
+    if node.max_pages and not node.next:
+        yield "MaxPages limits a Next. Add Next, or remove MaxPages."
+    if node.next and not lists:
+        yield "Next joins the pages of a list. Put a repeating Record directly in this Region."
+    if (node.locale or node.format) and not node.convert_to:
+        yield "Locale and Format say how to read a typed value. Add As, or remove them."
+    if node.siblings and not (node.steps and isinstance(node.steps[-1], ByPath | FirstOf)):
+        yield "Siblings needs a Css or XPath that matches each Record's first element."
+    if _submits_each(plan) and not plan.repeats and not (node.kind == "Region" and lists == plan.children):
+        yield "A form with Each gives many pages. Put it on a repeating Record, or a Region of repeating Records."
+    keys = list(_item_paths(plan)) if node.key else []
+    for key in node.key:
+        if key not in keys:
+            yield f"Key names {key}, which is not an Item of {node.name}. {suggest(key, keys)}"
+
+
+def _has_link(plan: NodePlan) -> bool:
+    return any(isinstance(step, Link) for step in plan.node.steps)
+
+
+def _submits_each(plan: NodePlan) -> bool:
+    forms = (step.form for step in plan.node.steps if isinstance(step, Link) and step.form)
+    return any(entry.each for form in forms for entry in form.inputs)
+
+
+def _item_paths(plan: NodePlan) -> Iterator[str]:
+    for child in plan.children:
+        if child.is_item:
+            yield child.name
+        elif not (child.repeats or child.is_list or child.is_recursive):
+            yield from (f"{child.name}.{path}" for path in _item_paths(child))

@@ -1,0 +1,196 @@
+"""Compiles a rule into a plan, and reports all of its problems at once."""
+
+import re
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
+
+from wiccap_scrapy.engine.boundary import Boundary, host_of
+from wiccap_scrapy.engine.checks import check_node, check_params
+from wiccap_scrapy.engine.expansion import Expansion, select_branches
+from wiccap_scrapy.engine.items import ItemProcessor
+from wiccap_scrapy.engine.links import LinkPlan
+from wiccap_scrapy.engine.plan import NodePlan, Plan, Stage
+from wiccap_scrapy.engine.templates import fill_url, names_in, unknown_names
+from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.locators.combined import Outermost, Siblings
+from wiccap_scrapy.rule.errors import Problems, RuleError
+from wiccap_scrapy.rule.model import Link, Locator, Rule
+
+
+def compile_rule(
+    rule: Rule,
+    params: Mapping[str, str] | None = None,
+    start_url: str | None = None,
+    select: str | None = None,
+) -> Plan:
+    return _Compiler(rule, params or {}).compile(start_url, select)
+
+
+class _Compiler:
+    def __init__(self, rule: Rule, params: Mapping[str, str]) -> None:
+        self.rule = rule
+        self.problems = Problems(rule.problems)
+        self.values = {param.name: params.get(param.name, param.default or "") for param in rule.params}
+        self.param_names = set(self.values)
+        self.secrets: dict[str, str] = {}
+
+    def compile(self, start_url: str | None, select: str | None) -> Plan:
+        rule = self.rule
+        check_params(rule, self.problems)
+        nodes = Expansion(rule, self.problems).nodes
+        for plan in nodes:
+            check_node(plan, self.problems)
+            self._compile_node(plan)
+        login = None
+        if rule.login:
+            line = rule.login.layout.line
+            self._note_placeholders([rule.login.url], line)
+            self._check_selectors([rule.login.logged_out, rule.login.wait_for], line)
+            login = self._link(Link(form=rule.login.form), line)
+        if select:
+            select_branches(nodes[0], select, self.problems)
+        first = nodes[0].stages[0].link or LinkPlan(Link(), {})
+        url = (
+            _start_url(start_url, Path())
+            if start_url
+            else _start_url(self._url(first.link), (rule.path or Path("_")).parent)
+        )
+        login_url = urljoin(url, fill_url(rule.login.url or "", self.values)) if rule.login and host_of(url) else None
+        boundary = self._boundary(nodes, url, login_url)
+        if any(not problem.is_warning for problem in self.problems):
+            raise RuleError(rule.origin, self.problems)
+        warnings = tuple(dict.fromkeys(self.problems))
+        return Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings)
+
+    @contextmanager
+    def _reporting(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self.problems.error(line, str(error))
+
+    def _compile_node(self, plan: NodePlan) -> None:
+        node, line = plan.node, plan.node.layout.line
+        steps = node.steps
+        if plan.parent is None and not (steps and isinstance(steps[0], Link) and steps[0].type == "Static"):
+            steps = (
+                Link(url=""),
+                *steps,
+            )  # The start page is to be given with start_url, or as a saved page.
+        links = [step for step in steps if isinstance(step, Link)]
+        only_links = len(links) == len(steps)
+        locators: list[Locator] = []
+        for position, step in enumerate(steps):
+            if not isinstance(step, Link):
+                locators.append(step)
+                continue
+            link = self._link(step, line)
+            is_last = position == len(steps) - 1
+            follows_every = plan.repeats and only_links and is_last and step.type == "Dynamic"
+            located = any(not isinstance(before, Link) for before in steps[:position])
+            is_per_match = plan.repeats and (located or is_last)
+            plan.stages.append(Stage(self._finder(locators, line, True), link, follows_every, is_per_match))
+            locators = []
+        finder = self._finder(locators, line, wants_markup=not (plan.is_item and node.tag_filter))
+        if finder and plan.is_record and plan.in_cycle:
+            finder = Outermost(finder)
+        if finder and node.siblings:
+            finder = Siblings(finder)
+        plan.stages.append(Stage(finder))
+        if plan.is_item:
+            self._compile_item(plan, finder)
+        if node.next:
+            plan.next_link = self._link(node.next.link, line, "page")
+            plan.next_page_finder = self._finder(_locators_on_page(plan), line, True)
+        if node.no_results:
+            with self._reporting(line):
+                plan.no_results = Css(node.no_results)
+
+    def _compile_item(self, plan: NodePlan, finder: Finder | None) -> None:
+        node = plan.node
+        with self._reporting(node.layout.line):
+            convert = None
+            if node.convert_to:
+                from wiccap_scrapy.engine.values import converter, parse_default
+
+                convert = converter(node.convert_to, node.locale, node.format)
+                plan.default = node.default and parse_default(node.default, node.convert_to, convert)
+            else:
+                plan.default = node.default
+            plan.processor = ItemProcessor(node, finder, convert)
+
+    def _finder(self, locators: Sequence[Locator], line: int, wants_markup: bool) -> Finder | None:
+        try:
+            return compile_locators(locators, wants_markup) if locators else None
+        except ValueError:
+            for locator in locators:
+                with self._reporting(line):
+                    compile_locators([locator])
+            return None
+
+    def _link(self, link: Link, line: int, *variables: str) -> LinkPlan | None:
+        inputs = [value for entry in link.form.inputs for value in entry.values] if link.form else []
+        texts = [link.url, link.body, *(value for _, value in link.headers), *inputs]
+        self._note_placeholders(texts, line, *variables, *(["value"] if link.locators and link.url else []))
+        self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line)
+        with self._reporting(line):
+            return LinkPlan(link, self.values)
+        return None
+
+    def _check_selectors(self, selectors: list[str | None], line: int) -> None:
+        for selector in filter(None, selectors):
+            with self._reporting(line):
+                Css(selector)
+
+    def _note_placeholders(self, texts: list[str | None], line: int, *variables: str) -> None:
+        for text in filter(None, texts):
+            for message in unknown_names(text, {*self.param_names, *variables}):
+                self.problems.error(line, message)
+            for name in names_in(text):
+                if name.startswith("env:") and name not in self.values:
+                    # Random, so that no page can name a secret and have it sent.
+                    self.values[name] = self.secrets[name[4:]] = f"secret{secrets.token_hex(10)}"
+
+    def _url(self, link: Link) -> str:
+        return fill_url(link.url or "", self.values)
+
+    def _boundary(self, nodes: list[NodePlan], start: str, login_url: str | None) -> Boundary:
+        links = [stage.link for plan in nodes for stage in plan.stages][1:] + [plan.next_link for plan in nodes]
+        urls = [start, login_url or "", *(self._url(link.link) for link in links if link)]
+        hosts = {host_of(url) for url in urls}
+        for entry in self.rule.hosts:
+            host = host_of(entry if "//" in entry else f"//{entry.lstrip('*.')}")
+            if not host or not re.fullmatch(r"[\w.:-]+", host):
+                self.problems.error(
+                    self.rule.root.layout.line, f"Hosts has {entry!r}. Give names such as shop.example."
+                )
+            hosts.add(host)
+        return Boundary(frozenset(filter(None, hosts)), urljoin(start, ".") if start.startswith("file:") else None)
+
+
+def _locators_on_page(plan: NodePlan) -> list[Locator]:
+    """The way from the top of a page to this node, to be taken again on each further page."""
+    locators: list[Locator] = []
+    for owner in (plan, *plan.ancestors()):
+        if owner.repeats:
+            break
+        for step in reversed(owner.node.steps):
+            if isinstance(step, Link):
+                return locators
+            locators.insert(0, step)
+    return locators
+
+
+def _start_url(url: str, folder: Path) -> str:
+    if url.lower().startswith("file:"):
+        url = url2pathname(urlsplit(url).path)
+    elif not url or re.match(r"[a-zA-Z][\w+.-]+://", url):
+        return url
+    path = (folder / Path(url).expanduser()).resolve()
+    return (path / "index.html" if path.is_dir() else path).as_uri()

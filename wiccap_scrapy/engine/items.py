@@ -1,0 +1,59 @@
+"""An Item's locators, text filter and conversion, compiled into one item loader processor."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.page.scopes import Data, Scope
+from wiccap_scrapy.rule.model import ByLabel, Node
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a value that is on the page but can't be given."""
+
+    reason: str
+
+
+class ItemProcessor:
+    """Scopes in, values out, as for any input processor of itemloaders. An empty cell gives None."""
+
+    def __init__(self, node: Node, finder: Finder | None, convert: Callable[[Any], Any] | None) -> None:
+        self.finder = finder
+        self.convert = convert
+        self.multiple = node.multiple
+        self.tag_filter = node.tag_filter
+        kind = (node.type or "").lower()
+        self.is_address, self.is_image = kind in ("link", "image"), kind == "image"
+        # Next to its label, an empty value is the site's answer. Elsewhere it is a miss.
+        self.keeps_empty = bool(node.steps) and isinstance(node.steps[-1], ByLabel)
+
+    def __call__(self, scopes: Iterable[Scope]) -> list[Any]:
+        values = []
+        for scope in scopes:
+            for match in self.finder.find(scope, self.multiple) if self.finder else (scope,):
+                value = self.read(match)
+                if value is not None or self.keeps_empty:
+                    values.append(value)
+        return values
+
+    def read(self, match: Scope) -> Any:
+        value: Any
+        if self.is_address:
+            address = match.address(self.is_image)
+            try:
+                return None if address is None else match.page.absolute(address)
+            except PageError as error:
+                return Unreadable(str(error))
+        if isinstance(match, Data) and not isinstance(match.value, str):
+            value = match.value
+        else:
+            value = (match.text() if self.tag_filter else match.markup()) or None
+        if value is None or self.convert is None:
+            return value
+        try:
+            return self.convert(value)
+        except ValueError as error:
+            return Unreadable(str(error))

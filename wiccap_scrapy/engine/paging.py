@@ -1,0 +1,82 @@
+"""Where a paged list goes next, and when it has ended."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+from wiccap_scrapy.engine.links import Warn
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.work import PART_BYTES, Fetch, NoPage, Row, RowKind, Slot, below, digest
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import WholePage
+
+_DOES_NOTHING = re.compile(r"javascript:\s*(void\s*\(?0?\)?)?[\s;]*", re.IGNORECASE)
+
+
+class Marks(NamedTuple):
+    """By these a list knows a page again, whether it is asked for twice or served twice."""
+
+    request: str
+    final_url: str
+    content: str
+
+
+def marks(slot: Slot, fetch: Fetch, url: str, rows: list[Row], wanted: list[tuple[Fetch, Slot]]) -> Marks:
+    values = [row.data[1] for row in rows if row.kind == RowKind.OPEN and row.node != slot.node]
+    links = [(link.url, link.body) for link, waiting in wanted if waiting.address >= below(slot.address, 1)]
+    return Marks(_mark(slot, fetch.url, fetch.body), _mark(slot, url, fetch.body), _mark(slot, values, links))
+
+
+def next_page(
+    node: NodePlan, page: Page, current: Fetch, slot: Slot, seen: Callable[[str], bool], warn: Warn
+) -> list[tuple[Fetch, Slot]]:
+    assert node.next_link and node.node.next
+    if slot.page_number == node.node.max_pages:
+        return []
+    counter = node.node.next.start + (slot.page_number - 1) * node.node.next.step
+    found = node.next_link.fetches(WholePage(page), False, warn, page=str(counter))
+    if not found:
+        if slot.page_number == 1 and node.parent and not any(above.repeats for above in node.ancestors()):
+            warn("Next matched nothing, so the list has one page.")
+        return []
+    fetch = found[0]
+    if isinstance(fetch, PageError):
+        raise fetch
+    if _DOES_NOTHING.fullmatch(fetch.url) or seen(_mark(slot, fetch.url, fetch.body)):
+        if slot.page_number == 1:
+            warn("The next link leads to no other page. If a script does the paging, use Render with LoadMore.")
+        return []
+    if fetch.body is None and (dropped := _dropped_parameters(page.url, fetch.url)):
+        warn(f"The next link drops the parameter {', '.join(dropped)}, so it may lead to another list: {fetch.url}")
+    if urlsplit(fetch.url).netloc == urlsplit(current.url).netloc:
+        # The next page is asked for as this one was.
+        own = {"content-type", *(name.lower() for name, _ in fetch.headers)}
+        inherited = tuple(header for header in current.headers if header[0].lower() not in own)
+        fetch = fetch._replace(headers=fetch.headers + inherited, rendering=fetch.rendering or current.rendering)
+    number = slot.page_number + 1
+    return [(fetch, slot._replace(address=below(slot.address[:-PART_BYTES], number), page_number=number))]
+
+
+def is_past_the_end(node: NodePlan, page: NoPage) -> bool:
+    return _is_numbered(node) and page.status in (404, 410)
+
+
+def explain_end(node: NodePlan, is_repeat: bool, warn: Warn) -> None:
+    """Counting pages is bound to overshoot, but a site's own next link should lead to more."""
+    if not _is_numbered(node):
+        found = "repeats an earlier page" if is_repeat else "has no Records"
+        warn(f"The list ends here: the next link led to a page that {found}.")
+
+
+def _is_numbered(node: NodePlan) -> bool:
+    return node.next_link is not None and node.next_link.link.type == "Static"
+
+
+def _mark(slot: Slot, *what: object) -> str:
+    return digest([slot.address[:-PART_BYTES].hex(), *what])
+
+
+def _dropped_parameters(current: str, following: str) -> list[str]:
+    kept = parse_qs(urlsplit(following).query, keep_blank_values=True)
+    return [name for name in parse_qs(urlsplit(current).query) if name not in kept]

@@ -1,0 +1,81 @@
+"""A compiled rule: Likes expanded, branches selected, selectors and processors resolved."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wiccap_scrapy.engine.boundary import Boundary
+from wiccap_scrapy.engine.items import ItemProcessor
+from wiccap_scrapy.engine.links import LinkPlan
+from wiccap_scrapy.engine.work import Fetch, Slot, Task
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.rule.errors import Problem
+from wiccap_scrapy.rule.model import Node, Rule
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What a node does on one page: it locates, then follows a link, unless this is its last page."""
+
+    finder: Finder | None
+    link: LinkPlan | None = None
+    follows_every_link: bool = False
+    is_per_match: bool = False  # From this link on, each page belongs to one Record or one value.
+
+
+@dataclass(eq=False)
+class NodePlan:
+    id: int
+    node: Node
+    parent: "NodePlan | None"
+    stages: list[Stage] = field(default_factory=list)
+    children: list["NodePlan"] = field(default_factory=list)
+    is_list: bool = False  # A Region that is written as the array of its one Record.
+    is_recursive: bool = False  # Its children are those of an ancestor.
+    in_cycle: bool = False
+    processor: ItemProcessor | None = None
+    default: Any = None
+    next_link: LinkPlan | None = None
+    next_page_finder: Finder | None = None
+    no_results: Css | None = None
+
+    def __post_init__(self) -> None:
+        self.name = self.node.name
+        self.path: str = f"{self.parent.path}/{self.name}" if self.parent else self.name
+        self.is_item = self.node.kind == "Item"
+        self.is_record = self.node.kind == "Record"
+        self.repeats = self.node.repetitive or self.node.multiple
+
+    def ancestors(self) -> Iterator["NodePlan"]:
+        if self.parent:
+            yield self.parent
+            yield from self.parent.ancestors()
+
+    def walk(self) -> Iterator["NodePlan"]:
+        yield self
+        for child in self.children:
+            if child.parent is self:
+                yield from child.walk()
+
+
+@dataclass(frozen=True)
+class Plan:
+    rule: Rule
+    nodes: list[NodePlan]
+    start: Fetch
+    boundary: Boundary
+    login: LinkPlan | None
+    login_url: str | None
+    secrets: Mapping[str, str]  # The stand-in that tasks carry, for each environment variable.
+    warnings: tuple[Problem, ...]
+
+    @property
+    def root(self) -> NodePlan:
+        return self.nodes[0]
+
+    def first_task(self) -> Task:
+        return Task(self.start, (Slot(b"", 0, 1),))
+
+    def locate(self, node: NodePlan) -> str:
+        return f"{node.path} ({self.rule.origin}, line {node.node.layout.line})"

@@ -1,0 +1,238 @@
+"""Does all that one page allows, and turns each link that it meets into a task."""
+
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
+from functools import partial
+from typing import Any
+
+from wiccap_scrapy.engine import paging
+from wiccap_scrapy.engine.items import Unreadable
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.work import (
+    PART_BYTES,
+    Fetch,
+    Lineage,
+    NoPage,
+    Outcome,
+    Row,
+    RowKind,
+    Slot,
+    Task,
+    below,
+)
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.locators.by_regex import RunawayError
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import Data, Scope, WholePage
+
+MAX_ADDRESS_PARTS = 300
+
+Observer = Callable[[NodePlan, Scope, Sequence[Any]], None]
+_MISSED: Any = object()
+
+
+def step(
+    plan: Plan,
+    task: Task,
+    page: Page | NoPage,
+    visited: Container[str] = (),
+    observer: Observer | None = None,
+) -> Outcome:
+    """`visited` holds the visits of the outcomes settled so far. `observer` is told of each search."""
+    walk = _Walk(task, page.url if isinstance(page, Page) else task.fetch.url, visited, observer)
+    if isinstance(page, Page):
+        page.inputs = {name: list(values) for name, values in task.fetch.inputs}
+    for slot in task.slots:
+        node = plan.nodes[slot.node]
+        if isinstance(page, NoPage):
+            walk.give_up(node, slot, page)
+        elif slot.page_number > 1:
+            walk.list_page(node, node.next_page_finder, WholePage(page), slot)
+        elif not (node.in_cycle and page.url in slot.lineage.pages):
+            walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+    return walk.outcome()
+
+
+class _Walk:
+    def __init__(self, task: Task, url: str, visited: Container[str], observer: Observer | None) -> None:
+        self.task = task
+        self.url = url
+        self.visited = visited
+        self.observer = observer
+        self.rows: list[Row] = []
+        self.wanted: list[tuple[Fetch, Slot]] = []
+        self.visits: list[str] = []
+        self.matches: Counter[int] = Counter()
+        self.misses: Counter[int] = Counter()
+        self.finds = 0
+        self.records = 0
+        self.stopped: dict[int, PageError] = {}
+
+    def outcome(self) -> Outcome:
+        slots: dict[Fetch, list[Slot]] = {}
+        for fetch, slot in self.wanted:
+            slots.setdefault(fetch, []).append(slot)
+        tasks = [Task(fetch, tuple(sorted(waiting)), self.task.depth + 1) for fetch, waiting in slots.items()]
+        counts = [self.url, list(self.matches.items()), list(self.misses.items())]
+        return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
+
+    def advance(self, node: NodePlan, scope: Scope, address: bytes, stage: int, lineage: Lineage) -> None:
+        """Takes a node through one stage: to its next link, or to its content."""
+        slot = Slot(address, node.id, stage, lineage)
+        finder = node.stages[stage].finder
+        try:
+            if node.stages[stage].link:
+                self._follow(node, scope, slot)
+            elif node.is_item:
+                if (value := self._read(node, scope, address)) is not _MISSED:
+                    self.rows.append(Row(address, RowKind.VALUE, node.id, value))
+            elif node.next_link or node.no_results:
+                self.list_page(node, finder, scope, slot._replace(address=below(address, 1)))
+            else:
+                for ordinal, match in enumerate(self._find(node, finder, scope)):
+                    self._open(node, match, below(address, ordinal), lineage, node.children)
+        except PageError as error:
+            self._fail(node, address, str(error), as_object=not node.repeats)
+
+    def give_up(self, node: NodePlan, slot: Slot, page: NoPage) -> None:
+        if slot.page_number > 1:
+            if page.reason and not paging.is_past_the_end(node, page):
+                self._note(RowKind.ERROR, node, slot.address, page.reason)
+        else:
+            as_object = not node.repeats or node.stages[slot.stage - 1].is_per_match
+            self._fail(node, slot.address, page.reason, as_object)
+
+    def list_page(self, node: NodePlan, finder: Finder | None, scope: Scope, slot: Slot) -> None:
+        """Reads a page of a Region on trial, as an empty or a repeated page must leave no trace."""
+        trial = _Walk(self.task, self.url, self.visited, self.observer)
+        is_first = slot.page_number == 1
+        children = node.children if is_first else [child for child in node.children if child.node.repetitive]
+        warn = partial(self._note, RowKind.WARNING, node, slot.address)
+        try:
+            for match in trial._find(node, finder, scope):
+                trial._open(node, match, slot.address, slot.lineage, children)
+            says_none = bool(
+                not trial.records and node.no_results and node.no_results.find(WholePage(scope.page), False)
+            )
+            marks = paging.marks(slot, self.task.fetch, self.url, trial.rows, trial.wanted)
+            has_errors = any(row.kind == RowKind.ERROR for row in trial.rows)
+            if not is_first and not has_errors and (not trial.records or marks.content in self.visited):
+                if not says_none:
+                    paging.explain_end(node, bool(trial.records), warn)
+                return
+            self._adopt(trial, with_misses=not says_none)
+            self.visits += marks
+            if node.next_link and trial.records:
+                seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
+                self.wanted += paging.next_page(node, scope.page, self.task.fetch, slot, seen, warn)
+        except PageError as error:
+            self._note(RowKind.ERROR, node, below(slot.address, len(node.children) + 1), str(error))
+
+    def _adopt(self, trial: "_Walk", with_misses: bool) -> None:
+        self.rows += trial.rows
+        self.wanted += trial.wanted
+        self.visits += trial.visits
+        self.matches += trial.matches
+        self.finds += trial.finds
+        self.records += trial.records
+        if with_misses:
+            self.misses += trial.misses
+
+    def _find(self, node: NodePlan, finder: Finder | None, scope: Scope) -> Sequence[Scope]:
+        found: Sequence[Scope] = [scope]
+        if finder:
+            found = self._guarded(node, finder.find, scope, node.repeats)
+        elif node.repeats and isinstance(scope, Data) and isinstance(scope.value, list):
+            found = [Data(scope.page, entry) for entry in scope.value]
+        if not found:
+            self.misses[node.id] += 1
+        if self.observer:
+            self.observer(node, scope, found)
+        return found
+
+    def _guarded(self, node: NodePlan, search: Callable[..., Any], *arguments: Any) -> Any:
+        """A search that ran away once is not given its time again for each Record of the page."""
+        if node.id in self.stopped:
+            raise self.stopped[node.id].with_traceback(None)
+        try:
+            return search(*arguments)
+        except RunawayError as error:
+            self.stopped[node.id] = error
+            raise
+
+    def _open(self, node: NodePlan, scope: Scope, address: bytes, lineage: Lineage, children: list[NodePlan]) -> None:
+        if node.is_recursive:
+            if len(address) > MAX_ADDRESS_PARTS * PART_BYTES:
+                self.stopped[node.id] = PageError("The recursion is too deep. Set MaxDepth, or narrow the locator.")
+                raise self.stopped[node.id]
+            lineage = lineage._replace(likes=(*lineage.likes, node.id))
+        self.matches[node.id] += 1
+        values: dict[str, Any] = {}
+        self.rows.append(Row(address, RowKind.OPEN, node.id, [self.url, values]))
+        finds_before = self.finds
+        for position, child in enumerate(children, start=1):
+            if not child.is_item:
+                if not child.is_recursive or lineage.likes.count(child.id) != child.node.max_depth:
+                    self.advance(child, scope, below(address, position), 0, lineage)
+            elif len(child.stages) > 1:
+                # Items come first, so that a Section's own item is complete before its lists begin.
+                self.advance(child, scope, below(below(address, 0), position), 0, lineage)
+            elif (value := self._read(child, scope, address)) is not _MISSED:
+                values[child.name] = value
+        self.records += node.repeats and self.finds > finds_before
+
+    def _read(self, item: NodePlan, scope: Scope, address: bytes) -> Any:
+        assert item.processor
+        try:
+            values = self._guarded(item, item.processor, (scope,))
+        except PageError as error:
+            self._note(RowKind.ERROR, item, address, str(error))
+            return None
+        if self.observer:
+            self.observer(item, scope, values)
+        if not values:
+            self.misses[item.id] += 1
+            return _MISSED
+        self.matches[item.id] += 1
+        for index, value in enumerate(values):
+            if isinstance(value, Unreadable):
+                self._note(RowKind.ERROR, item, address, value.reason)
+                values[index] = None
+            elif value is None and len(values) == 1:
+                self.misses[item.id] += item.node.required
+                return _MISSED
+        self.finds += 1
+        return values if item.repeats else values[0]
+
+    def _follow(self, node: NodePlan, scope: Scope, slot: Slot) -> None:
+        stage, lineage = node.stages[slot.stage], slot.lineage
+        assert stage.link
+        if node.in_cycle:
+            lineage = lineage._replace(pages=(*lineage.pages, *{self.url: 0, self.task.fetch.url: 0}))
+        warn = partial(self._note, RowKind.WARNING, node, slot.address)
+        places = self._guarded(node, stage.finder.find, scope, node.repeats) if stage.finder else [scope]
+        fetches = [
+            fetch
+            for place in places
+            for fetch in self._guarded(node, stage.link.fetches, place, stage.follows_every_link, warn)
+        ]
+        if self.observer:
+            self.observer(node, scope, fetches)
+        if not fetches:
+            self.misses[node.id] += 1
+        for ordinal, fetch in enumerate(fetches):
+            address = below(slot.address, ordinal)
+            self.finds += 1
+            self.records += node.node.repetitive
+            if isinstance(fetch, PageError):
+                self._fail(node, address, str(fetch), as_object=not node.repeats or stage.is_per_match)
+            elif not (node.in_cycle and fetch.body is None and fetch.url in lineage.pages):
+                self.wanted.append((fetch, Slot(address, node.id, slot.stage + 1, lineage)))
+
+    def _fail(self, node: NodePlan, address: bytes, reason: str | None, as_object: bool) -> None:
+        self.rows.append(Row(address, RowKind.UNKNOWN, node.id, [self.url, as_object]))
+        if reason:
+            self._note(RowKind.ERROR, node, address, reason)
+
+    def _note(self, kind: RowKind, node: NodePlan, address: bytes, message: str) -> None:
+        self.rows.append(Row(address, kind, node.id, [self.url, message]))

@@ -1,0 +1,107 @@
+"""The plain data that a step takes and gives: tasks, rows and their addresses."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+PART_BYTES = 4
+
+
+def below(address: bytes, position: int) -> bytes:
+    """Addresses are big-endian positions in a row, so that as bytes they sort in document order."""
+    return address + position.to_bytes(PART_BYTES)
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(json.dumps(value).encode(), digest_size=12).hexdigest()
+
+
+class Rendering(NamedTuple):
+    wait_for: str | None = None
+    actions: tuple[tuple[str, str | None, int | None], ...] = ()
+
+
+class Fetch(NamedTuple):
+    url: str
+    body: str | None = None  # Bytes as Latin-1. With a body, the request is a POST.
+    headers: tuple[tuple[str, str], ...] = ()
+    rendering: Rendering | None = None
+    encoding: str = "utf-8"
+    referer: str | None = None
+    inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+
+class Lineage(NamedTuple):
+    """What a recursive rule must know of the way that it came."""
+
+    likes: tuple[int, ...] = ()
+    pages: tuple[str, ...] = ()
+
+
+class Slot(NamedTuple):
+    """A node that waits for a page, to go on from one of its stages."""
+
+    address: bytes
+    node: int
+    stage: int
+    lineage: Lineage = Lineage()
+    page_number: int = 1
+
+
+class Task(NamedTuple):
+    fetch: Fetch
+    slots: tuple[Slot, ...]
+    depth: int = 0
+
+    @property
+    def address(self) -> bytes:
+        return self.slots[0].address
+
+    def to_json(self) -> str:
+        return json.dumps([self.fetch, [(slot.address.hex(), *slot[1:]) for slot in self.slots], self.depth])
+
+    @classmethod
+    def from_json(cls, text: str) -> "Task":
+        fetch, slots, depth = _tuples(json.loads(text))
+        return cls(
+            Fetch(*fetch)._replace(rendering=fetch[3] and Rendering(*fetch[3])),
+            tuple(Slot(bytes.fromhex(a), node, stage, Lineage(*way), page) for a, node, stage, way, page in slots),
+            depth,
+        )
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+@dataclass(frozen=True)
+class NoPage:
+    """A fetch that failed or, with no reason, one that was never meant to be made."""
+
+    reason: str | None = None
+    status: int | None = None
+
+
+class RowKind(IntEnum):
+    OPEN = 0  # [url, {name: value}]: a Section, Region or Record, with the Items on its own page
+    VALUE = 1  # an Item from behind a link
+    UNKNOWN = 2  # [url, stands for one object or value]: its content lies on a page that we don't have
+    ERROR = 3  # [url, reason]
+    WARNING = 4  # [url, message]
+    COUNTS = 5  # [url, [[node, matches]], [[node, misses]]]
+
+
+class Row(NamedTuple):
+    address: bytes
+    kind: int
+    node: int
+    data: Any = None
+
+
+@dataclass
+class Outcome:
+    rows: list[Row] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    visits: list[str] = field(default_factory=list)  # Marks by which a paged list knows that it has looped.

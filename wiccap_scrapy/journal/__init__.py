@@ -1,0 +1,1 @@
+"""Keeps a run's pending work and its rows."""

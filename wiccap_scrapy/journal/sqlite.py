@@ -1,0 +1,77 @@
+"""A journal in SQLite, so that neither waiting tasks nor rows take memory."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+
+from wiccap_scrapy.engine.work import Outcome, Row, Task
+
+_SCHEMA = """
+CREATE TABLE tasks (address BLOB PRIMARY KEY, is_taken INTEGER NOT NULL, task TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX waiting ON tasks (address) WHERE NOT is_taken;
+CREATE TABLE rows (
+    address BLOB, position INTEGER, kind INTEGER, node INTEGER, data TEXT, PRIMARY KEY (address, position)
+) WITHOUT ROWID;
+CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+_BEYOND_ALL = b"\xff" * 8
+_BATCH = 500
+
+
+class Journal:
+    def __init__(self, first: Task) -> None:
+        # With no name, SQLite spills to a file of its own, which is gone when the process is.
+        self._db = sqlite3.connect("")
+        self._db.executescript(_SCHEMA)
+        self._rows_written = 0
+        self._read_up_to: tuple[bytes, int] = (b"", -1)
+        self.pending = 0
+        with self._db:
+            self._add([first])
+
+    def __contains__(self, mark: object) -> bool:
+        return self._db.execute("SELECT 1 FROM visits WHERE mark = ?", (mark,)).fetchone() is not None
+
+    def take(self, count: int) -> list[Task]:
+        """The lowest tasks that nobody is working on."""
+        query = "SELECT address, task FROM tasks INDEXED BY waiting WHERE NOT is_taken ORDER BY address LIMIT ?"
+        found = self._db.execute(query, (max(count, 0),)).fetchall()
+        self._db.executemany("UPDATE tasks SET is_taken = 1 WHERE address = ?", [entry[:1] for entry in found])
+        return [Task.from_json(task) for _, task in found]
+
+    def settle(self, task: Task, outcome: Outcome) -> bool:
+        """Ends a task, stores its rows and adds its children, all or none. A second time changes nothing."""
+        with self._db:
+            if not self._db.execute("DELETE FROM tasks WHERE address = ?", (task.address,)).rowcount:
+                return False
+            rows = (
+                (row.address, position, int(row.kind), row.node, json.dumps(row.data))
+                for position, row in enumerate(outcome.rows, self._rows_written)
+            )
+            self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
+            self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
+            self._add(outcome.tasks)
+        self._rows_written += len(outcome.rows)
+        self.pending -= 1
+        return True
+
+    def frontier(self) -> bytes | None:
+        """No task can write below this address. None when all are settled."""
+        lowest: bytes | None = self._db.execute("SELECT min(address) FROM tasks").fetchone()[0]
+        return lowest
+
+    def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
+        """The rows below the frontier, in the site's order, each given once."""
+        query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
+        limit = _BEYOND_ALL if frontier is None else frontier
+        while batch := self._db.execute(query, (*self._read_up_to, limit, _BATCH)).fetchall():
+            for address, position, kind, node, data in batch:
+                self._read_up_to = (address, position)
+                yield Row(address, kind, node, json.loads(data))
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _add(self, tasks: list[Task]) -> None:
+        self._db.executemany("INSERT INTO tasks VALUES (?, 0, ?)", [(task.address, task.to_json()) for task in tasks])
+        self.pending += len(tasks)

@@ -1,0 +1,189 @@
+"""Builds items and the tree from rows that arrive in the site's order."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.output.tally import Tally
+
+Item = dict[str, Any]
+Loader = Callable[[Item, str], Item]
+
+
+class RecordList(Protocol):
+    def append(self, record: Item, /) -> None: ...
+
+
+@dataclass(eq=False, slots=True)
+class _Branch:
+    node: NodePlan
+    path: str
+    in_record: bool
+    url: str = ""
+    content: dict[str, Any] = field(default_factory=dict)  # A name that is absent missed. None is unknown.
+    errors: list[dict[str, str]] = field(default_factory=list)
+    is_unknown: bool = False
+    has_data: bool = False
+    own_item: Item | None = None  # A Section's Items, as the pipelines left them.
+    is_released: bool = False
+
+
+class Assembler:
+    """Items go out through `feed`, and are in the tree only once they come back through `place`."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        new_list: Callable[[], RecordList] = list,
+        loaders: Mapping[int, Loader] | None = None,
+    ) -> None:
+        self.plan = plan
+        self.tally = Tally(plan)
+        self._new_list = new_list
+        self._loaders = loaders or {}
+        self._top = _Branch(plan.root, "", False)
+        self._open: list[tuple[bytes, _Branch]] = []
+        self._homes: dict[str, tuple[_Branch, NodePlan]] = {}
+
+    def feed(self, rows: Iterable[Row]) -> Iterator[Item]:
+        for row in rows:
+            while self._open and not row.address.startswith(self._open[-1][0]):
+                yield from self._close()
+            node = self.plan.nodes[row.node]
+            parent = self._open[-1][1] if self._open else self._top
+            if row.kind == RowKind.OPEN or (row.kind == RowKind.UNKNOWN and not node.is_item and row.data[1]):
+                if not parent.is_released:
+                    yield from self._release(parent)
+                self._begin(parent, node, row)
+            elif row.kind == RowKind.VALUE:
+                parent.content[node.name] = (
+                    [*(parent.content.get(node.name) or ()), *row.data] if node.repeats else row.data
+                )
+            elif row.kind == RowKind.UNKNOWN:
+                parent.content.setdefault(node.name, None)
+                parent.has_data = True
+            else:
+                self.tally.add(row)
+                if row.kind == RowKind.ERROR:
+                    self._add_error(node, *row.data)
+
+    def close_before(self, frontier: bytes | None) -> Iterator[Item]:
+        """Completes what no pending task can add to: with no frontier, everything."""
+        while self._open and (frontier is None or not frontier.startswith(self._open[-1][0])):
+            yield from self._close()
+
+    def place(self, path: str, item: Mapping[str, Any]) -> None:
+        branch, node = self._homes[path]
+        kept = {name: value for name, value in item.items() if name == "_errors" or not str(name).startswith("_")}
+        if not node.is_record:
+            branch.errors[:0] = kept.pop("_errors", None) or ()
+            branch.own_item = kept
+        else:
+            self._put(branch, node, kept, self._new_list)
+
+    def tree(self) -> Item:
+        root = self._top.content.get(self.plan.root.name) or _Branch(self.plan.root, "", False)
+        return {self.plan.root.name: self._render(root)}
+
+    def _begin(self, parent: _Branch, node: NodePlan, row: Row) -> None:
+        branch = None if node.is_record else parent.content.get(node.name)  # A Region opens again on each page.
+        if branch is None:
+            path = f"{parent.path}/{node.name}" if parent.path else node.name
+            in_record = node.is_record or parent.in_record
+            branch = _Branch(node, path, in_record, row.data[0], is_unknown=True, is_released=in_record)
+            if not node.is_record:
+                parent.content[node.name] = branch
+        if row.kind == RowKind.OPEN:
+            branch.content.update(row.data[1])
+            branch.is_unknown = False
+        else:
+            self.tally.start_failed |= node is self.plan.root
+        self._open.append((row.address, branch))
+
+    def _add_error(self, node: NodePlan, url: str, reason: str) -> None:
+        branch = next(branch for _, branch in reversed(self._open) if not branch.node.is_list)
+        branch.errors.append({"node": node.path, "url": url, "reason": reason})
+
+    def _close(self) -> Iterator[Item]:
+        _, branch = self._open.pop()
+        node, parent = branch.node, self._open[-1][1] if self._open else self._top
+        if not branch.is_released:
+            yield from self._release(branch)
+        has_data = branch.has_data or branch.is_unknown or bool(branch.errors)
+        has_data = has_data or any(not isinstance(value, _Branch) for value in branch.content.values())
+        parent.has_data |= has_data
+        if branch.in_record and (has_data or not node.is_record):
+            self.tally.count(node, branch.content)
+        if not node.is_record:
+            return
+        if not has_data:
+            self.tally.left_out[node.id] += 1
+        elif parent.in_record:
+            self._put(parent, node, self._load(branch), list)
+        else:
+            self._homes[branch.path] = (parent, node)
+            if not node.repeats:
+                parent.content[node.name] = None  # So it stays if a pipeline drops the item.
+            yield {**self._load(branch), "_path": branch.path, "_url": branch.url}
+
+    def _release(self, section: _Branch) -> Iterator[Item]:
+        """The Items outside any Record are an item for their Section."""
+        section.is_released = True
+        if section is self._top or section.is_unknown:
+            return
+        self.tally.count(section.node, section.content)
+        item = {child.name: self._value(section, child) for child in section.node.children if child.is_item}
+        if item:
+            section.own_item = dict.fromkeys(item)
+            self._homes[section.path] = (section, section.node)
+            if section.errors:
+                item["_errors"], section.errors = section.errors, []
+            yield {**item, "_path": section.path, "_url": section.url}
+
+    def _put(self, parent: _Branch, node: NodePlan, record: Item, new_list: Callable[[], RecordList]) -> None:
+        if not node.repeats:
+            parent.content[node.name] = record
+            return
+        if parent.content.get(node.name) is None:
+            parent.content[node.name] = new_list()
+        parent.content[node.name].append(record)
+
+    def _load(self, branch: _Branch) -> Item:
+        record: Item = self._render(branch)
+        if loader := self._loaders.get(branch.node.id):
+            try:
+                return loader(record, branch.url)
+            except Exception as error:
+                reason = f"The item loader failed, so these are the rule's own values: {error}"
+                self.tally.add(Row(b"", RowKind.ERROR, branch.node.id, [branch.url, reason]))
+                record.setdefault("_errors", []).append({"node": branch.node.path, "url": branch.url, "reason": reason})
+        return record
+
+    def _render(self, branch: _Branch) -> Any:
+        children, own_item = branch.node.children, branch.own_item
+        if branch.node.is_list:
+            return self._value(branch, children[0])
+        if own_item is None:
+            rendered = {child.name: self._value(branch, child) for child in children}
+        else:
+            remaining = (child for child in children if not child.is_item or child.name in own_item)
+            rendered = {child.name: self._value(branch, child) for child in remaining} | own_item
+        if branch.errors:
+            rendered["_errors"] = branch.errors
+        return rendered
+
+    def _value(self, branch: _Branch, child: NodePlan) -> Any:
+        if child.name in branch.content:
+            value = branch.content[child.name]
+            return self._render(value) if isinstance(value, _Branch) else value
+        if child.repeats or child.is_item:
+            if branch.is_unknown:
+                return None
+            if child.repeats:
+                return [] if child.default is None else [child.default]
+            return child.default
+        if child.is_recursive and not child.is_list:
+            return None
+        return self._render(_Branch(child, "", True, is_unknown=branch.is_unknown))

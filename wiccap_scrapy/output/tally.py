@@ -1,0 +1,80 @@
+"""Counts what a run found, and judges it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.work import Row, RowKind
+
+
+@dataclass
+class _Notice:
+    url: str
+    message: str
+    times: int = 0
+
+
+class Tally:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.matches: Counter[int] = Counter()
+        self.misses: Counter[int] = Counter()
+        self.kept: Counter[int] = Counter()
+        self.filled: Counter[int] = Counter()
+        self.left_out: Counter[int] = Counter()
+        self.start_failed = False
+        self._first_miss: dict[int, str] = {}
+        self._errors: dict[int, _Notice] = {}
+        self._warnings: dict[tuple[int, str], _Notice] = {}
+
+    def add(self, row: Row) -> None:
+        if row.kind == RowKind.COUNTS:
+            url, matches, misses = row.data
+            for node, count in matches:
+                self.matches[node] += count
+            for node, count in misses:
+                if count:
+                    self.misses[node] += count
+                    self._first_miss.setdefault(node, url)
+        elif row.kind == RowKind.ERROR:
+            self._errors.setdefault(row.node, _Notice(*row.data)).times += 1
+        else:
+            self._warnings.setdefault((row.node, row.data[1][:36]), _Notice(*row.data)).times += 1
+
+    def count(self, node: NodePlan, content: Mapping[str, Any]) -> None:
+        self.kept[node.id] += 1
+        for child in node.children:
+            if child.is_item:
+                self.kept[child.id] += 1
+                self.filled[child.id] += content.get(child.name) is not None
+
+    @property
+    def error_count(self) -> int:
+        return sum(notice.times for notice in self._errors.values())
+
+    def errors(self) -> list[str]:
+        return [self._describe(node, notice) for node, notice in self._errors.items()]
+
+    def warnings(self) -> list[str]:
+        return [self._describe(node, notice) for (node, _), notice in self._warnings.items()]
+
+    def failed_checks(self) -> list[str]:
+        return list(self._failed_checks())
+
+    def _failed_checks(self) -> Iterator[str]:
+        for node_id, url in sorted(self._first_miss.items()):
+            node, misses = self.plan.nodes[node_id], self.misses[node_id]
+            place, times = self.plan.locate(node), "once" if misses == 1 else f"{misses:,} times"
+            if node.node.required:
+                yield f"{place} is Required, but missed {times}, first on {url}"
+            elif not self.matches[node_id] and not node.node.optional:
+                yield (
+                    f"{place} was tried {times} and never matched, first on {url} . "
+                    'The site may have changed. If it may be absent, mark it Optional="True".'
+                )
+
+    def _describe(self, node: int, notice: _Notice) -> str:
+        more = f" (and {notice.times - 1:,} more)" if notice.times > 1 else ""
+        return f"{self.plan.locate(self.plan.nodes[node])} on {notice.url} : {notice.message}{more}"
