@@ -1,0 +1,34 @@
+"""The `wiccap` command. Each subcommand's module is imported only when it is called."""
+
+import sys
+from importlib import import_module
+
+from wiccap_scrapy.rule.errors import RuleError, suggest
+
+_COMMANDS = {
+    "run": "Crawl a site with a rule, with no Scrapy project.",
+    "check": "Validate rules, and draw their logical trees.",
+    "extract": "Apply a rule to saved pages, fetching nothing.",
+}
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or [""]
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(version("wiccap-scrapy"))
+    elif name in ("-h", "--help", ""):
+        listed = "".join(f"\n  {command:<10}{purpose}" for command, purpose in _COMMANDS.items())
+        usage = f"Usage: wiccap COMMAND [--help] ...\n\nTurn a website into structured data.\n\nCommands:{listed}"
+        print(usage, file=sys.stdout if name else sys.stderr)
+        sys.exit(0 if name else 2)
+    elif name not in _COMMANDS:
+        print(f"wiccap has no command {name}. {suggest(name, _COMMANDS)}", file=sys.stderr)
+        sys.exit(2)
+    else:
+        try:
+            import_module(f"{__name__}.{name}").app(arguments, prog_name=f"wiccap {name}")
+        except RuleError as error:
+            print(error, file=sys.stderr)
+            sys.exit(2)

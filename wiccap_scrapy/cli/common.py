@@ -1,0 +1,51 @@
+"""What the subcommands share."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page
+from wiccap_scrapy.rule.lookup import find_rule
+from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.rule.reader import read_rule_file
+
+
+def new_app() -> typer.Typer:
+    settings = {"help_option_names": ["-h", "--help"]}
+    return typer.Typer(
+        add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, context_settings=settings
+    )
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def refuse(message: str) -> NoReturn:
+    say(message)
+    raise typer.Exit(2)
+
+
+def named_rule(name: str) -> Rule:
+    return read_rule_file(find_rule(name, filter(None, os.environ.get("WDM_RULES_DIRS", "").split(","))))
+
+
+def pairs(arguments: list[str]) -> list[tuple[str, str]]:
+    for argument in arguments:
+        if "=" not in argument:
+            refuse(f"{argument!r} should be NAME=VALUE.")
+    return [(name, value) for name, _, value in (argument.partition("=") for argument in arguments)]
+
+
+def read_page(path: Path, url: str | None = None) -> Page:
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_PAGE_BYTES + 1)
+    except OSError as error:
+        refuse(f"Can't read the page {path}: {error.strerror}. Give the path of a saved page.")
+    own_url = path.resolve().as_uri()
+    return Page.from_bytes(url or own_url, body, site_root=None if url else own_url.rpartition("/")[0] + "/")

@@ -1,0 +1,57 @@
+"""`wiccap extract`: applies a rule to saved pages."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wiccap_scrapy.api import extract_page
+from wiccap_scrapy.cli.common import named_rule, new_app, pairs, read_page, refuse, say
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.output.spool import encode_json
+from wiccap_scrapy.page.page import Page, PageError
+
+app = new_app()
+
+
+@app.command()
+def extract(
+    rule: str,
+    pages: Annotated[list[Path], typer.Argument(metavar="PAGE...")],
+    url: Annotated[str | None, typer.Option(help="Where the pages were saved from. Default: the rule's Url.")] = None,
+    argument: Annotated[list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, or select.")] = [],
+) -> None:
+    """Print each saved page's JSON tree on one line. Nothing is fetched, so what lies behind a link is null."""
+    arguments = dict(pairs(argument))
+    plan = compile_rule(named_rule(rule), arguments, arguments.get("start_url"), arguments.get("select"))
+    for warning in plan.warnings:
+        say(warning.describe(plan.rule.origin))
+    for path in pages:
+        if not path.exists() or path.is_dir():
+            refuse(f"There is no page {path}. Give the path of a saved page; `wiccap run` is what fetches.")
+    url = url or (plan.start.url if plan.start.url.startswith("http") else None)
+    exit_code = 0
+    for path in pages:
+        page: Page | NoPage
+        try:
+            page = read_page(path, url)
+        except PageError as error:
+            page = NoPage(str(error))
+        result = extract_page(plan, page)
+        sys.stdout.buffer.write(_one_line(json.dumps(result.tree, ensure_ascii=False)))
+        sys.stdout.buffer.flush()
+        for label, messages in (("warning", result.warnings), ("failed", result.problems)):
+            for message in messages:
+                say(f"{path}: {label}: {message}")
+        exit_code |= not result.ok
+    raise typer.Exit(exit_code)
+
+
+def _one_line(text: str) -> bytes:
+    # Some readers of lines also split at these, which JSON leaves unescaped.
+    return (
+        encode_json(text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})) + b"\n"
+    )

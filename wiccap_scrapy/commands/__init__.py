@@ -1,0 +1,1 @@
+"""Scrapy commands, for the COMMANDS_MODULE setting."""

@@ -1,0 +1,1 @@
+"""The spider and its Scrapy components: the only place that does network I/O."""

@@ -1,0 +1,46 @@
+"""The spider's own settings and components. Whatever the user sets comes first."""
+
+from importlib.metadata import version
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from wiccap_scrapy.page.page import MAX_PAGE_BYTES
+
+LOG_LEVEL = "WARNING"
+ADDON = SETTINGS_PRIORITIES["addon"]
+
+_DEFAULTS = {
+    "ROBOTSTXT_OBEY": True,
+    "AUTOTHROTTLE_ENABLED": True,
+    "AUTOTHROTTLE_START_DELAY": 0.25,
+    "AUTOTHROTTLE_TARGET_CONCURRENCY": 2.0,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "DOWNLOAD_MAXSIZE": MAX_PAGE_BYTES,
+    "DOWNLOAD_WARNSIZE": 0,
+    "DOWNLOAD_TIMEOUT": 60,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    "CONCURRENT_ITEMS": 1,
+    "LOG_LEVEL": LOG_LEVEL,
+    "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # The failure is reported with its node.
+}
+_HERE = "wiccap_scrapy.crawl"
+_COMPONENTS: dict[str, dict[str, int | str]] = {
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        f"{_HERE}.guard.Guard": 60,
+        f"{_HERE}.saved_site.SavedSite": 990,
+    },
+    "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
+    "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},
+    "FEED_EXPORTERS_BASE": {"csv": f"{_HERE}.feeds.CsvExporter", "xml": f"{_HERE}.feeds.XmlExporter"},
+    "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.FileStorage", "file": f"{_HERE}.feeds.FileStorage"},
+}
+
+
+def apply_defaults(settings: BaseSettings) -> None:
+    settings.setdict(
+        {**_DEFAULTS, "USER_AGENT": f"wiccap-scrapy/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
+    )
+    for name, components in _COMPONENTS.items():
+        settings.set(name, {**settings[name], **components}, max(settings.getpriority(name) or 0, ADDON))

@@ -1,0 +1,94 @@
+"""What one run is asked to do: the spider's arguments and settings, read and checked once."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+
+from wiccap_scrapy.crawl.loaders import compile_loaders
+from wiccap_scrapy.crawl.secrets import Secrets
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.output.assembler import Loader
+from wiccap_scrapy.output.writers import FORMATS
+from wiccap_scrapy.rule.errors import suggest
+from wiccap_scrapy.rule.lookup import find_rule
+from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.rule.reader import read_rule_file
+
+_ARGUMENTS = ("rule", "out", "start_url", "select")
+
+
+class BadUsage(ValueError):
+    """The run can't start as it was asked for."""
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    outputs: tuple[Path, ...]
+    loaders: Mapping[int, Loader]
+    secrets: Secrets
+    max_errors: int
+
+
+def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
+    given = {name: arguments.get(name, getattr(spider_class, name, None)) for name in _ARGUMENTS}
+    if not given["rule"]:
+        raise BadUsage("Name a rule, as in: scrapy crawl wdm -a rule=bbc.xml")
+    rule = given["rule"]
+    if not isinstance(rule, Rule):
+        rule = read_rule_file(find_rule(rule, settings.getlist("WDM_RULES_DIRS")))
+    params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
+    plan = compile_rule(rule, params, given["start_url"], given["select"])
+    _check_arguments(spider_class, rule, arguments, settings)
+    if not plan.start.url:
+        raise BadUsage(f"{rule.origin} has no start page. Give <Wiccap> a Url, or pass -a start_url=URL.")
+    if refusal := plan.boundary.refusal(plan.start.url):
+        raise BadUsage(f"Can't start at {plan.start.url}. {refusal}")
+    try:
+        loaders = compile_loaders(plan, settings.getdict("WDM_LOADERS"))
+        secrets = Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS"))
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
+    max_errors = str(settings.get("WDM_MAX_ERRORS", 0)).strip()
+    if not max_errors.isdecimal():
+        raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
+    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors))
+
+
+def _check_arguments(
+    spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], settings: BaseSettings
+) -> None:
+    """A mistyped argument would otherwise give a clean run of the wrong crawl."""
+    known = [*_ARGUMENTS, *(param.name for param in rule.params)]
+    feed_uris = " ".join(map(str, settings.getdict("FEEDS")))
+    for name in arguments:
+        if not (name in known or name.startswith("_") or hasattr(spider_class, name) or f"%({name})" in feed_uris):
+            raise BadUsage(f"-a {name} is not an argument of the spider or a Param of the rule. {suggest(name, known)}")
+    for param in rule.params:
+        if param.default is None and param.name not in arguments:
+            raise BadUsage(
+                f"{rule.origin}:{param.layout.line}: Param {param.name} has no Default. Pass -a {param.name}=VALUE."
+            )
+
+
+def _outputs(out: str | Path | None, rule: Rule, settings: BaseSettings) -> tuple[Path, ...]:
+    feeds = [str(uri) for uri in settings.getdict("FEEDS")]
+    paths = [Path(name.strip()).expanduser() for name in str(out or "").split(",") if name.strip()]
+    if not paths and not feeds:
+        paths = [Path("output", f"{rule.path.stem if rule.path else rule.name.replace('/', '-')}.json")]
+    taken = {Path(uri).resolve(): "a feed" for uri in feeds} | ({rule.path.resolve(): "the rule"} if rule.path else {})
+    for path in paths:
+        if path.suffix.lower() not in FORMATS:
+            raise BadUsage(f"out={path}: the tree is written as .json or .xml. For other formats use -O {path}.")
+        if path.resolve() in taken:
+            raise BadUsage(f"out={path} would overwrite {taken[path.resolve()]}. Choose another name.")
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise BadUsage(f"out={path} can't be written. Name a file in a folder that you can write to.")
+    return tuple(dict.fromkeys(paths))

@@ -1,0 +1,48 @@
+"""Puts a user's ItemLoader on a Record, as WDM_LOADERS asks."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from itemadapter import ItemAdapter
+from itemloaders import ItemLoader
+from itemloaders.processors import Identity
+from scrapy.utils.misc import load_object
+
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.output.assembler import Item, Loader
+from wiccap_scrapy.rule.errors import suggest
+
+
+def compile_loaders(plan: Plan, setting: Mapping[str, Any]) -> dict[int, Loader]:
+    """Keys name a Record, alone or by the end of its path. A project's setting may serve many rules."""
+    records = [node for node in plan.nodes if node.is_record]
+    loaders: dict[int, Loader] = {}
+    for name, reference in sorted(setting.items(), key=lambda entry: len(entry[0])):
+        try:
+            loader_class = load_object(reference)
+        except (ImportError, NameError, ValueError, TypeError) as error:
+            raise ValueError(f"WDM_LOADERS: can't load {reference!r} ({error}). Give a class's import path.") from None
+        if not (isinstance(loader_class, type) and issubclass(loader_class, ItemLoader)):
+            raise ValueError(f"WDM_LOADERS: {reference!r} is not a subclass of ItemLoader.")
+        named = [record for record in records if f"/{record.path}".endswith(f"/{name}")]
+        if not named and name.startswith(f"{plan.root.name}/"):
+            raise ValueError(f"WDM_LOADERS: {name} is not a Record. {suggest(name, (node.path for node in records))}")
+        loaders |= {record.id: partial(_load, loader_class, record) for record in named}
+    return loaders
+
+
+def _load(loader_class: type[ItemLoader], node: NodePlan, record: Item, url: str) -> Item:
+    loader = loader_class(url=url)
+    items = [child for child in node.children if child.is_item]
+    for item in items:
+        loader.add_value(item.name, record[item.name])
+    loaded = ItemAdapter(loader.load_item()).asdict()
+    for item in items:
+        value = loaded.pop(item.name, [] if item.repeats else None)
+        # With no output processor of the user's, a value keeps the shape that the rule gives it.
+        is_collected = isinstance(loader.get_output_processor(item.name), Identity) and isinstance(value, list)
+        if is_collected and not item.repeats and len(value) <= 1 and not isinstance(record[item.name], list):
+            value = value[0] if value else None
+        loaded[item.name] = value
+    return record | loaded

@@ -1,0 +1,139 @@
+"""Watches a run, and at its end writes the tree, the summary and the exit code."""
+
+import logging
+import sys
+import time
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.extensions.feedexport import FeedExporter
+from twisted.python.failure import Failure
+
+from wiccap_scrapy.crawl.run import Run, logger
+from wiccap_scrapy.output.summary import printable, summarise
+from wiccap_scrapy.output.writers import partial_path, write_tree
+
+# Scrapy only logs it when a feed can't be written, or a pipeline fails as it closes.
+_WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
+_ROBOTS_LOG = "scrapy.downloadermiddlewares.robotstxt"
+_MAX_LINES = 20
+
+
+class Report:
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self.crawler = crawler
+        self.run = run
+        self.tally = run.assembler.tally
+        self.written: list[str] = []
+        self.started = self.last_drawn = time.monotonic()
+        self.is_shown = crawler.settings.getbool("LOG_ENABLED")
+        self.has_progress_line = self.is_shown and sys.stderr.isatty()
+        crawler.signals.connect(self._note_crash, signals.item_error)
+        crawler.signals.connect(self._note_crash, signals.spider_error)
+        crawler.signals.connect(self._conclude, signals.engine_stopped)
+        if self.has_progress_line:
+            crawler.signals.connect(self._draw_progress, signals.response_received)
+        for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
+            logging.getLogger(name).addFilter(self._watch_log)
+        for handler in logging.root.handlers if run.job.secrets else ():
+            handler.addFilter(run.job.secrets)
+        if crawler.settings.getdict("FEEDS") and crawler.get_extension(FeedExporter) is None:
+            self._fail("Scrapy could not set up the feeds. Check FEEDS, -o and -O against its log.")
+        for warning in run.job.plan.warnings:
+            logger.warning("%s", warning.describe(run.job.plan.rule.origin))
+
+    def write_trees(self, reason: str) -> None:
+        run, plan = self.run, self.run.job.plan
+        tree = run.assembler.tree()
+        if reason != "finished" or run.journal.pending or run.has_items_waiting():
+            message = f"The run was stopped ({reason}) with {run.journal.pending:,} pages still to fetch."
+            run.failures.append(message)
+            entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
+            tree[plan.root.name].setdefault("_errors", []).append(entry)
+        run.failures += self.tally.failed_checks()
+        if self.tally.start_failed:
+            run.failures.append("The start page could not be read.")
+        is_sound = not run.failures
+        for path in run.job.outputs:
+            target = path if is_sound else partial_path(path)
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                write_tree(target, plan.root, tree, run.spool.encode)
+            except OSError as error:
+                run.failures.append(f"Can't write {target}: {error.strerror}.")
+                continue
+            self.written.append(str(target) + (f" ({path} is unchanged)" if not is_sound and path.exists() else ""))
+            if is_sound:
+                partial_path(path).unlink(missing_ok=True)
+        self._record_stats()
+
+    def _conclude(self) -> None:
+        run = self.run
+        for draft, path in run.feed_drafts:
+            if run.failures:
+                self.written.append(f"{draft} ({path} is unchanged)")
+            else:
+                draft.replace(path)
+        exit_code = self._record_stats()
+        groups = {
+            "warning": self.tally.warnings(),
+            "error": self.tally.errors(),
+            "failed": list(dict.fromkeys(run.failures)),
+        }
+        lines = [summarise(self.tally), ""]
+        for label, messages in groups.items():
+            lines += [f"{label}: {message}" for message in messages[:_MAX_LINES]]
+            lines += [f"{label}: {len(messages) - _MAX_LINES:,} more like these"] * (len(messages) > _MAX_LINES)
+        verdict = "Failed" if run.failures else "Incomplete" if exit_code else "Complete"
+        lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
+        lines += [f"Wrote {name}" for name in self.written]
+        text = printable(run.job.secrets.mask("\n".join(lines)))
+        if self.is_shown or exit_code:
+            print("\x1b[K" * self.has_progress_line + text, file=sys.stderr)
+        if self.crawler.settings.get("LOG_FILE"):
+            logger.log(logging.ERROR if exit_code else logging.WARNING, "\n%s", text)
+        for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
+            logging.getLogger(name).removeFilter(self._watch_log)
+        run.close()
+
+    def _record_stats(self) -> int:
+        run, tally = self.run, self.tally
+        exit_code = int(bool(run.failures) or tally.error_count > run.job.max_errors)
+        stats = {
+            "exit_code": exit_code,
+            "pages": run.pages,
+            "items": run.items,
+            "errors": tally.error_count,
+            "failed_checks": len(run.failures),
+            "logins": run.logins,
+            "records_left_out": tally.left_out.total(),
+        }
+        stats |= {f"records/{node.path}": tally.kept[node.id] for node in run.job.plan.nodes if node.is_record}
+        for name, value in stats.items():
+            self.crawler.stats.set_value(f"wdm/{name}", value)
+        return exit_code
+
+    def _totals(self, errors: int) -> str:
+        counts = {"page": self.run.pages, "item": self.run.items, "error": errors}
+        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+    def _draw_progress(self) -> None:
+        if time.monotonic() - self.last_drawn > 0.1:
+            self.last_drawn = time.monotonic()
+            sys.stderr.write(f"\x1b[K{self._totals(self.run.errors)}; {self.run.journal.pending:,} to fetch\r")
+            sys.stderr.flush()
+
+    def _note_crash(self, failure: Failure) -> None:
+        self._fail(f"A pipeline or middleware raised {failure.value!r}, so items are missing.")
+
+    def _watch_log(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and getattr(record, "spider", self.crawler.spider) is self.crawler.spider:
+            if record.name == _ROBOTS_LOG:
+                record.exc_info = None  # An unreachable site needs no traceback.
+            else:
+                self._fail(record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else ""))
+        return True
+
+    def _fail(self, message: str) -> None:
+        if len(self.run.failures) < _MAX_LINES and message not in self.run.failures:
+            self.run.failures.append(message)

@@ -1,0 +1,100 @@
+"""From the engine's fetches to Scrapy's requests, and from its responses and failures to pages."""
+
+from http import HTTPStatus
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.spidermiddlewares.referer import RefererMiddleware
+from twisted.python.failure import Failure
+
+from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.page.page import Page, PageError, too_large
+
+TASK = "wdm_task"
+SECRETS = "wdm_secrets"
+
+
+class Translator:
+    def __init__(self, job: Job, settings: BaseSettings) -> None:
+        self.boundary = job.plan.boundary
+        self.secrets = job.secrets
+        self.settings = settings
+        self.max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+        self.referrers = RefererMiddleware(settings).default_policy() if settings.getbool("REFERER_ENABLED") else None
+
+    def request(self, task: Task, key: str, priority: int) -> Request | NoPage:
+        fetch = task.fetch
+        carried = self.secrets.carried_by(fetch)
+        if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
+            return NoPage(refusal)
+        meta: dict[str, Any] = {TASK: key, "depth": task.depth}
+        headers = {}
+        if referer := self._referer(fetch):
+            headers["Referer"] = referer
+        else:
+            # A request is yielded while any page is being handled, not only the one that links to it.
+            meta["referrer_policy"] = "no-referrer"
+        if carried:
+            fetch = self.secrets.reveal(fetch)
+            meta |= {SECRETS: carried, "dont_cache": True}
+        try:
+            return Request(
+                fetch.url,
+                method="GET" if fetch.body is None else "POST",
+                body=(fetch.body or "").encode("latin-1"),
+                headers={name: value.encode() for name, value in (headers | dict(fetch.headers)).items()},
+                encoding=fetch.encoding,
+                meta=meta,
+                priority=priority,
+                dont_filter=True,  # A page that two parents link to belongs under both.
+            )
+        except ValueError as error:
+            return NoPage(f"The link is not a valid URL: {error}")
+
+    def _referer(self, fetch: Fetch) -> str | None:
+        if not self.referrers or not fetch.referer or (self.secrets and self.secrets.holds_stand_in(fetch.referer)):
+            return None
+        return self.referrers.referrer(fetch.referer, fetch.url)
+
+    def page(self, response: Response) -> Page | NoPage:
+        if not 200 <= response.status < 300:
+            return _bad_status(response)
+        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+        try:
+            return Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
+        except PageError as error:
+            return NoPage(str(error))
+
+    def failure(self, failure: Failure) -> NoPage:
+        error = failure.value
+        if isinstance(error, HttpError):
+            return _bad_status(error.response)
+        if (
+            isinstance(error, DownloadCancelledError | IgnoreRequest)
+            and "size" in str(error)
+            and "SIZE" not in str(error)
+        ):
+            return NoPage(too_large(self.max_bytes))
+        if isinstance(error, IgnoreRequest):
+            return NoPage(str(error) or "A downloader middleware ignored the request.")
+        fix = " To accept it, set DOWNLOAD_VERIFY_CERTIFICATES=False." if "certificate" in str(error).lower() else ""
+        return NoPage(f"{type(error).__name__}: {error}{fix}")
+
+    def dropped(self, task: Task) -> NoPage:
+        if 0 < self.settings.getint("DEPTH_LIMIT") < task.depth:
+            return NoPage("The link is deeper than DEPTH_LIMIT. Raise that setting.")
+        if 0 < self.settings.getint("URLLENGTH_LIMIT") < len(Request(task.fetch.url).url):
+            return NoPage("The URL is longer than URLLENGTH_LIMIT. Raise that setting.")
+        return NoPage("A middleware or the scheduler dropped the request. Run with -L DEBUG to see which.")
+
+
+def _bad_status(response: Response) -> NoPage:
+    if response.url.startswith("file:"):
+        return NoPage("There is no such file in the saved site.", response.status)
+    phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
+    return NoPage(f"HTTP {response.status} {phrase}".strip(), response.status)
