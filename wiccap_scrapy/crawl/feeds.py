@@ -9,12 +9,13 @@ from typing import IO, Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.exporters import CsvItemExporter, XmlItemExporter
+from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter, XmlItemExporter
 from scrapy.extensions.feedexport import FileFeedStorage
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.spider import run_of
 from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.output.spool import encode_json
 from wiccap_scrapy.output.writers import partial_path, xml_safe
 
 _XML_NAME = re.compile(r"[A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\xff][\w.-]*")
@@ -28,10 +29,35 @@ class FileStorage(FileFeedStorage):
 
     def open(self, spider: Spider) -> IO[bytes]:
         path = Path(self.path)
-        if self.write_mode == "wb" and path.is_file() and not path.is_symlink():
-            self.path = str(partial_path(path))
-            run_of(spider.crawler).feed_drafts.append((partial_path(path), path))
-        return super().open(spider)
+        # /dev/stdout can lead to a file, which the shell holds open.
+        if self.write_mode != "wb" or not path.is_file() or path.parts[:2] in (("/", "dev"), ("/", "proc")):
+            return super().open(spider)
+        path = path.resolve() if path.is_symlink() else path
+        draft = partial_path(path)
+        draft.unlink(missing_ok=True)
+        file = draft.open("wb")
+        draft.chmod(path.stat().st_mode)
+        run_of(spider.crawler).feed_drafts.append((draft, path))
+        return file
+
+
+class _JsonEncoder(ScrapyJSONEncoder):
+    """Scrapy's own would lose an item that holds half of a surrogate pair."""
+
+    def encode(self, o: Any) -> str:
+        return encode_json(super().encode(o)).decode()
+
+
+class JsonExporter(JsonItemExporter):
+    def __init__(self, file: Any, **options: Any) -> None:
+        super().__init__(file, **options)
+        self.encoder = _JsonEncoder(**self._kwargs)
+
+
+class JsonLinesExporter(JsonLinesItemExporter):
+    def __init__(self, file: Any, **options: Any) -> None:
+        super().__init__(file, **options)
+        self.encoder = _JsonEncoder(**self._kwargs)
 
 
 class XmlExporter(XmlItemExporter):
@@ -64,10 +90,14 @@ class CsvExporter(CsvItemExporter):
         return cls(file, run_of(crawler).job.plan.root, **options)
 
     def export_item(self, item: Any) -> None:
-        cells = dict(_flatten(ItemAdapter(item).asdict(), "", self._columns or self._rule_columns))
+        cells: dict[str, Any] = {}
+        extra: dict[str, Any] = {}
+        for name, value in _flatten(ItemAdapter(item).asdict(), "", self._columns or self._rule_columns):
+            (extra if name in cells else cells)[name] = value  # An Item "a.b" and a's Item "b" want one column.
         columns = self._fix_columns(cells)
         # The header is already written, so a field that a pipeline adds only to later items has no column.
-        if self._is_whole and (extra := {name: value for name, value in cells.items() if name not in columns}):
+        extra |= {name: value for name, value in cells.items() if name not in columns}
+        if self._is_whole and extra:
             cells[_EXTRA] = extra
         super().export_item({name: _cell(cells.get(name)) for name in columns})
 
@@ -79,10 +109,10 @@ class CsvExporter(CsvItemExporter):
 
     def _fix_columns(self, first: Mapping[str, Any]) -> list[str]:
         if self._columns is None:
-            added = [name for name in first if not name.startswith("_") and _cell(name) == name]
+            added = [name for name in first if not name.startswith("_")]
             own = [name for name in ("_path", "_url") if name in first or not first]
             self._columns = list(dict.fromkeys([*self._rule_columns, *added, *own, "_errors", _EXTRA]))
-            self.fields_to_export = self._columns
+            self.fields_to_export = {name: _cell(name) for name in self._columns}
         return self._columns
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import scrapy
 from itemadapter import ItemAdapter
 from itemloaders import ItemLoader
 from itemloaders.processors import Identity
@@ -33,16 +34,21 @@ def compile_loaders(plan: Plan, setting: Mapping[str, Any]) -> dict[int, Loader]
 
 
 def _load(loader_class: type[ItemLoader], node: NodePlan, record: Item, url: str) -> Item:
-    loader = loader_class(url=url)
-    items = [child for child in node.children if child.is_item]
+    # Scrapy's loader starts from an item class with no fields, which would refuse every value.
+    loader = loader_class(item={} if loader_class.default_item_class is scrapy.Item else None, url=url)
+    declared = ItemAdapter.get_field_names_from_class(type(loader.item))
+    items = [child for child in node.children if child.is_item and (declared is None or child.name in declared)]
     for item in items:
         loader.add_value(item.name, record[item.name])
+    # A field that the loader left unset must not blank what is nested in the Record.
     loaded = ItemAdapter(loader.load_item()).asdict()
+    loaded = {name: value for name, value in loaded.items() if value is not None or name not in record}
     for item in items:
-        value = loaded.pop(item.name, [] if item.repeats else None)
+        was_list = isinstance(record[item.name], list)
+        value = loaded.get(item.name, [] if was_list else None)
         # With no output processor of the user's, a value keeps the shape that the rule gives it.
-        is_collected = isinstance(loader.get_output_processor(item.name), Identity) and isinstance(value, list)
-        if is_collected and not item.repeats and len(value) <= 1 and not isinstance(record[item.name], list):
+        is_collected = isinstance(loader.get_output_processor(item.name), Identity)
+        if is_collected and isinstance(value, list) and not was_list and len(value) <= 1:
             value = value[0] if value else None
         loaded[item.name] = value
     return record | loaded

@@ -1,6 +1,7 @@
 """Finds a rule from its path or its name."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from wiccap_scrapy.rule.errors import Problem, RuleError, suggest
@@ -15,9 +16,10 @@ def bundled_rules() -> Path:
 def find_rule(name: str | Path, folders: Iterable[str | Path] = ()) -> Path:
     searched = [Path(), *(Path(folder).expanduser() for folder in folders), bundled_rules()]
     for folder in searched:
-        for candidate in (Path(name).expanduser(), Path(f"{name}.xml").expanduser()):
-            if (folder / candidate).is_file():
-                return folder / candidate
+        for candidate in (name, f"{name}.xml"):
+            with suppress(OSError, RuntimeError):  # A name too long for a file, or ~ with an unknown user.
+                if (path := folder / Path(candidate).expanduser()).is_file():
+                    return path
     known = {path.name for folder in searched for path in folder.glob("*.xml")}
     message = f"No such rule here, in WDM_RULES_DIRS or among the bundled rules. {suggest(str(name), known)}"
     raise RuleError(str(name), [Problem(0, message)])
