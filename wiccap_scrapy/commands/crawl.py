@@ -1,13 +1,20 @@
 """`scrapy crawl`, with an exit code that tells the truth about a rule's run. Other spiders run as before."""
 
 import argparse
+import asyncio
 import sys
 
 from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL
 from wiccap_scrapy.crawl.job import BadUsage, read_job
-from wiccap_scrapy.crawl.spider import WdmSpider
+from wiccap_scrapy.crawl.run import logger
+from wiccap_scrapy.crawl.settings_check import setting_mistakes
+from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
 from wiccap_scrapy.rule.errors import RuleError
 
 
@@ -17,6 +24,8 @@ class Command(crawl.Command):
         if self.settings is not None and args == [WdmSpider.name]:
             # Scrapy logs its banner before it asks the spider for settings.
             self.settings.set("LOG_LEVEL", LOG_LEVEL, priority="addon")
+            if mistakes := "\n".join(setting_mistakes(self.settings)):
+                raise UsageError(mistakes, print_help=False)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process
@@ -31,6 +40,23 @@ class Command(crawl.Command):
             print(error, file=sys.stderr)
             self.exitcode = 2
             return
-        process.crawl(crawler, **opts.spargs)
+        crawling = process.crawl(crawler, **as_keywords(opts.spargs))
+        finished = Deferred.fromFuture(crawling) if isinstance(crawling, asyncio.Future) else crawling
+        assert isinstance(finished, Deferred)
+        finished.addErrback(self._explain_failed_start)
         process.start()
-        self.exitcode = crawler.stats.get_value("wdm/exit_code", 1) if crawler.settings.frozen else 1
+        self.exitcode = self.exitcode or _exit_code(crawler)
+
+    def _explain_failed_start(self, failure: Failure) -> None:
+        if isinstance(error := failure.value, Exception):
+            logger.debug("The crawl could not start.", exc_info=error)
+            print(
+                f"The crawl could not start: {type(error).__name__}: {error}\n"
+                "Check the settings and the components that they name. -L DEBUG shows where it was raised.",
+                file=sys.stderr,
+            )
+            self.exitcode = 2
+
+
+def _exit_code(crawler: Crawler) -> int:
+    return int(crawler.stats.get_value("wdm/exit_code", 1)) if crawler.settings.frozen else 1

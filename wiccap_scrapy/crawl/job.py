@@ -1,6 +1,7 @@
 """What one run is asked to do: the spider's arguments and settings, read and checked once."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
 _ARGUMENTS = ("rule", "out", "start_url", "select")
+_URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 
 
 class BadUsage(ValueError):
@@ -46,6 +48,7 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
     plan = compile_rule(rule, params, given["start_url"], given["select"])
     _check_arguments(spider_class, rule, arguments, settings)
+    _check_feeds(rule, settings)
     if not plan.start.url:
         raise BadUsage(f"{rule.origin} has no start page. Give <Wiccap> a Url, or pass -a start_url=URL.")
     if refusal := plan.boundary.refusal(plan.start.url):
@@ -68,13 +71,32 @@ def _check_arguments(
     known = [*_ARGUMENTS, *(param.name for param in rule.params)]
     feed_uris = " ".join(map(str, settings.getdict("FEEDS")))
     for name in arguments:
-        if not (name in known or name.startswith("_") or hasattr(spider_class, name) or f"%({name})" in feed_uris):
+        is_declared = hasattr(spider_class, name) and not callable(getattr(spider_class, name))
+        is_own = is_declared and name != "name" and not hasattr(Spider, name)
+        if not (name in known or name.startswith("_") or is_own or f"%({name})" in feed_uris):
             raise BadUsage(f"-a {name} is not an argument of the spider or a Param of the rule. {suggest(name, known)}")
     for param in rule.params:
         if param.default is None and param.name not in arguments:
             raise BadUsage(
                 f"{rule.origin}:{param.layout.line}: Param {param.name} has no Default. Pass -a {param.name}=VALUE."
             )
+
+
+def _check_feeds(rule: Rule, settings: BaseSettings) -> None:
+    """Scrapy would find out only with the first item."""
+    for uri in map(str, settings.getdict("FEEDS")):
+        if _URI_SCHEME.match(uri):
+            continue
+        path = Path(uri)
+        if rule.path and path.resolve() == rule.path.resolve():
+            raise BadUsage(f"The feed {uri} would overwrite the rule. Choose another name.")
+        if not (_can_create(path) or (os.access(path, os.W_OK) and not path.is_dir())):
+            raise BadUsage(f"The feed {uri} can't be written. Name a file in a folder that you can write to.")
+
+
+def _can_create(path: Path) -> bool:
+    folder = next((parent for parent in path.resolve().parents if parent.exists()), path)
+    return not path.is_dir() and folder.is_dir() and os.access(folder, os.W_OK)
 
 
 def _outputs(out: str | Path | None, rule: Rule, settings: BaseSettings) -> tuple[Path, ...]:
@@ -88,7 +110,6 @@ def _outputs(out: str | Path | None, rule: Rule, settings: BaseSettings) -> tupl
             raise BadUsage(f"out={path}: the tree is written as .json or .xml. For other formats use -O {path}.")
         if path.resolve() in taken:
             raise BadUsage(f"out={path} would overwrite {taken[path.resolve()]}. Choose another name.")
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        if not _can_create(path):
             raise BadUsage(f"out={path} can't be written. Name a file in a folder that you can write to.")
     return tuple(dict.fromkeys(paths))

@@ -1,5 +1,6 @@
 """From the engine's fetches to Scrapy's requests, and from its responses and failures to pages."""
 
+import re
 from http import HTTPStatus
 from typing import Any
 
@@ -17,6 +18,8 @@ from wiccap_scrapy.page.page import Page, PageError, too_large
 
 TASK = "wdm_task"
 SECRETS = "wdm_secrets"
+# Scrapy has no exception type for these.
+_TOO_LARGE = re.compile(r"larger than download max size|exceeded DOWNLOAD_MAXSIZE")
 
 
 class Translator:
@@ -74,11 +77,7 @@ class Translator:
         error = failure.value
         if isinstance(error, HttpError):
             return _bad_status(error.response)
-        if (
-            isinstance(error, DownloadCancelledError | IgnoreRequest)
-            and "size" in str(error)
-            and "SIZE" not in str(error)
-        ):
+        if isinstance(error, DownloadCancelledError | IgnoreRequest) and _TOO_LARGE.search(str(error)):
             return NoPage(too_large(self.max_bytes))
         if isinstance(error, IgnoreRequest):
             return NoPage(str(error) or "A downloader middleware ignored the request.")

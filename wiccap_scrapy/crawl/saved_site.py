@@ -1,6 +1,7 @@
 """Serves a saved site from its folder, and nothing from outside it."""
 
 import mimetypes
+from os.path import isdir, isfile, realpath
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote, urlsplit
@@ -36,14 +37,17 @@ class SavedSite:
         if request.method != "GET":
             raise IgnoreRequest("A saved site can't answer a POST. Crawl the live site with start_url.")
         path = Path(file_uri_to_path(request.url))
-        if path.is_dir():
+        if "\0" in str(path):
+            return Response(request.url, status=404)
+        # Unlike Path's methods, those of os.path don't raise for an over-long name or a loop of symlinks.
+        if isdir(path):  # noqa: PTH112
             path, url = path / "index.html", url._replace(path=url.path.rstrip("/") + "/")
         # wget keeps a page's query in its file name.
         with_query = Path(f"{path}?{unquote(url.query)}")
-        path = (with_query if url.query and len(with_query.name) < 200 and with_query.is_file() else path).resolve()
+        path = Path(realpath(with_query if url.query and isfile(with_query) else path))  # noqa: PTH113
         if url.netloc or not path.is_relative_to(self.folder):
             raise IgnoreRequest(f"The link leads out of the saved site's folder, {self.folder}.")
-        if not path.is_file():
+        if not isfile(path):  # noqa: PTH113
             return Response(url.geturl(), status=404)
         if 0 < self.max_bytes < path.stat().st_size:
             raise IgnoreRequest(too_large(self.max_bytes))

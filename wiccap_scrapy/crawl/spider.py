@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
+from scrapy.exceptions import DontCloseSpider, IgnoreRequest
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
@@ -15,6 +15,15 @@ from wiccap_scrapy.crawl.defaults import apply_defaults
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import Run, key_of
 from wiccap_scrapy.rule.model import Rule
+
+_READ_BY_SCRAPY = frozenset(
+    {"allowed_domains", "closed", "handle_httpstatus_list", "max_concurrent_requests", "state", "user_agent"}
+    | {f"download_{name}" for name in ("delay", "maxsize", "timeout", "warnsize")}
+    | {f"http_{name}" for name in ("auth_domain", "pass", "user")}
+)
+_PACKED = "_wdm_arguments"
+_SCRAPY_PARAMETERS = ("self", "cls", "crawler", "crawler_or_spidercls")
+_WAKE = "wdm_wake"
 
 
 class WdmSpider(Spider):
@@ -40,12 +49,16 @@ class WdmSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        job = read_job(cls, kwargs, crawler.settings)
-        # A Param may be called "name" or "start", which must not replace the spider's own.
-        own = {name: value for name, value in kwargs.items() if name != "name" and not hasattr(Spider, name)}
+        packed = kwargs.pop(_PACKED, {})
+        job = read_job(cls, kwargs | packed, crawler.settings)
+        # A Param may be called "name" or "user_agent", and must not change how the spider runs.
+        params = (param.name for param in job.plan.rule.params)
+        shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}
+        own = {name: value for name, value in kwargs.items() if name not in shadowing}
         spider = super().from_crawler(crawler, *args, **own)
         spider._run = Run(job, crawler.settings)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
+        crawler.signals.connect(spider._discard_wake_call, signals.request_scheduled)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -84,13 +97,25 @@ class WdmSpider(Spider):
         engine.scraper.enqueue_scrape(Response(request.url, request=request), request).addBoth(self._wake)
 
     def _wake(self, _result: object) -> None:
-        if slot := self.crawler.engine._slot:
-            slot.nextcall.schedule()  # Or the engine would notice only at its next heartbeat, in 5 s.
+        """Offered a request, the engine looks for work at once, and not at its next heartbeat in 5 s."""
+        if self.crawler.engine.spider:
+            self.crawler.engine.crawl(Request("data:,", meta={_WAKE: True}, dont_filter=True))
+
+    def _discard_wake_call(self, request: Request) -> None:
+        if _WAKE in request.meta:
+            raise IgnoreRequest
 
     def _requests(self) -> Iterator[Request]:
         for request in self._run.requests():
             request.callback, request.errback = self.parse, self._on_failure
             yield self.prepare_request(request)
+
+
+def as_keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Scrapy passes arguments through its own signatures, where a Param called "crawler" would collide."""
+    packed = {name: value for name, value in arguments.items() if name in _SCRAPY_PARAMETERS}
+    plain = {name: value for name, value in arguments.items() if name not in packed}
+    return {**plain, _PACKED: packed} if packed else plain
 
 
 def run_of(crawler: Crawler) -> Run:
