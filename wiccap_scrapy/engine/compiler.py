@@ -114,16 +114,14 @@ class _Compiler:
 
     def _compile_item(self, plan: NodePlan, finder: Finder | None) -> None:
         node = plan.node
+        convert, plan.default = None, node.default
         with self._reporting(node.layout.line):
-            convert = None
             if node.convert_to:
-                from wiccap_scrapy.engine.values import converter, parse_default
+                from wiccap_scrapy.engine.values import converter  # Babel is slow to import.
 
                 convert = converter(node.convert_to, node.locale, node.format)
-                plan.default = node.default and parse_default(node.default, node.convert_to, convert)
-            else:
-                plan.default = node.default
-            plan.processor = ItemProcessor(node, finder, convert)
+                plan.default = convert(node.default) if node.default else None
+        plan.processor = ItemProcessor(node, finder, convert)
 
     def _finder(self, locators: Sequence[Locator], line: int, wants_markup: bool) -> Finder | None:
         try:
@@ -138,6 +136,8 @@ class _Compiler:
         inputs = [value for entry in link.form.inputs for value in entry.values] if link.form else []
         texts = [link.url, link.body, *(value for _, value in link.headers), *inputs]
         self._note_placeholders(texts, line, *variables, *(["value"] if link.locators and link.url else []))
+        if re.match(r"https?:[^{]*$", link.url or "", re.IGNORECASE) and not host_of(link.url or ""):
+            self.problems.error(line, f"{link.url} is not a valid URL. Write it as in https://shop.example/.")
         self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line)
         with self._reporting(line):
             return LinkPlan(link, self.values)

@@ -62,11 +62,13 @@ def is_past_the_end(node: NodePlan, page: NoPage) -> bool:
     return _is_numbered(node) and page.status in (404, 410)
 
 
-def explain_end(node: NodePlan, is_repeat: bool, warn: Warn) -> None:
+def explain_end(node: NodePlan, slot: Slot, is_repeat: bool, warn: Warn) -> None:
     """Counting pages is bound to overshoot, but a site's own next link should lead to more."""
     if not _is_numbered(node):
         found = "repeats an earlier page" if is_repeat else "has no Records"
         warn(f"The list ends here: the next link led to a page that {found}.")
+    elif is_repeat and slot.page_number == 2:
+        warn("The second page repeats the first. If the list is longer, the site ignores this page number.")
 
 
 def _is_numbered(node: NodePlan) -> bool:

@@ -21,8 +21,7 @@ from wiccap_scrapy.engine.work import (
     below,
 )
 from wiccap_scrapy.locators.base import Finder
-from wiccap_scrapy.locators.by_regex import RunawayError
-from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.page import LimitError, Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, WholePage
 
 MAX_ADDRESS_PARTS = 300
@@ -118,7 +117,7 @@ class _Walk:
             has_errors = any(row.kind == RowKind.ERROR for row in trial.rows)
             if not is_first and not has_errors and (not trial.records or marks.content in self.visited):
                 if not says_none:
-                    paging.explain_end(node, bool(trial.records), warn)
+                    paging.explain_end(node, slot, bool(trial.records), warn)
                 return
             self._adopt(trial, with_misses=not says_none)
             self.visits += marks
@@ -156,7 +155,7 @@ class _Walk:
             raise self.stopped[node.id].with_traceback(None)
         try:
             return search(*arguments)
-        except RunawayError as error:
+        except LimitError as error:
             self.stopped[node.id] = error
             raise
 

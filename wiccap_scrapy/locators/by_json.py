@@ -1,6 +1,7 @@
 """JMESPath, on a JSON response or on the JSON and JavaScript literals in a scope."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,8 +14,9 @@ from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Run, Scope, WholePage, Within
 
-_LITERAL_START = re.compile(r"""(?:\A|[=(,:>]|\breturn)\s*(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])""")
+_LITERAL_START = re.compile(r"""(?:\A|[=(,:>\n]|\breturn)\s*(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])""")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`|//[^\n]*|/\*.*?\*/|[\[\]{}]""", re.DOTALL)
+_PARSE_CALL = re.compile(r"""JSON\.parse\(\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*\)""")
 _MAX_BROKEN_LITERALS = 50
 
 
@@ -75,6 +77,9 @@ def _literals(text: str) -> list[Any]:
     with suppress(ValueError, RecursionError):
         return [_loads(text)]
     literals: list[Any] = []
+    for call in _PARSE_CALL.finditer(text):
+        with suppress(ValueError, RecursionError):
+            literals.append(_loads(chompjs.parse_js_object(f"[{call[1]}]")[0]))
     position, broken = 0, 0
     while (start := _LITERAL_START.search(text, position)) and broken < _MAX_BROKEN_LITERALS:
         end = _end_of_literal(text, start.end())
@@ -93,7 +98,12 @@ def _literals(text: str) -> list[Any]:
 
 
 def _loads(text: str, **_options: Any) -> Any:
-    return json.loads(text, strict=False, parse_constant=lambda _: None)
+    return json.loads(text, strict=False, parse_constant=lambda _: None, parse_float=_finite)
+
+
+def _finite(text: str) -> float | str:
+    """A number too large for a float stays text, as infinity is not JSON."""
+    return number if math.isfinite(number := float(text)) else text
 
 
 def _end_of_literal(text: str, start: int) -> int | None:

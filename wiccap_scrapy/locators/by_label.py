@@ -1,5 +1,6 @@
 """The value that a label introduces."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from weakref import WeakKeyDictionary
@@ -13,6 +14,7 @@ from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NOT_LABELS = UNSEEN | {"option", "textarea", "button"}
+_LABELLED_LINE = re.compile(r"\s*[^\W\d][\w ]{0,30}:\s")
 _COLONS = ":："
 _grids: WeakKeyDictionary[Page, dict[Element, Grid]] = WeakKeyDictionary()
 
@@ -85,6 +87,8 @@ class Label:
                 return [Run(page, line)]
         for node in after:
             if _tag(node) == "hr" or _starts_next_field(node, holder):
+                break
+            if isinstance(node, Text) and _LABELLED_LINE.match(node.data):
                 break
             if _tag(node) in BLOCKS - {"br"}:
                 return [Run(page, [node])]
@@ -176,7 +180,7 @@ def _starts_next_field(node: Node, holder: Node) -> bool:
         holder.tag,
         holder.attr("class"),
     )
-    if is_twin and (node.attr("class") or node.tag in ("b", "strong", "label")):
+    if is_twin and (node.attr("class") or node.tag in ("b", "strong", "label", "li")):
         return True
     lead = next((child for child in node.children if text_of([child])), node)
     return _is_marked_as_label(node) or (_tag(lead) in ("b", "strong") and _is_marked_as_label(lead))

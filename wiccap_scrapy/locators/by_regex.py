@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import regex
 
 from wiccap_scrapy.locators.base import LocatorError
-from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.page.page import LimitError
 from wiccap_scrapy.page.scopes import Markup, Plain, Scope, WholePage
 
 MATCH_SECONDS = 2.0
@@ -14,7 +14,7 @@ _SPELLS_MARKUP = regex.compile(r"""(?<!\(\?P?|\\[gk])<\\?[a-zA-Z/!]|[\w-]=\\?["'
 _HUGE_REPEAT = regex.compile(r"\{\d{5,}")
 
 
-class RunawayError(PageError):
+class RunawayError(LimitError):
     def __init__(self, expression: str) -> None:
         super().__init__(
             f"Searching for {expression!r} was stopped after {MATCH_SECONDS:g} s. "

@@ -26,6 +26,10 @@ class PageError(ValueError):
     """The page, or a part of it, can't be read in the way that the rule asks."""
 
 
+class LimitError(PageError):
+    """A search was stopped at a limit, and would be again if it were repeated on this page."""
+
+
 class Page:
     def __init__(
         self,

@@ -4,7 +4,10 @@ import re
 
 from turbohtml import Element
 
+from wiccap_scrapy.page.page import LimitError
+
 _MAX_COLUMNS = 1000
+_MAX_SPANNED_CELLS = 500_000
 
 
 class Grid:
@@ -12,6 +15,7 @@ class Grid:
         self.rows = table.select(":scope > tr, :scope > * > tr")
         self.index = {row: number for number, row in enumerate(self.rows)}
         self.cells: list[dict[int, Element]] = [{} for _ in self.rows]
+        spanned = 0
         for number, row in enumerate(self.rows):
             column = 0
             for cell in cells_of(row):
@@ -21,6 +25,9 @@ class Grid:
                 for below in range(number, min(number + (_span(cell, "rowspan") or len(self.rows)), len(self.rows))):
                     if self.rows[below].parent != row.parent:
                         break
+                    spanned += width - (below == number)
+                    if spanned > _MAX_SPANNED_CELLS:
+                        raise LimitError(f"The table's spans cover over {_MAX_SPANNED_CELLS:,} cells. Use Css.")
                     self.cells[below].update(dict.fromkeys(range(column, column + width), cell))
                 column += width
         self.names: dict[tuple[int, ...], dict[int, set[str]]] = {}

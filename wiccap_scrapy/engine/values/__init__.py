@@ -1,0 +1,58 @@
+"""Typed values. A text that could be read in two ways is an error, never a guess."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from babel import Locale, UnknownLocaleError
+
+from wiccap_scrapy.engine.values.dates import date_reader
+from wiccap_scrapy.engine.values.numbers import read_decimal, read_integer, read_price
+
+_NUMBER_READERS = {"Integer": read_integer, "Decimal": read_decimal, "Price": read_price}
+_TRUE = ("true", "yes", "y", "1", "on", "✓", "✔")
+_FALSE = ("false", "no", "n", "0", "off", "✗", "✘")
+
+
+def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callable[[Any], Any]:
+    """Raises ValueError for a bad Locale or Format, as its result does for a bad value."""
+    try:
+        locale = Locale.parse(locale_name.strip().replace("-", "_")) if locale_name else None
+    except (ValueError, UnknownLocaleError):
+        raise ValueError(f'Locale="{locale_name}" is not known. Give one such as en, en-GB or de.') from None
+    read: Callable[[Any], Any]
+    if kind == "Boolean":
+        read = _boolean_reader(pattern)
+    elif kind not in _NUMBER_READERS:
+        read = date_reader(kind == "DateTime", locale, pattern)
+    elif pattern:
+        raise ValueError(f'Format has no meaning for As="{kind}". Use Locale, or a Regex.')
+    else:
+        read = partial(_NUMBER_READERS[kind], locale=locale)
+
+    def convert(value: Any) -> Any:
+        try:
+            if isinstance(value, list | dict):
+                raise ValueError('It is not a single value. Narrow the Json, or add Multiple="True".')
+            return read(value)
+        except (ValueError, OverflowError) as error:
+            text = value if isinstance(value, str) else json.dumps(value)
+            raise ValueError(f'"{text[:1000]}" can\'t be read as {kind}. {error}') from None
+
+    return convert
+
+
+def _boolean_reader(pattern: str | None) -> Callable[[Any], bool]:
+    meanings = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+    if pattern:
+        if pattern.count("|") != 1:
+            raise ValueError('The Format of a Boolean gives its two texts, as in Format="In stock|Sold out".')
+        meanings |= dict(zip((word.strip().casefold() for word in pattern.split("|")), (True, False), strict=True))
+
+    def read(value: Any) -> bool:
+        if (meaning := meanings.get(str(value).strip().casefold())) is None:
+            raise ValueError('Give the texts for true and false, as in Format="In stock|Sold out".')
+        return meaning
+
+    return read
