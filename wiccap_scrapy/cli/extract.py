@@ -11,6 +11,7 @@ from wiccap_scrapy.api import extract_page
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, read_page, refuse, say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.output.explain import Explanation
 from wiccap_scrapy.output.spool import encode_json
 from wiccap_scrapy.page.page import Page, PageError
 
@@ -22,6 +23,7 @@ def extract(
     rule: str,
     pages: Annotated[list[Path], typer.Argument(metavar="PAGE...")],
     url: Annotated[str | None, typer.Option(help="Where the pages were saved from. Default: the rule's Url.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show what each node searched and found.")] = False,
     argument: Annotated[list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, or select.")] = [],
 ) -> None:
     """Print each saved page's JSON tree on one line. Nothing is fetched, so what lies behind a link is null."""
@@ -40,9 +42,12 @@ def extract(
             page = read_page(path, url)
         except PageError as error:
             page = NoPage(str(error))
-        result = extract_page(plan, page)
+        explanation = Explanation(plan)
+        result = extract_page(plan, page, explanation.observe if explain else None)
         sys.stdout.buffer.write(_one_line(json.dumps(result.tree, ensure_ascii=False)))
         sys.stdout.buffer.flush()
+        if explain:
+            say(f"{path}\n{explanation}")
         for label, messages in (("warning", result.warnings), ("failed", result.problems)):
             for message in messages:
                 say(f"{path}: {label}: {message}")

@@ -1,0 +1,85 @@
+"""For each node: what it searched, what it found, and why it may have missed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from turbohtml import Element
+
+from wiccap_scrapy.engine.items import Unreadable
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.work import Fetch
+from wiccap_scrapy.output.causes import likely_cause
+from wiccap_scrapy.page.scopes import Scope, WholePage, Within
+from wiccap_scrapy.rule.model import Link, Step
+from wiccap_scrapy.rule.writer import short_form
+
+_SAMPLES = 3
+
+
+@dataclass
+class _Searches:
+    first_scope: Scope
+    times: int = 0
+    found: int = 0
+    samples: list[str] = field(default_factory=list)
+    missed: int = 0
+    first_miss: Scope | None = None
+
+
+class Explanation:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.searches: dict[int, _Searches] = {}
+
+    def observe(self, node: NodePlan, scope: Scope, found: Sequence[Any]) -> None:
+        searches = self.searches.setdefault(node.id, _Searches(scope))
+        searches.times += 1
+        searches.found += len(found)
+        searches.samples += map(_show, found[: _SAMPLES - len(searches.samples)])
+        if not found:
+            searches.missed += 1
+            searches.first_miss = searches.first_miss or scope
+
+    def __str__(self) -> str:
+        return "\n".join(line for node in self.plan.root.walk() for line in self._lines(node))
+
+    def _lines(self, node: NodePlan) -> Iterator[str]:
+        indent = "  " * len(list(node.ancestors()))
+        steps = node.node.steps
+        if node.parent is None and steps and isinstance(steps[0], Link) and steps[0].type == "Static":
+            steps = steps[1:]
+        yield f"{indent}{node.name} (line {node.node.layout.line})  {', then '.join(map(_written, steps))}".rstrip()
+        searches = self.searches.get(node.id)
+        if searches is None:
+            is_linked = any(len(above.stages) > 1 + (above.parent is None) for above in node.ancestors())
+            yield f"{indent}  not tried: {'it lies behind a link' if is_linked else 'its parent found nothing'}"
+        elif steps or node.is_item:
+            scopes = _show(searches.first_scope) + (f" and {searches.times - 1:,} more" if searches.times > 1 else "")
+            yield f"{indent}  searched {scopes}"
+            if searches.found:
+                yield f"{indent}  matched {searches.found:,}: {', '.join(searches.samples)}"
+            if searches.first_miss:
+                where = f" {searches.missed:,} of {searches.times:,}, first in {_show(searches.first_miss)}"
+                cause = likely_cause(steps, searches.first_miss, matched_elsewhere=bool(searches.found))
+                yield f"{indent}  missed{where if searches.found else ''}: {cause}"
+
+
+def _written(step: Step) -> str:
+    attributes = short_form((step,))
+    if attributes:
+        return " ".join(f'{name}="{value}"' for name, value in attributes.items())
+    return f"a {step.type} link" if isinstance(step, Link) else type(step).__name__
+
+
+def _show(found: Any) -> str:
+    if isinstance(found, WholePage):
+        return "the whole page"
+    if isinstance(found, Fetch):
+        return f"a link to {found.url}"
+    if isinstance(found, Unreadable):
+        return f"an unreadable value ({found.reason})"
+    if isinstance(found, Within) and isinstance(element := found.node, Element):
+        return f"<{'.'.join([element.tag, *(element.attr('class') or '').split()[:2]])}> {_show(found.text())}"
+    text = found.text() if isinstance(found, Scope) else found
+    return repr(text[:50] + "…" if isinstance(text, str) and len(text) > 50 else text)
