@@ -16,8 +16,9 @@ _FEED_MARKUP = frozenset({"description", "content:encoded"})
 
 
 class Scope:
-    __slots__ = ("page",)
+    __slots__ = ("_tree", "page")
     page: Page
+    _tree: "Within"
 
     def source(self) -> str:
         """What patterns search."""
@@ -31,8 +32,10 @@ class Scope:
 
     def tree(self) -> "Within | Run":
         """What selectors search."""
-        fragment = Fragment(self.page, self.source())
-        return Within(fragment, fragment.root)
+        if not hasattr(self, "_tree"):
+            fragment = Fragment(self.page, self.source())
+            self._tree = Within(fragment, fragment.root)
+        return self._tree
 
     def address(self, image: bool) -> str | None:
         source = self.source()
