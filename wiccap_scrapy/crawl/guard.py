@@ -1,6 +1,7 @@
 """Keeps every request, and every redirect, inside what the rule allows."""
 
 from typing import Self
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -8,7 +9,9 @@ from scrapy.exceptions import IgnoreRequest
 
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.requests import SECRETS, TASK
+from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.output.summary import printable
 
 
 class Guard:
@@ -17,6 +20,7 @@ class Guard:
     def __init__(self, job: Job) -> None:
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
+        self._logged: set[str] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -28,14 +32,22 @@ class Guard:
             return
         is_redirected = "redirect_urls" in request.meta
         refusal = self.boundary.refusal(request.url, None if is_task and not is_redirected else "http:")
-        if not refusal and is_redirected and self.secrets.refusal(request.meta.get(SECRETS, ()), request.url):
+        if not refusal and is_redirected and self.secrets:
             refusal = self._withhold_secrets(request)
+        if refusal and not is_task and refusal not in self._logged:
+            # A media pipeline says nothing of an ignored request, and its file would be missing unnoticed.
+            self._logged.add(refusal)
+            logger.warning("%s was not downloaded. %s", printable(request.url), refusal)
         if refusal:
             raise IgnoreRequest(f"Redirected to {request.url} . {refusal}" if is_redirected else refusal)
 
     def _withhold_secrets(self, request: Request) -> str | None:
+        """After a redirect. A header can be left out, but the URL and the body can't."""
+        carried = request.meta.get(SECRETS, ())
         for name, values in list(request.headers.items()):
-            if self.secrets.found_in(b" ".join(values).decode("utf-8", "replace")):
+            found = self.secrets.found_in(b" ".join(values).decode("utf-8", "replace"), carried)
+            if self.secrets.refusal(found, request.url):
                 del request.headers[name]
-        in_body = request.meta[SECRETS] if request.body else ()
-        return self.secrets.refusal([*in_body, *self.secrets.found_in(request.url)], request.url)
+        target = urlsplit(request.url)._replace(scheme="", netloc="").geturl()
+        in_body = carried if request.body else ()
+        return self.secrets.refusal([*in_body, *self.secrets.found_in(target, ())], request.url)

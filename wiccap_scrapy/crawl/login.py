@@ -1,14 +1,18 @@
-"""Logs in before the crawl, and once more each time that the login expires."""
+"""The steps of logging in, and the signs of being logged out."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.templates import fill
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.page.forms import HtmlForm
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
+
+_TYPED = "input:not([type=hidden], [type=checkbox], [type=radio], [type=submit])"
 
 
 class LoginFailed(Exception):
@@ -20,9 +24,10 @@ class LoginFlow:
 
     def __init__(self, job: Job) -> None:
         plan = job.plan
-        assert plan.rule.login and plan.login
+        assert plan.rule.login and plan.login and plan.login.form
         self.rule = plan.rule.login
         self.form_link = plan.login
+        self.form = plan.login.form
         self.secrets = job.secrets
         self.rendering = Rendering(self.rule.wait_for) if self.rule.render else None
         self.first_fetch = Fetch(plan.login_url or plan.start.url, rendering=self.rendering)
@@ -43,15 +48,18 @@ class LoginFlow:
                 raise LoginFailed(f"The login form came back, on {page.url} . Check the user name and password.")
             self.has_ever_worked = True
             return None
+        form = self._form_on(page)
+        if form is None:
+            if self.has_ever_worked and not self.is_logged_out(page):
+                return None  # The site sent us past its login page, so the session is still good.
+            raise LoginFailed(f"There is no such form on {page.url} . Check the Login's Url, Form and Input names.")
         try:
             fetches = self.form_link.fetches(WholePage(page), False, warn)
         except PageError as error:
             raise LoginFailed(str(error)) from None
-        if not fetches and self.has_ever_worked and not self.is_logged_out(page):
-            return None  # The site sent us past its login page, so the session is still good.
-        if not fetches or isinstance(fetches[0], PageError):
-            raise LoginFailed(f"There is no such form on {page.url} . Check the Login's Url and the Form's Css.")
-        self._note_user_names(page)
+        if len(fetches) != 1 or isinstance(fetches[0], PageError):
+            raise LoginFailed("A login is sent once. Take Each off its Inputs.")
+        self._note_user_names(form)
         self.has_sent_form = True
         return fetches[0]._replace(inputs=(), rendering=self.rendering and Rendering())
 
@@ -62,16 +70,19 @@ class LoginFlow:
             return False
         if self.logged_out:
             return bool(self.logged_out.find(WholePage(page), False))
-        found = self.form_link.find_form(WholePage(page))
+        form = self._form_on(page)
         is_login_page = urlsplit(page.url).path == urlsplit(self.first_fetch.url).path
-        return found is not None and (
-            is_login_page or all(found[0].named(entry.name) for entry in self.rule.form.inputs)
-        )
+        return form is not None and (is_login_page or all(map(form.named, self.form.names)))
 
-    def _note_user_names(self, page: Page) -> None:
-        found = self.form_link.find_form(WholePage(page))
-        if found and any(control.matches("[type=password]") for control in found[0].controls):
-            for entry in self.rule.form.inputs:
-                controls = found[0].named(entry.name)
-                if controls and not any(control.matches("[type=password], [type=hidden]") for control in controls):
-                    self.secrets.treat_as_user_name(fill("".join(entry.values), self.form_link.values))
+    def _form_on(self, page: Page) -> HtmlForm | None:
+        """A loose selector may match a search form, which must never be given the password."""
+        found = self.form.find(WholePage(page)) if page.kind == "html" else None
+        return found[0] if found and (not self.form.names or any(map(found[0].named, self.form.names))) else None
+
+    def _note_user_names(self, form: HtmlForm) -> None:
+        """Only the field just before the password counts: another may hold a key or a one-time code."""
+        typed = [c for c in form.controls if c.matches(_TYPED) and c.attr("name") in self.form.names]
+        before = list(takewhile(lambda control: not control.matches("[type=password]"), typed))
+        for entry in self.rule.form.inputs:
+            if 0 < len(before) < len(typed) and entry.name == before[-1].attr("name"):
+                self.secrets.treat_as_user_name(fill("".join(entry.values), self.form_link.values))

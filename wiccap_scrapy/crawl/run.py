@@ -9,10 +9,11 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.login import LoginFailed, LoginFlow
+from wiccap_scrapy.crawl.login import LoginFlow
+from wiccap_scrapy.crawl.login_gate import LoginGate
 from wiccap_scrapy.crawl.requests import TASK, Translator
 from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, RowKind, Task
+from wiccap_scrapy.engine.work import NoPage, Outcome, RowKind, Task
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
 from wiccap_scrapy.output.spool import Spool
@@ -34,18 +35,18 @@ class Run:
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.failures: list[str] = []
         self.feed_drafts: list[tuple[Path, Path]] = []
-        self.pages = self.items = self.errors = self.logins = 0
+        self.pages = self.items = self.errors = 0
         self.outstanding: dict[str, Task] = {}
         # Enough to keep the downloader busy. More would only widen the frontier.
         self._max_outstanding = 2 * settings.getint("CONCURRENT_REQUESTS") or 256
         self._sent = 0
         self._is_releasing = False
         self._released_up_to: bytes | None = b""
-        self._login = LoginFlow(job) if job.plan.login else None
-        self._login_fetch: Fetch | None = self._login.begin() if self._login else None
-        self._login_failure: str | None = None
-        self._bounced: list[Task] = []  # Tasks that met the login page, and wait to be sent again.
-        self._probe: Task | None = None
+        self._gate = LoginGate(LoginFlow(job)) if job.plan.login else None
+
+    @property
+    def logins(self) -> int:
+        return self._gate.logins if self._gate else 0
 
     def requests(self) -> Iterator[Request]:
         while tasks := self._next_tasks():
@@ -59,39 +60,30 @@ class Run:
                     yield request
 
     def _next_tasks(self) -> dict[str, Task]:
-        if self._login_fetch or self._probe or _LOGIN in self.outstanding:
+        gate = self._gate
+        if gate and gate.is_closed:
             # A late answer to an old request could undo a new login's cookie, so those are waited for.
-            if self.outstanding:
+            tasks = [] if self.outstanding else [gate.next_task()]
+        else:
+            tasks = gate.release() if gate else []
+            if gate and gate.failure:
+                self._abandon(tasks, gate.failure)
                 return {}
-            if fetch := self._login_fetch:
-                self._login_fetch = None
-                return {_LOGIN: Task(fetch, ())}
-            return {self._probe.address.hex(): self._probe} if self._probe else {}
-        if self._login_failure:
-            self._abandon(self._login_failure)
-        tasks, self._bounced = self._bounced, []
-        if self.journal.pending > len(self.outstanding) + len(tasks):
-            tasks += self.journal.take(self._max_outstanding - len(self.outstanding) - len(tasks))
-        return {task.address.hex(): task for task in tasks}
+            if self.journal.pending > len(self.outstanding) + len(tasks):
+                tasks += self.journal.take(self._max_outstanding - len(self.outstanding) - len(tasks))
+        return {task.address.hex() if task.slots else _LOGIN: task for task in tasks}
 
     def receive(self, key: str | None, page: Page | NoPage) -> None:
         task = None if key is None else self.outstanding.pop(key, None)
         if task is None:
             return
         self.pages += isinstance(page, Page)
-        if self._login and key == _LOGIN:
-            self._advance_login(self._login, page)
-            return
-        is_probe = task is self._probe
-        self._probe = None if is_probe else self._probe
-        if self._login and self._login.is_logged_out(page):
-            if not is_probe:
-                self._bounce(self._login, task)
-                return
-            page = NoPage(
-                "The page shows as logged out straight after a new login. Check LoggedOut, and the user's rights."
-            )
-        self._settle(task, page)
+        if self._gate is None:
+            self._settle(task, page)
+        elif key == _LOGIN:
+            self._advance_login(self._gate, page)
+        elif admitted := self._gate.admit(task, page):
+            self._settle(task, admitted)
 
     def give_up_outstanding(self) -> None:
         """Scrapy is idle, so no callback will come for these."""
@@ -135,27 +127,15 @@ class Run:
             logger.exception("Could not read %s", task.fetch.url)
             return step(self.job.plan, task, NoPage(f"The page could not be read: {error!r}"))
 
-    def _bounce(self, login: LoginFlow, task: Task) -> None:
-        if self._probe:
-            self._bounced.append(task)
-        else:
-            # It is sent again alone. If it bounces again the fault is the page's, not the session's.
-            self._probe, self._login_fetch = task, login.begin()
+    def _advance_login(self, gate: LoginGate, page: Page | NoPage) -> None:
+        gate.advance(page, lambda message: logger.warning("Login: %s", printable(message)))
+        rule = self.job.plan.rule
+        if gate.failure and rule.login:
+            self.failures.append(f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")
 
-    def _advance_login(self, login: LoginFlow, page: Page | NoPage) -> None:
-        try:
-            self._login_fetch = login.advance(page, lambda message: logger.warning("Login: %s", printable(message)))
-            self.logins += self._login_fetch is None
-        except LoginFailed as error:
-            self._login_failure = f"The login failed. {error}"
-            self.failures.append(f"{self.job.plan.rule.origin}, line {login.rule.layout.line}: {self._login_failure}")
-            self._bounced += filter(None, [self._probe])
-            self._probe = None
-
-    def _abandon(self, reason: str) -> None:
-        tasks, self._bounced = self._bounced, []
+    def _abandon(self, tasks: list[Task], reason: str) -> None:
         while tasks := tasks or self.journal.take(self._max_outstanding):
-            self._settle(tasks.pop(), NoPage(self.job.secrets.mask(reason)))
+            self._settle(tasks.pop(), NoPage(reason))
 
 
 def key_of(request: Request | None) -> str | None:

@@ -1,22 +1,24 @@
 """Keeps the values of {env:NAME} out of everything but the requests that they are meant for."""
 
-import json
 import logging
 import re
 from collections.abc import Callable, Iterable, Mapping
-from html import escape
+from secrets import token_hex
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from wiccap_scrapy.crawl.spellings import any_spelling
 from wiccap_scrapy.engine.boundary import host_of
-from wiccap_scrapy.engine.links import LinkPlan, body_escape
+from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
-from wiccap_scrapy.engine.templates import fill_url
-from wiccap_scrapy.engine.work import Fetch, Outcome
+from wiccap_scrapy.engine.templates import body_escape, fill_url
+from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind
 
 MASK = "***"
 # A shorter value turns up in any text by chance, and masking it would only spoil the data.
 _MIN_MASKED_LENGTH = 4
+_ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
+_MASKED = f"A value holds a secret, which is written as {MASK}."
 
 
 class Secrets:
@@ -27,25 +29,18 @@ class Secrets:
             raise ValueError(f"{plan.rule.origin} needs the environment variable {', '.join(missing)}. Set it.")
         self._names = {token: name for name, token in plan.secrets.items()}
         self._values = {token: environment[name] for token, name in self._names.items()}
-        self._hosts: dict[str, set[str | None]] = {token: set(extra_hosts) for token in self._values}
+        hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
+        self._hosts = {token: set(hosts) for token in self._values}
         self._user_names: set[str] = set()
         self._allow(plan.login, host_of(plan.login_url or ""))
         self._allow_below(plan.root, host_of(plan.start.url))
-        self._spellings = {
-            spelling: token
-            for token, value in self._values.items()
-            for spelling in (
-                value,
-                quote(value),
-                quote(value, safe=""),
-                quote_plus(value),
-                escape(value),
-                json.dumps(value)[1:-1],
-            )
-            if len(value) >= _MIN_MASKED_LENGTH
-        }
-        self._spellings |= {token: token for token in self._values}
-        self._pattern = re.compile("|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True))))
+        self._spellings = {token: re.compile(any_spelling(value)) for token, value in self._values.items()}
+        longest_first = sorted(self._values, key=lambda token: -len(self._values[token]))
+        masked = [token for token in longest_first if len(self._values[token].strip()) >= _MIN_MASKED_LENGTH]
+        stand_ins = [f"{token}(?:-[0-9a-f]{{16}})?" for token in self._values]
+        spelled = [f"(?P<{token}>{self._spellings[token].pattern})" for token in masked]
+        self._pattern = re.compile("|".join(stand_ins + spelled) or "(?!)")
+        self._echoes: dict[str, str] = {}  # A site's own spelling of a secret, and its stand-in
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -60,6 +55,8 @@ class Secrets:
                 self._allow_below(child, host)
 
     def _allow(self, link: LinkPlan | None, host: str | None) -> None:
+        if link and (self.holds_stand_in(host or "") or (link.link.url or "").startswith("{env:")):
+            raise ValueError("A secret can't be the start or the host of a URL. Use a Param or start_url for that.")
         written = repr(link.link) if link else ""
         for token, name in self._names.items():
             if f"{{env:{name}}}" in written:
@@ -83,8 +80,10 @@ class Secrets:
                 return f"{{env:{self._names[token]}}} is not sent to {host}, unless WDM_SECRET_HOSTS names that host."
         return None
 
-    def found_in(self, text: str) -> set[str]:
-        return {self._spellings[spelling] for spelling in self._pattern.findall(text)}
+    def found_in(self, text: str, carried: Iterable[str]) -> set[str]:
+        """The secrets that a text spells. Those that were `carried` are looked for however short they are."""
+        found = {match.lastgroup for match in self._pattern.finditer(text) if match.lastgroup} - self._user_names
+        return found | {token for token in carried if self._spellings[token].search(text)}
 
     def reveal(self, fetch: Fetch) -> Fetch:
         content_type = next((value for name, value in fetch.headers if name.lower() == "content-type"), "")
@@ -105,6 +104,8 @@ class Secrets:
         )
 
     def _swap(self, text: str, spell: Callable[[str], str]) -> str:
+        for spelling, stand_in in self._echoes.items():
+            text = text.replace(stand_in, spelling)
         for token, value in self._values.items():
             text = text.replace(token, spell(value))
         return text
@@ -113,24 +114,53 @@ class Secrets:
         """A page can echo a secret. Links keep working through the stand-in, and data gets the mask."""
         if not self:
             return outcome
-        tasks = [
-            task._replace(fetch=Fetch(*(self._replace(part, None) for part in task.fetch))) for task in outcome.tasks
-        ]
-        rows = [row._replace(data=self._replace(row.data, MASK)) for row in outcome.rows]
+        rows = []
+        for row in outcome.rows:
+            if row.kind == RowKind.VALUE:
+                data = self._masked_value(row.data)
+                url, is_changed = outcome.rows[0].data[0], data != row.data
+            else:
+                url, rest = self._masked_value(row.data[0]), row.data[1:]
+                if row.kind == RowKind.OPEN:
+                    rest = [{name: self._masked_value(value) for name, value in rest[0].items()}]
+                elif row.kind in (RowKind.ERROR, RowKind.WARNING):
+                    rest = [self._masked_value(rest[0])]
+                data, is_changed = [url, *rest], row.kind == RowKind.OPEN and rest != row.data[1:]
+            rows.append(row._replace(data=data))
+            if is_changed:
+                rows.append(Row(row.address, RowKind.WARNING, row.node, [self._masked_value(url), _MASKED]))
+        tasks = [task._replace(fetch=self._with_stand_ins(task.fetch)) for task in outcome.tasks]
         return Outcome(rows, tasks, outcome.visits)
 
-    def _replace(self, value: Any, mask: str | None) -> Any:
-        def replacement(match: re.Match[str]) -> str:
-            token = self._spellings[match[0]]
-            return match[0] if token in self._user_names and match[0] != token else mask or token
-
+    def _masked_value(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self._pattern.sub(replacement, value)
+            return self._pattern.sub(lambda match: match[0] if match.lastgroup in self._user_names else MASK, value)
         if isinstance(value, dict):
-            return {name: self._replace(entry, mask) for name, entry in value.items()}
-        if type(value) in (list, tuple):
-            return type(value)(self._replace(entry, mask) for entry in value)
-        return value
+            return {self._masked_value(name): self._masked_value(entry) for name, entry in value.items()}
+        if isinstance(value, list):
+            return list(map(self._masked_value, value))
+        return MASK if type(value) in (int, float) and self._masked_value(str(value)) == MASK else value
+
+    def _with_stand_ins(self, fetch: Fetch) -> Fetch:
+        def stand_in(match: re.Match[str]) -> str:
+            if match.lastgroup is None or match.lastgroup in self._user_names:
+                return match[0]
+            return self._echoes.setdefault(match[0], f"{match.lastgroup}-{token_hex(8)}")
+
+        def hidden(text: str) -> str:
+            return self._pattern.sub(stand_in, text)
+
+        def hidden_in_url(url: str) -> str:
+            origin = _ORIGIN.match(url)
+            return url[: origin.end()] + hidden(url[origin.end() :]) if origin else hidden(url)
+
+        return fetch._replace(
+            url=hidden_in_url(fetch.url),
+            body=fetch.body and hidden(fetch.body),
+            headers=tuple((name, hidden(value)) for name, value in fetch.headers),
+            referer=fetch.referer and hidden_in_url(fetch.referer),
+            inputs=tuple((name, tuple(map(hidden, values))) for name, values in fetch.inputs),
+        )
 
     def mask(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self else text

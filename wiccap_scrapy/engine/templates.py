@@ -1,8 +1,11 @@
 """The {placeholders} in a rule's URLs, form inputs, headers and bodies."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Mapping
-from urllib.parse import quote
+from functools import partial
+from urllib.parse import quote, quote_plus
+from xml.sax import saxutils
 
 from wiccap_scrapy.rule.errors import suggest
 
@@ -40,3 +43,12 @@ def fill_url(template: str, values: Mapping[str, str]) -> str:
         return quote(value, safe="/:" if is_users_path else "")
 
     return _PLACEHOLDER.sub(escaped, template)
+
+
+def body_escape(content_type: str) -> Callable[[str], str]:
+    media_type = content_type.partition(";")[0].lower()
+    if "json" in media_type:
+        return lambda text: json.dumps(text)[1:-1]
+    if "xml" in media_type:
+        return partial(saxutils.escape, entities={'"': "&quot;", "'": "&apos;"})
+    return quote_plus if "urlencoded" in media_type else str

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlencode, urlsplit
 
 from turbohtml import Element
@@ -81,6 +82,10 @@ class HtmlForm:
             name, kind = control.attr("name") or "", _type(control)
             if control == button and kind == "image":
                 entries += [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+                unsent.pop(name, None)
+            elif control == button and name in unsent and not any(unsent[name]):
+                del unsent[name]  # The Input only picks the button, which sends its own value.
+                entries.append((name, control.attr("value") or ""))
             elif not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
                 continue
             elif name in values and not (kind == "hidden" and self._offered(self.named(name))):
@@ -114,9 +119,13 @@ class HtmlForm:
             if control.tag == "select":
                 offered += [(_option_value(o), collapse(o.text)) for o in control.select("option:not(:disabled)")]
             elif _type(control) in ("checkbox", "radio"):
-                label = control.closest("label")
+                label = control.closest("label") or self._labels.get(control.attr("id"))
                 offered.append((_box_value(control), collapse(label.text) if label else _box_value(control)))
         return offered
+
+    @cached_property
+    def _labels(self) -> dict[str | None, Element]:
+        return {label.attr("for"): label for label in self.page.root.select("label[for]")}
 
 
 def form_owning(page: Page, control: Element) -> HtmlForm | None:

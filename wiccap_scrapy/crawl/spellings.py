@@ -1,0 +1,38 @@
+"""The ways in which a URL, a page, a script or a log can spell a piece of text."""
+
+import re
+from html.entities import html5
+
+_RUNS = re.compile(r"\s+|.", re.DOTALL)
+
+
+def any_spelling(text: str) -> str:
+    """A regex with no groups. Each character is escaped or not on its own, as no two encoders agree."""
+    parts = []
+    for run in _RUNS.findall(text.strip() or text):
+        if run.isspace():
+            spaces = "|".join(map(_character, dict.fromkeys(f" {run}")))
+            parts.append(rf"(?:{spaces}|\+|%(?:25)?2[Bb]){{1,{len(run)}}}")
+        else:
+            parts.append(run if run.isascii() and run.isalnum() else _character(run))
+    return "".join(parts)
+
+
+def _character(character: str) -> str:
+    code = ord(character)
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    escapes = [
+        *(f"&{name}" for name, meaning in html5.items() if meaning == character and name.endswith(";")),
+        f"&#0*{code};",
+        f"&#x0*{code:x};",
+        f"%26%23{code}%3B",
+        "".join(rf"\\u{unit}" for unit in units),
+    ]
+    if not character.isprintable():
+        escapes.append(re.escape(repr(character)[1:-1]))
+    for encoded in dict.fromkeys(character.encode(encoding, "ignore") for encoding in ("utf-8", "cp1252")):
+        if encoded:
+            escapes.append("".join(rf"(?:%(?:25)?|\\x){byte:02x}" for byte in encoded))
+        if len(encoded) > 1:
+            escapes.append(re.escape(encoded.decode("latin-1")))  # As a Fetch holds its body.
+    return rf"(?:(?i:{'|'.join(escapes)})|\\?{re.escape(character)})"
