@@ -1,0 +1,62 @@
+"""Runs each recipe of docs/cookbook.md: as a real crawl if it shows a command, else in the simulation."""
+
+import hashlib
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+from simulation import simulate, target_of
+
+from support import REPOSITORY, Reply
+
+SITE = "http://shop.test"
+SECTIONS = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8").split("\n## ")[1:]
+RECIPES = {text.partition("\n")[0]: dict(re.findall(r"```(\w+)\n(.*?)\n```", text, re.DOTALL)) for text in SECTIONS}
+
+
+def pages_of(listing):
+    entries = (re.split(r"  +", entry, maxsplit=1) for entry in re.split(r"\n(?! )", listing))
+    return {request: re.sub(r"\n +", "\n", source) for request, source in entries}
+
+
+def look_up(pages, target, body, headers):
+    request = f"POST {target} {body}" if body else target
+    return next(filter(None, map(pages.get, [*(f"{request} [{n}: {v}]" for n, v in headers), request])), None)
+
+
+def simulated(recipe):
+    root, children = re.fullmatch(r'<Wiccap Name="Shop" (.*?)>(.*)</Wiccap>', recipe["xml"], re.DOTALL).groups()
+    pages = pages_of(recipe["text"])
+    children = children.replace('Like="Shop"', 'Like="T"')  # The simulation's root is called T.
+    result = simulate(children, lambda fetch: look_up(pages, target_of(fetch), fetch.body, fetch.headers), root=root)
+    assert (result.errors, result.warnings, result.failed_checks) == ([], [], [])
+    return result.tree
+
+
+def crawled(recipe, serve, crawl):
+    pages = pages_of(recipe["text"])
+
+    def answer(request):
+        source = look_up(pages, request.target, request.body.decode(), request.headers.items())
+        cookie = re.match(r"Set-Cookie: (.*)\n", source or "")
+        return Reply(source[cookie.end() :], headers={"Set-Cookie": cookie[1]}) if cookie else source
+
+    site = serve({"*": answer})
+    variables, arguments = map(shlex.split, recipe["sh"].split("wiccap run shop.xml"))
+    run = crawl(recipe["xml"].replace(SITE, site.url), *arguments, env=dict(entry.split("=") for entry in variables))
+    assert run.code == 0, run.log
+    text = json.dumps(run.tree)
+    for target in site.targets:  # Scrapy names a stored file by the hash of its URL.
+        text = text.replace(*(hashlib.sha1(f"{origin}{target}".encode()).hexdigest() for origin in (site.url, SITE)))
+    return json.loads(text.replace(site.url, SITE))
+
+
+@pytest.mark.parametrize("title", RECIPES)
+def test_recipe(title, serve, crawl, require):
+    recipe = RECIPES[title]
+    if "Render=" in recipe["xml"]:
+        require(shutil.which("chromium"), "chromium")
+    tree = crawled(recipe, serve, crawl) if "sh" in recipe else simulated(recipe)
+    assert {"Shop": tree} == json.loads(recipe["json"])
