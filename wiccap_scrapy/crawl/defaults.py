@@ -33,7 +33,12 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
     },
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},
-    "FEED_EXPORTERS_BASE": {"csv": f"{_HERE}.feeds.CsvExporter", "xml": f"{_HERE}.feeds.XmlExporter"},
+    "FEED_EXPORTERS_BASE": {
+        "csv": f"{_HERE}.feeds.CsvExporter",
+        "xml": f"{_HERE}.feeds.XmlExporter",
+        "json": f"{_HERE}.feeds.JsonExporter",
+        **dict.fromkeys(("jsonl", "jsonlines", "jl"), f"{_HERE}.feeds.JsonLinesExporter"),
+    },
     "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.FileStorage", "file": f"{_HERE}.feeds.FileStorage"},
 }
 
@@ -43,4 +48,13 @@ def apply_defaults(settings: BaseSettings) -> None:
         {**_DEFAULTS, "USER_AGENT": f"wiccap-scrapy/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
     )
     for name, components in _COMPONENTS.items():
-        settings.set(name, {**settings[name], **components}, max(settings.getpriority(name) or 0, ADDON))
+        _add(settings, name, components)
+
+
+def enable_rendering(settings: BaseSettings) -> None:
+    # Responses reach it after retries, redirects and decompression.
+    _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.browser.middleware.Renderer": 540})
+
+
+def _add(settings: BaseSettings, name: str, components: dict[str, int | str]) -> None:
+    settings.set(name, {**settings[name], **components}, max(settings.getpriority(name) or 0, ADDON))

@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
+from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.engine.compiler import compile_rule
@@ -36,6 +37,7 @@ class Job:
     loaders: Mapping[int, Loader]
     secrets: Secrets
     max_errors: int
+    browser: BrowserOptions | None
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
@@ -56,12 +58,13 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     try:
         loaders = compile_loaders(plan, settings.getdict("WDM_LOADERS"))
         secrets = Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS"))
+        browser = browser_options(plan, settings)
     except ValueError as error:
         raise BadUsage(str(error)) from None
     max_errors = str(settings.get("WDM_MAX_ERRORS", 0)).strip()
     if not max_errors.isdecimal():
         raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
-    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors))
+    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors), browser)
 
 
 def _check_arguments(

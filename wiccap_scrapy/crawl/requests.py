@@ -12,12 +12,14 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.browser.options import NO_SAVED_SITE
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page, PageError, too_large
 
 TASK = "wdm_task"
 SECRETS = "wdm_secrets"
+RENDERING = "wdm_rendering"
 # Scrapy has no exception type for these.
 _TOO_LARGE = re.compile(r"larger than download max size|exceeded DOWNLOAD_MAXSIZE")
 
@@ -36,6 +38,10 @@ class Translator:
         if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
             return NoPage(refusal)
         meta: dict[str, Any] = {TASK: key, "depth": task.depth}
+        if fetch.rendering:
+            if fetch.url.startswith("file:"):
+                return NoPage(NO_SAVED_SITE)
+            meta[RENDERING] = tuple(fetch.rendering)
         headers = {}
         if referer := self._referer(fetch):
             headers["Referer"] = referer

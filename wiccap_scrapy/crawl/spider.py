@@ -11,7 +11,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.defaults import apply_defaults
+from wiccap_scrapy.crawl.defaults import apply_defaults, enable_rendering
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import Run, key_of
 from wiccap_scrapy.rule.model import Rule
@@ -51,6 +51,8 @@ class WdmSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         packed = kwargs.pop(_PACKED, {})
         job = read_job(cls, kwargs | packed, crawler.settings)
+        if job.browser:
+            enable_rendering(crawler.settings)
         # A Param may be called "name" or "user_agent", and must not change how the spider runs.
         params = (param.name for param in job.plan.rule.params)
         shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}

@@ -1,0 +1,136 @@
+"""Renders the answers to rendered links."""
+
+import asyncio
+import base64
+import logging
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from typing import Any, Self
+
+from playwright.async_api import Error
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
+from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
+
+from wiccap_scrapy.crawl.browser.activity import RenderFailed
+from wiccap_scrapy.crawl.browser.launch import allow_intranet, logger, new_handler
+from wiccap_scrapy.crawl.browser.visit import Storage, Visit
+from wiccap_scrapy.crawl.requests import RENDERING
+from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.engine.work import Rendering
+from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.page.page import Page, PageError
+
+
+class Renderer:
+    """A downloader middleware. Scrapy fetches the document, so its redirects, retries and guards all apply."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self.job = run_of(crawler).job
+        assert self.job.browser
+        self.handler = new_handler(crawler, self.job)
+        self.open_pages = asyncio.Semaphore(self.job.browser.max_pages)
+        self.max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self.numbers = count()
+        self.is_first_page = True
+        self.storages: defaultdict[object, Storage] = defaultdict(dict)
+        self.warned: set[str] = set()
+        self.buttons_sought: set[str] = set()
+        self.buttons_pressed: set[str] = set()
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if RENDERING not in request.meta or not (encoding := self._html_encoding(response)):
+            return response
+        if self.is_first_page:  # It starts the browser.
+            self.is_first_page = False
+            if response.ip_address and not response.ip_address.is_global and not request.meta.get("proxy"):
+                allow_intranet(self.handler)
+        storage = self.storages[request.meta.get("cookiejar")]
+        visit = Visit(self.job, response, encoding, self._jar(request), storage, partial(self._warn, response.url))
+        async with self.open_pages:
+            try:
+                return await self._render(request, visit, Rendering(*request.meta[RENDERING]))
+            except RenderFailed as error:
+                raise IgnoreRequest(str(error)) from None
+            except Error as error:
+                raise IgnoreRequest(f"The browser failed: {error.message.splitlines()[0]}") from None
+
+    async def _render(self, request: Request, visit: Visit, rendering: Rendering) -> Response:
+        # With a context to itself, a page takes its popups along when it closes.
+        name = f"wdm-{next(self.numbers)}"
+        reading = PageMethod(visit.read, rendering)
+        meta = {
+            "playwright": True,
+            "playwright_include_page": True,
+            "playwright_context": name,
+            "playwright_context_kwargs": self._context_options(request, visit.storage),
+            "playwright_page_init_callback": visit.prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "commit"},
+            "playwright_page_methods": [reading],
+        }
+        try:
+            await self.handler.download_request(Request(request.url, meta=meta))
+        finally:
+            if wrapper := self.handler.context_wrappers.get(name):
+                with suppress(Error):
+                    await wrapper.context.close()
+        assert visit.actor and isinstance(reading.result, Response)
+        self.buttons_sought |= {css for kind, css, _ in rendering.actions if css and kind == "LoadMore"}
+        self.buttons_pressed |= visit.actor.pressed
+        return reading.result
+
+    def _html_encoding(self, response: Response) -> str | None:
+        """None for errors, JSON, feeds and files, which are read as they came."""
+        content_type = (response.headers.get("Content-Type") or b"text/html").decode("latin-1")
+        if not 200 <= response.status < 300 or "html" not in content_type.lower():
+            return None
+        try:
+            page = Page.from_bytes(response.url, response.body, content_type, max_bytes=self.max_bytes)
+        except PageError:
+            return None
+        return page.encoding if page.kind == "html" else None
+
+    def _jar(self, request: Request) -> CookieJar:
+        cookies = self.crawler.get_downloader_middleware(CookiesMiddleware)
+        if cookies is None or request.meta.get("dont_merge_cookies"):
+            return CookieJar()
+        return cookies.jars[request.meta.get("cookiejar")]
+
+    def _context_options(self, request: Request, storage: Storage) -> dict[str, Any]:
+        options: dict[str, Any] = {
+            "ignore_https_errors": not self.crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+            "service_workers": "block",
+            "accept_downloads": False,
+        }
+        if agent := request.headers.get("User-Agent"):
+            options["user_agent"] = agent.decode("latin-1")
+        if origins := [{"origin": origin, "localStorage": entries} for origin, entries in storage.items() if entries]:
+            options["storage_state"] = {"origins": origins}
+        if proxy := request.meta.get("proxy"):
+            options["proxy"] = {"server": proxy}
+            if (credentials := request.headers.get("Proxy-Authorization") or b"").startswith(b"Basic "):
+                user, _, password = base64.b64decode(credentials[6:]).decode("latin-1").partition(":")
+                options["proxy"] |= {"username": user, "password": password}
+        return options
+
+    def _warn(self, url: str, message: str) -> None:
+        self.crawler.stats.inc_value("wdm/browser/warnings")
+        logger.log(logging.INFO if message in self.warned else logging.WARNING, "%s : %s", printable(url), message)
+        self.warned.add(message)
+
+    async def _close(self) -> None:
+        for css in sorted(self.buttons_sought - self.buttons_pressed):
+            logger.warning("LoadMore %r found no button on any page, so lists may be cut short.", css)
+        await self.handler.close()
