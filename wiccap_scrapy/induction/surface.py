@@ -1,0 +1,120 @@
+"""A scope's text laid out flat, so that a value can be found in it whatever tags it spans."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from heapq import nlargest
+from itertools import accumulate, islice
+
+from turbohtml import Element, Node, Text
+
+from wiccap_scrapy.page.scopes import Run, Scope
+from wiccap_scrapy.page.text import UNSEEN, collapse
+
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\xad\ufeff")
+_SKIPPED = UNSEEN - {"head", "title"}
+_MAX_OCCURRENCES = 300
+
+
+def compact(text: object) -> str:
+    """Equal for texts that people would type as the same."""
+    return "".join(str(text).translate(_TYPOGRAPHY).casefold().split())
+
+
+@dataclass(frozen=True)
+class Context:
+    """What stands on either side of some text."""
+
+    text_before: str
+    tags_before: frozenset[str]
+    tags_after: frozenset[str]
+    text_after: str
+
+
+class Surface:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.tree = tree = scope.tree()
+        self.root: Node | None = None if isinstance(tree, Run) else tree.node
+        self.tops = list(tree.nodes) if isinstance(tree, Run) else list(tree.node.children)
+        self.chunks: list[Text] = []
+        self.gaps: list[list[str]] = [[]]  # The tags before each chunk, and after the last.
+        self.elements: list[Element] = []
+        pending: list[Node | str] = list(reversed(self.tops))
+        while pending:
+            node = pending.pop()
+            if isinstance(node, str):
+                self.gaps[-1].append(node)
+            elif isinstance(node, Element) and node.tag not in _SKIPPED:
+                self.elements.append(node)
+                self.gaps[-1].append(node.tag)
+                pending.append(f"/{node.tag}")
+                pending.extend(reversed(node.children))
+            elif isinstance(node, Text) and node.data.strip():
+                self.chunks.append(node)
+                self.gaps.append([])
+        self.pieces = [compact(chunk.data) for chunk in self.chunks]
+        self.starts = [0, *accumulate(map(len, self.pieces))]
+        self.text = "".join(self.pieces)
+
+    @cached_property
+    def piece_set(self) -> frozenset[str]:
+        return frozenset(self.pieces)
+
+    @cached_property
+    def headings(self) -> list[str]:
+        return [element.text for element in self.elements if element.tag in ("title", "h1")]
+
+    @cached_property
+    def attributes(self) -> list[tuple[Element, str, str]]:
+        own = [self.root] if isinstance(self.root, Element) else []
+        return [
+            (element, name, value)
+            for element in own + self.elements
+            for name in element.attrs
+            if name != "style" and (value := element.attr(name))
+        ]
+
+    def occurrences(self, value: str) -> Iterator[tuple[int, int]]:
+        key, start = compact(value), -1
+        for _ in range(_MAX_OCCURRENCES if key else 0):
+            if (start := self.text.find(key, start + 1)) < 0:
+                return
+            yield start, start + len(key)
+
+    def chunk_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def context(self, start: int, end: int) -> Context:
+        def tags(offset: int, nearest: slice) -> frozenset[str]:
+            index = self.chunk_at(offset)
+            return frozenset(self.gaps[index][nearest] or ["edge"]) if self.starts[index] == offset else frozenset()
+
+        before, after = self.text[max(start - 8, 0) : start], self.text[end : end + 6]
+        return Context(before, tags(start, slice(-4, None)), tags(end, slice(4)), after)
+
+    def ancestors(self, node: Node) -> list[Element]:
+        """From the parent up to the scope's own element, which is left out."""
+        found = []
+        while node not in self._top_set and isinstance(parent := node.parent, Element) and parent != self.root:
+            found.append(node := parent)
+        return found
+
+    @cached_property
+    def _top_set(self) -> frozenset[Node]:
+        return frozenset(self.tops)
+
+    def nearest_texts(self, value: str, count: int = 3) -> list[str]:
+        parents = (chunk.parent.text for chunk in self.chunks if chunk.parent and len(chunk.parent.children) < 9)
+        texts = {collapse(text) for text in (*(chunk.data for chunk in self.chunks), *parents) if len(text) < 2000}
+        texts.update(text for _, name, text in self.attributes if name in ("href", "src", "content", "title", "alt"))
+        matcher = SequenceMatcher(b=value.casefold()[:300], autojunk=False)
+
+        def closeness(text: str, exactly: bool) -> float:
+            matcher.set_seq1(text.casefold()[:300])
+            return matcher.ratio() if exactly else matcher.quick_ratio()
+
+        shortlist = nlargest(40, sorted(texts), key=lambda text: closeness(text, False))
+        return list(islice(sorted(shortlist, key=lambda text: -closeness(text, True)), count))
