@@ -45,6 +45,10 @@ def reasons(run):
     return {error["node"].split("/")[1]: error["reason"] for error in run.errors}
 
 
+def warnings(run):
+    return [line for line in run.log.splitlines() if line.startswith("warning: ")]
+
+
 def rows(request):
     n = int(request.query["n"])
     if n == 2 and "broken" in request.query:
@@ -101,10 +105,11 @@ def test_actions_load_whole_lists_or_say_why_not(serve, crawl):
     counts = {"slow": 6, "all": 6, "click": 4, "bounded": 4, "scroll": 6, "box": 6, "typo": 2}
     assert {name: run.tree[name]["rows"] for name in counts} == {k: list("012345"[:n]) for k, n in counts.items()}
     errors = reasons(run)
-    assert (run.code, set(errors)) == (1, {"endless", "broken"})
+    assert (run.code, set(errors)) == (1, {"endless", "broken", "swap"})
     assert "after 2 times" in errors["endless"] and "HTTP 500" in errors["broken"]
-    assert "LoadMore '#c' found no button" in run.log and "LoadMore '#b' found no" not in run.log
-    assert run.log.count("removed text") == run.log.count("LoadMore '#s' removed text") == 1
+    assert "LoadMore '#s' removed text" in errors["swap"] and run.tree["swap"]["_errors"]
+    (warning,) = warnings(run)
+    assert warning.startswith("warning: T/typo ") and "LoadMore '#c' found no button" in warning
     assert "'playwright/context_count/max_concurrent': 3" in run.log
 
 
@@ -223,4 +228,14 @@ def test_the_browser_checks_certificates_as_scrapy_does(serve, crawl, tmp_path, 
         f'<Wiccap Name="T" Url="{site.url}" Render="True">{ROWS}</Wiccap>', f"-sDOWNLOAD_VERIFY_CERTIFICATES={verify}"
     )
     assert run.tree["rows"] == found
-    assert ("A request of the page failed" in run.log) == verify
+    assert ["A request of the page failed" in line for line in warnings(run)] == [True] * verify
+
+
+def test_a_start_page_that_loses_rows_keeps_the_rest_and_one_still_loading_warns(serve, crawl):
+    swap = f"<ul id=u><li>{'<li>'.join('abcdef')}</ul><button id=s onclick='u.innerHTML = `<li>z`'>More</button>"
+    site = serve({"/": swap, "/late": "<script>fetch('/slow')</script>", "/slow": lambda request: time.sleep(9) or ""})
+    link = f'<Mapping><Link Type="Static">{site.url}/<LoadMore Css="#s"/></Link></Mapping>'
+    run = crawl(f'<Wiccap Name="T">{link}{ROWS}{section("late", "/late")}</Wiccap>')
+    assert (run.code, run.tree["rows"], [error["node"] for error in run.errors]) == (1, ["z"], ["T"]), run.log
+    (warning,) = warnings(run)
+    assert warning.startswith("warning: T/late ") and "still loading" in warning

@@ -107,3 +107,10 @@ def test_pages_that_always_look_logged_out_are_errors_and_no_search_form_gets_th
     assert ["even after a new login" in error["reason"] for error in run.errors] == [True] * 38
     assert shop.site.targets.count("/signin") <= 2 + 3
     assert not [request for request in shop.site.seen if request.path == "/search"]
+
+
+def test_the_http_cache_does_not_defeat_a_new_login(serve, crawl, tmp_path):
+    shop = Shop(serve, expire_at=["/p/2"])
+    run = crawl(shop.rule(), "-sHTTPCACHE_ENABLED=True", f"-sHTTPCACHE_DIR={tmp_path / 'cache'}", env=ENV)
+    assert (run.code, titles(run), len(shop.posts)) == (0, shop.titles(), 2), run.log
+    assert len(list(tmp_path.glob("cache/**/response_body"))) == 1  # robots.txt

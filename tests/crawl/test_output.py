@@ -126,10 +126,15 @@ def test_old_files_stay_until_a_run_is_sound(serve, crawl, tmp_path):
     assert not [*tmp_path.glob("*partial*"), *tmp_path.glob(".*.tmp")]
 
 
-@pytest.mark.parametrize("feed", ["rule.xml/x.jsonl", "folder.csv"])
-def test_a_feed_that_cannot_be_written_fails_the_run(feed, serve, crawl, tmp_path):
-    (tmp_path / "folder.csv").mkdir()
-    result = crawl(SHOP.format(url=serve({**PAGES, "/gone": "<b>1</b>"}).url), "-O", feed)
+@pytest.mark.parametrize("feed", ["file/x.jsonl", "folder.csv"])
+def test_a_feed_that_becomes_unwritable_fails_the_run(feed, serve, crawl, tmp_path):
+    def block_the_feed(request):
+        (tmp_path / "folder.csv").mkdir()
+        (tmp_path / "file").touch()
+
+    result = crawl(
+        SHOP.format(url=serve({**PAGES, "/gone": "<b>1</b>", "/robots.txt": block_the_feed}).url), "-O", feed
+    )
     assert result.code == 1
     assert "Failed:" in result.log
     assert feed in result.log

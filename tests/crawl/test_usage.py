@@ -71,3 +71,13 @@ def test_a_terminal_gets_a_progress_line_that_the_summary_replaces(serve, tmp_pa
     os.close(screen)
     assert b"1 to fetch\r\x1b[KT\r\n" in shown
     assert b"Complete: 1 page, 1 item, 0 errors" in shown
+
+
+@pytest.mark.parametrize(
+    ("url", "arguments", "sought"),
+    [("shop.example/x", (), "shop.example/x"), (".", (), "index.html"), ("x", ("-astart_url=gone.html",), "gone.html")],
+)
+def test_a_start_page_that_is_no_file_exits_2(crawl, tmp_path, url, arguments, sought):
+    run = crawl(RULE.format(url), *arguments)
+    assert (run.code, [path.name for path in tmp_path.iterdir()]) == (2, ["rule.xml"]), run.log
+    assert f"no file {tmp_path / sought} " in run.log and "https://" in run.log

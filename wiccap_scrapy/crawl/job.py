@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 
 from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.loaders import compile_loaders
+from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
@@ -61,6 +62,11 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
         browser = browser_options(plan, settings)
     except ValueError as error:
         raise BadUsage(str(error)) from None
+    if plan.boundary.site_root and not os.path.isfile(path := saved_file(plan.start.url)[0]):  # noqa: PTH113
+        raise BadUsage(
+            f"{'start_url' if given['start_url'] else f'The Url of {rule.origin}'} was taken for a saved page, "
+            f"and there is no file {path} . For a live site, start the address with https://."
+        )
     max_errors = str(settings.get("WDM_MAX_ERRORS", 0)).strip()
     if not max_errors.isdecimal():
         raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")

@@ -5,6 +5,7 @@ from itertools import takewhile
 from urllib.parse import urlsplit
 
 from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.templates import fill
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.locators.by_path import Css
@@ -12,6 +13,7 @@ from wiccap_scrapy.page.forms import HtmlForm
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
 
+SUBMIT_LOGIN = "Sending the login form"  # An action of the browser.
 _TYPED = "input:not([type=hidden], [type=checkbox], [type=radio], [type=submit])"
 
 
@@ -61,7 +63,12 @@ class LoginFlow:
             raise LoginFailed("A login is sent once. Take Each off its Inputs.")
         self._note_user_names(form)
         self.has_sent_form = True
-        return fetches[0]._replace(inputs=(), rendering=self.rendering and Rendering())
+        sent = fetches[0]
+        if not self.rendering:
+            return sent._replace(inputs=())
+        if host_of(sent.url) and (refusal := self.secrets.refusal(self.secrets.carried_by(sent), sent.url)):
+            raise LoginFailed(refusal)
+        return self.first_fetch._replace(rendering=Rendering(self.rule.wait_for, ((SUBMIT_LOGIN, None, None),)))
 
     def is_logged_out(self, page: Page | NoPage) -> bool:
         if isinstance(page, NoPage):

@@ -74,6 +74,8 @@ class Report:
                 self.written.append(f"{draft} ({path} is unchanged)")
             else:
                 draft.replace(path)
+        for row in run.note_taker.closing_rows():
+            self.tally.add(row)
         exit_code = self._record_stats()
         groups = {
             "warning": self.tally.warnings(),

@@ -14,6 +14,7 @@ from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.browser.options import NO_SAVED_SITE
 from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.link_cookies import COOKIE
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page, PageError, too_large
 
@@ -28,6 +29,7 @@ class Translator:
     def __init__(self, job: Job, settings: BaseSettings) -> None:
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
+        self.has_login = job.plan.login is not None
         self.settings = settings
         self.max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self.referrers = RefererMiddleware(settings).default_policy() if settings.getbool("REFERER_ENABLED") else None
@@ -50,7 +52,11 @@ class Translator:
             meta["referrer_policy"] = "no-referrer"
         if carried:
             fetch = self.secrets.reveal(fetch)
-            meta |= {SECRETS: carried, "dont_cache": True}
+            meta[SECRETS] = carried
+        if cookie := "; ".join(value for name, value in fetch.headers if name.lower() == "cookie"):
+            meta[COOKIE] = (fetch.url, cookie.encode())
+        if carried or cookie or self.has_login:
+            meta["dont_cache"] = True  # The cache can't tell whose page it holds.
         try:
             return Request(
                 fetch.url,

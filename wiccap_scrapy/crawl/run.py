@@ -8,12 +8,13 @@ from scrapy import Request
 from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from wiccap_scrapy.crawl.browser.notes import Notes, NoteTaker
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import LoginFlow
 from wiccap_scrapy.crawl.login_gate import LoginGate
 from wiccap_scrapy.crawl.requests import TASK, Translator
 from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.engine.work import NoPage, Outcome, RowKind, Task
+from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
 from wiccap_scrapy.output.spool import Spool
@@ -33,6 +34,7 @@ class Run:
         self.journal = Journal(job.plan.first_task())
         self.spool = Spool(ScrapyJSONEncoder().default)
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
+        self.note_taker = NoteTaker(job.plan)
         self.failures: list[str] = []
         self.feed_drafts: list[tuple[Path, Path]] = []
         self.pages = self.items = self.errors = 0
@@ -73,17 +75,17 @@ class Run:
                 tasks += self.journal.take(self._max_outstanding - len(self.outstanding) - len(tasks))
         return {task.address.hex() if task.slots else _LOGIN: task for task in tasks}
 
-    def receive(self, key: str | None, page: Page | NoPage) -> None:
+    def receive(self, key: str | None, page: Page | NoPage, notes: Notes | None = None) -> None:
         task = None if key is None else self.outstanding.pop(key, None)
         if task is None:
             return
         self.pages += isinstance(page, Page)
         if self._gate is None:
-            self._settle(task, page)
+            self._settle(task, page, notes)
         elif key == _LOGIN:
-            self._advance_login(self._gate, page)
+            self._advance_login(self._gate, task, page, notes)
         elif admitted := self._gate.admit(task, page):
-            self._settle(task, admitted)
+            self._settle(task, admitted, notes)
 
     def give_up_outstanding(self) -> None:
         """Scrapy is idle, so no callback will come for these."""
@@ -110,8 +112,15 @@ class Run:
         self.journal.close()
         self.spool.file.close()
 
-    def _settle(self, task: Task, page: Page | NoPage) -> None:
-        outcome = self.job.secrets.conceal(self._step(task, page))
+    def _settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
+        outcome = self._step(task, page)
+        if notes and isinstance(page, Page):
+            opens_root = any(row.kind == RowKind.OPEN for row in outcome.rows)
+            if notes.errors and task.slots[0].node == self.job.plan.root.id and not opens_root:
+                outcome = self._step(task, NoPage(notes.errors[0]))  # No object could hold the error.
+            else:
+                outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
+        outcome = self.job.secrets.conceal(outcome)
         self.journal.settle(task, outcome)
         for row in outcome.rows:
             if row.kind == RowKind.ERROR:
@@ -127,8 +136,12 @@ class Run:
             logger.exception("Could not read %s", task.fetch.url)
             return step(self.job.plan, task, NoPage(f"The page could not be read: {error!r}"))
 
-    def _advance_login(self, gate: LoginGate, page: Page | NoPage) -> None:
-        gate.advance(page, lambda message: logger.warning("Login: %s", printable(message)))
+    def _advance_login(self, gate: LoginGate, task: Task, page: Page | NoPage, notes: Notes | None) -> None:
+        warnings = list(notes.warnings) if notes else []
+        gate.advance(page, warnings.append)
+        for message in warnings:
+            row = Row(b"", RowKind.WARNING, self.job.plan.root.id, [task.fetch.url, f"Login: {message}"])
+            self.assembler.tally.add(row)
         rule = self.job.plan.rule
         if gate.failure and rule.login:
             self.failures.append(f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")

@@ -1,10 +1,10 @@
 """Serves a saved site from its folder, and nothing from outside it."""
 
 import mimetypes
-from os.path import isdir, isfile, realpath
+from os.path import isfile
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -12,6 +12,7 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from w3lib.url import file_uri_to_path
 
+from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.spider import run_of
 from wiccap_scrapy.page.page import too_large
 
@@ -36,15 +37,9 @@ class SavedSite:
             return None
         if request.method != "GET":
             raise IgnoreRequest("A saved site can't answer a POST. Crawl the live site with start_url.")
-        path = Path(file_uri_to_path(request.url))
-        if "\0" in str(path):
+        if "\0" in file_uri_to_path(request.url):
             return Response(request.url, status=404)
-        # Unlike Path's methods, those of os.path don't raise for an over-long name or a loop of symlinks.
-        if isdir(path):  # noqa: PTH112
-            path, url = path / "index.html", url._replace(path=url.path.rstrip("/") + "/")
-        # wget keeps a page's query in its file name.
-        with_query = Path(f"{path}?{unquote(url.query)}")
-        path = Path(realpath(with_query if url.query and isfile(with_query) else path))  # noqa: PTH113
+        path, url = saved_file(request.url)
         if url.netloc or not path.is_relative_to(self.folder):
             raise IgnoreRequest(f"The link leads out of the saved site's folder, {self.folder}.")
         if not isfile(path):  # noqa: PTH113

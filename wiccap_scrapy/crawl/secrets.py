@@ -103,6 +103,12 @@ class Secrets:
             headers=tuple((name, self._swap(value, str.strip)) for name, value in fetch.headers),
         )
 
+    def typed_on(self, url: str, text: str) -> str:
+        """The text as it is typed into a page. A ValueError says why that page may not have it."""
+        if refusal := self.refusal([token for token in self._values if token in text], url):
+            raise ValueError(refusal)
+        return self._swap(text, str)
+
     def _swap(self, text: str, spell: Callable[[str], str]) -> str:
         for spelling, stand_in in self._echoes.items():
             text = text.replace(stand_in, spelling)

@@ -11,6 +11,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.defaults import apply_defaults, enable_rendering
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import Run, key_of
@@ -69,7 +70,7 @@ class WdmSpider(Spider):
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         if (key := key_of(response.request)) is not None:
-            self._run.receive(key, self._run.translator.page(response))
+            self._run.receive(key, self._run.translator.page(response), response.meta.get(NOTES))
         for request in self._requests():
             # DepthMiddleware counts from the response at hand, which need not be this request's parent.
             response.meta["depth"] = request.meta["depth"] - 1

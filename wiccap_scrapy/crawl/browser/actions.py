@@ -10,7 +10,10 @@ from playwright.async_api import Error, Locator
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
-from wiccap_scrapy.crawl.browser.options import BrowserOptions
+from wiccap_scrapy.crawl.browser.login_form import submit_login
+from wiccap_scrapy.crawl.browser.notes import Notes
+from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
 from wiccap_scrapy.engine.work import Rendering
 
 # Seconds. A page is at rest after a short quiet, and a list has ended only after a long one.
@@ -32,12 +35,14 @@ _SCROLL = """async element => {
 
 
 class Actor:
-    def __init__(self, activity: Activity, options: BrowserOptions, warn: Callable[[str], None]) -> None:
+    def __init__(self, activity: Activity, job: Job, notes: Notes) -> None:
+        assert job.browser
         self.activity = activity
         self.page = activity.page
-        self.options = options
-        self.warn = warn
-        self.pressed: set[str] = set()
+        self.job = job
+        self.options = job.browser
+        self.notes = notes
+        self.warn = notes.warnings.append
 
     async def perform(self, rendering: Rendering) -> None:
         self.page.set_default_timeout(self.options.timeout * 1000)
@@ -48,12 +53,19 @@ class Actor:
                 async with self.step(name, "found nothing that could be clicked"):
                     await self._act(partial(self._click, css or ""))
                 self._check_requests(name)
+            elif kind == SUBMIT_LOGIN:
+                async with self.step(name, "found no form that could be filled in"):
+                    await self._act(partial(submit_login, self.page, self.job))
+                    await self._rest(_LONG_QUIET, monotonic())  # A script may pause before it moves on.
+                self._check_requests(name)
             else:
                 act = partial(self._press, css or "") if kind == "LoadMore" else partial(self._scroll, css)
                 before = await self._lines(name)
                 await self._repeat(name, act, max_times)
                 if len(before - await self._lines(name)) >= _MANY_LINES:
-                    self.warn(f"{name} removed text from the page, so rows may be missing. Page through its JSON.")
+                    self.notes.errors.append(
+                        f"{name} removed text from the page, so rows are missing. Page through its JSON."
+                    )
 
     @asynccontextmanager
     async def step(self, name: str, on_timeout: str = "did not finish") -> AsyncIterator[None]:
@@ -130,12 +142,13 @@ class Actor:
 
     async def _press(self, css: str) -> bool:
         button = self._matches(css).filter(visible=True).first
+        self.notes.buttons.setdefault(css, False)
         if not await _is_ready(button):
             await self._rest(_LONG_QUIET, monotonic())  # A button is often away while its rows load.
             if not await _is_ready(button):
                 return False
         await button.click()
-        self.pressed.add(css)
+        self.notes.buttons[css] = True
         return True
 
     async def _scroll(self, css: str | None) -> bool:

@@ -2,10 +2,8 @@
 
 import asyncio
 import base64
-import logging
 from collections import defaultdict
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from typing import Any, Self
 
@@ -19,12 +17,12 @@ from scrapy.http.cookies import CookieJar
 from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
 
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
-from wiccap_scrapy.crawl.browser.launch import allow_intranet, logger, new_handler
+from wiccap_scrapy.crawl.browser.launch import allow_intranet, new_handler
+from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.browser.visit import Storage, Visit
 from wiccap_scrapy.crawl.requests import RENDERING
 from wiccap_scrapy.crawl.spider import run_of
 from wiccap_scrapy.engine.work import Rendering
-from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page, PageError
 
 
@@ -41,9 +39,6 @@ class Renderer:
         self.numbers = count()
         self.is_first_page = True
         self.storages: defaultdict[object, Storage] = defaultdict(dict)
-        self.warned: set[str] = set()
-        self.buttons_sought: set[str] = set()
-        self.buttons_pressed: set[str] = set()
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
@@ -58,7 +53,7 @@ class Renderer:
             if response.ip_address and not response.ip_address.is_global and not request.meta.get("proxy"):
                 allow_intranet(self.handler)
         storage = self.storages[request.meta.get("cookiejar")]
-        visit = Visit(self.job, response, encoding, self._jar(request), storage, partial(self._warn, response.url))
+        visit = Visit(self.job, response, encoding, self._jar(request), storage)
         async with self.open_pages:
             try:
                 return await self._render(request, visit, Rendering(*request.meta[RENDERING]))
@@ -86,9 +81,8 @@ class Renderer:
             if wrapper := self.handler.context_wrappers.get(name):
                 with suppress(Error):
                     await wrapper.context.close()
-        assert visit.actor and isinstance(reading.result, Response)
-        self.buttons_sought |= {css for kind, css, _ in rendering.actions if css and kind == "LoadMore"}
-        self.buttons_pressed |= visit.actor.pressed
+        assert isinstance(reading.result, Response)
+        request.meta[NOTES] = visit.notes
         return reading.result
 
     def _html_encoding(self, response: Response) -> str | None:
@@ -125,12 +119,5 @@ class Renderer:
                 options["proxy"] |= {"username": user, "password": password}
         return options
 
-    def _warn(self, url: str, message: str) -> None:
-        self.crawler.stats.inc_value("wdm/browser/warnings")
-        logger.log(logging.INFO if message in self.warned else logging.WARNING, "%s : %s", printable(url), message)
-        self.warned.add(message)
-
     async def _close(self) -> None:
-        for css in sorted(self.buttons_sought - self.buttons_pressed):
-            logger.warning("LoadMore %r found no button on any page, so lists may be cut short.", css)
         await self.handler.close()

@@ -1,6 +1,5 @@
 """One page in the browser: it is given the document that Scrapy fetched, and gives back the DOM."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from playwright.async_api import Error, Page, Route
@@ -11,6 +10,7 @@ from scrapy.http.cookies import CookieJar
 from wiccap_scrapy.crawl.browser.actions import Actor
 from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
 from wiccap_scrapy.crawl.browser.cookies import CookieLoan
+from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.work import Rendering
 
@@ -24,22 +24,20 @@ Storage = dict[str, list[dict[str, str]]]  # localStorage, by origin.
 
 
 class Visit:
-    def __init__(
-        self, job: Job, source: Response, encoding: str, jar: CookieJar, storage: Storage, warn: Callable[[str], None]
-    ) -> None:
+    def __init__(self, job: Job, source: Response, encoding: str, jar: CookieJar, storage: Storage) -> None:
         self.job = job
         self.source = source
         self.encoding = encoding
         self.cookies = CookieLoan(jar)
         self.storage = storage
-        self.warn = warn
+        self.notes = Notes()
         self.actor: Actor | None = None
 
     async def prepare(self, page: Page, _request: Request) -> None:
-        assert self.job.browser
+        await page.route("**", _keep_method)
         await page.route("**", self._serve, times=1)
         await self.cookies.lend(page.context)
-        self.actor = Actor(Activity(page, self.job.plan.boundary), self.job.browser, self.warn)
+        self.actor = Actor(Activity(page, self.job.plan.boundary), self.job, self.notes)
 
     async def read(self, page: Page, rendering: Rendering) -> Response:
         if not self.actor:
@@ -86,3 +84,8 @@ class Visit:
             body, encoding = text.encode("utf-8", "replace"), "utf-8"
         headers = {"Content-Type": f"text/html; charset={encoding}"}
         return Response(page.url, headers=headers, body=body, flags=["rendered"])
+
+
+async def _keep_method(route: Route) -> None:
+    """scrapy-playwright would turn a form's POST to the page's own URL into a GET."""
+    await (route.fallback() if route.request.method == "GET" else route.continue_())
