@@ -9,6 +9,7 @@ _COMMANDS = {
     "run": "Crawl a site with a rule, with no Scrapy project.",
     "check": "Validate rules, and draw their logical trees.",
     "extract": "Apply a rule to saved pages, fetching nothing.",
+    "learn": "Write a rule from example values.",
 }
 
 

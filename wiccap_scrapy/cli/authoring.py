@@ -1,0 +1,143 @@
+"""What the commands that write a rule share: their PAGE arguments, the root Url, and saving."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn, TypeAlias
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import typer
+
+from wiccap_scrapy.cli.common import read_page, refuse, say
+from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.templates import NAME
+from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.rule.model import Link, Node, Rule
+from wiccap_scrapy.rule.reader import read_rule
+from wiccap_scrapy.rule.writer import write_rule
+
+Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
+
+
+def fail(message: str) -> NoReturn:
+    say(message)
+    raise typer.Exit(1)
+
+
+def page_source(argument: str, folders: Sequence[Path] = (Path(),)) -> Source:
+    """A relative path is looked for in each of `folders` in turn."""
+    if argument.lower().startswith(("http://", "https://")):
+        if not host_of(argument):
+            refuse(f"{argument} is not a valid URL. Write it as in https://shop.example/.")
+        return argument
+    name = url2pathname(urlsplit(argument).path) if argument.lower().startswith("file://") else argument
+    for path in (folder / name for folder in folders):
+        # Unlike Path's methods, those of os.path don't raise for an over-long name.
+        if os.path.exists(page := path / "index.html" if os.path.isdir(path) else path):  # noqa: PTH110, PTH112
+            return page
+    refuse(f"There is no page {argument}. Give the path of a saved page, or a URL that starts with http(s)://.")
+
+
+def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = ()) -> list[Page]:
+    """Exits if any can't be had. URLs can be read only once in a process."""
+    pages: dict[Source, Page | NoPage] = {}
+    for path in (source for source in sources if isinstance(source, Path)):
+        try:
+            pages[path] = read_page(path)
+        except PageError as error:
+            refuse(f"Can't read the page {path}: {error}")
+    if urls := list(dict.fromkeys(source for source in sources if isinstance(source, str))):
+        pages.update(zip(urls, _fetch(urls, dict(settings)), strict=True))
+    if failures := [f"Can't fetch {url} : {page.reason}" for url, page in pages.items() if isinstance(page, NoPage)]:
+        fail("\n".join(failures))
+    return [page for source in sources if isinstance(page := pages[source], Page)]
+
+
+def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
+    from wiccap_scrapy.crawl.fetcher import with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.crawl.job import BadUsage
+
+    plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
+    try:
+        pages = with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
+    except BadUsage as error:
+        refuse(str(error))
+    # There is no rule yet to add a host to.
+    return [
+        NoPage(re.sub(r"To follow links to it.*", "Give that URL instead.", page.reason or ""))
+        if isinstance(page, NoPage)
+        else page
+        for page in pages
+    ]
+
+
+def check_output(output: Path | None, inputs: Sequence[Source]) -> None:
+    """To be called before the work, so that none is wasted."""
+    if output is None:
+        return
+    try:
+        if output.exists() and any(isinstance(path, Path) and output.samefile(path) for path in inputs):
+            refuse(f"-o {output} would overwrite one of the inputs. Choose another name.")
+        folder = next(parent for parent in (*output.resolve().parents, output) if parent.exists())
+        is_special = output.exists() and not (output.is_file() and os.access(output, os.W_OK))
+        if is_special or not folder.is_dir() or not os.access(folder, os.W_OK):
+            refuse(f"-o {output} can't be written. Name a file in a folder that you can write to.")
+    except OSError as error:
+        refuse(f"-o {output} can't be written: {error.strerror}. Choose another name.")
+
+
+def rule_name(output: Path | None) -> str:
+    stem = "".join(filter(str.isprintable, output.stem)) if output else ""
+    return stem.lstrip("_ ").strip() or "Site"
+
+
+def with_start(rule: Rule, source: Source, output: Path | None) -> Rule:
+    """Gives the root its Url. With no `output`, where the rule will be kept is unknown, so a path is absolute."""
+    url = source if isinstance(source, str) else _path_from(output, source.resolve())
+    url = re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", url)  # These braces are not placeholders.
+    return replace(rule, root=replace(rule.root, steps=(Link(url=url), *rule.root.steps)))
+
+
+def _path_from(output: Path | None, page: Path) -> str:
+    try:
+        path = Path(os.path.relpath(page, output.parent.resolve()) if output else page).as_posix()
+    except ValueError:  # On another drive.
+        return page.as_uri()
+    if not path.isprintable() or path != path.strip():
+        return page.as_uri()
+    return f"./{path}" if path.lower().startswith(("~", "file:", "http:", "https:")) else path
+
+
+def as_written(rule: Rule, output: Path | None) -> Rule:
+    """The rule as it will be read back. Raises RuleError if it would not load."""
+    return compile_rule(read_rule(write_rule(rule), output)).rule
+
+
+def save_rule(rule: Rule, output: Path | None) -> None:
+    """A reader of `output` sees the old rule or the new one, never a part."""
+    content = write_rule(rule).encode()
+    if output is None:
+        sys.stdout.buffer.write(content)
+        return
+    path = output.resolve()
+    draft = path.with_name(f".wiccap.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        fail(f"Can't write {output}: {error.strerror}. Leave out -o to have the rule printed.")
+    finally:
+        draft.unlink(missing_ok=True)
+    say(f"Wrote {output}.")
