@@ -29,6 +29,11 @@ class Candidate:
     reason: str
     type: str | None = None
 
+    @property
+    def is_by_label(self) -> bool:
+        """On a label that is marked up as one, and not on just any text."""
+        return bool(self.steps) and isinstance(self.steps[0], ByLabel) and self.cost < 2.2
+
     def then(self, step: Locator, cost: float) -> "Candidate":
         return replace(self, steps=(*self.steps, step), cost=self.cost + cost)
 
@@ -123,6 +128,8 @@ class Candidates:
                 yield candidate
                 if spot.holder and spot.is_whole:
                     yield candidate.then(ByPath(css=self.selectors.describe(spot.holder)[0].css), 1.0)
+                elif spot.is_whole_chunk:
+                    yield candidate.then(ByPath(xpath="text()"), 1.0)
         target = spot.chunk if spot.chunk and not spot.is_whole else spot.holder
         for xpath, cost, text in xpaths_from_text(surface, spot, target, self.others) if target else ():
             yield Candidate((ByPath(xpath=xpath),), cost, f"the text {text!r} before it")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import exp
+from math import exp, sqrt
 from os.path import commonprefix
 from statistics import fmean
 
@@ -14,7 +14,8 @@ from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, find_spots
 from wiccap_scrapy.induction.surface import Context, Surface, compact
 from wiccap_scrapy.locators import compile_locators
-from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Node
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.rule.model import ByJson, ByPath, Link, Node
 
 _MAX_SPOTS = 10
 _MAX_PARTIAL_SPOTS = 3
@@ -41,9 +42,12 @@ class Ranked:
     found: tuple[tuple[str, ...], ...]  # In each of the other scopes.
 
 
+def finder_of(node: Node) -> Finder:
+    return compile_locators([step for step in node.steps if not isinstance(step, Link)])
+
+
 def read_values(node: Node, surfaces: Sequence[Surface]) -> Iterator[tuple[str, ...]]:
-    finder = compile_locators(node.steps) if node.steps else None  # type: ignore[arg-type]
-    processor = ItemProcessor(node, finder, None)
+    processor = ItemProcessor(node, finder_of(node), None)
     for surface in surfaces:
         try:
             values = processor((surface.scope,))
@@ -78,6 +82,7 @@ class _Ranking:
         self.wanted = [
             Counter(compact(self._as_spelled(sample, value)) for value in sample.values) for sample in samples
         ]
+        self.known = {compact(value) for value in self.examples}
         self._worth: dict[tuple[int, str, Context | None, bool], float] = {}
 
     def _as_spelled(self, sample: Sample, value: str) -> str:
@@ -97,9 +102,7 @@ class _Ranking:
         for trial in kept:
             trial.found = tuple(read_values(trial.node, self.others))
         votes = self._votes(kept)
-        labelled = {
-            trial.spot for trial in kept if trial.candidate.steps[:1] and isinstance(trial.candidate.steps[0], ByLabel)
-        }
+        labelled = {trial.spot for trial in kept if trial.candidate.is_by_label}
         return sorted(
             (self._judge(trial, votes, trial.spot in labelled) for trial in kept), key=lambda ranked: -ranked.score
         )
@@ -168,9 +171,8 @@ class _Ranking:
             score += 10 * fmean(worth) + 1.5 * fmean(
                 vote.get(values, 0.3) for vote, values in zip(votes, found, strict=True)
             )
-            own = {compact(value) for value in self.examples}
-            if all(compact(value) in own for values in found for value in values):
-                score -= 3.0  # The same everywhere, as a menu entry would be.
+            if not is_labelled and all(compact(value) in self.known for values in found for value in values):
+                score -= 1.2  # The same everywhere, as a menu entry would be.
             reason += f"; has a value in {sum(map(bool, found))} of {len(found)} others"
         return Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
 
@@ -187,8 +189,8 @@ class _Ranking:
                 if is_labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
                     worth *= 0.3 if context.text_before.endswith(":") or context.text_before in surface.text else 0.6
             else:
-                worth *= 0.85
-            self._worth[key] = worth
+                worth *= 1 if "://" in value else 0.85
+            self._worth[key] = min(worth, 0.8) if compact(value) in self.known and not is_labelled else worth
         return self._worth[key]
 
 
@@ -199,7 +201,7 @@ def _agreement(first: Context, second: Context) -> float:
     before = len(commonprefix([first.text_before[::-1], second.text_before[::-1]])) / max(len(first.text_before), 1)
     after = len(commonprefix([first.text_after, second.text_after])) / max(len(first.text_after), 1)
     around = tags(first.tags_before, second.tags_before) + tags(first.tags_after, second.tags_after)
-    return 0.3 * around + 0.25 * before**0.5 + 0.15 * after**0.5
+    return 0.3 * around + 0.25 * sqrt(before) + 0.15 * sqrt(after)
 
 
 def _absolute(surface: Surface, address: str) -> str:
@@ -222,10 +224,16 @@ def best_item(
         ranked = rank_item(name, [Sample(first.surface, (value,))], others)
         paths = ((each, each.node.steps[0]) for each in ranked if len(each.node.steps) == 1)
         for each, path in paths:
-            if isinstance(path, ByPath) and path.css and not path.attr and each.score > ranked[0].score - 2:
-                if len(next(read_values(replace(each.node, multiple=True), [first.surface]))) == 1:
-                    parts.append(path.css)
-                    break
+            is_alone = len(next(read_values(replace(each.node, multiple=True), [first.surface]))) == 1
+            if (
+                isinstance(path, ByPath)
+                and path.css
+                and not path.attr
+                and each.score > ranked[0].score - 2
+                and is_alone
+            ):
+                parts.append(path.css)
+                break
     if not parts:
         return best
     node = replace(best.node, steps=(ByPath(css=", ".join(dict.fromkeys(parts))),))

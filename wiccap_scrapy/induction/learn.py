@@ -6,15 +6,14 @@ from dataclasses import dataclass, field, replace
 from turbohtml import Element
 
 from wiccap_scrapy.induction.cuts import Cut
-from wiccap_scrapy.induction.items import Ranked, Sample, best_item, rank_item, read_values
+from wiccap_scrapy.induction.items import Ranked, Sample, best_item, finder_of, rank_item, read_values
 from wiccap_scrapy.induction.paging import find_next
 from wiccap_scrapy.induction.records import LearnedList, learn_list
 from wiccap_scrapy.induction.spots import find_spots
 from wiccap_scrapy.induction.surface import Surface, compact
-from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
-from wiccap_scrapy.rule.model import ByLabel, ByPath, Link, Node, Rule
+from wiccap_scrapy.rule.model import ByLabel, ByPath, Node, Rule
 
 Values = Mapping[str, str | Sequence[str]]
 
@@ -153,7 +152,7 @@ def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[Sur
     node = replace(item.node, multiple=True)
     if any(len(values) != 1 for values in read_values(node, [sample.surface for sample in samples])):
         return None
-    finder = compile_locators([step for step in node.steps if not isinstance(step, Link)])
+    finder = finder_of(node)
     has_several = False
     for other, values, single in zip(others, read_values(node, others), best.found, strict=True):
         if single and not (values and single[0].startswith(values[0])):

@@ -4,7 +4,7 @@ import re
 
 _GENERATED = re.compile(
     r"""^(css|sc|jsx|jss|svelte|emotion|ember|astro|ng|yui)[-_]?[\w-]*\d | ^(css|sc|jsx|svelte)- | ^_?_?ng-
-    | \d{3} | __(?=[\w-]{5}$).*[\dA-Z].* | \d[a-zA-Z]+\d | ^_\w*\d | [^\w-]""",
+    | ^ctl\d | \d{3} | __(?=[\w-]{5}$).*[\dA-Z].* | \d[a-zA-Z]+\d | ^_\w*\d | [^\w-]""",
     re.VERBOSE,
 )
 _STATES = re.compile(

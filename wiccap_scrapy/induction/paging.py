@@ -14,7 +14,8 @@ from wiccap_scrapy.page.scopes import Within
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Next
 
-_NEXT_WORDS = "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|successiv[ao]|avanti|volgende|nästa|następna|далее|следующая|下一页|次へ|다음"
+_NEXT_WORDS = "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|successiv[ao]"
+_NEXT_WORDS += "|avanti|volgende|nästa|następna|далее|следующая|下一页|次へ|다음"
 _SAYS_NEXT = re.compile(
     rf"\W*(?:(?:{_NEXT_WORDS})(?: (?:\d+|pages?|results?|posts|entries|items|matches|hits|seite))*|page suivante)\W*",
     re.I,
@@ -59,14 +60,13 @@ def _nextness(link: Element) -> float:
 
 
 def _current_page(link: Element, number: int) -> Element | None:
+    """The number before this one, if it is set apart as the page that we are on."""
     for node in (link, link.parent):
-        before = next((each for each in node.previous_siblings if isinstance(each, Element)), None) if node else None
-        if (
-            before
-            and text_of(before.children) == str(number)
-            and (before.tag, before.attr("class")) != (node.tag, node.attr("class"))
-        ):  # type: ignore[union-attr]
-            return before
+        if isinstance(node, Element):
+            before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
+            is_set_apart = (before.tag, before.attr("class")) != (node.tag, node.attr("class"))
+            if is_set_apart and text_of(before.children) == str(number):
+                return before
     return None
 
 
@@ -88,6 +88,6 @@ def _paths(surface: Surface, link: Element) -> Iterator[ByPath]:
         marks = [each.css for each in selectors.for_element(current) if ":" not in each.css and "+" not in each.css]
         yield from (ByPath(css=f"{css} + {step}") for css in marks[:20])
     elif words := re.match(r"\D+", re.sub(r"[ \t\n]+", " ", link.text).strip(" ")):
-        if quoted := xpath_string(words[0].strip(" ")):
-            yield ByPath(xpath=f"//a[normalize-space()={quoted}]")
-            yield ByPath(xpath=f"//a[starts-with(normalize-space(), {quoted})]")
+        quoted = xpath_string(words[0].strip(" "))
+        for test in (f"normalize-space()={quoted}", f"starts-with(normalize-space(), {quoted})") if quoted else ():
+            yield ByPath(xpath=f"//a[{test}]")

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
+from math import prod
 from statistics import fmean
 
-from turbohtml import Element, Node, Text
+from turbohtml import Node
 
 from wiccap_scrapy.induction.cuts import Cut, cuts_around
 from wiccap_scrapy.induction.items import Ranked, Sample, best_item, read_values
-from wiccap_scrapy.induction.names import is_generated, is_state
+from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, find_spots
-from wiccap_scrapy.induction.surface import Surface, compact
-from wiccap_scrapy.page.scopes import Run, Scope, Within
-from wiccap_scrapy.page.text import BLOCKS
+from wiccap_scrapy.induction.surface import Surface
+from wiccap_scrapy.page.scopes import Scope
 
 Example = Mapping[str, tuple[str, ...]]
 
@@ -51,7 +51,17 @@ class _Try:
     likeness: list[float]
 
     def total(self, qualities: Sequence[float]) -> float:
-        gain = sum(min(quality, 0.8) - _GOOD_ENOUGH for quality in qualities)
+        gain = sum(min(quality, 0.85) - _GOOD_ENOUGH for quality in qualities)
+        if gain > 0:
+            # People give neighbouring Records, so what lies between two examples may well be no Record.
+            places = [index for index, record in enumerate(self.records) if any(record is e for e in self.examples)]
+            between = [
+                quality
+                for index, quality in enumerate(self.likeness[: places[-1]])
+                if index > places[0] and index not in places
+            ]
+            gain *= max(prod(0.85 if quality > 0.97 else 0.55 for quality in between), 0.1)
+            gain *= 1 if nodes_of(self.records[0]) else 0.6  # Patterns can't be judged by their place.
         return gain - 0.012 * self.cut.cost * max(abs(gain), 1)
 
 
@@ -67,7 +77,7 @@ class _Search:
             {name: find_spots(surface, values[0]) for name, values in example.items()} for example in examples
         ]
         self._surfaces: dict[object, Surface] = {}
-        self._features: dict[object, tuple[frozenset[object], frozenset[object] | None]] = {}
+        self.resemblance = Resemblance()
 
     def best(self) -> LearnedList | None:
         rarest = min(
@@ -86,13 +96,13 @@ class _Search:
                     *records[:_MAX_JUDGED],
                     *(r for other in self.others for r in cut.apply(other.scope)[:_MAX_JUDGED]),
                 ]
-                key = tuple(map(_identity, everywhere))
+                key = tuple(map(identity, everywhere))
                 if key not in tries:
-                    alike = [self._likeness(record, examples) for record in everywhere]
+                    alike = [self.resemblance.of(record, examples) for record in everywhere]
                     tries[key] = _Try(cut, everywhere, min(len(records), _MAX_JUDGED), examples, alike)
         families: dict[object, list[_Try]] = {}
         for each in sorted(tries.values(), key=lambda each: -each.total(each.likeness)):
-            families.setdefault(tuple(map(_identity, each.examples)), []).append(each)
+            families.setdefault(tuple(map(identity, each.examples)), []).append(each)
         learned = (self._learn(family) for family in islice(families.values(), _FINALISTS))
         return max(filter(None, learned), key=lambda found: found.score, default=None)
 
@@ -100,12 +110,11 @@ class _Search:
         """A Record of its own for each example, which has all of its values."""
         if len(records) > 20_000:
             return None
-        owners = {node: record for record in records for node in _nodes(record)}
-        if (
-            any(isinstance(r, Within) and not owners.keys().isdisjoint(r.node.ancestors) for r in records[:50])
-            and len(records) > 1
+        owners = {node: record for record in records for node in nodes_of(record)}
+        if any(
+            not owners.keys().isdisjoint(node.ancestors) for record in records[:50] for node in nodes_of(record)[:1]
         ):
-            return None
+            return None  # One would take the values of those inside it.
         chosen: list[Scope] = []
         for example, spots in zip(self.examples, self.spots, strict=True):
             if owners:
@@ -132,33 +141,10 @@ class _Search:
         return chosen
 
     def _surface(self, record: Scope) -> Surface:
-        key = _identity(record)
+        key = identity(record)
         if key not in self._surfaces:
             self._surfaces[key] = Surface(record)
         return self._surfaces[key]
-
-    def _likeness(self, record: Scope, examples: list[Scope]) -> float:
-        """By the tags in it and the elements round it."""
-        inside, around = self._describe(record)
-        scores = []
-        for wanted_inside, wanted_around in map(self._describe, examples):
-            shared = len(inside & wanted_inside)
-            content = 0.8 * shared / len(wanted_inside) + 0.2 * shared / len(inside)
-            place = (
-                0.92
-                if around is None or wanted_around is None
-                else (len(around & wanted_around) / len(around | wanted_around)) ** 0.7
-            )
-            floor = 0.7 if _has_same_class(record, examples[0]) else 0.15
-            scores.append((floor + (1 - floor) * content) * place)
-        return max(scores)
-
-    def _describe(self, record: Scope) -> tuple[frozenset[object], frozenset[object] | None]:
-        key = _identity(record)
-        if key not in self._features:
-            nodes = _nodes(record)
-            self._features[key] = (_inside(nodes or _nodes(record.tree())), _around(nodes[0]) if nodes else None)
-        return self._features[key]
 
     def _learn(self, family: list[_Try]) -> LearnedList | None:
         """The cuts of a family agree on the examples, so one set of Items serves them all."""
@@ -185,11 +171,11 @@ class _Search:
         qualities: dict[object, float] = {}
         results = []
         for each in family[:12]:
-            new = [record for record in each.records if _identity(record) not in qualities]
-            qualities |= zip(map(_identity, new), self._filled(new, items), strict=True)
+            new = [record for record in each.records if identity(record) not in qualities]
+            qualities |= zip(map(identity, new), self._filled(new, items), strict=True)
             # A Record with no value at all is left out of the output, so it does little harm.
             judged = [
-                alike * (0.35 + 0.65 * filled) if (filled := qualities[_identity(record)]) else _GOOD_ENOUGH - 0.03
+                alike * (0.35 + 0.65 * filled) if (filled := qualities[identity(record)]) else _GOOD_ENOUGH - 0.03
                 for record, alike in zip(each.records, each.likeness, strict=True)
             ]
             total = each.total(judged)
@@ -216,51 +202,6 @@ class _Unread(Surface):
         self.scope = scope
 
 
-def _nodes(record: Scope) -> Sequence[Node]:
-    return record.nodes if isinstance(record, Run) else [record.node] if isinstance(record, Within) else ()
-
-
-def _identity(record: Scope) -> object:
-    nodes = _nodes(record)
-    return (nodes[0], len(nodes), type(record)) if nodes else record.source()
-
-
 def _owners(spot: Spot, owners: dict[Node, Scope]) -> list[Scope]:
     node = spot.chunk or spot.holder
     return [owners[above] for above in ([node, *node.ancestors] if node else ()) if above in owners]
-
-
-def _name(element: Element) -> tuple[str, ...]:
-    classes = (name for name in (element.attr("class") or "").split() if not is_state(name) and not is_generated(name))
-    return (element.tag, *islice(classes, 1))
-
-
-def _has_same_class(record: Scope, example: Scope) -> bool:
-    """The site itself says that these are of a kind, however many fields one lacks."""
-    names = [_name(node) for scope in (record, example) for node in _nodes(scope)[:1] if isinstance(node, Element)]
-    return len(names) == 2 and names[0] == names[1] and len(names[0]) > 1
-
-
-def _inside(nodes: Sequence[Node]) -> frozenset[object]:
-    tokens: list[object] = ["start"]
-    for node in islice((each for top in nodes for each in (top, *islice(top.descendants, 120))), 120):
-        if isinstance(node, Element):
-            tokens.append(
-                (_name(node), tuple(name for name in node.attrs if name in ("href", "target", "size", "colspan")))
-            )
-        elif isinstance(node, Text) and compact(node.data):
-            tokens.append("text")
-    return frozenset([*tokens, *pairwise(tokens)])
-
-
-def _around(node: Node) -> frozenset[object]:
-    """Inline tags and paragraphs are passed over, as old pages leave them open."""
-    boxes = [above for above in node.ancestors if isinstance(above, Element) and above.tag in BLOCKS - {"p", "center"}]
-    features: set[object] = {("tables", sum(box.tag == "table" for box in boxes))}
-    for level, box in enumerate(boxes[:7]):
-        identifier = box.attr("id") or ""
-        features |= {
-            (level, box.tag),
-            (_name(box), "" if re.search(r"\d", identifier) else identifier, box.attr("width")),
-        }
-    return frozenset(features)

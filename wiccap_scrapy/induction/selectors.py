@@ -141,8 +141,8 @@ class Selectors:
         for index in sorted({*named, *styled, *range(min(3, len(ancestors)))}):
             for anchor in self.describe(ancestors[index])[:3]:
                 yield from self._under(anchor, [*reversed(ancestors[:index]), element], ends)
-        for inner, outer in combinations(named[:4], 2):
-            far, near = self.describe(ancestors[outer])[0], self.describe(ancestors[inner])[0]
+        for lower, upper in combinations(named[:4], 2):
+            far, near = self.describe(ancestors[upper])[0], self.describe(ancestors[lower])[0]
             yield Selector(
                 f"{far.css} {near.css} {own[0].css}", 1.2 + _STEP * (far.cost + near.cost + own[0].cost), far.reason
             )
@@ -152,7 +152,11 @@ class Selectors:
     def _under(self, anchor: Selector, path: list[Element], ends: list[Selector]) -> Iterator[Selector]:
         def joined(css: str, end: Selector, extra: float) -> Selector:
             best, other = sorted((anchor, end), key=lambda selector: selector.cost)
-            return Selector(css.strip(), best.cost + _STEP * other.cost + 0.04 * len(path) + extra, best.reason)
+            return Selector(
+                css.strip(),
+                best.cost + _STEP * other.cost + 0.5 * max(other.cost - 2.5, 0) + 0.04 * len(path) + extra,
+                best.reason,
+            )
 
         tags = [escape_identifier(step.tag) for step in path]
         for end in ends:

@@ -3,6 +3,7 @@
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
+from math import sqrt
 from os.path import commonprefix
 
 _ADDRESS = re.compile(r"\S*[/?]\S*[a-z]\S*|\S+\.(html?|php|aspx?|cgi|jpe?g|png|gif)\S*")
@@ -19,7 +20,7 @@ def skeleton(value: str) -> str:
 def likeness(value: str, example: str) -> float:
     """From 0 to 1."""
     lengths = sorted((len(value) + 6, len(example) + 6))
-    size = (lengths[0] / lengths[1]) ** 0.5
+    size = sqrt(lengths[0] / lengths[1])
     if _ADDRESS.fullmatch(example):
         return 0.45 + 0.25 * size + 0.3 * min(len(commonprefix([value, example])), 8) / 8 if " " not in value else 0.15
     form = _same_form(skeleton(value), skeleton(example))
