@@ -97,7 +97,7 @@ class _Compiler:
             is_per_match = plan.repeats and (located or is_last)
             plan.stages.append(Stage(self._finder(locators, line, True), link, follows_every, is_per_match))
             locators = []
-        finder = self._finder(locators, line, wants_markup=not (plan.is_item and node.tag_filter))
+        finder = self._finder(locators, line, not (plan.is_item and node.tag_filter), is_scope=not plan.is_item)
         if finder and plan.is_record and plan.in_cycle:
             finder = Outermost(finder)
         if finder and node.siblings:
@@ -123,9 +123,11 @@ class _Compiler:
                 plan.default = convert(node.default) if node.default else None
         plan.processor = ItemProcessor(node, finder, convert)
 
-    def _finder(self, locators: Sequence[Locator], line: int, wants_markup: bool) -> Finder | None:
+    def _finder(
+        self, locators: Sequence[Locator], line: int, wants_markup: bool, is_scope: bool = True
+    ) -> Finder | None:
         try:
-            return compile_locators(locators, wants_markup) if locators else None
+            return compile_locators(locators, wants_markup, is_scope) if locators else None
         except ValueError:
             for locator in locators:
                 with self._reporting(line):

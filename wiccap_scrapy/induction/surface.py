@@ -64,6 +64,10 @@ class Surface:
         return frozenset(self.pieces)
 
     @cached_property
+    def chunk_numbers(self) -> dict[Text, int]:
+        return {chunk: number for number, chunk in enumerate(self.chunks)}
+
+    @cached_property
     def headings(self) -> list[str]:
         return [element.text for element in self.elements if element.tag in ("title", "h1")]
 

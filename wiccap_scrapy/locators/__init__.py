@@ -1,6 +1,7 @@
 """One module for each kind of locator, behind one small interface."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_input import SentInput
@@ -13,25 +14,26 @@ from wiccap_scrapy.locators.combined import Chain, Fallback, Sift
 from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator
 
 
-def compile_locators(locators: Sequence[Locator], wants_markup: bool = False) -> Finder:
+def compile_locators(locators: Sequence[Locator], wants_markup: bool = False, is_scope: bool = False) -> Finder:
     finders: list[Finder] = []
-    for locator in locators:
-        for finder in _finders(locator, wants_markup):
+    for locator, following in zip_longest(locators, locators[1:]):
+        is_searched = isinstance(following, ByLabel) if following else is_scope
+        for finder in (
+            [Label(locator.label, is_searched)] if isinstance(locator, ByLabel) else _finders(locator, wants_markup)
+        ):
             if isinstance(finder, Attribute | Regex | Json) and finders and isinstance(finders[-1], Css | XPath | Sift):
                 finder = Sift(finders.pop(), finder)
             finders.append(finder)
     return finders[0] if len(finders) == 1 else Chain(finders)
 
 
-def _finders(locator: Locator, wants_markup: bool) -> list[Finder]:
+def _finders(locator: ByPath | ByPattern | ByRegex | ByJson | ByInput | FirstOf, wants_markup: bool) -> list[Finder]:
     match locator:
         case ByPath(css, xpath, attr):
             elements: list[Finder] = [Css(css)] if css else [XPath(xpath)] if xpath else []
             return [*elements, Attribute(attr)] if attr else elements
         case ByPattern():
             return [Between(locator)]
-        case ByLabel(label):
-            return [Label(label)]
         case ByRegex(expression):
             return [Regex(expression, wants_markup)]
         case ByJson(expression):

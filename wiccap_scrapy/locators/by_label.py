@@ -16,6 +16,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NOT_LABELS = UNSEEN | {"option", "textarea", "button"}
 _LABELLED_LINE = re.compile(r"\s*[^\W\d][\w ]{0,30}:\s")
 _COLONS = ":："
+_indexes: WeakKeyDictionary[Page, dict[str, list[Text]]] = WeakKeyDictionary()
 _grids: WeakKeyDictionary[Page, dict[Element, Grid]] = WeakKeyDictionary()
 
 
@@ -24,7 +25,9 @@ def fold_label(text: str) -> str:
 
 
 class Label:
-    def __init__(self, label: str) -> None:
+    def __init__(self, label: str, is_scope: bool = False) -> None:
+        """As the scope of further searches, a heading gives all that follows it up to the next of its kind."""
+        self.is_scope = is_scope
         self.label = fold_label(label)
         self.first_word = self.label.partition(" ")[0][:3]
 
@@ -42,9 +45,7 @@ class Label:
         marked: list[Run] = []
         unmarked: list[Run] = []
         tops = set(nodes)
-        for text in _texts(nodes):
-            if not text.data.lstrip().casefold().startswith(self.first_word):
-                continue
+        for text in _texts_starting(page, nodes, self.first_word):
             if isinstance(text.parent, Element) and text.parent.tag in _NOT_LABELS:
                 continue
             name, colon, rest = text.data.replace("：", ":").partition(":")
@@ -85,6 +86,8 @@ class Label:
             line = _without_colon(_rest_of_line(holder))
             if text_of(line) or any(_tag(node) in ("a", "img") for node in line):
                 return [Run(page, line)]
+        elif self.is_scope and isinstance(holder, Element):
+            return [Run(page, list(takewhile(lambda node: not _is_peer(node, holder), after)))]
         for node in after:
             if _tag(node) == "hr" or _starts_next_field(node, holder):
                 break
@@ -108,6 +111,8 @@ class Label:
         cells = cells_of(row)
         beside = [other for other in cells[cells.index(cell) + 1 :] if text_of([other]) not in (":", "：")]
         values = beside[:1]
+        if under := _rows_under(row, cell, beside):
+            return [Run(page, under if self.is_scope else under[:1])]
         if grid:  # A label that spans rows has a value in each.
             for other in range(grid.index[row] + 1, len(grid.rows)):
                 if cell not in grid.cells[other].values():
@@ -156,6 +161,33 @@ def _texts(nodes: Sequence[Node]) -> Iterator[Text]:
             yield node
         else:
             yield from (found for found in node.descendants if isinstance(found, Text))
+
+
+def _texts_starting(page: Page, nodes: Sequence[Node], start: str) -> list[Text]:
+    if len(start) < 3 or len(nodes) != 1 or nodes[0] is not page.root:
+        return [text for text in _texts(nodes) if text.data.lstrip().casefold().startswith(start)]
+    if page not in _indexes:  # A page of many labels would otherwise be read through for each.
+        _indexes[page] = {}
+        for text in _texts(nodes):
+            _indexes[page].setdefault(text.data.lstrip()[:3].casefold()[:3], []).append(text)
+    return _indexes[page].get(start, [])
+
+
+def _is_peer(node: Node, heading: Element) -> bool:
+    if heading.tag in _HEADINGS:
+        return _tag(node) in _HEADINGS and (_tag(node) or "") <= heading.tag
+    is_twin = isinstance(node, Element) and (node.tag, node.attr("class")) == (heading.tag, heading.attr("class"))
+    return is_twin and (bool(heading.attr("class")) or _is_marked_as_label(node))
+
+
+def _rows_under(row: Element, label: Element, beside: list[Element]) -> list[Node]:
+    """A label with a row to itself, or with only an icon beside it, heads the one-cell rows below."""
+    has_only_icons = all(cell.select_one("a > img") and not text_of([cell]) for cell in beside)
+    if not has_only_icons or not _is_marked_as_label(label):
+        return []
+    rows = (node for node in row.next_siblings if isinstance(node, Element))
+    under = takewhile(lambda other: len(cells_of(other)) == 1 and not _is_marked_as_label(other), rows)
+    return [other for other in under if text_of([other])]
 
 
 def _tag(node: Node | None) -> str | None:
