@@ -1,0 +1,41 @@
+"""Pattern Searching: finds a pattern in source just as a rule's BeginPattern or EndPattern would."""
+
+from itertools import takewhile
+from typing import TypeAlias
+
+from wiccap_scrapy.locators.by_pattern import Delimiter
+from wiccap_scrapy.rule.model import Pattern
+
+Span: TypeAlias = tuple[int, int]
+
+
+def find_all(source: str, pattern: Pattern, start: int = 0, end: int | None = None) -> list[Span]:
+    """The occurrences that Repeat counts, in a scope from `start` to `end`. They don't overlap."""
+    every = Pattern(pattern.text, 1, pattern.case_sensitive)
+    return list(_delimiter(every).occurrences(source[:end], start))
+
+
+def count(source: str, pattern: Pattern, start: int = 0, end: int | None = None) -> int:
+    return len(find_all(source, pattern, start, end))
+
+
+def find_forward(source: str, pattern: Pattern, cursor: int = 0) -> Span | None:
+    """The next occurrence from the cursor on, or the one that Repeat names."""
+    return next(_delimiter(pattern).occurrences(source, cursor), None)
+
+
+def find_backward(source: str, pattern: Pattern, cursor: int) -> Span | None:
+    """The nearest occurrence that ends by the cursor. Repeat counts backward."""
+    before = list(takewhile(lambda span: span[1] <= cursor, find_all(source, pattern)))
+    return before[-pattern.repeat] if len(before) >= pattern.repeat else None
+
+
+def check_span(span: Span, within: Span) -> None:
+    if not within[0] <= span[0] <= span[1] <= within[1]:
+        raise ValueError(f"{span[0]} to {span[1]} is not a span inside {within[0]} to {within[1]}. Select again.")
+
+
+def _delimiter(pattern: Pattern) -> Delimiter:
+    if not pattern.text:
+        raise ValueError("The pattern is empty. Give some text to search for.")
+    return Delimiter(pattern)
