@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from scrapy.settings import BaseSettings
 
+from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.run import Run
+from wiccap_scrapy.crawl.run import Run, logger
 from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, Slot, Task, below
+from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 
 _NO_BROWSER = NoPage('The page is to be rendered, but no link of the rule has Render="True", so there is no browser.')
@@ -56,10 +58,15 @@ class FetchRun(Run):
     def has_items_waiting(self) -> bool:
         return False
 
-    def _settle(self, task: Task, page: Page | NoPage) -> None:
+    def _settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
+        if notes and isinstance(page, Page):
+            for warning in notes.warnings:
+                logger.warning("%s : %s", printable(page.url), printable(warning))
+            page = NoPage(notes.errors[0]) if notes.errors else page
         if isinstance(page, Page):
             page.inputs = {name: list(values) for name, values in task.fetch.inputs}
         else:
             self.errors += 1
             page = NoPage(page.reason and self.job.secrets.mask(page.reason), page.status)
-        self._queue.answers.pop(task.address).set_result(page)
+        if not (answer := self._queue.answers.pop(task.address)).done():
+            answer.set_result(page)

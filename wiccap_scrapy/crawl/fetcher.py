@@ -14,6 +14,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import DontCloseSpider
 from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.reactor import is_reactor_installed
+from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.browser.options import browser_options
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL, enable_rendering
@@ -141,6 +142,7 @@ class _FetchSpider(WdmSpider):
         spider._run = FetchRun(spider.job, crawler.settings)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         crawler.signals.connect(spider._discard_wake_call, signals.request_scheduled)
+        crawler.signals.connect(spider._on_error, signals.spider_error)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -165,6 +167,10 @@ class _FetchSpider(WdmSpider):
         if self.close_reason is None:
             self._run.accept(orders)
             self._carry_on()
+
+    def _on_error(self, failure: Failure) -> None:
+        """The answer that was being handled is lost, and the worker must not wait for it for ever."""
+        self.fetcher._close(NoPage(self.job.secrets.mask(f"Fetching was given up after an error: {failure.value!r}")))
 
     def _on_idle(self) -> None:
         if not self.result.done():
