@@ -37,11 +37,13 @@ def page_source(argument: str, folders: Sequence[Path] = (Path(),)) -> Source:
             refuse(f"{argument} is not a valid URL. Write it as in https://shop.example/.")
         return argument
     name = url2pathname(urlsplit(argument).path) if argument.lower().startswith("file://") else argument
-    for path in (folder / name for folder in folders):
-        # Unlike Path's methods, those of os.path don't raise for an over-long name.
-        if os.path.exists(page := path / "index.html" if os.path.isdir(path) else path):  # noqa: PTH110, PTH112
-            return page
-    refuse(f"There is no page {argument}. Give the path of a saved page, or a URL that starts with http(s)://.")
+    # Unlike Path's methods, those of os.path don't raise for an over-long name.
+    paths = (folder / name for folder in folders)
+    pages = (path / "index.html" if os.path.isdir(path) else path for path in paths)  # noqa: PTH112
+    page = next(filter(os.path.exists, pages), None)
+    if page is None:
+        refuse(f"There is no page {argument}. Give the path of a saved page, or a URL that starts with http(s)://.")
+    return page
 
 
 def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = ()) -> list[Page]:
