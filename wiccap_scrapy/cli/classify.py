@@ -1,0 +1,42 @@
+"""`wiccap classify`: groups pages by their template."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from wiccap_scrapy.cli import authoring
+from wiccap_scrapy.cli.common import new_app, pairs, refuse
+from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.roadrunner import classifier
+
+app = new_app()
+
+
+@app.command()
+def classify(
+    given: Annotated[list[str], typer.Argument(metavar="PAGE...", help="Saved pages, or URLs.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a list of lists of the given pages.")] = False,
+    setting: Annotated[
+        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")
+    ] = [],
+) -> None:
+    """Group pages by their template, the largest class first. Exits 1 if a URL can't be had, and 2 for bad usage."""
+    pages = authoring.read_pages([authoring.page_source(argument) for argument in given], pairs(setting))
+    for argument, page in zip(given, pages, strict=True):
+        if page.kind == "json":
+            refuse(f"{argument} is JSON, which has no template. Give HTML or XML pages.")
+        try:
+            _ = page.root
+        except PageError as error:
+            refuse(f"Can't read the page {argument}: {error}")
+    found = sorted(classifier.classify(pages), key=lambda members: (-len(members), members[0]))
+    classes = [[given[index] for index in members] for members in found]
+    if as_json:
+        print(json.dumps(classes, indent=2))
+        return
+    for number, names in enumerate(classes, 1):
+        print(f"Class {number}: {len(names)} page{'s' * (len(names) > 1)}")
+        for name in names:
+            print(f"  {printable(name)}")
