@@ -12,10 +12,10 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.roadrunner.page_features import Features, coverage, features_of, similarity
 
 _Class: TypeAlias = list[Features]
-_ALIKE = 0.72
-_RELATED = 0.45
-_FITS = 0.7
-_CONFIRMED = 0.5
+_ALIKE = 0.72  # The similarity that makes a cluster.
+_RELATED = 0.45  # The similarity that is enough for a page that also fits a class's grammar.
+_FITS = 0.7  # To join a class.
+_CONFIRMED = 0.5  # To stay in one.
 _BATCH = 150  # Pages that are compared pair by pair.
 _SAMPLES = 12
 
@@ -63,15 +63,26 @@ class _Grammar:
 
 
 def _classes(pages: _Class) -> list[_Class]:
+    """The classes of one batch take their pages out of the rest, so the work follows the number of pages."""
+    if len(pages) <= _BATCH:
+        return _batch_classes(pages)
     classes: list[_Class] = []
     strays: _Class = []
     while pages:
-        found = _joined([part for members in _clusters(pages[:_BATCH]) for part in _confirmed(members)])
+        found = _batch_classes(pages[:_BATCH])
         strays += [members[0] for members in found if len(members) == 1]
         found = [members for members in found if len(members) > 1]
         pages = _adopt(found, pages[_BATCH:])
         classes += found
-    return classes + [[page] for page in strays]
+    # The pages of a rare class may each have been alone in their batch.
+    strays = _adopt(classes[:_BATCH], strays)
+    for start in range(0, len(strays), _BATCH):
+        classes += _batch_classes(strays[start : start + _BATCH])
+    return _joined(classes[:_BATCH]) + classes[_BATCH:]
+
+
+def _batch_classes(pages: _Class) -> list[_Class]:
+    return _joined([part for members in _clusters(pages) for part in _confirmed(members)])
 
 
 def _clusters(pages: _Class) -> list[_Class]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
@@ -14,6 +14,7 @@ from wiccap_scrapy.roadrunner.page_paths import Outline, PathTable
 Weights: TypeAlias = Mapping[int, float]  # By path. They add up to 1, unless there are none.
 _Key = TypeVar("_Key")
 _LONGEST_PERIOD = 32
+_LINK_LENGTH = 40  # A link counts as this many more characters, as lists of links have little text.
 _URL_WEIGHT = 0.16
 _DEPTH_WEIGHT = 0.06
 
@@ -22,6 +23,7 @@ _DEPTH_WEIGHT = 0.06
 class Features:
     paths: frozenset[int]
     data: Weights
+    stock: frozenset[str]  # Its texts that other pages have too.
     tags: Mapping[str, float]
     periods: Mapping[tuple[str, int], float]
     url: frozenset[object] | None
@@ -31,10 +33,12 @@ class Features:
 def features_of(pages: Sequence[Page], depths: Sequence[int] | None) -> list[Features]:
     table = PathTable()
     outlines = [table.outline(page) for page in pages]
+    seen = Counter(text for outline in outlines for text in {text for _, text in outline.texts})
     return [
         Features(
             outline.paths,
             data,
+            frozenset(text for _, text in outline.texts if seen[text] > 2),
             _shares(Counter(outline.tags)),
             _spectrum(outline.tags),
             # The names of saved files say nothing, unless they were reached by following links.
@@ -59,6 +63,9 @@ def similarity(first: Features, second: Features) -> float:
         score += _URL_WEIGHT * (_dice(first.url, second.url) - 0.75)
     if first.depth is not None:
         score += _DEPTH_WEIGHT * ((first.depth == second.depth) - 0.5)
+    if (fewer := min(len(first.stock), len(second.stock))) > 1:
+        # Plain markup looks the same on any site, but two sites share no wording.
+        score *= min(1, 0.4 + 3 * len(first.stock & second.stock) / fewer)
     return score
 
 
@@ -75,7 +82,7 @@ def _data(outlines: Sequence[Outline]) -> list[Weights]:
         own = [(path, text) for path, text in outline.texts if with_text[path, text] < max(2, with_path[path] / 2)]
         lengths: Counter[int] = Counter()
         for path, text in own or outline.texts:
-            lengths[path] += len(text)
+            lengths[path] += len(text) + _LINK_LENGTH * (path in outline.links)
         found.append(_shares(lengths))
     return found
 

@@ -5,59 +5,73 @@ from typing import NamedTuple
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.roadrunner.boxes import EMPHASIS, TEXT, Box, Samples
 
-_WRITTEN = EMPHASIS | {"p", "br", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6", "tt", "small", "cite", "q"}
-_INLINE = EMPHASIS | {"a", "span", "font", "abbr", "img"}
+_INLINE = EMPHASIS | {"a", "span", "font", "abbr", "tt", "small", "cite", "q", "img"}
+_WRITTEN = (_INLINE - {"a", "img"}) | {"p", "br", "div", "center", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6"}
+_LANDMARKS = frozenset({"main", "aside", "nav", "header", "footer", "article"})
 _FRAME = frozenset({"html", "body"})  # Their classes often name the one page.
+_MAX_TAGS = 24
 
 
 class Outline(NamedTuple):
     paths: frozenset[int]
     texts: tuple[tuple[int, str], ...]  # Each once, with its path.
+    links: frozenset[int]  # The paths that end in a link outside a sentence.
     tags: list[str]  # In the page's order.
 
 
+class _Path(NamedTuple):
+    names: tuple[tuple[str, ...], ...]  # The two nearest classes or landmarks.
+    tags: tuple[str, ...]  # Below those.
+
+    def to(self, box: Box) -> "_Path":
+        if (len(box.kind) > 1 and box.tag not in _FRAME) or box.tag in _LANDMARKS:
+            return _Path(self.names if box.kind in self.names[-1:] else (*self.names[-1:], box.kind), ())
+        if box.tag in self.tags[-1:] or _is_written(box):
+            return self
+        return _Path(self.names, (*self.tags[-_MAX_TAGS:], box.tag))
+
+
 class PathTable:
-    """Numbers paths. A path is an element's chain of tags, with the nearest class on it."""
+    """Gives a path the same number on every page."""
 
     def __init__(self) -> None:
-        self._numbers: dict[object, int] = {}
+        self._numbers: dict[_Path, int] = {}
 
     def outline(self, page: Page) -> Outline:
         paths: set[int] = set()
+        links: set[int] = set()
         texts: dict[tuple[int, str], None] = {}
         tags: list[str] = []
-        pending: list[tuple[Box, int, str, tuple[str, ...]]] = [(Samples([page]).roots[0], -1, "", ())]
+        pending = [(Samples([page]).roots[0], _Path((), ()))]
         while pending:
-            box, chain, last, named = pending.pop()
+            box, above = pending.pop()
+            path = above.to(box)
+            number = self._numbers.setdefault(path, len(self._numbers))
+            paths.add(number)
             tags.append(box.tag)
-            if len(box.kind) > 1 and box.tag not in _FRAME:
-                named = box.kind
-            if box.tag != last and not _is_written(box):
-                chain, last = self._number((chain, box.tag)), box.tag
-            path = self._number((chain, named))
-            paths.add(path)
-            in_sentence = any(kid.tag == TEXT and " " in kid.text for kid in box.kids)
+            if box.tag == "a":
+                links.add(number)
+            in_sentence = _is_sentence(box)
             for kid in reversed(box.kids):
-                if kid.tag == TEXT or (in_sentence and _is_phrase(kid)):
-                    texts.update(((path, chunk.text), None) for chunk in kid.texts)
+                if kid.tag == TEXT or (in_sentence and kid.tag in _INLINE and kid.size <= 2):
+                    texts.update(((number, chunk.text), None) for chunk in kid.texts)
                 else:
-                    pending.append((kid, chain, last, named))
-        return Outline(frozenset(paths), tuple(texts), tags)
-
-    def _number(self, key: object) -> int:
-        return self._numbers.setdefault(key, len(self._numbers))
+                    pending.append((kid, path))
+        return Outline(frozenset(paths), tuple(texts), frozenset(links), tags)
 
 
 def _is_written(box: Box) -> bool:
     """Markup that an author adds to a text, so that it comes and goes within one template."""
-    if len(box.kind) > 1:
-        return False
     if box.tag in ("ul", "ol"):
         return all(_is_written(kid) for kid in box.kids if kid.tag == "li")
     if box.tag == "li":
-        return all(kid.tag in (TEXT, "p") or kid.tag in EMPHASIS for kid in box.kids)
+        return len(box.kind) == 1 and (
+            _is_sentence(box) or all(len(kid.kind) == 1 and kid.tag != "a" for kid in box.kids)
+        )
     return box.tag in _WRITTEN
 
 
-def _is_phrase(box: Box) -> bool:
-    return box.tag in _INLINE and box.size <= 2
+def _is_sentence(box: Box) -> bool:
+    """A link with words after it is a record, but one among words is part of them."""
+    starts_with_link = bool(box.kids) and box.kids[0].tag == "a"
+    return not starts_with_link and any(kid.tag == TEXT and " " in kid.text for kid in box.kids)
