@@ -87,6 +87,16 @@ def test_rare_classes_are_found_among_many_pages():
     assert grouped(site(random.Random(0), sizes)) == [[number] * size for number, size in enumerate(sizes)]
 
 
+def test_a_page_that_looks_alike_but_does_not_parse_is_split_off():
+    rng = random.Random(0)
+    extras = [""] * 5 + [f'<p class="recall">{words(rng, 25)}</p>']
+    pages = [
+        Page(f"http://shop.test/item?id={number}", framed(words(rng, 2), f'<p class="about">{words(rng, 3)}</p>{more}'))
+        for number, more in enumerate(extras)
+    ]
+    assert classify(pages, [1] * 6) == [[0, 1, 2, 3, 4], [5]]
+
+
 def test_the_order_of_the_pages_plays_no_part():
     pages = [page for _, page in site(random.Random(1), [3, 3, 3, 1, 1])]
     forward, backward = (
