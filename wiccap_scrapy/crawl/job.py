@@ -23,7 +23,7 @@ from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
-_ARGUMENTS = ("rule", "out", "start_url", "select")
+_ARGUMENTS = ("rule", "out", "start_url", "select", "where")
 _URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 
 
@@ -49,7 +49,7 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     if not isinstance(rule, Rule):
         rule = read_rule_file(find_rule(rule, settings.getlist("WDM_RULES_DIRS")))
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
-    plan = compile_rule(rule, params, given["start_url"], given["select"])
+    plan = compile_rule(rule, params, given["start_url"], given["select"], given["where"])
     _check_arguments(spider_class, rule, arguments, settings)
     _check_feeds(rule, settings)
     if not plan.start.url:

@@ -109,6 +109,7 @@ class Report:
             "failed_checks": len(run.failures),
             "logins": run.logins,
             "records_left_out": tally.left_out.total(),
+            "records_filtered": tally.filtered.total(),
         }
         stats |= {f"records/{node.path}": tally.kept[node.id] for node in run.job.plan.nodes if node.is_record}
         for name, value in stats.items():

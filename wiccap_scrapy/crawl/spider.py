@@ -35,6 +35,7 @@ class WdmSpider(Spider):
     out: str | Path | None = None
     start_url: str | None = None
     select: str | None = None
+    where: str | None = None
 
     _run: Run
     _idle_since: tuple[int, ...] = ()

@@ -14,6 +14,7 @@ from wiccap_scrapy.engine.expansion import Expansion, select_branches
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan, Stage
+from wiccap_scrapy.engine.query import bind_query
 from wiccap_scrapy.engine.templates import fill_url, names_in, unknown_names
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
@@ -28,8 +29,9 @@ def compile_rule(
     params: Mapping[str, str] | None = None,
     start_url: str | None = None,
     select: str | None = None,
+    where: str | None = None,
 ) -> Plan:
-    return _Compiler(rule, params or {}).compile(start_url, select)
+    return _Compiler(rule, params or {}).compile(start_url, select, where)
 
 
 class _Compiler:
@@ -40,7 +42,7 @@ class _Compiler:
         self.param_names = set(self.values)
         self.secrets: dict[str, str] = {}
 
-    def compile(self, start_url: str | None, select: str | None) -> Plan:
+    def compile(self, start_url: str | None, select: str | None, where: str | None) -> Plan:
         rule = self.rule
         check_params(rule, self.problems)
         nodes = Expansion(rule, self.problems).nodes
@@ -55,6 +57,7 @@ class _Compiler:
             login = self._link(Link(form=rule.login.form), line)
         if select:
             select_branches(nodes[0], select, self.problems)
+        query = () if where is None else bind_query(nodes[0], where, self.problems)
         first = nodes[0].stages[0].link or LinkPlan(Link(), {})
         url = (
             _start_url(start_url, Path())
@@ -66,7 +69,7 @@ class _Compiler:
         if any(not problem.is_warning for problem in self.problems):
             raise RuleError(rule.origin, self.problems)
         warnings = tuple(dict.fromkeys(self.problems))
-        return Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings)
+        return Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings, query)
 
     @contextmanager
     def _reporting(self, line: int) -> Iterator[None]:

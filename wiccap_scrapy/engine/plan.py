@@ -1,10 +1,11 @@
-"""A compiled rule: Likes expanded, branches selected, selectors and processors resolved."""
+"""A compiled rule: Likes expanded, branches selected, the query bound, selectors and processors resolved."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from wiccap_scrapy.engine.boundary import Boundary
+from wiccap_scrapy.engine.conditions import Condition, Test
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
@@ -39,6 +40,10 @@ class NodePlan:
     next_link: LinkPlan | None = None
     next_page_finder: Finder | None = None
     no_results: Css | None = None
+    # The query's conditions go by their places in Plan.query.
+    tests: dict[int, Test] = field(default_factory=dict)  # Those on this Item.
+    holds: frozenset[int] = frozenset()  # Those on this node, or on one below it.
+    needs: frozenset[int] = frozenset()  # Those that each object of this node must meet for its Record to stay.
 
     def __post_init__(self) -> None:
         self.name = self.node.name
@@ -69,6 +74,7 @@ class Plan:
     login_url: str | None
     secrets: Mapping[str, str]  # The stand-in that tasks carry, for each environment variable.
     warnings: tuple[Problem, ...]
+    query: tuple[Condition, ...] = ()
 
     @property
     def root(self) -> NodePlan:

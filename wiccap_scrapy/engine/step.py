@@ -8,6 +8,7 @@ from typing import Any
 from wiccap_scrapy.engine import paging
 from wiccap_scrapy.engine.items import Unreadable
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.pruning import needless_slots
 from wiccap_scrapy.engine.work import (
     PART_BYTES,
     Fetch,
@@ -49,6 +50,8 @@ def step(
             walk.list_page(node, node.next_page_finder, WholePage(page), slot)
         elif not (node.in_cycle and page.url in slot.lineage.pages):
             walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+    if plan.query:
+        walk.prune(plan)
     return walk.outcome()
 
 
@@ -74,6 +77,12 @@ class _Walk:
         tasks = [Task(fetch, tuple(sorted(waiting)), self.task.depth + 1) for fetch, waiting in slots.items()]
         counts = [self.url, list(self.matches.items()), list(self.misses.items())]
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
+
+    def prune(self, plan: Plan) -> None:
+        """Comes after the whole walk, so that paging and the checks see the page as they would with no query."""
+        needless = needless_slots(plan, self.rows, [slot for _, slot in self.wanted])
+        self.rows += [Row(slot.address, RowKind.SKIPPED, slot.node, [self.url]) for slot in sorted(needless)]
+        self.wanted = [(fetch, slot) for fetch, slot in self.wanted if slot not in needless]
 
     def advance(self, node: NodePlan, scope: Scope, address: bytes, stage: int, lineage: Lineage) -> None:
         """Takes a node through one stage: to its next link, or to its content."""

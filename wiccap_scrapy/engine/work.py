@@ -91,6 +91,7 @@ class RowKind(IntEnum):
     ERROR = 3  # [url, reason]
     WARNING = 4  # [url, message]
     COUNTS = 5  # [url, [[node, matches]], [[node, misses]]]
+    SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
 
 
 class Row(NamedTuple):

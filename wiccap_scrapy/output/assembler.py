@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.pruning import conditions_met
 from wiccap_scrapy.engine.work import Row, RowKind
 from wiccap_scrapy.output.tally import Tally
 
@@ -28,6 +29,8 @@ class _Branch:
     has_data: bool = False
     own_item: Item | None = None  # A Section's Items, as the pipelines left them.
     is_released: bool = False
+    possible: frozenset[int] = frozenset()  # The conditions that it meets, or whose value an error hides.
+    uncounted: list["_Branch"] = field(default_factory=list)  # Until the query has judged the outermost Record.
 
 
 class Assembler:
@@ -61,12 +64,17 @@ class Assembler:
                 parent.content[node.name] = (
                     [*(parent.content.get(node.name) or ()), *row.data] if node.repeats else row.data
                 )
-            elif row.kind == RowKind.UNKNOWN:
+            elif row.kind in (RowKind.UNKNOWN, RowKind.SKIPPED):
                 parent.content.setdefault(node.name, None)
                 parent.has_data = True
+                if row.kind == RowKind.SKIPPED:
+                    self.tally.skip(node)
+                else:
+                    parent.possible |= node.holds
             else:
                 self.tally.add(row)
                 if row.kind == RowKind.ERROR:
+                    parent.possible |= node.holds
                     self._add_error(node, *row.data)
 
     def close_before(self, frontier: bytes | None) -> Iterator[Item]:
@@ -99,6 +107,7 @@ class Assembler:
             branch.content.update(row.data[1])
             branch.is_unknown = False
         else:
+            branch.possible |= node.holds
             self.tally.start_failed |= node is self.plan.root
         self._open.append((row.address, branch))
 
@@ -115,7 +124,10 @@ class Assembler:
         has_data = has_data or any(not isinstance(value, _Branch) for value in branch.content.values())
         parent.has_data |= has_data
         if branch.in_record and (has_data or not node.is_record):
-            self.tally.count(node, branch.content)
+            if not self.plan.query:
+                self.tally.count(node, branch.content)
+            elif not self._passes_query(branch, parent):
+                return
         if not node.is_record:
             return
         if not has_data:
@@ -127,6 +139,21 @@ class Assembler:
             if not node.repeats:
                 parent.content[node.name] = None  # So it stays if a pipeline drops the item.
             yield {**self._load(branch), "_path": branch.path, "_url": branch.url}
+
+    def _passes_query(self, branch: _Branch, parent: _Branch) -> bool:
+        node = branch.node
+        possible = branch.possible | conditions_met(node, branch.content)
+        inside, branch.uncounted = [*branch.uncounted, branch], []
+        if node.repeats and not node.needs <= possible:
+            self.tally.filtered.update(each.node.id for each in inside if each.node.repeats)
+            return False
+        if parent.in_record:
+            parent.possible |= possible
+            parent.uncounted += inside
+        else:
+            for each in inside:
+                self.tally.count(each.node, each.content)
+        return True
 
     def _release(self, section: _Branch) -> Iterator[Item]:
         """The Items outside any Record are an item for their Section."""

@@ -42,10 +42,16 @@ def summarise(tally: Tally) -> str:
             filled = tally.filled[node.id]
             return f"{100 * filled // kept:>3}%  {filled:,} of {kept:,}" if kept else "not reached"
         if node.is_record:
-            return f"{kept:,} record{'s' * (kept != 1)}" + (f", {left_out:,} empty left out" if left_out else "")
+            gone = {"empty left out": left_out, "left out by the query": tally.filtered[node.id]}
+            return _records(kept) + "".join(f", {count:,} {why}" for why, count in gone.items() if count)
         return f"{tally.matches[node.id]:,} pages" if node.next_link and tally.matches[node.id] > 1 else ""
 
-    return draw_tree(tally.plan.root, note)
+    tree = draw_tree(tally.plan.root, note)
+    return f"{tree}\n\nThe query left out {_records(tally.filtered.total())}." if tally.plan.query else tree
+
+
+def _records(count: int) -> str:
+    return f"{count:,} record{'s' * (count != 1)}"
 
 
 def _lines(node: NodePlan, lead: str, indent: str) -> Iterator[tuple[str, NodePlan]]:

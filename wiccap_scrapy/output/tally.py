@@ -24,7 +24,9 @@ class Tally:
         self.kept: Counter[int] = Counter()
         self.filled: Counter[int] = Counter()
         self.left_out: Counter[int] = Counter()
+        self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
         self.start_failed = False
+        self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
         self._errors: dict[int, _Notice] = {}
         self._warnings: dict[tuple[int, str], _Notice] = {}
@@ -43,6 +45,14 @@ class Tally:
         else:
             self._warnings.setdefault((row.node, row.data[1][:36]), _Notice(*row.data)).times += 1
 
+    def skip(self, node: NodePlan) -> None:
+        """The query kept this node, and all below it, from some of their pages."""
+        waiting = [node]
+        while waiting:
+            if (each := waiting.pop()).id not in self._skipped:
+                self._skipped.add(each.id)
+                waiting += each.children
+
     def count(self, node: NodePlan, content: Mapping[str, Any]) -> None:
         self.kept[node.id] += 1
         for child in node.children:
@@ -58,7 +68,13 @@ class Tally:
         return [self._describe(node, notice) for node, notice in self._errors.items()]
 
     def warnings(self) -> list[str]:
-        return [self._describe(node, notice) for (node, _), notice in self._warnings.items()]
+        notices = [self._describe(node, notice) for (node, _), notice in self._warnings.items()]
+        doubt = "It never matched on the pages that the query needed. It may match on others, or the site has changed."
+        return notices + [
+            self._describe(node, _Notice(url, doubt))
+            for node, url in sorted(self._first_miss.items())
+            if node in self._skipped and self._never_matched(node)
+        ]
 
     def failed_checks(self) -> list[str]:
         return list(self._failed_checks())
@@ -69,11 +85,15 @@ class Tally:
             place, times = self.plan.locate(node), "once" if misses == 1 else f"{misses:,} times"
             if node.node.required:
                 yield f"{place} is Required, but missed {times}, first on {url}"
-            elif not self.matches[node_id] and not node.node.optional:
+            elif self._never_matched(node_id) and node_id not in self._skipped:
                 yield (
                     f"{place} was tried {times} and never matched, first on {url} . "
                     'The site may have changed. If it may be absent, mark it Optional="True".'
                 )
+
+    def _never_matched(self, node_id: int) -> bool:
+        node = self.plan.nodes[node_id].node
+        return not (self.matches[node_id] or node.optional or node.required)
 
     def _describe(self, node: int, notice: _Notice) -> str:
         more = f" (and {notice.times - 1:,} more)" if notice.times > 1 else ""
