@@ -50,11 +50,12 @@ def test_facts_of_a_page_with_a_repeated_name(learned):
     assert tree == {"title": "Kim", "price": "4.75", "tags": ["spies"]}
 
 
-def test_records_are_recognised_unless_single_is_asked_for(learned):
+def test_records_are_recognised_unless_single_is_asked_for(learned, tmp_path):
     first = ("list.html", "list.html", "title=Emma", "price=9.50")
     assert learned(*first) == {"records": records(BOOKS)}
     assert learned(*first, "title=Kim", "price=4.75") == {"records": records(BOOKS)}
     assert learned(*first, "--single") == records(BOOKS)[0]
+    assert "Emma" not in (tmp_path / "shop.xml").read_text()  # One example is no label for another.
 
 
 def test_examples_file_with_a_bom_numbers_and_paths_from_either_folder(learned, tmp_path):

@@ -14,7 +14,24 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.writer import short_form
 
 URL = "http://shop.test/"
-WORDS = ["Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Heath", "Inlet", "Juniper", "Kelp", "Larch", "Moss", "Nettle", "Oak", "Pine"]
+WORDS = [
+    "Amber",
+    "Birch",
+    "Cedar",
+    "Delta",
+    "Ember",
+    "Fjord",
+    "Grove",
+    "Heath",
+    "Inlet",
+    "Juniper",
+    "Kelp",
+    "Larch",
+    "Moss",
+    "Nettle",
+    "Oak",
+    "Pine",
+]
 MENU = '<ul class="menu"><li><a href="/">Home</a><li><a href="/help">Help desk</a><li><a href="/in">Sign in</a></ul>'
 FOOT = '<hr><p><a href="/terms">Terms of use</a><br><b>Open</b> 9 to 5</p>'
 # Each layout has a wrapper, a record, and the part of it that is left out when there is no note.
@@ -239,3 +256,10 @@ def test_generated_names():
         "navBar",
     ]
     assert [name for name in made + written if is_generated(name)] == made
+
+
+@pytest.mark.parametrize(("shown", "typed"), [("Caf\xe9", "Cafe\u0301"), ("Cafe\u0301", "Caf\xe9")])
+def test_accents_match_whether_composed_or_not(shown, typed):
+    page = Page(URL, f"<h1>{shown}</h1><p class=place>Sold at: {shown} Roma, since May</p>")
+    learned = learn([PageExample(page, {"name": typed, "place": f"{typed} Roma"})])
+    assert extract(learned.rule, page.source).tree["Site"] == {"name": shown, "place": f"{shown} Roma"}

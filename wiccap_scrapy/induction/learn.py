@@ -1,5 +1,6 @@
 """A rule from example values."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -79,7 +80,8 @@ def is_one_of_a_list(page: Page, values: Values) -> bool:
     if not all(find_spots(surface, value) for given in values.values() for value in _as_tuple(given)):
         return False
     alone = (best_item(name, [Sample(surface, _as_tuple(given))]) for name, given in values.items())
-    labels = [step.label for item in alone if item for step in item.node.steps if isinstance(step, ByLabel)]
+    steps = [step for item in alone if item and not _leans_on(item, values) for step in item.node.steps]
+    labels = [step.label for step in steps if isinstance(step, ByLabel)]
     if any(
         surface.text.count(compact(label)) == 1 and not surface.tree.page.root.select_one("th + th") for label in labels
     ):
@@ -117,6 +119,15 @@ def _as_tuple(given: str | Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
+def _leans_on(item: Ranked, values: Values) -> bool:
+    """A title above a price looks like its label, but an example is data, and other pages won't have it."""
+    anchors = [step.label for step in item.node.steps if isinstance(step, ByLabel)]
+    xpaths = (step.xpath for step in item.node.steps if isinstance(step, ByPath) and step.xpath)
+    anchors += [quoted[2] for xpath in xpaths for quoted in re.finditer(r"""(['"])(.*?)\1""", xpath)]
+    data = {compact(value) for given in values.values() for value in _as_tuple(given)}
+    return not data.isdisjoint(map(compact, anchors))
+
+
 def _check_present(pages: list[tuple[PageExample, Surface]]) -> None:
     messages = []
     for example, surface in pages:
@@ -143,6 +154,7 @@ def _page_item(name: str, pages: list[tuple[PageExample, Surface]]) -> Ranked:
     )
     if not ranked:
         raise LearnError(f"{name}: no locator gives just this value. Give the whole text of its element.")
+    ranked = [item for item in ranked if not any(_leans_on(item, example.values) for example, _ in pages)] or ranked
     close = [] if multiple else [item for item in ranked[:12] if item.score > ranked[0].score - 1.5]
     return next(filter(None, (_widened(item, ranked[0], samples, others) for item in close)), ranked[0])
 

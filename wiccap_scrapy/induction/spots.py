@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from unicodedata import combining
 
 from turbohtml import Element, Node, Text
 
@@ -89,7 +90,7 @@ def _in_attributes(surface: Surface, value: str) -> Iterator[Spot]:
                 if page.absolute((image_of(element) or "") if name == "srcset" else raw) == value.strip():
                     yield Spot(holder, text, text, name)
                     continue
-        if len(text) >= len(key) and key in compact(text) and (spelled := _spelling(text, value, (False, False))):
+        if key in compact(text) and (spelled := _spelling(text, value, (False, False))):
             yield Spot(holder, spelled, text, name)
 
 
@@ -100,6 +101,8 @@ def _spelling(text: str, value: str, at_edges: tuple[bool, bool]) -> str | None:
     owners = [index for index, character in enumerate(text) for _ in compact(character)]
     for match in re.finditer(re.escape(compact(value)), "".join(map(compact, text))):
         start, end = owners[match.start()], owners[match.end() - 1] + 1
+        if compact(text[start:end]) != match[0] or combining(text[end : end + 1] or " "):
+            continue  # It would part a letter from its accent.
         if (at_edges[0] or not _splits(text, start)) and (at_edges[1] or not _splits(text, end)):
             return text[start:end]
     return None

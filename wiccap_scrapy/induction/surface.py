@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
 from itertools import accumulate, islice
+from unicodedata import normalize
 
 from turbohtml import Element, Node, Text
 
@@ -20,7 +21,7 @@ _MAX_OCCURRENCES = 300
 
 def compact(text: object) -> str:
     """Equal for texts that people would type as the same."""
-    return "".join(str(text).translate(_TYPOGRAPHY).casefold().split())
+    return "".join(normalize("NFD", str(text).translate(_TYPOGRAPHY).casefold()).split())
 
 
 @dataclass(frozen=True)
