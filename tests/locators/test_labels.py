@@ -93,3 +93,29 @@ def test_nested_sibling_records_stay_inside_their_parent():
     rule = f'<Region Name="L"><Record Css="h2" Siblings="True">{inner}</Record></Region>'
     tree = tree_of(rule, "<h2>A</h2><h3>1</h3><p>a</p><h2>B</h2><p>intro</p><h3>2</h3><p>b</p>")
     assert tree["L"] == [{"parts": [{"p": ["a"]}]}, {"parts": [{"p": ["b"]}]}]
+
+
+GUIDE = """<h2>Kettle</h2><p>Steel</p><h3>Care</h3><p>Weight: 1 kg</p>
+  <h2>Lamp</h2><p>Brass</p><p>Weight: 2 kg</p><p>Bulb: E27</p><h1>Shop</h1><p>Closed</p>"""
+SHEET = """<table><tr><td><b>Kettle:</b><tr><td>Steel<tr><td>Weight: 1 kg
+  <tr><td><b>Lamp:</b><td><a href=/help><img src=i.png></a><tr><td>Brass<tr><td>Weight: 2 kg<tr><td>Bulb: E27</table>"""
+
+
+@pytest.mark.parametrize(("page", "css"), [(GUIDE, "p"), (SHEET, "td")], ids=["headings", "heading rows"])
+def test_on_a_section_a_heading_gives_all_up_to_the_next_of_its_kind(page, css):
+    items = f'<Item Name="all" Css="{css}" Multiple="True"/><Item Name="bulb" Label="Bulb"/>'
+    rule = "".join(f'<Section Name="{name}" Label="{name}">{items}</Section>' for name in ("Kettle", "Lamp"))
+    assert tree_of(rule, page) == {
+        "Kettle": {"all": ["Steel", "Weight: 1 kg"], "bulb": None},
+        "Lamp": {"all": ["Brass", "Weight: 2 kg", "Bulb: E27"], "bulb": "E27"},
+    }
+
+
+@pytest.mark.parametrize("page", [GUIDE, SHEET], ids=["headings", "heading rows"])
+def test_a_heading_before_another_label(page):
+    def under(*labels):
+        chain = "".join(f'<Locator Type="ByLabel" Label="{label}"/>' for label in labels)
+        return tree_of(f'<Item Name="v"><Mapping>{chain}</Mapping></Item>', page)["v"]
+
+    assert [under("Kettle", "Weight"), under("Lamp", "Weight"), under("Kettle", "Bulb")] == ["1 kg", "2 kg", None]
+    assert under("Lamp") == "Brass"
