@@ -249,3 +249,20 @@ def store(seed=6):
         site.chains.append((title, body))
     site.pages["/"] = page_of("Welcome", f"<p>{phrase(rng, 30)}</p>")
     return site
+
+
+def price_lists(seed=7):
+    """The data is in tables behind the menu, with no detail pages. Only some tables have a second page."""
+    rng, site = random.Random(seed), MadeUp()
+    menu = [(f"/{word}.php", word.title()) for word in WORDS[:4]]
+    site.pages["/"] = frame("Welcome", f"<p>{phrase(rng, 30)}</p>", menu)
+    site.pages["/about"] = frame("About", f"<h1>About</h1><p>{phrase(rng, 40)}.</p>", menu)
+    for (url, name), count in zip(menu, (4, 9, 15, 5), strict=True):
+        rows = [(f"{phrase(rng, 2)} {n}", f"{rng.randint(1, 900)} kg") for n in range(count)]
+        site.chains += [(name, *row) for row in rows]
+        for number, start in enumerate(range(0, count, 6), 1):
+            cells = "".join(f"<tr><td>{part}<td>{weight}" for part, weight in rows[start : start + 6])
+            more = f'<p><a href="{url}?p={number + 1}">Next page</a></p>' * (start + 6 < count)
+            main = f"<h1>{name}</h1><table><tr><th>Part<th>Weight{cells}</table>{more}"
+            site.pages[url + f"?p={number}" * (number > 1)] = frame(name, main, menu)
+    return site

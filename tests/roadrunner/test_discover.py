@@ -90,7 +90,7 @@ def test_subsections_are_under_their_section_and_only_there():
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize("kind", ["shop", "blog", "directory", "sayings", "glossary", "store"])
+@pytest.mark.parametrize("kind", ["shop", "blog", "directory", "sayings", "glossary", "store", "price_lists"])
 def test_made_up_sites_are_read_once_by_one_route(kind, seed):
     site = getattr(made_up_sites, kind)(seed)
     found, asked = discovered(site.pages.get)
@@ -102,6 +102,14 @@ def test_made_up_sites_are_read_once_by_one_route(kind, seed):
     assert len(asked) == len(set(asked)) <= 60
     assert not [target for target in asked if target.startswith(("/logout", "/cart")) or target.endswith(".pdf")]
     assert not [text for text in ("All rights", "Log out", "/cart", "related") if text in json.dumps(done.tree)]
+
+
+def test_a_start_inside_the_site_has_all_pages_of_its_own_list():
+    site = made_up_sites.shop()
+    found, _ = discovered(site.pages.get, "/category/tea")
+    done = run(found, site.pages.get, "/category/tea")
+    assert missing([chain[1:] for chain in site.chains if chain[0] == "Tea"], done.tree) == []
+    assert max(Counter(done.targets[1:]).values()) == 1
 
 
 def test_where_skips_the_other_categories():

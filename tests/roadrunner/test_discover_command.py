@@ -39,6 +39,14 @@ def test_the_c_reference_on_loopback(serve, crawl, require, tmp_path):
     assert "sqlite3_blob_read(sqlite3_blob *" in str(run.tree)
 
 
+def test_a_page_that_records_share_is_previewed_apart(serve, crawl, tmp_path):
+    site = serve(folder_pages(REPOSITORY / "examples" / "bookshop"))
+    done = discover(site.url, cwd=tmp_path)
+    assert (done.returncode, "warning" in done.stderr, list(tmp_path.iterdir())) == (0, False, []), done.stderr
+    run = crawl(done.stdout)
+    assert (run.code, "A Doll's House" in str(run.tree)) == (0, True), run.log
+
+
 def test_a_saved_site(crawl, tmp_path):
     shutil.copytree(REPOSITORY / "examples" / "factbook", tmp_path / "saved")
     (tmp_path / "out").mkdir()

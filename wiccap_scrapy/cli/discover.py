@@ -104,9 +104,10 @@ def _discover(source: authoring.Source, max_pages: int, name: str, settings: dic
 def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:
     """A table for the start page, and one for what lies behind each link."""
     if node.children and (not path or _has_link(node)):
-        findings = (found.findings.get((*path, child.name)) for child in node.children)
+        own = _on_its_page(node).children
+        findings = (found.findings.get((*path, child.name)) for child in own)
         pages = list(dict.fromkeys(page for finding in findings if finding for page, _ in finding.values))
-        if pages and (own := _on_its_page(node).children):
+        if pages:
             say("")
             say(f"{'/'.join(path) or 'The start page'}, on {len(pages)} sampled page{'s' * (len(pages) > 1)}:")
             preview(Rule(Node("Wiccap", found.rule.name, children=own)), pages, {})

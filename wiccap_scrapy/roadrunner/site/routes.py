@@ -16,6 +16,7 @@ from wiccap_scrapy.roadrunner.site.sample import Sample, identity
 Kind: TypeAlias = Literal["list", "menu", "sublist", "shared"]  # The records of a "shared" one link to one page.
 
 _GLANCE, _STUDY = 2, 6  # Pages for a group of links: to see where it leads, and to wrap what is there.
+_WIDE_STUDY = 18  # For lists, as only a few of them may have a second page or subcategories.
 _SHORT_MENU = 12
 _INDEX = 100  # A start page that lists this many pages is what the user came for.
 _MAX_DEPTH = 4
@@ -163,14 +164,12 @@ class Survey:
 
     def _follow(self, group: Group, kind: Kind, levels: list[_Level], claimed: frozenset[str], count: int) -> Route:
         sample = self.sample
-        # The sections of a small site may each be a little different, so all are read.
-        is_whole = count == _STUDY and len(levels) == 1 and len(group.urls) <= 10
-        route = Route(group, sample.take(group.urls, 10 if is_whole else count, group.pages[0]), kind)
+        route = Route(group, sample.take(group.urls, count, group.pages[0]), kind)
         route.is_paged = kind == "list" and paging_of(sample, group.pages, claimed, group.key) is not None
         if not route.pages or len(levels) == _MAX_DEPTH or kind == "shared":
             return route
-        claimed |= {*map(identity, group.urls), *(identity(page.url) for page in route.pages)}
-        groups = [g for g in self._candidates(route.pages, claimed) if not (g.is_in(FOOTER) or g.is_prose)]
+        further = claimed | {*map(identity, group.urls), *(identity(page.url) for page in route.pages)}
+        groups = [g for g in self._candidates(route.pages, further) if not (g.is_in(FOOTER) or g.is_prose)]
         groups = [g for g in groups if len(g.entries) > len(g.pages) and not _is_the_same_everywhere(g)]
         shares = {id(g): g.weight(g.share(sample, route.pages)) for g in groups}
         groups.sort(key=lambda g: -shares[id(g)])
@@ -178,9 +177,12 @@ class Survey:
             if shares[id(each)] < _MAIN_SHARE * (0.5 if len(each.urls) > 8 * len(route.pages) else 1):
                 continue
             if not any(each.lies_in(other.group) for other in route.onward):
-                self._go_on(route, each, [*levels, _Level(route.pages, each.key)], claimed, count)
+                self._go_on(route, each, [*levels, _Level(route.pages, each.key)], further, min(count, _STUDY))
         route.onward = self._chosen(route.onward)
-        if route.onward and count == _STUDY:
+        wider = min(_WIDE_STUDY, len(group.urls), len(route.pages) + (sample.max_pages - len(sample.answers)) // 3)
+        if route.onward and count == _STUDY and wider > max(len(route.pages), _STUDY):
+            return self._follow(group, kind, levels, claimed, wider)
+        if route.onward and count >= _STUDY:
             self._add_sublist(route, groups)
         return route
 
