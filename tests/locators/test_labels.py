@@ -119,3 +119,18 @@ def test_a_heading_before_another_label(page):
 
     assert [under("Kettle", "Weight"), under("Lamp", "Weight"), under("Kettle", "Bulb")] == ["1 kg", "2 kg", None]
     assert under("Lamp") == "Brass"
+
+
+def test_a_lone_header_cell_heads_the_rows_up_to_the_next():
+    page = "<table><tr><th colspan=2>Jug<tr><td>Size<td>2<tr><th colspan=2>Lamp<tr><td>Size<td>7<tr><td>Watts<td>40</table>"
+    inside = '<Item Name="size" Label="Size"/><Item Name="watts" Label="Watts"/>'
+    tree = tree_of(
+        f'<Section Name="jug" Label="Jug">{inside}</Section><Section Name="lamp" Label="Lamp">{inside}</Section>', page
+    )
+    assert tree == {"jug": {"size": "2", "watts": None}, "lamp": {"size": "7", "watts": "40"}}
+
+
+def test_a_selector_for_all_matches_sees_all_that_a_heading_heads():
+    page = "<h2>Story</h2><p>One</p><p>Two</p><h2>Notes</h2><p>Three</p>"
+    steps = '<Mapping><Locator Type="ByLabel" Label="Story"/><Locator Type="ByPath" Css="p"/></Mapping>'
+    assert tree_of(f'<Item Name="v" Multiple="True">{steps}</Item>', page) == {"v": ["One", "Two"]}

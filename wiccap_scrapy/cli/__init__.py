@@ -1,5 +1,6 @@
 """The `wiccap` command. Each subcommand's module is imported only when it is called."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -10,6 +11,9 @@ _COMMANDS = {
     "check": "Validate rules, and draw their logical trees.",
     "extract": "Apply a rule to saved pages, fetching nothing.",
     "learn": "Write a rule from example values.",
+    "infer": "Write a rule from pages of one kind, with no examples.",
+    "classify": "Group pages by their template.",
+    "discover": "Write a rule for a whole site, with no examples.",
 }
 
 
@@ -28,6 +32,7 @@ def main() -> None:
         print(f"wiccap has no command {name}. {suggest(name, _COMMANDS)}", file=sys.stderr)
         sys.exit(2)
     else:
+        gc.set_threshold(20_000)  # Pages make many small objects and few cycles.
         try:
             import_module(f"{__name__}.{name}").app(arguments, prog_name=f"wiccap {name}")
         except RuleError as error:

@@ -30,7 +30,7 @@ class Cut:
 
     def apply(self, scope: Scope) -> Sequence[Scope]:
         finder = compile_locators([self.record], wants_markup=True)
-        areas = compile_locators([self.region]).find(scope, False) if self.region else [scope]
+        areas = compile_locators([self.region], True, is_scope=True).find(scope, False) if self.region else [scope]
         return [record for area in areas for record in (Siblings(finder) if self.siblings else finder).find(area, True)]
 
 

@@ -17,10 +17,13 @@ from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern
 def compile_locators(locators: Sequence[Locator], wants_markup: bool = False, is_scope: bool = False) -> Finder:
     finders: list[Finder] = []
     for locator, following in zip_longest(locators, locators[1:]):
-        is_searched = isinstance(following, ByLabel) if following else is_scope
-        for finder in (
-            [Label(locator.label, is_searched)] if isinstance(locator, ByLabel) else _finders(locator, wants_markup)
-        ):
+        own: list[Finder]
+        if isinstance(locator, ByLabel):
+            is_searched = isinstance(following, ByLabel) if following else is_scope
+            own = [Label(locator.label, is_searched, is_listed=isinstance(following, ByPath))]
+        else:
+            own = _finders(locator, wants_markup)
+        for finder in own:
             if isinstance(finder, Attribute | Regex | Json) and finders and isinstance(finders[-1], Css | XPath | Sift):
                 finder = Sift(finders.pop(), finder)
             finders.append(finder)

@@ -16,7 +16,8 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NOT_LABELS = UNSEEN | {"option", "textarea", "button"}
 _LABELLED_LINE = re.compile(r"\s*[^\W\d][\w ]{0,30}:\s")
 _COLONS = ":："
-_indexes: WeakKeyDictionary[Page, dict[str, list[Text]]] = WeakKeyDictionary()
+_INDEXED_SCOPES = 32
+_indexes: WeakKeyDictionary[Page, dict[tuple[Node, ...], dict[str, list[Text]]]] = WeakKeyDictionary()
 _grids: WeakKeyDictionary[Page, dict[Element, Grid]] = WeakKeyDictionary()
 
 
@@ -25,13 +26,19 @@ def fold_label(text: str) -> str:
 
 
 class Label:
-    def __init__(self, label: str, is_scope: bool = False) -> None:
-        """As the scope of further searches, a heading gives all that follows it up to the next of its kind."""
+    def __init__(self, label: str, is_scope: bool = False, is_listed: bool = False) -> None:
+        """As the scope of further searches, a heading gives all that follows it up to the next of its kind.
+
+        `is_listed` makes it such a scope only when every match is wanted.
+        """
         self.is_scope = is_scope
+        self.for_every = Label(label, is_scope=True) if is_listed else None
         self.label = fold_label(label)
         self.first_word = self.label.partition(" ")[0][:3]
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        if every and self.for_every:
+            return self.for_every.find(scope, every)
         tree = scope.tree()
         nodes = tree.nodes if isinstance(tree, Run) else [tree.node]
         rows = [node for node in nodes if isinstance(node, Element) and node.tag == "tr"]
@@ -104,6 +111,8 @@ class Label:
         if not isinstance(row, Element):
             return []
         grid = _grid(page, row)
+        if self.is_scope and cell.tag == "th" and len(cells_of(row)) == 1 and (under := _rows_of_group(row)):
+            return [Run(page, under)]
         if grid and grid.is_header[grid.index[row]]:
             below = [] if row in tops else grid.rows[grid.index[row] + 1 :]
             under_it = (other for other in below if grid.index[row] in grid.headers[grid.index[other]])
@@ -164,13 +173,20 @@ def _texts(nodes: Sequence[Node]) -> Iterator[Text]:
 
 
 def _texts_starting(page: Page, nodes: Sequence[Node], start: str) -> list[Text]:
-    if len(start) < 3 or len(nodes) != 1 or nodes[0] is not page.root:
-        return [text for text in _texts(nodes) if text.data.lstrip().casefold().startswith(start)]
-    if page not in _indexes:  # A page of many labels would otherwise be read through for each.
-        _indexes[page] = {}
+    """A scope of many labels is read through once, not once for each."""
+    recent, key = _indexes.setdefault(page, {}), tuple(nodes)
+    index = recent.pop(key, None)
+    if index is None:
+        index = {}
         for text in _texts(nodes):
-            _indexes[page].setdefault(text.data.lstrip()[:3].casefold()[:3], []).append(text)
-    return _indexes[page].get(start, [])
+            index.setdefault(text.data.lstrip()[:3].casefold()[:3], []).append(text)
+    recent[key] = index
+    if len(recent) > _INDEXED_SCOPES:
+        del recent[next(iter(recent))]
+    if len(start) == 3:
+        return index.get(start, [])
+    wanted = {text for first, texts in index.items() if first.startswith(start) for text in texts}
+    return [text for text in _texts(nodes) if text in wanted] if len(wanted) > 1 else list(wanted)
 
 
 def _is_peer(node: Node, heading: Element) -> bool:
@@ -188,6 +204,12 @@ def _rows_under(row: Element, label: Element, beside: list[Element]) -> list[Nod
     rows = (node for node in row.next_siblings if isinstance(node, Element))
     under = takewhile(lambda other: len(cells_of(other)) == 1 and not _is_marked_as_label(other), rows)
     return [other for other in under if text_of([other])]
+
+
+def _rows_of_group(heading: Element) -> list[Element]:
+    """A header cell with a row to itself heads the rows up to the next such."""
+    rows = (node for node in heading.next_siblings if isinstance(node, Element))
+    return list(takewhile(lambda row: [cell.tag for cell in cells_of(row)] != ["th"], rows))
 
 
 def _tag(node: Node | None) -> str | None:

@@ -1,10 +1,11 @@
 """ACME on the tree: align, collapse under mismatch, and extract."""
 
+import re
 from collections.abc import Sequence
 
-from turbohtml import Element, Node
+from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.page.text import text_of
+from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.page.urls import image_of
 from wiccap_scrapy.roadrunner.alignment import Aligner, OutOfBudget
 from wiccap_scrapy.roadrunner.boxes import TEXT, Box, Samples, group
@@ -16,6 +17,7 @@ from wiccap_scrapy.roadrunner.splitting import split_values
 
 BUDGET = 3_000_000  # Cells of dynamic programming.
 _MAX_DEPTH = 90
+_DATA_MARKUP = "[itemprop]:not([itemscope]), .fn, .org, .tel, .locality, .region, .postal-code, .country-name"
 
 
 class Acme:
@@ -36,7 +38,7 @@ class Acme:
         if not instances:
             return []
         if depth > 2 and not are_records and is_free_text(instances, self.samples.recurring):
-            return [self._whole(instances, labels)]
+            return [self.whole(instances, labels)]
         try:
             if depth > _MAX_DEPTH:
                 raise OutOfBudget
@@ -45,7 +47,7 @@ class Acme:
                 instances = fold_repeats(instances, self.samples.recurring, are_records)
             columns = self.aligner.columns(instances)
         except OutOfBudget:
-            self.coarse.append(self._whole(instances, labels))
+            self.coarse.append(self.whole(instances, labels))
             return [self.coarse[-1]]
         parts = []
         for column in columns:
@@ -65,8 +67,10 @@ class Acme:
         inside = [Instance(owner, box.kids) for owner, box in members]
         if first.tag == LABELLED:
             self._labels.update(box.chunks[box.start] for _, box in members)
-            return Block(None, self._sequence(inside, (*labels, label_of(first.chunks[first.start])), depth))
-        return Block(first.tag, [*_attribute(members, labels), *self._sequence(inside, labels, depth)])
+            labels = (*labels, label_of(first.chunks[first.start]))
+            return Block(None, self._sequence(inside, labels, depth), inside, labels)
+        content = [*_attribute(members, labels), *self._sequence(inside, labels, depth)]
+        return Block(first.tag, content, inside, labels)
 
     def _text(self, boxes: list[tuple[int, Box]], labels: tuple[str, ...]) -> Part:
         members = [Member(owner, box, _text_of(box)) for owner, box in boxes]
@@ -76,17 +80,35 @@ class Acme:
             return Constant(values[0])
         is_fixed = len(set(values)) == 1 and (len(values) > 1 or values[0] in self.samples.recurring)
         # A value that all samples share is still data if it stands under a label. That is settled with its peers.
-        if (is_fixed and not labels) or not any(character.isalnum() for value in values for character in value):
+        is_template = is_fixed and not labels and not is_marked_as_data(first, self.samples.recurring)
+        if is_template or not any(character.isalnum() for value in values for character in value):
             return Constant(values[0])
         return Field(members, labels, split=split_values(values))
 
-    def _whole(self, instances: Sequence[Instance], labels: tuple[str, ...]) -> Field:
+    def whole(self, instances: Sequence[Instance], labels: tuple[str, ...]) -> Field:
+        """All of their text but their labels, as one field."""
         boxes = [
             (owner, [box for box in boxes if not (box.size == 1 and box.chunks[box.start] in self._labels)] or boxes)
             for owner, boxes in instances
+            if any(box.size for box in boxes)
         ]
         groups = [(owner, group(TEXT, members)) for owner, members in boxes]
         return Field([Member(owner, box, _text_of(box)) for owner, box in groups], labels)
+
+
+def is_marked_as_data(box: Box, recurring: frozenset[str]) -> bool:
+    """By microdata or a microformat, or as a link to the thing that it names, on a line with other data."""
+    element = box.node.parent if box.node else None
+    if not isinstance(element, Element) or box.text.endswith(":"):
+        return False
+    if element.matches(_DATA_MARKUP):
+        return True
+    link = element.closest("a[href]")
+    name = re.sub(r"[\W_]", "", box.text.casefold())
+    if link is None or len(name) < 4 or name not in re.sub(r"%20|[\W_]", "", (link.attr("href") or "").casefold()):
+        return False
+    beside = (collapse(node.data) for node in (link.previous_sibling, link.next_sibling) if isinstance(node, Text))
+    return any(re.search(r"\w", text) and text not in recurring for text in beside)
 
 
 def _text_of(box: Box) -> str:

@@ -13,6 +13,8 @@ from wiccap_scrapy.roadrunner.boxes import TEXT, Box, overlap
 from wiccap_scrapy.roadrunner.grammar import Instance
 
 _MODELS = 3
+_WORD = re.compile(r"\w")
+_NUMBERED = re.compile(r"\d\d|\d$")
 
 
 class OutOfBudget(Exception):
@@ -57,13 +59,13 @@ class Aligner:
 
     def _symbol(self, box: Box) -> _Symbol:
         if box.tag == TEXT:
-            name = box.text if box.text in self.recurring or not re.search(r"\w", box.text or "x") else ""
+            name = box.text if box.text in self.recurring or not _WORD.search(box.text or "x") else ""
             return _Symbol(box.kind, None, name, frozenset(skeleton(box.text)))
         name = (box.node.attr("id") or "") if isinstance(box.node, Element) else ""
         return _Symbol(
             box.kind,
             box.key,
-            "" if re.search(r"\d\d|\d$", name) else name,
+            "" if name and _NUMBERED.search(name) else name,
             frozenset() if box.key is not None else box.features(self.recurring),
         )
 
@@ -84,7 +86,9 @@ class Aligner:
                 column, copied = merged[-1], matched[position] + 1
                 if len(column.models) < _MODELS and symbol not in column.models:
                     column.models.append(symbol)
-            elif not (column := by_key.pop((symbol.kind, symbol.key), None)):  # type: ignore[assignment]
+            elif (symbol.kind, symbol.key) in by_key:
+                column = by_key.pop((symbol.kind, symbol.key))
+            else:
                 merged.append(column := Column([symbol]))
             placed.append(column)
         return merged + columns[copied:], placed

@@ -20,6 +20,7 @@ _MAX_STARTS = 10
 _MAX_CLUSTERS = 12
 _JUDGED_INSTANCES = 40
 _FITS = 0.42
+_SEPARATORS = frozenset({",", ";", "/", "|", "·", "•", "&", ">", "»", "›", "and", ", and", "or"})
 
 Features = frozenset[object]
 
@@ -79,7 +80,7 @@ class _Folder:
         return scores.index(max(scores))
 
     def _features(self, record: Sequence[Box]) -> Features:
-        if len(record) == 1:
+        if len(record) == 1 or (len(record) == 2 and record[1].text in _SEPARATORS):
             return record[0].features(self.recurring)
         return frozenset().union(*{box.features(self.recurring) for box in record})
 
@@ -106,21 +107,37 @@ class _Folder:
         # Against the record before, as one that alone set the type would be sure to fit it.
         pairs = [(self._features(a), self._features(b)) for run in runs for a, b in pairwise(run)]
         alike = fmean(max(_overlap(a, b), min(_overlap(a, fold.typical), _overlap(b, fold.typical))) for a, b in pairs)
-        if not _is_list([run for run in runs if run], alike):
+        if not _is_list([run for run in runs if run], alike) or self._are_sections(runs):
             return None
         covered = sum(box.size + 0.3 for record in records for box in record)
         opens_with_content = fmean(bool(record[0].size) for record in records)
         is_uneven = (
             fmean(len(record) for record in records) > 1 and max(map(len, records)) > 4 * min(map(len, records)) + 4
         )
+        # Siblings of one class are each a record, however their content differs.
+        twins = fmean(len(first.kind) > 1 and first.kind in (box.kind for box in rest) for first, *rest in records)
         fold.score = (
             covered
+            * (1 - twins)
             * alike**1.5
             * (1 - 0.6 / max(map(len, runs)))
             * (1 + 0.01 * opens_with_content)
             * (0.9 if is_uneven else 1)
         )
         return fold
+
+    def _are_sections(self, runs: list[list[list[Box]]]) -> bool:
+        """Records share their labels. Parts of a page each have their own, however alike they look."""
+        shares: list[float] = []
+        for run in runs[:8]:
+            labels = (
+                {chunk.text for box in record for chunk in box.texts[:60] if chunk.text in self.recurring}
+                for record in run[:30]
+            )
+            marked = [each for texts in labels if (each := frozenset(text for text in texts if text.endswith(":")))]
+            if len(marked) > 0.5 * len(run[:30]):
+                shares += (len(a & b) / min(len(a), len(b)) for a, b in pairwise(marked))
+        return bool(shares) and fmean(shares) < 0.4
 
     def _run(self, boxes: list[Box], fold: _Fold) -> list[tuple[int, int]]:
         """Where each record starts and ends. Misfits at either end, such as a header row, are left out."""
@@ -139,7 +156,10 @@ class _Folder:
                 misfits.append(span)
                 continue
             previous = (misfits or current or [span])[-1]
-            if len(misfits) > 2 or previous[1] < span[0]:
+            # A subheading or an advert may stand between two records, but not the page's main content.
+            between = sum(box.size for start, limit in misfits for box in boxes[start:limit])
+            is_small = not between or between <= 4 * sum(box.size for box in boxes[span[0] : span[1]]) + 4
+            if len(misfits) > 2 or not is_small or previous[1] < span[0]:
                 current = []
             current.append(span)
             best, misfits = max(best, current, key=len), []

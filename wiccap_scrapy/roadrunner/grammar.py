@@ -47,6 +47,8 @@ class Block(Part):
 
     tag: str | None
     content: list[Part]
+    instances: Sequence[Instance]
+    labels: tuple[str, ...]
 
 
 @dataclass(eq=False)

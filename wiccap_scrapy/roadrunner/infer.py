@@ -13,7 +13,7 @@ from wiccap_scrapy.roadrunner.known_names import Named, known_names, structured_
 from wiccap_scrapy.roadrunner.labeler import Labeler
 from wiccap_scrapy.roadrunner.locating import Scopes
 from wiccap_scrapy.roadrunner.wrapper import FoundItem, FoundList, Wrapper
-from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.model import ByLabel, Node, Rule
 
 _MINOR_LIST = 0.08
 
@@ -39,7 +39,7 @@ def infer(
     acme = Acme(samples, budget)
     parts = acme.infer()
     scopes = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
-    content = Wrapper(samples).content(parts, scopes)
+    content = Wrapper(acme).content(parts, scopes)
     heaviest = max((found.weight for found in content if isinstance(found, FoundList)), default=0)
     if len(pages) == 1:  # With nothing to compare it to, only its size tells a list from a menu.
         content = [found for found in content if _weight(found) >= _MINOR_LIST * heaviest]
@@ -56,8 +56,10 @@ def infer(
             nodes[main], next=next(filter(None, (find_next(scopes.surface(n)) for n in range(len(pages)))), None)
         )
     warnings = [
-        f"A part of the pages was too irregular to align within the work budget, and is one coarse field: {field.members[0].value[:60]!r}"
+        "A part of the pages was too irregular to align within the work budget, and is one coarse field: "
+        + repr(field.members[0].value[:60])
         for field in acme.coarse[:5]
+        if field.members
     ]
     return Inferred(
         Rule(Node("Wiccap", name, children=tuple(nodes))),
@@ -70,6 +72,7 @@ def infer(
 def _weight(found: FoundItem | FoundList) -> float:
     if isinstance(found, FoundList):
         return found.weight
-    return (
-        sum(len(value) for values in found.values.values() for value in values) if found.node.multiple else float("inf")
-    )
+    if found.node.multiple:
+        return sum(len(value) for values in found.values.values() for value in values)
+    is_plain = len(found.node.steps) == 1 and (not found.labels or isinstance(found.node.steps[0], ByLabel))
+    return float("inf") if is_plain else 0

@@ -15,11 +15,12 @@ from wiccap_scrapy.roadrunner.wrapper import FoundItem, FoundList
 from wiccap_scrapy.rule.model import ByLabel, Node
 
 KnownNames = Mapping[str, tuple[str, str]]  # For a value in compact form: its name, and who calls it so.
+_Names = Mapping[int, tuple[str, str]]  # By the id of a FoundItem: its name, and the evidence.
 
-_VAGUE = frozenset(
-    """value val data text txt content body bd item items entry field cell td link list box main info label lbl
-    normal default std plain std td1 td2 ctl div span page wrappable internal external reference pre""".split()
-)
+_VAGUE_WORDS = """value val data text txt content body bd item items entry field cell td link list box main info label
+lbl normal default std plain ctl div span page internal external reference pre quiet muted tiny"""
+_VAGUE = frozenset(_VAGUE_WORDS.split())
+_LINKING = frozenset({"and", "or", "in", "on", "at", "of", "to", "for", "with", "the", "a"})
 _BY_TAG = {
     "title": "page_title",
     "h1": "title",
@@ -39,7 +40,10 @@ class Labeler:
         self.known = known
 
     def nodes(self, content: Sequence[FoundItem | FoundList], in_list: bool = False) -> tuple[Node, ...]:
-        names: dict[int, str] = {}
+        names: dict[int, tuple[str, str]] = {}
+        # A link is named after its text, so that comes first.
+        for item in sorted((each for each in content if isinstance(each, FoundItem)), key=lambda i: bool(i.node.type)):
+            names[id(item)] = _after_its_text(item, content, names, in_list) or next(self._names(item, names, in_list))
         nodes: list[Node] = []
         for found in content:
             if isinstance(found, FoundList):
@@ -49,22 +53,22 @@ class Labeler:
                     )
                 )
                 continue
-            name, evidence = next(self._names(found, names, in_list))
-            names[id(found)] = name
+            name, evidence = names[id(found)]
             nodes += _typed(replace(found.node, name=name, description=f"Named after {evidence}"), found)
         return _unique(_in_sections(nodes))
 
-    def _names(self, found: FoundItem, names: Mapping[int, str], in_list: bool) -> Iterator[tuple[str, str]]:
+    def _names(self, found: FoundItem, names: _Names, in_list: bool) -> Iterator[tuple[str, str]]:
         suffix = {"Link": "_url", "Image": "_image"}.get(found.node.type or "", "")
         values = [value for each in found.values.values() for value in each]
         kind, element = kind_of(values), found.element
         lead_in = found.lead_in if found.lead_in and len(found.lead_in) < 32 and slug(found.lead_in) else None
+        words = slug(found.words) if found.words and len(found.words) < 32 else ""
+        if found.words and words and found.words.endswith(":"):
+            yield words, f"the label {found.words!r}"
         if found.part_of is not None:
-            whole = names.get(id(found.part_of), "text")
-            yield (
-                f"{whole}_{slug(lead_in) if lead_in else kind.name if kind else 'part'}",
-                f"the text of {whole} that it is cut from",
-            )
+            whole = names.get(id(found.part_of), ("text",))[0]
+            part = words if words not in _LINKING and words not in whole else kind.name if kind else "part"
+            yield f"{whole}_{part}", f"the text of {whole} that it is cut from"
         chain = [step.label for step in found.node.steps if isinstance(step, ByLabel)] or found.labels[-1:]
         if chain and slug(chain[-1]):
             yield slug(chain[-1]) + suffix, f"the label {chain[-1]!r}"
@@ -74,22 +78,16 @@ class Labeler:
         for (name, source), count in votes.most_common(1):
             if count >= min(2, len(set(values))) and (count > 1 or len(values[0]) > 3):
                 yield name, f"the same values in {source}"
-        around = [element, *islice(element.ancestors, 2)] if element else []
-        around = (
-            [
-                each
-                for each in around
-                if isinstance(each, Element)
-                and (each is element or len(each.text.strip()) <= 1.5 * len(element.text.strip()) + 12)
-            ]
-            if element
-            else []
-        )
+        around = _around(element) if element else []
         for each in around:
             if name := slug(" ".join(words_in(each.attr("itemprop") or ""))):
                 yield name + suffix * (name not in ("url", "image")), "its microdata"
+        if found.node.type == "Link" and element and not in_list and 0 < len(slug(element.text)) < 32:
+            yield slug(element.text) + suffix, "the link's text"
         if suffix:
             yield suffix[1:], "its kind of value"
+        if words and words not in _LINKING and kind and not kind.is_telling:
+            yield words, f"the text {found.words!r} beside it"
         for each in around:
             for name, source in _markup_names(each):
                 yield name, source
@@ -98,7 +96,7 @@ class Labeler:
         for each in around:
             if each.tag in _BY_TAG or (in_list and each.tag == "a"):
                 yield "title" if in_list else _BY_TAG[each.tag], f"the tag {each.tag}"
-        if lead_in and not in_list:
+        if lead_in and not in_list and slug(lead_in) not in _LINKING:
             yield slug(lead_in), f"the text {lead_in!r} before it"
         yield kind.name if kind else "text", "its kind of value"
 
@@ -109,7 +107,7 @@ class Labeler:
         outer = [name for name, _ in _markup_names(parent)] if isinstance(parent, Element) else []
         names = [
             *map(slug, found.labels[-1:]),
-            *([f"{own.removesuffix('s')}s"] * (own != "record")),
+            *([re.sub(r"(?<![aeiou])y$", "ie", own).removesuffix("s") + "s"] * (own != "record")),
             *outer,
             "records" if is_main else "list",
         ]
@@ -124,6 +122,24 @@ class Labeler:
             key=_key(found, children),
         )
         return Node("Region", next(filter(None, names)), (found.cut.region,) if found.cut.region else (), (record,))
+
+
+def _after_its_text(
+    link: FoundItem, content: Sequence[FoundItem | FoundList], names: _Names, in_list: bool
+) -> tuple[str, str] | None:
+    texts = (other for other in content if isinstance(other, FoundItem) and not other.node.type and other.element)
+    for text in texts if link.node.type == "Link" else ():
+        if text.element and text.element.closest("a") == link.element:
+            name = names[id(text)][0]
+            return "url" if in_list and name == "title" else f"{name}_url", f"the link's text, {name}"
+    return None
+
+
+def _around(element: Element) -> list[Element]:
+    """It, and the nearest elements round it that add little text."""
+    limit = 1.5 * len(element.text.strip()) + 12
+    above = islice(element.ancestors, 2)
+    return [element, *(each for each in above if isinstance(each, Element) and len(each.text.strip()) <= limit)]
 
 
 def _markup_names(element: Element) -> Iterator[tuple[str, str]]:
@@ -191,12 +207,12 @@ def _in_sections(nodes: list[Node]) -> list[Node]:
 
 def _unique(nodes: Sequence[Node]) -> tuple[Node, ...]:
     taken: set[str] = set()
-    renamed = []
-    for node in nodes:
+    renamed = {}
+    for position, node in sorted(enumerate(nodes), key=lambda entry: entry[1].optional):  # The rare get the numbers.
         name, number = node.name, 1
         while name in taken:
             number += 1
             name = f"{node.name}_{number}"
         taken.add(name)
-        renamed.append(replace(node, name=name))
-    return tuple(renamed)
+        renamed[position] = replace(node, name=name)
+    return tuple(renamed[position] for position in range(len(nodes)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -14,15 +14,18 @@ from wiccap_scrapy.induction.resemblance import nodes_of
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.spots import Spot, find_spots
 from wiccap_scrapy.induction.surface import Surface, compact
+from wiccap_scrapy.locators.by_label import Label
+from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.roadrunner.acme import nodes_between
 from wiccap_scrapy.roadrunner.grammar import Field, Member, Repeat
 from wiccap_scrapy.rule import model
-from wiccap_scrapy.rule.model import ByLabel, ByPath, Locator
+from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex, Locator
 
 _SAMPLED_SCOPES = 24
 _GOOD_ENOUGH = 0.7
+_SEARCH_BUDGET = 70_000  # Elements.
 _TYPES = {"href": "Link", "src": "Image"}
 
 
@@ -32,6 +35,9 @@ class Scopes:
     def __init__(self, scopes: Mapping[int, Scope], are_pages: bool = False) -> None:
         self.scopes = scopes
         self.are_pages = are_pages
+        self._searched = 0
+        self._values: dict[object, dict[int, list[str]]] = {}
+        self._sections: dict[tuple[ByLabel, int], Sequence[Scope]] = {}
         self._surfaces: dict[int, Surface] = {}
 
     def surface(self, owner: int) -> Surface:
@@ -39,13 +45,31 @@ class Scopes:
             self._surfaces[owner] = Surface(self.scopes[owner])
         return self._surfaces[owner]
 
+    def may_search(self, surface: Surface, share: float = 1) -> bool:
+        """A wide search costs by the size of the page. Once they are spent, a block round the value is the field."""
+        is_allowed = self._searched < share * _SEARCH_BUDGET or not self.are_pages
+        self._searched += len(surface.elements) * is_allowed
+        return is_allowed
+
     def read(self, item: model.Node, owners: Sequence[int]) -> Iterator[list[str]]:
-        processor = ItemProcessor(item, finder_of(item), None)
+        known = self._values.setdefault((item.steps, item.type, item.multiple), {})
+        is_nested = not item.multiple and [type(step) for step in item.steps[:2]] == [ByLabel, ByLabel]
+        inner = replace(item, steps=item.steps[1:]) if is_nested else item
+        processor = ItemProcessor(inner, finder_of(inner), None)
         for owner in owners:
-            try:
-                yield [value for value in processor((self.scopes[owner],)) if isinstance(value, str)]
-            except ValueError:
-                yield []
+            if owner not in known:
+                try:
+                    scopes = self._under(item.steps[0], owner) if is_nested else (self.scopes[owner],)
+                    known[owner] = [value for value in processor(scopes) if isinstance(value, str)]
+                except ValueError:
+                    known[owner] = []
+            yield known[owner]
+
+    def _under(self, heading: model.Step, owner: int) -> Sequence[Scope]:
+        assert isinstance(heading, ByLabel)
+        if (heading, owner) not in self._sections:
+            self._sections[heading, owner] = Label(heading.label, is_scope=True).find(self.scopes[owner], False)
+        return self._sections[heading, owner]
 
     def sample(self, among: Sequence[int]) -> list[int]:
         if len(among) <= _SAMPLED_SCOPES:
@@ -58,12 +82,13 @@ def locate_field(field: Field, scopes: Scopes, header: str | None, multiple: boo
     members = [member for member in field.members if member.owner in scopes.scopes]
     if not members:
         return None
-    wanted: dict[int, list[str]] = {}
-    for member in members:
+    having = dict.fromkeys(member.owner for member in members)
+    owners = scopes.sample(list(having))
+    wanted: dict[int, list[str]] = {owner: [] for owner in owners}
+    for member in (member for member in members if member.owner in wanted):
         value = scopes.scopes[member.owner].page.absolute(member.value) if field.attribute in _TYPES else member.value
-        wanted.setdefault(member.owner, []).append(compact(value))
-    owners = scopes.sample(list(wanted))
-    absent = scopes.sample([owner for owner in scopes.scopes if owner not in wanted])[:8]
+        wanted[member.owner].append(compact(value))
+    absent = scopes.sample([owner for owner in scopes.scopes if owner not in having])[:8]
     label = compact(field.labels[-1]) + ":" if field.labels else None
     best, best_score, tried = None, _GOOD_ENOUGH, set()
     for steps in _ways(field, members, scopes, header, multiple):
@@ -94,25 +119,64 @@ def _ways(
     attribute = None if field.attribute in _TYPES else field.attribute
     member = members[len(members) // 2] if not multiple else members[0]
     element = _element_of(member, field.attribute is not None)
+    surface = scopes.surface(member.owner)
     labels = [ByLabel(label) for label in (field.labels[-2:] or filter(None, [header]))]
-    for chain in (tuple(labels[-1:]), tuple(labels)) if labels else ():
+    # A label such as "total" may come again under another heading, on pages that are not among the samples.
+    is_subordinate = len(labels) > 1 and _is_marked(field.labels[-2], surface)
+    chains: list[tuple[Locator, ...]] = [tuple(labels[-1:]), tuple(labels)][:: -1 if is_subordinate else 1]
+    for chain in chains if labels else ():
         if not attribute:
             yield chain
         if element:
-            yield (*chain, ByPath(css=element.tag, attr=attribute)) if element.tag.isalnum() else chain
-    surface = scopes.surface(member.owner)
+            own = Selectors(surface, value=member.value).describe(element)
+            yield from ((*chain, ByPath(css=each.css, attr=attribute)) for each in own if each.cost < 2.5)
+        elif not field.attribute:
+            yield (*chain, ByPath(xpath="text()"))
+    if labels and _is_marked(labels[-1].label, surface) and not scopes.may_search(surface, 0.5):
+        return
     if (element == surface.root or (element is None and not multiple)) and isinstance(surface.root, Element | None):
         yield (ByPath(attr=attribute),) if attribute else ()
     if element and element != surface.root:
-        selectors = Selectors(surface, value=member.value).for_element(element)
-        yield from ((ByPath(css=each.css, attr=attribute),) for each in selectors if each.cost < 3.2)
+        # The elements round it that add no text are as good, and may have the better name.
+        wrappers = [] if field.attribute or (multiple and element.tag == "a") else surface.ancestors(element)[:7]
+        same = [element, *takewhile(lambda above: compact(above.text) == compact(element.text), wrappers)]
+        maker = Selectors(surface, value=member.value)
+        selectors = maker.for_element(element)
+        selectors += (
+            each._replace(cost=each.cost + 0.4) for above in same[1:][-2:] for each in maker.for_element(above)
+        )
+        selectors.sort(key=lambda each: each.cost)
+        # Reading a wrong match can cost much, so the selector must first find this very element.
+        count = sum(other.owner == member.owner for other in members) if multiple else None
+        hits = (each for each in selectors[:200] if _finds(each.css, surface, same, count))
+        for each in hits:
+            yield (ByPath(css=each.css, attr=attribute),)
+            if each.cost >= 3.2:
+                break
     spot = _spot(surface, member, element, field.attribute)
     peers = [scopes.surface(other.owner) for other in members[:4] if other.owner != member.owner]
-    if spot and not multiple:
+    if spot and not multiple and scopes.may_search(surface):
         candidates = sorted(Candidates(surface, peers, "", spot, multiple), key=lambda candidate: candidate.cost)
-        yield from (candidate.steps for candidate in candidates[:60] if candidate.cost < 9)
+        # With too few samples, a pattern can't be told from the data round it.
+        usable = (each for each in candidates[:60] if len(members) > 2 or not any(map(_is_pattern, each.steps)))
+        yield from (candidate.steps for candidate in usable if candidate.cost < 9)
     if element and element != surface.root:
-        yield from ((ByPath(css=each.css, attr=attribute),) for each in selectors[:150])
+        yield from ((ByPath(css=each.css, attr=attribute),) for each in islice(hits, 40))
+
+
+def _finds(css: str, surface: Surface, among: list[Element], count: int | None) -> bool:
+    if count is not None and css.endswith(("-of-type", ")")) and ":has(" not in css:
+        return False  # A place would never give a second match.
+    found = Css(css).select(surface.tree, every=count is not None)
+    return bool(found) and found[0] in among and count in (None, len(found))
+
+
+def _is_marked(label: str, surface: Surface) -> bool:
+    return f"{compact(label)}:" in surface.text
+
+
+def _is_pattern(step: Locator) -> bool:
+    return isinstance(step, ByRegex | ByPattern) or (isinstance(step, ByPath) and "=" in (step.xpath or ""))
 
 
 def _element_of(member: Member, is_attribute: bool) -> Element | None:
@@ -142,6 +206,17 @@ def _spot(surface: Surface, member: Member, element: Element | None, attribute: 
     return Spot(holder, member.value, text_of(holder.children if holder else surface.tops), None, chunk, index)
 
 
+def _cuts(start: Element, labels: tuple[str, ...], surface: Surface, scopes: Scopes) -> Iterator[Cut]:
+    selectors = Selectors(surface)
+    if labels and _is_marked(labels[-1], surface):
+        for each in selectors.describe(start)[:3]:
+            yield Cut(ByPath(css=each.css), each.cost, region=ByLabel(labels[-1]))
+        if not scopes.may_search(surface, 0.5):
+            return
+    for each in selectors.for_element(start)[:120]:
+        yield Cut(ByPath(css=each.css), each.cost + 1.5 * each.css.isalnum())
+
+
 def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Cut, Scopes] | None:
     """The cut whose matches come closest to the records, with the scope that it gives for each."""
     starts: dict[Node, int] = {}
@@ -157,17 +232,18 @@ def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Cut, Scopes] | None:
     best, best_score, tried = None, 0.55, set()
     for node in dict.fromkeys([ordered[len(ordered) // 2], ordered[0]]):
         assert isinstance(node, Element)
-        for selector in islice(Selectors(scopes.surface(repeat.records[starts[node]].owner)).for_element(node), 120):
-            if selector.css in tried or 1 - 0.004 * selector.cost <= best_score:
+        owner = repeat.records[starts[node]].owner
+        own = sum(repeat.records[number].owner == owner for number in starts.values())
+        for cut in _cuts(node, repeat.labels, scopes.surface(owner), scopes):
+            if cut in tried or 1 - 0.004 * cut.cost <= best_score:
                 continue
-            tried.add(selector.css)
-            cut = Cut(ByPath(css=selector.css), selector.cost)
+            tried.add(cut)
+            if not 0.5 * own <= len(cut.apply(scopes.scopes[owner])) <= 3 * own + 1:
+                continue
             found = [nodes_of(match)[0] for owner in owners for match in cut.apply(scopes.scopes[owner])]
             right = len(wanted.intersection(found))
             # To leave a record out is worse than to take in a header row, which mostly comes out empty.
-            score = right / (len(wanted) + 0.5 * (len(found) - right)) - 0.004 * (
-                selector.cost + 1.5 * selector.css.isalnum()
-            )
+            score = right / (len(wanted) + 0.5 * (len(found) - right)) - 0.004 * cut.cost
             if score > best_score:
                 best, best_score = replace(cut, siblings=siblings), score
     if best is None:

@@ -37,7 +37,9 @@ def is_free_text(instances: Sequence[Instance], recurring: frozenset[str]) -> bo
     if len(instances) < 2 or not all(box.tag in _PROSE_BLOCKS for _, boxes in instances for box in boxes):
         return False
     outlines = Counter(tuple(box.kind for box in boxes if box.size) for _, boxes in instances)
-    if outlines.most_common(1)[0][1] > 0.6 * len(instances) or max(map(len, outlines)) < 3:
+    usual, count = outlines.most_common(1)[0]
+    is_many_lines = len(usual) > 6 and set(usual) == {(TEXT,)}
+    if (count > 0.6 * len(instances) and not is_many_lines) or max(map(len, outlines)) < 3:
         return False
     boxes = [box for _, each in instances for box in each]
     if any(len(box.kind) > 1 and box.tag != "a" for box in boxes) and len({box.kind for box in boxes if box.size}) < 3:

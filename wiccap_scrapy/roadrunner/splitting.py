@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wiccap_scrapy.induction.regexes import literal
+from wiccap_scrapy.roadrunner.kinds import kind_of
 
 _TOKEN = re.compile(r"[([]|[^\s([]*[^\s()[\],;:]|\S")
-_STRONG_EVIDENCE = 8
+STRONG_EVIDENCE = 8
 _MAX_PARTS = 8
 
 
@@ -16,38 +17,33 @@ _MAX_PARTS = 8
 class Split:
     pieces: tuple[str | None, ...]  # Fixed text, or None for a field.
     is_sure: bool  # Otherwise the fixed text may be data that the samples happen to share.
+    samples: int
 
     @property
     def fields(self) -> int:
         return self.pieces.count(None)
 
     def regex(self, wanted: int | None = None) -> str:
-        """It captures one field, or with no number all of them."""
+        """It captures one field, or with no number all of them. A lone field survives other words round it."""
         parts, number = [], -1
         for index, piece in enumerate(self.pieces):
             if piece is not None:
-                words = r"\s*".join(map(literal, _TOKEN.findall(piece)))
-                is_bare = piece[0] in ",;:)]" or index == 0
-                parts.append(
-                    (r"\s*" if is_bare or piece[0] in "([" else r"\s")
-                    + words
-                    + (r"\s*" if piece[-1] in "([:" or index == len(self.pieces) - 1 else r"\s")
-                )
+                before = "" if index == 0 or piece[0] in ",;:)]" else " ?" if piece[0] in "([" else " "
+                after = "" if index == len(self.pieces) - 1 or piece[-1] in "([" else " ?" if piece[-1] == ":" else " "
+                text = before + literal(piece) + after
+                parts.append(f"(?:{text})?" if self.fields == 1 and wanted is not None else text)
                 continue
             number += 1
             lazy = "?" * (index < len(self.pieces) - 1)
             parts.append(f"(.+{lazy})" if wanted in (None, number) else f".+{lazy}")
-        anchored = "$" * (self.pieces[-1] is not None)
-        return (
-            "^"
-            + "".join(parts).removeprefix(r"\s*").removesuffix(r"\s*").replace(r"\s*", " ?").replace(r"\s", " ")
-            + anchored
-        )
+        return "^" + "".join(parts) + "$" * (self.pieces[-1] is not None)
 
 
 def split_values(values: Sequence[str]) -> Split | None:
     distinct = list(dict.fromkeys(values))[:60]
     if len(distinct) < 2 or sum(map(len, distinct)) > 160 * len(distinct):
+        return None
+    if (kind := kind_of(distinct)) and kind.is_telling:
         return None
     rows = [_TOKEN.findall(value) for value in distinct]
     counts = Counter(token for row in rows for token in set(row))
@@ -64,13 +60,19 @@ def split_values(values: Sequence[str]) -> Split | None:
         pieces = (pieces[0], None)
     split = Split(
         pieces,
-        len(rows) >= _STRONG_EVIDENCE
+        len(rows) >= STRONG_EVIDENCE
         or all(piece is None or not re.search(r"\w", piece) or piece.endswith(":") for piece in pieces),
+        len(rows),
     )
     if not 0 < split.fields <= _MAX_PARTS or len(pieces) == 1:
         return None
     expression = re.compile(split.regex())
-    return split if sum(bool(expression.match(value)) for value in distinct) >= needed else None
+    matches = list(filter(None, map(expression.match, distinct)))
+    if len(matches) < needed:
+        return None
+    # Words round a number, as in "23 reviews", are hardly ever data.
+    are_numbers = all(re.fullmatch(r"\W?[\d.,]+%?", part) for match in matches for part in match.groups())
+    return replace(split, is_sure=split.is_sure or (are_numbers and split.fields == 1 and len(rows) > 2))
 
 
 def _outline(row: list[str], fixed: set[str]) -> tuple[str | None, ...]:

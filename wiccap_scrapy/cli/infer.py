@@ -1,0 +1,87 @@
+"""`wiccap infer`: writes a rule from pages of one kind, with no examples."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wiccap_scrapy.cli import authoring
+from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
+from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.roadrunner import infer as roadrunner
+from wiccap_scrapy.roadrunner.known_names import Named, names_in_data, names_on_page
+from wiccap_scrapy.rule.errors import RuleError
+
+_MAX_PAGES = 200
+
+app = new_app()
+
+
+@app.command()
+def infer(
+    page: Annotated[
+        list[str], typer.Argument(metavar="PAGE...", help="Saved pages or URLs: three to six, or one with a list.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")
+    ] = None,
+    grammar: Annotated[
+        bool, typer.Option("--grammar", help="Print the pages' grammar. The rule is then written only with -o.")
+    ] = False,
+    names: Annotated[
+        list[str],
+        typer.Option(metavar="FILE", help="A page, or a .json or .jsonl file, in which the same values have names."),
+    ] = [],
+    setting: Annotated[
+        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")
+    ] = [],
+) -> None:
+    """Write a rule from pages of one kind, and preview it. Exits 1 if they hold no data, and 2 for bad usage."""
+    if len(page) > _MAX_PAGES:
+        refuse(f"{len(page)} pages are more than the limit of {_MAX_PAGES}. Three to six varied ones are enough.")
+    sources, name_sources = ([authoring.page_source(each) for each in given] for given in (page, names))
+    authoring.check_output(output, [*sources, *name_sources])
+    data_files = [each for each in name_sources if isinstance(each, Path) and each.suffix.lower() in _READERS]
+    name_pages = [each for each in name_sources if each not in data_files]
+    named = [(path.name, _names_in_file(path)) for path in data_files]
+    read = authoring.read_pages([*sources, *name_pages], pairs(setting))
+    pages = read[: len(sources)]
+    named += [
+        (source.name if isinstance(source, Path) else source, names_on_page(other))
+        for source, other in zip(name_pages, read[len(sources) :], strict=True)
+    ]
+    try:
+        inferred = roadrunner.infer(pages, authoring.rule_name(output), named)
+        if grammar:
+            print(printable(inferred.grammar))
+        if not inferred.rule.root.children:
+            authoring.fail(
+                "No data was found. Give pages of one kind that differ in their content, or one with a list."
+            )
+        rule = authoring.as_written(authoring.with_start(inferred.rule, sources[0], output), output)
+    except PageError as error:
+        authoring.fail(f"{error} A rule can be inferred only from HTML or XML pages.")
+    except RuleError as error:
+        authoring.fail(f"The rule that was inferred does not load, so it was not written. Try other pages.\n{error}")
+    if output or not grammar:
+        preview(rule, pages, {})
+        authoring.save_rule(rule, output)
+    for warning in inferred.warnings:
+        say(f"warning: {warning}")
+
+
+_READERS: dict[str, Callable[[bytes], Any]] = {
+    ".json": json.loads,
+    ".jsonl": lambda content: [json.loads(line) for line in content.splitlines() if line.strip()],
+}
+
+
+def _names_in_file(path: Path) -> Named:
+    try:
+        return names_in_data(_READERS[path.suffix.lower()](path.read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
+        refuse(f"Can't read names from {path}: {error}. Give the JSON or JSON Lines output of a crawl.")
