@@ -50,7 +50,7 @@ def cpu_seconds(pages, rule):
 
 def generated(folder):
     seconds = []
-    for records in (46, 460, 4600):
+    for records in (52, 520, 5200):
         pages = [folder / f"{seed}.html" for seed in range(5)]
         for seed, page in enumerate(pages):
             page.write_text(shop_page(seed, records))

@@ -111,8 +111,8 @@ class Label:
         if not isinstance(row, Element):
             return []
         grid = _grid(page, row)
-        if self.is_scope and cell.tag == "th" and len(cells_of(row)) == 1 and (under := _rows_of_group(row)):
-            return [Run(page, under)]
+        if self.is_scope and cell.tag == "th" and len(cells_of(row)) == 1 and (group := _rows_of_group(row)):
+            return [Run(page, group)]
         if grid and grid.is_header[grid.index[row]]:
             below = [] if row in tops else grid.rows[grid.index[row] + 1 :]
             under_it = (other for other in below if grid.index[row] in grid.headers[grid.index[other]])

@@ -45,7 +45,10 @@ class HtmlForm:
 
     def choices(self, name: str) -> list[str]:
         """The values that a select or a group of boxes offers, without a "Choose one" prompt."""
-        return [value for value, _ in self._offered(self.named(name)) if value]
+        return [value for value, _ in self.offered(self.named(name)) if value]
+
+    def initial_values(self, name: str) -> list[str]:
+        return [value for control in self.named(name) for value in _initial_values(control)]
 
     def submit(self, values: Mapping[str, Sequence[str]], button: Element | None) -> Submission:
         def setting(name: str) -> str:
@@ -88,7 +91,7 @@ class HtmlForm:
                 entries.append((name, control.attr("value") or ""))
             elif not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
                 continue
-            elif name in values and not (kind == "hidden" and self._offered(self.named(name))):
+            elif name in values and not (kind == "hidden" and self.offered(self.named(name))):
                 entries += [(name, value) for value in unsent.pop(name, ())]
             elif kind == "hidden" and name == "_charset_":
                 entries.append((name, "windows-1252" if encoding == "cp1252" else encoding.upper()))
@@ -99,7 +102,7 @@ class HtmlForm:
     def _as_offered(self, name: str, given: Sequence[str]) -> Sequence[str]:
         """Lets an option be chosen by its value or its text, and a lone checkbox by True or False."""
         controls = [control for control in self.named(name) if _type(control) != "hidden"]
-        offered = self._offered(controls)
+        offered = self.offered(controls)
         if not offered:
             return given
         by_value = {value: value for value, _ in offered}
@@ -113,7 +116,7 @@ class HtmlForm:
             listed = ", ".join(map(repr, list(by_value)[:20]))
             raise PageError(f"The form's {name} has no choice {error}. It offers {listed}.") from None
 
-    def _offered(self, controls: list[Element]) -> list[tuple[str, str]]:
+    def offered(self, controls: list[Element]) -> list[tuple[str, str]]:
         offered = []
         for control in controls:
             if control.tag == "select":

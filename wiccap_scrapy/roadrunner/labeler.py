@@ -35,6 +35,10 @@ def slug(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", text.casefold())[:8])
 
 
+def plural(name: str) -> str:
+    return re.sub(r"(?<![aeiou])y$", "ie", name).removesuffix("s") + "s"
+
+
 class Labeler:
     def __init__(self, known: KnownNames) -> None:
         self.known = known
@@ -89,7 +93,7 @@ class Labeler:
         if words and words not in _LINKING and kind and not kind.is_telling:
             yield words, f"the text {found.words!r} beside it"
         for each in around:
-            for name, source in _markup_names(each):
+            for name, source in markup_names(each):
                 yield name, source
         if kind and kind.is_telling:
             yield kind.name, "its kind of value"
@@ -102,12 +106,12 @@ class Labeler:
 
     def _list(self, found: FoundList, is_main: bool) -> Node:
         children = self.nodes(found.content, in_list=True)
-        own = next((name for name, _ in _markup_names(found.element)), "record") if found.element else "record"
+        own = next((name for name, _ in markup_names(found.element)), "record") if found.element else "record"
         parent = found.element.parent if found.element else None
-        outer = [name for name, _ in _markup_names(parent)] if isinstance(parent, Element) else []
+        outer = [name for name, _ in markup_names(parent)] if isinstance(parent, Element) else []
         names = [
             *map(slug, found.labels[-1:]),
-            *([re.sub(r"(?<![aeiou])y$", "ie", own).removesuffix("s") + "s"] * (own != "record")),
+            *([plural(own)] * (own != "record")),
             *outer,
             "records" if is_main else "list",
         ]
@@ -142,7 +146,7 @@ def _around(element: Element) -> list[Element]:
     return [element, *(each for each in above if isinstance(each, Element) and len(each.text.strip()) <= limit)]
 
 
-def _markup_names(element: Element) -> Iterator[tuple[str, str]]:
+def markup_names(element: Element) -> Iterator[tuple[str, str]]:
     for attribute in ("class", "id"):
         for name in (element.attr(attribute) or "").split():
             words = [word for word in words_in(name) if word not in _VAGUE and len(word) > 1]

@@ -123,7 +123,7 @@ def _ways(
     labels = [ByLabel(label) for label in (field.labels[-2:] or filter(None, [header]))]
     # A label such as "total" may come again under another heading, on pages that are not among the samples.
     is_subordinate = len(labels) > 1 and _is_marked(field.labels[-2], surface)
-    chains: list[tuple[Locator, ...]] = [tuple(labels[-1:]), tuple(labels)][:: -1 if is_subordinate else 1]
+    chains: Sequence[tuple[Locator, ...]] = [tuple(labels[-1:]), tuple(labels)][:: -1 if is_subordinate else 1]
     for chain in chains if labels else ():
         if not attribute:
             yield chain

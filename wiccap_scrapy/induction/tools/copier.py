@@ -37,13 +37,15 @@ def copy_structure(
 ) -> Copied:
     """Each target keeps its name and its link. Those that have a page in `pages` are tried on it.
 
+    A target may lie inside the source, whose child that holds it is then not copied.
     Below a node that misses, and behind a further link, nothing is tried and so nothing is reported.
     """
     if not _section(rule.root, source).children:
         raise ValueError(f"{'/'.join(source)} has no children to copy. Build its structure first.")
     inside = [(rule.name, *source, *path) for path in _paths_below(_section(rule.root, source))]
     root = _with_exact_likes(rule.root, (), inside)
-    children = _section(root, source).children
+    below = {target[len(source)] for target in targets if target[: len(source)] == source and target != source}
+    children = tuple(child for child in _section(root, source).children if child.name not in below)
     for target in dict.fromkeys(targets):
         section = _section(root, target)
         if source[: len(target)] == target:

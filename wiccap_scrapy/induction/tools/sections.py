@@ -26,7 +26,7 @@ _SELECT_SYNTAX = re.compile(r"[/,*?\[\]]")
 
 
 def extract_sections(
-    page: Page, menu: Element | Span, lasting: bool = False, taken: Collection[str] = ()
+    page: Page, menu: Element | list[Element] | Span, lasting: bool = False, taken: Collection[str] = ()
 ) -> list[Node]:
     """A Section for each page that the menu links to, for a parent whose scope is the whole page.
 
@@ -35,7 +35,7 @@ def extract_sections(
     """
     links = _Links(page)
     targets: dict[str, list[Element]] = {}
-    for anchor in links.anchors_in(menu):
+    for anchor in menu if isinstance(menu, list) else links.anchors_in(menu):
         if url := _target(page, anchor):
             targets.setdefault(url, []).append(anchor)
     if not targets:

@@ -1,0 +1,1 @@
+"""Changes to a rule, as the wizard makes them. No I/O."""

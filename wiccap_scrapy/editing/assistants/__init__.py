@@ -1,0 +1,35 @@
+"""The wizard's assistant tools. Each takes the rule as it is, and gives it back changed."""
+
+from collections.abc import Callable
+
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick
+from wiccap_scrapy.editing.assistants.forms import fill_form, form_fields
+from wiccap_scrapy.editing.assistants.items import pick_item
+from wiccap_scrapy.editing.assistants.links import follow, mark_next, render
+from wiccap_scrapy.editing.assistants.lists import pick_record, pick_region
+from wiccap_scrapy.editing.assistants.refining import refine
+from wiccap_scrapy.editing.assistants.sections import copy_structure, pick_sections
+from wiccap_scrapy.editing.assistants.suggestions import suggest_page, suggest_site
+
+__all__ = [
+    "PICKS",
+    "Desk",
+    "Done",
+    "Pick",
+    "copy_structure",
+    "fill_form",
+    "form_fields",
+    "render",
+    "suggest_page",
+    "suggest_site",
+]
+
+PICKS: dict[str, Callable[[Desk, Pick], Done]] = {
+    "region": pick_region,
+    "record": pick_record,
+    "item": pick_item,
+    "refine": refine,
+    "sections": pick_sections,
+    "follow": follow,
+    "next": mark_next,
+}

@@ -1,0 +1,85 @@
+"""Fill in a form or a login."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from turbohtml import Element
+
+from wiccap_scrapy.editing.assistants.choosing import selector_for_one
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, element_of, surface_of
+from wiccap_scrapy.editing.assistants.links import add_link, holder_for_link
+from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.engine.templates import NAME
+from wiccap_scrapy.page.forms import HtmlForm, form_owning, is_submit_button
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.page.text import text_of
+from wiccap_scrapy.rule.model import Form, Input, Link, Login, Node
+
+_NOT_FILLED = ("hidden", "submit", "image", "reset", "button", "file")
+
+
+def form_fields(page: Page, element: int) -> dict[str, Any]:
+    fields = _fields(_form_at(page, element_of(page, element)))
+    return {"login": any(field["type"] == "password" for field in fields), "fields": fields}
+
+
+def fill_form(desk: Desk, element: int, values: Mapping[str, str], login: bool) -> Done:
+    clicked = element_of(desk.page, element)
+    html = _form_at(desk.page, clicked)
+    defaults = {field["name"]: field["value"] for field in _fields(html)}
+    # What is left as it was is read from the page on each run.
+    inputs = tuple(Input(name, (value,)) for name, value in values.items() if value != defaults.get(name))
+    if login:
+        css = selector_for_one(surface_of(WholePage(desk.page)), html.element, ())
+        url = re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", desk.page.url)
+        signing_in = Login(Form(css, inputs=inputs), url, logged_out=_with_password(css))
+        return Done(replace(desk.rule, login=signing_in), desk.selected, "The rule now logs in before it starts.")
+    holder = holder_for_link(desk, html.element)
+    surface = surface_of(holder.scope)
+    button = clicked.closest("button, input")
+    is_chosen = button and is_submit_button(button) and button != html.default_button({})
+    click = selector_for_one(surface, button, holder.others) if button and is_chosen else None
+    form = Form(selector_for_one(surface, html.element, holder.others), click, inputs)
+    return add_link(desk, holder, Node("Section", "results", (Link(form=form),)))
+
+
+def _with_password(form: str) -> str:
+    return f"{form} input[type=password]"
+
+
+def _form_at(page: Page, element: Element) -> HtmlForm:
+    inside = element.select("form")
+    form = HtmlForm(page, inside[0]) if len(inside) == 1 else form_owning(page, element)
+    if form is None:
+        raise EditError("That is not in a form. Click one of the form's fields.")
+    return form
+
+
+def _fields(form: HtmlForm) -> list[dict[str, Any]]:
+    fields: dict[str, dict[str, Any]] = {}
+    for control in form.controls:
+        name, kind = control.attr("name"), (control.attr("type") or "text").lower()
+        kind = kind if control.tag == "input" else control.tag
+        if not name or kind in _NOT_FILLED or name in fields:
+            continue
+        group = form.named(name)
+        options = [{"value": value, "text": text} for value, text in form.offered(group)]
+        value = next(iter(form.initial_values(name)), "")
+        if kind == "checkbox" and len(options) == 1:
+            value, options = str("checked" in control.attrs), []
+        elif kind == "checkbox":
+            kind = "radio"
+        shown = kind if kind in ("password", "select", "checkbox", "radio", "textarea") else "text"
+        label = name if options and kind != "select" else _label(form.page, control) or name
+        fields[name] = {"name": name, "label": label, "type": shown, "value": value, "options": options}
+    return list(fields.values())
+
+
+def _label(page: Page, control: Element) -> str | None:
+    labels = (label for label in page.root.select("label[for]") if label.attr("for") == control.attr("id"))
+    label = next(labels, None) or control.closest("label")
+    own = [node for node in label.children if not isinstance(node, Element) or node.tag != "select"] if label else []
+    return text_of(own).rstrip(": ") or control.attr("aria-label") or control.attr("placeholder")

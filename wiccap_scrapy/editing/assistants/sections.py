@@ -1,0 +1,106 @@
+"""Extract Sections and Copy Structure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from turbohtml import Element
+
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick, link_at
+from wiccap_scrapy.editing.assistants.kin import kind_of
+from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in, with_child, with_node
+from wiccap_scrapy.editing.trial import Trial, page_for
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.induction.tools import copier
+from wiccap_scrapy.induction.tools.sections import extract_sections
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.model import Link, Node, Rule
+
+_MAX_SECTIONS = 300
+_CHECKED_COPIES = 40
+
+
+def pick_sections(desk: Desk, pick: Pick) -> Done:
+    element = desk.element(pick)
+    holder = desk.holder(element, lambda place, node: node.kind in ("Wiccap", "Section") and _is_whole_page(node))
+    anchors = element.select("a[href]")
+    anchors = anchors if len(anchors) > 1 else _menu_of(link_at(element))
+    if len(anchors) > _MAX_SECTIONS:
+        raise EditError(f"That is {len(anchors)} links, a list rather than a menu. Use Extract Record.")
+    planned = {child.name.casefold(): at for at, child in enumerate(holder.node.children) if not child.steps}
+    try:
+        sections = extract_sections(desk.page, anchors, lasting=True)
+    except ValueError as error:
+        raise EditError(str(error)) from None
+    rule, places = desk.rule, []
+    for section in sections:
+        if section.name.casefold() in planned:
+            place = (*holder.place, planned[section.name.casefold()])
+            rule = with_node(rule, place, replace(node_at(rule, place), steps=section.steps))
+        elif any(child.steps == section.steps for child in holder.node.children):
+            continue
+        else:
+            rule, place = with_child(rule, holder.place, section)
+        places.append(place)
+    if not places:
+        raise EditError(f"{holder.node.name} has these Sections already. Click another menu.")
+    page = page_for(rule, places[0], desk.pages, desk.page)
+    message = f"Made {len(places)} Sections. Build the first, then use Copy Structure for the others."
+    return Done(rule, places[0], message, page if isinstance(page, Page) else None)
+
+
+def copy_structure(desk: Desk, targets: Sequence[Place] | None) -> Done:
+    if targets is None:
+        targets = [place for place, node in places_in(desk.rule.root) if node.kind == "Section" and not node.children]
+    if not targets:
+        raise EditError("There is no empty Section to copy to. Use Extract Sections first.")
+    source = _source(desk, targets)
+    trial = Trial(desk.rule, desk.pages, desk.page)
+    desk.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in trial.wanted(place)[:1]])
+    trial = Trial(desk.rule, desk.pages, desk.page)
+    paths = {place: _names(desk.rule, place) for place in targets}
+    pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
+    try:
+        copied = copier.copy_structure(desk.rule, _names(desk.rule, source), list(paths.values()), pages)
+    except ValueError as error:
+        raise EditError(str(error)) from None
+    places = {_names(copied.rule, place): place for place, _ in places_in(copied.rule.root)}
+    notes = {places[misfit.node]: misfit.reason for misfit in copied.misfits if misfit.node in places}
+    for place in targets:
+        if paths[place] not in pages:
+            failure: NoPage | None = trial.failures.get(trial.nodes[place].id)
+            notes[place] = f"Its page failed: {failure.reason}" if failure else "It has not been tried on its page."
+    verdict = f"{len(notes)} nodes need a look, and are marked." if notes else "Every copy fits its page."
+    name = node_at(desk.rule, source).name
+    return Done(copied.rule, source, f"Copied {name} to {len(targets)} Sections. {verdict}", notes=notes)
+
+
+def _source(desk: Desk, targets: Sequence[Place]) -> Place:
+    """The nearest Section at or above the selection that has something to give."""
+    for place in (desk.selected[:length] for length in range(len(desk.selected), 0, -1)):
+        node = node_at(desk.rule, place)
+        if node.kind == "Section" and any((*place, at) not in targets for at in range(len(node.children))):
+            return place
+    raise EditError("Select the Section whose structure is to be copied.")
+
+
+def _names(rule: Rule, place: Place) -> tuple[str, ...]:
+    return tuple(node_at(rule, place[: length + 1]).name for length in range(len(place)))
+
+
+def _is_whole_page(node: Node) -> bool:
+    return not node.steps or isinstance(node.steps[-1], Link)
+
+
+def _menu_of(link: Element) -> list[Element]:
+    """The links that stand as it does. A submenu's differ in class or depth."""
+    route = [kind_of(link)]
+    for above in list(link.ancestors)[:6]:
+        if not isinstance(above, Element):
+            break
+        level = [above]
+        for kind in reversed(route):
+            level = [child for each in level for child in each.select(":scope > *") if kind_of(child)[:2] == kind[:2]]
+        if len(level) > 1:
+            return level
+        route.append(kind_of(above))
+    return [link]

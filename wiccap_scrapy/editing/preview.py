@@ -1,0 +1,92 @@
+"""What a trial gave, as a table and as a tree."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from wiccap_scrapy.editing.tree import Place
+from wiccap_scrapy.editing.trial import Trial
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.output.assembler import Assembler
+
+_ROWS = 100
+_LIST_ENTRIES = 20
+_TEXT_LENGTH = 400
+
+
+def preview(trial: Trial, place: Place) -> dict[str, Any]:
+    plan = trial.plan
+    rows = trial.rows + [row for task in trial.unfetched for row in step(plan, task, NoPage()).rows]
+    assembler = Assembler(plan)
+    for item in chain(assembler.feed(sorted(rows, key=lambda row: row.address)), assembler.close_before(None)):
+        assembler.place(item["_path"], item)
+    tree = assembler.tree()
+    table = _table_for(trial.nodes.get(place, plan.root))
+    columns = list(_columns(table))
+    records = _values(tree[plan.root.name], plan.root, table)
+    ids = {node: ".".join(map(str, each)) for each, node in trial.nodes.items()}
+    return {
+        "title": table.path.partition("/")[2] or table.name,
+        "columns": [
+            {
+                "name": column.path.removeprefix(f"{table.path}/").replace("/", "."),
+                "node": ids.get(column),
+                **dict(zip(("filled", "total"), trial.counts_of(column), strict=True)),
+            }
+            for column in columns
+        ],
+        "rows": [[_cell(_values(record, table, column), column) for column in columns] for record in records[:_ROWS]],
+        "total": len(records),
+        "tree": cut_short(tree),
+        "pages": len(trial.pages),
+        "unfetched": len(trial.unfetched),
+        "problems": list(assembler.tally.errors())[:10],
+    }
+
+
+def cut_short(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: cut_short(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        more = [f"… {len(value) - _LIST_ENTRIES} more"] * (len(value) > _LIST_ENTRIES)
+        return [*map(cut_short, value[:_LIST_ENTRIES]), *more]
+    return value[:_TEXT_LENGTH] + "…" if isinstance(value, str) and len(value) > _TEXT_LENGTH else value
+
+
+def _table_for(node: NodePlan) -> NodePlan:
+    """The node of which each match is a row."""
+    holder = node.parent if node.is_item and node.parent else node
+    if not holder.is_record and not any(child.is_item for child in holder.children):
+        holder = next((below for below in holder.walk() if below.node.repetitive), holder)
+    return next((each for each in (holder, *holder.ancestors()) if each.node.repetitive), holder)
+
+
+def _columns(node: NodePlan) -> Iterator[NodePlan]:
+    for child in node.children:
+        if child.is_item or child.is_list or child.node.repetitive:
+            yield child
+        elif not child.is_recursive:
+            yield from _columns(child)
+
+
+def _values(value: Any, owner: NodePlan, node: NodePlan) -> list[Any]:
+    """Those of `node`, inside one value of its ancestor `owner`."""
+    if node is owner or node.parent is None:
+        return [value]
+    found = []
+    for holder in _values(value, owner, node.parent):
+        inner = holder if node.parent.is_list else holder.get(node.name) if isinstance(holder, dict) else None
+        if inner is not None:
+            found += inner if node.repeats else [inner]
+    return found
+
+
+def _cell(values: list[Any], column: NodePlan) -> str | None:
+    if not values:
+        return None
+    if column.is_item:
+        return str(cut_short("; ".join(map(str, values))))
+    count = len(values[0] if column.is_list else values)
+    return f"{count} record{'s' * (count != 1)}"
