@@ -9,9 +9,10 @@ from concurrent.futures import Future
 from threading import Lock, Thread
 from typing import Any, Self, TypeVar
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.reactor import is_reactor_installed
 from twisted.python.failure import Failure
@@ -33,6 +34,9 @@ T = TypeVar("T")
 class Fetcher:
     """May be used from any thread but Scrapy's. A page comes as the site sent it, with no secret masked."""
 
+    crawler: Crawler
+    _loop: asyncio.AbstractEventLoop
+
     def __init__(self) -> None:
         self._lock = Lock()
         self._send: Callable[[list[Order]], object] | None = None
@@ -53,6 +57,10 @@ class Fetcher:
         with self._lock:
             self._waiting.difference_update(answers)
         return pages
+
+    def download(self, request: Request) -> Response:
+        """For what is not a page. It passes the downloader middlewares, and raises what they raise."""
+        return asyncio.run_coroutine_threadsafe(self.crawler.engine.download_async(request), self._loop).result()
 
     def _close(self, ending: NoPage) -> None:
         with self._lock:
@@ -154,6 +162,7 @@ class _FetchSpider(WdmSpider):
             if not loop.is_closed():
                 loop.call_soon_threadsafe(action, argument)
 
+        self.fetcher.crawler, self.fetcher._loop = self.crawler, loop
         self.fetcher._send = lambda orders: soon(self._accept, orders)
         self.result.add_done_callback(lambda result: soon(self._wake, result))
         self.worker.start()

@@ -1,6 +1,7 @@
 """One run: hands out the journal's tasks as requests, settles them, and releases finished items."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class Run:
         self.feed_drafts: list[tuple[Path, Path]] = []
         self.pages = self.items = self.errors = 0
         self.outstanding: dict[str, Task] = {}
+        self.tasks_left = sys.maxsize  # The wizard's test crawl has a limit.
         # Enough to keep the downloader busy. More would only widen the frontier.
         self._max_outstanding = 2 * settings.getint("CONCURRENT_REQUESTS") or 256
         self._sent = 0
@@ -72,7 +74,10 @@ class Run:
                 self._abandon(tasks, gate.failure)
                 return {}
             if self.journal.pending > len(self.outstanding) + len(tasks):
-                tasks += self.journal.take(self._max_outstanding - len(self.outstanding) - len(tasks))
+                room = self._max_outstanding - len(self.outstanding) - len(tasks)
+                taken = self.journal.take(min(room, self.tasks_left))
+                self.tasks_left -= len(taken)
+                tasks += taken
         return {task.address.hex() if task.slots else _LOGIN: task for task in tasks}
 
     def receive(self, key: str | None, page: Page | NoPage, notes: Notes | None = None) -> None:

@@ -9,8 +9,10 @@ from playwright.async_api import Browser, CDPSession, Error
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import Config, ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
+from twisted.internet.error import DNSLookupError
 
 from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.private import PrivateGuard
 
 logger = logging.getLogger("wdm")
 
@@ -40,7 +42,7 @@ def new_handler(crawler: Crawler, job: Job) -> ScrapyPlaywrightDownloadHandler:
     config.navigation_timeout_ms = job.browser.timeout * 1000
     config.target_closed_max_retries = 0
     handler.process_request_headers = None
-    handler.browser_provider_cls = partial(_GatedChromium, job)
+    handler.browser_provider_cls = partial(_GatedChromium, crawler, job)
     return handler
 
 
@@ -52,8 +54,9 @@ def allow_intranet(handler: ScrapyPlaywrightDownloadHandler) -> None:
 class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
     """Playwright's routes don't see redirects. Interception on the browser itself sees each hop, in any window."""
 
-    def __init__(self, job: Job, config: Config) -> None:
+    def __init__(self, crawler: Crawler, job: Job, config: Config) -> None:
         super().__init__(config)
+        self.private = crawler.get_downloader_middleware(PrivateGuard)  # Only in the wizard.
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
         self.reported: set[str] = set()
@@ -62,16 +65,26 @@ class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
         browser: Browser = await super().launch_browser()
         session = await browser.new_browser_cdp_session()
         session.on("Fetch.requestPaused", partial(self._decide, session))
-        await session.send("Fetch.enable", {"patterns": [{} if self.secrets else {"resourceType": "Document"}]})
+        pattern = {} if self.secrets or self.private else {"resourceType": "Document"}
+        await session.send("Fetch.enable", {"patterns": [pattern]})
         return browser
 
     async def _decide(self, session: CDPSession, paused: dict[str, Any]) -> None:
         which = {"requestId": paused["requestId"]}
         with suppress(Error):  # Its page may have closed.
-            if self._is_refused(paused["request"], paused["resourceType"] == "Document"):
+            request = paused["request"]
+            if self._is_refused(request, paused["resourceType"] == "Document") or await self._is_private(
+                request["url"]
+            ):
                 await session.send("Fetch.failRequest", which | {"errorReason": "BlockedByClient"})
             else:
                 await session.send("Fetch.continueRequest", which)
+
+    async def _is_private(self, url: str) -> bool:
+        try:
+            return bool(self.private and await self.private.refusal(url))
+        except DNSLookupError:
+            return True
 
     def _is_refused(self, request: dict[str, Any], is_navigation: bool) -> bool:
         url = request["url"]

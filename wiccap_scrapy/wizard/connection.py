@@ -1,0 +1,77 @@
+"""Keeps a Scrapy process running that suits the rule's Login, its secrets and its need for a browser."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from threading import RLock
+
+from wiccap_scrapy.crawl.fetch_process import FetchProcess, Setup
+from wiccap_scrapy.editing.tree import EditError, with_child
+from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
+from wiccap_scrapy.rule.writer import write_rule
+
+_PLAIN = Rule(Node("Wiccap", "Pages"))
+_RENDERED = Node("Section", "Rendered", (Link(locators=(ByPath(css="a"),), render=True),))
+
+
+class Connection:
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        self.settings = settings
+        self.secrets: dict[str, str] = {}
+        self._lock = RLock()
+        self._plan: Plan | None = None  # Only one that logs in or has secrets.
+        self._identity: object = None
+        self._process: FetchProcess | None = None
+        self._has_browser = self._is_closed = False
+
+    def follow(self, plan: Plan | None) -> bool:
+        """Whether the site will now take us for someone else. With no plan, only the secrets have changed."""
+        with self._lock:
+            plan = plan or self._plan
+            self._plan = plan if plan and (plan.login or plan.secrets) else None
+            identity, self._identity = self._identity, self._plan and self._identity_of(self._plan)
+            if identity != self._identity:
+                self._stop()
+            return identity != self._identity
+
+    def process(self, needs_browser: bool = False) -> FetchProcess:
+        with self._lock:
+            if self._is_closed:
+                raise EditError("The wizard is closing.")
+            if self._process and (self._process.has_ended or needs_browser > self._has_browser):
+                self._stop()
+            if self._process is None:
+                self._has_browser = needs_browser
+                self._process = FetchProcess(self._setup())
+            return self._process
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.close()
+        self._process = None
+
+    def _setup(self) -> Setup:
+        rule = replace(self._plan.rule, path=None) if self._plan else _PLAIN
+        if self._has_browser:
+            rule = with_child(rule, (), _RENDERED)[0]
+        may_render = any(link.render for link in _links(rule)) or bool(rule.login and rule.login.render)
+        stand_ins = self._plan.secrets if self._plan else {}
+        self._has_browser = may_render
+        return Setup(write_rule(rule), stand_ins, self.secrets, self.settings, may_render)
+
+    def _identity_of(self, plan: Plan) -> object:
+        sent = {repr(link) for link in _links(plan.rule) if "{env:" in repr(link)}
+        values = {name: self.secrets.get(name) for name in plan.secrets}
+        params = {param.name: param.default for param in plan.rule.params}
+        return plan.rule.login, plan.login_url, host_of(plan.start.url), sent, values, params
+
+
+def _links(rule: Rule) -> list[Link]:
+    steps = (step for node in rule.root.walk() for step in (*node.steps, node.next and node.next.link))
+    return [step for step in steps if isinstance(step, Link)]

@@ -1,0 +1,211 @@
+"""The pages that the wizard has fetched, and what it may fetch."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from secrets import token_urlsafe
+from threading import RLock
+from urllib.parse import urljoin
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from wiccap_scrapy.crawl.fetch_process import Asset, Reach
+from wiccap_scrapy.crawl.supervised import endpoint_of
+from wiccap_scrapy.editing.pages import key
+from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.engine.boundary import Boundary, host_of
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.rule.errors import RuleError
+from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.wizard.connection import Connection
+from wiccap_scrapy.wizard.saved import holds, is_file_url, may_read, read_saved, typed_file
+
+MAX_PAGES = 500
+MAX_CHARACTERS = 48_000_000
+
+_BARE_HOST = re.compile(r"(?:(localhost|[\d.]+|\[[\da-f:]+\])|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?#]|$)", re.IGNORECASE)
+_PAGE_NAME = re.compile(r"[^/]*\.(html?|xml|json)(/|$)", re.IGNORECASE)
+
+
+class PageStore:
+    """Thread-safe. No lock is held while a page is on its way."""
+
+    def __init__(self, folder: Path, settings: Mapping[str, str] | None = None) -> None:
+        self.folder = folder.resolve()
+        self.view_key = token_urlsafe(24)
+        self.connection = Connection(settings or {})
+        self._lock = RLock()
+        self._cache: OrderedDict[object, Page | NoPage] = OrderedDict()
+        self._numbers = count(1)
+        self._ids: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
+        self._by_id: WeakValueDictionary[str, Page] = WeakValueDictionary()
+        self._boundary = Boundary(frozenset())
+        self._typed_hosts: set[str] = set()
+        self._typed_roots: list[str] = []
+        self._entered: set[str] = set()
+        self._era = 0  # Counts the logins, so that a page from before one is not kept after it.
+
+    @property
+    def reach(self) -> Reach:
+        with self._lock:
+            return Reach(self._boundary.hosts | self._typed_hosts, frozenset(self._entered))
+
+    def configure(self, rule: Rule) -> None:
+        """The root Url counts as entered. No other link does, as a tool may have taken it from a page."""
+        if (plan := _plan_of(rule)) is None:
+            return
+        with self._lock:
+            before = self.reach
+            if plan.boundary.site_root != self._boundary.site_root:
+                root = plan.boundary.site_root
+                self._drop(lambda page: isinstance(page, NoPage) or _has_other_root(page, root))
+            self._boundary = plan.boundary
+            self._entered.update(filter(None, [endpoint_of(plan.start.url)]))
+            if self.reach != before:
+                self._drop(lambda page: isinstance(page, NoPage))
+            self._follow(plan if plan.rule is rule else None)
+        if not plan.boundary.site_root:
+            self.connection.process(bool(plan.start.rendering))  # It starts while the user looks round.
+
+    def set_secret(self, name: str, value: str) -> None:
+        if "\0" in value or not re.fullmatch(r"[\w-]+", name):
+            raise EditError(f"{name!r} and its value can't be an environment variable. Use letters, digits and _.")
+        with self._lock:
+            self.connection.secrets[name] = value
+            self._follow(None)
+
+    def enter(self, address: str) -> Fetch:
+        """For an address that the user typed, which may be fetched from now on."""
+        url = self._url_of(address.strip())
+        with self._lock:
+            if is_file_url(url):
+                self._typed_roots += [] if self._root_of(url) else [urljoin(url, ".")]
+            elif (endpoint := endpoint_of(url)) and (host := host_of(url)):
+                self._entered.add(endpoint)
+                self._typed_hosts.add(host)
+            else:
+                raise EditError(f"{address} is not a valid address. Write it as in https://shop.example/.")
+            self._drop(lambda page: isinstance(page, NoPage))
+        return Fetch(url)
+
+    def peek(self, fetch: Fetch) -> Page | NoPage | None:
+        if refusal := self._refusal(fetch):
+            return NoPage(refusal)
+        with self._lock:
+            if (page := self._cache.get(key(fetch))) is not None:
+                self._cache.move_to_end(key(fetch))
+            return page
+
+    def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+        era, known = self._era, [self.peek(fetch) for fetch in fetches]
+        missing = {key(fetch): fetch for fetch, page in zip(fetches, known, strict=True) if page is None}
+        fetched = {name: self._saved(fetch) for name, fetch in missing.items() if is_file_url(fetch.url)}
+        if live := {name: fetch for name, fetch in missing.items() if name not in fetched}:
+            process = self.connection.process(any(fetch.rendering for fetch in live.values()))
+            fetched.update(zip(live, process.pages(list(live.values()), self.reach), strict=True))
+        with self._lock:
+            for name, page in fetched.items():
+                if isinstance(page, Page):
+                    page.inputs = {field: list(values) for field, values in missing[name].inputs}
+                if era == self._era:
+                    fetched[name] = self._cache.setdefault(name, page)
+            self._trim()
+        return [page or fetched[key(fetch)] for fetch, page in zip(fetches, known, strict=True)]
+
+    def forget(self, fetch: Fetch) -> None:
+        with self._lock:
+            self._cache.pop(key(fetch), None)
+
+    def id_of(self, page: Page) -> str:
+        with self._lock:
+            if page not in self._ids:
+                self._ids[page] = str(next(self._numbers))
+                self._by_id[self._ids[page]] = page
+            return self._ids[page]
+
+    def page(self, page_id: str) -> Page:
+        with self._lock:
+            if (page := self._by_id.get(page_id)) is None:
+                raise EditError("That page is no longer held. Reload it.")
+            return page
+
+    def view_url(self, page: Page) -> str:
+        return f"/v/{self.view_key}/{self.id_of(page)}/page"
+
+    def asset(self, page: Page, url: str, accept: str) -> Asset | NoPage:
+        if is_file_url(url):
+            return read_saved(url, page.site_root)
+        if endpoint_of(url) is None:
+            return NoPage("Only http(s) assets are fetched.")
+        referer = urljoin(page.url, "/") if endpoint_of(page.url) and "@" not in page.url else None
+        return self.connection.process().asset(url, accept, referer, self.reach)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _url_of(self, address: str) -> str:
+        if not address:
+            raise EditError("Type a URL, or the path of a saved page.")
+        if not is_file_url(address) and re.match(r"[a-z][\w+.-]+://", address, re.IGNORECASE):
+            return address
+        try:
+            return typed_file(address, self.folder)
+        except EditError:
+            if not (bare := _BARE_HOST.match(address)) or address.startswith(".") or _PAGE_NAME.match(address):
+                raise
+            return f"{'http' if bare[1] or bare[2] else 'https'}://{address}"
+
+    def _refusal(self, fetch: Fetch) -> str | None:
+        """What holds whether or not we have the page."""
+        if is_file_url(fetch.url) and fetch.referer and not is_file_url(fetch.referer):
+            return Boundary(frozenset()).refusal(fetch.url)
+        return None
+
+    def _root_of(self, url: str) -> str | None:
+        with self._lock:
+            roots = filter(None, [self._boundary.site_root, *self._typed_roots])
+        return next((root for root in roots if may_read(root, self.folder) and holds(root, url)), None)
+
+    def _saved(self, fetch: Fetch) -> Page | NoPage:
+        if fetch.rendering or fetch.body is not None:
+            return NoPage("A saved site can't be rendered, or answer a POST. Use the live site, or serve the folder.")
+        root = self._root_of(fetch.referer or fetch.url)
+        if isinstance(file := read_saved(fetch.url, root), NoPage):
+            return file
+        try:
+            return Page.from_bytes(file.url, file.body, file.content_type, root)
+        except PageError as error:
+            return NoPage(str(error))
+
+    def _follow(self, plan: Plan | None) -> None:
+        if self.connection.follow(plan):
+            self._era += 1
+            self._drop(lambda page: isinstance(page, NoPage) or not page.site_root)
+
+    def _drop(self, is_stale: Callable[[Page | NoPage], bool]) -> None:
+        self._cache = OrderedDict((name, page) for name, page in self._cache.items() if not is_stale(page))
+
+    def _trim(self) -> None:
+        size = sum(len(page.source) for page in self._cache.values() if isinstance(page, Page))
+        while len(self._cache) > MAX_PAGES or size > MAX_CHARACTERS:
+            oldest = self._cache.popitem(last=False)[1]
+            size -= len(oldest.source) if isinstance(oldest, Page) else 0
+
+
+def _has_other_root(page: Page, root: str | None) -> bool:
+    return bool(root and page.site_root and page.site_root != root and holds(root, page.url))
+
+
+def _plan_of(rule: Rule) -> Plan | None:
+    """While a rule has errors, its start page can still be shown."""
+    start = Rule(Node("Wiccap", "Start", rule.root.steps[:1]), rule.params, rule.hosts, path=rule.path)
+    for candidate in (rule, start, replace(start, hosts=())):
+        with suppress(RuleError):
+            return compile_rule(candidate)
+    return None
