@@ -1,0 +1,80 @@
+// The assistants that ask something first.
+
+import { ask, enqueue } from "./api.js";
+import { choice, field, openDialog, ticked } from "./dialog.js";
+import { h } from "./dom.js";
+import { showError, withProgress } from "./notices.js";
+import { act, change, isWithin, nodes, parentId, state } from "./store.js";
+
+const trail = (id) => (id === "" ? [] : [...trail(parentId(id)), nodes.get(id).name]);
+
+export async function copyStructure() {
+  const isTarget = (node) => node.kind === "Section" && !node.children.length && !isWithin(state.selected, node.id);
+  const targets = await enqueue(() => [...nodes.values()].filter(isTarget));
+  if (!targets.length) {
+    return showError(new Error("There is no other empty Section to copy to. Make some with Extract Sections."));
+  }
+  const list = h(
+    "div",
+    { class: "choices" },
+    targets.map(({ id }) => choice({ type: "checkbox", value: id, checked: true }, trail(id).join(" › "))),
+  );
+  const tickAll = (on) => () => list.querySelectorAll("input").forEach((input) => (input.checked = on));
+  const shortcuts = h(
+    "div",
+    {},
+    h("button", { type: "button", onclick: tickAll(true) }, "Tick all"),
+    h("button", { type: "button", onclick: tickAll(false) }, "Tick none"),
+  );
+  const run = () => {
+    if (!ticked(list).length) throw new Error("Tick at least one Section.");
+    return withProgress("Copying…", () => change("copy-structure", { targets: ticked(list) }));
+  };
+  const text = "Each ticked Section gets the structure that you have built, and is checked against its own page.";
+  await openDialog({ title: "Copy Structure", text, body: [list, shortcuts], actions: [{ label: "Copy", run }] });
+}
+
+function formControl({ type, value, options }) {
+  if (options?.length && type !== "checkbox") {
+    return h("select", {}, options.map((each) => h("option", { value: each.value, selected: each.value === value }, each.text)));
+  }
+  if (type === "checkbox") return h("input", { type, checked: !["", "false"].includes(String(value ?? "").toLowerCase()) });
+  if (type === "textarea") return h("textarea", { rows: 3 }, value);
+  return h("input", { type: type === "password" ? type : "text", value, autocomplete: "off" });
+}
+
+const valueOf = (control) => (control.type === "checkbox" ? (control.checked ? "True" : "False") : control.value);
+
+/** Resolves to false if there is no form at that element. */
+export async function fillForm(element) {
+  const form = await ask("form/fields", { element }).catch(showError);
+  if (!form) return false;
+  const controls = form.fields.map(formControl);
+  const untouched = controls.map(valueOf);
+  const login = choice({ type: "checkbox", checked: form.login }, "This is a login", "Sent once, before the crawl");
+  const run = () => {
+    // The rule names only what was changed; the form supplies the rest each time.
+    const entries = form.fields.map(({ name }, n) => [name, valueOf(controls[n])]);
+    const values = Object.fromEntries(entries.filter(([, value], n) => value !== untouched[n]));
+    return change("form/fill", { element, values, login: login.control.checked });
+  };
+  await openDialog({
+    title: form.login ? "Log in" : "Fill in the form",
+    text: form.login && "The rule will name environment variables. What you type here is never saved.",
+    body: [form.fields.map(({ label, name }, n) => field(label || name, controls[n])), login],
+    actions: [{ label: "Submit", run }],
+  });
+  return true;
+}
+
+export async function suggest() {
+  const body = h(
+    "div",
+    { role: "radiogroup", "aria-label": "Scope" },
+    choice({ type: "radio", name: "scope", value: "page", checked: true }, "This page", "Its lists and their fields"),
+    choice({ type: "radio", name: "scope", value: "site" }, "The whole site", "Samples pages, so it takes longer"),
+  );
+  const text = "RoadRunner infers the nodes. Delete those that you don't need, or undo.";
+  if (!(await openDialog({ title: "Suggest a rule", text, body, actions: [{ label: "Infer" }] }))) return;
+  await withProgress("Inferring…", () => act("suggest", { scope: ticked(body)[0] }));
+}

@@ -1,0 +1,94 @@
+// The assistant toolbar, and which tool the next pick goes to.
+
+import { copyStructure, fillForm, suggest } from "./assistant-dialogs.js";
+import { shownPage } from "./browser.js";
+import { $, fill, h, roving } from "./dom.js";
+import { icon } from "./icons.js";
+import { showError, withProgress } from "./notices.js";
+import { act, onState, state } from "./store.js";
+
+const toggleRender = () => withProgress("Fetching…", () => act("render", () => ({ on: !state.page?.rendered })));
+
+const GROUPS = [
+  {
+    region: { label: "Extract Region", icon: "Region", hint: "Click the area that holds the list." },
+    record: { label: "Extract Record", icon: "Record", hint: "Click one entry of the list." },
+    item: { label: "Extract Item", icon: "Item", hint: "Click a value, or drag over a part of its text." },
+    refine: { label: "Refine", icon: "target", hint: "Click a wrong match to drop it, or a missed one to add it." },
+  },
+  {
+    sections: { label: "Extract Sections", icon: "sections", hint: "Click a link in the menu." },
+    copy: { label: "Copy Structure", icon: "copy", hint: "Give other Sections this one's nodes.", run: copyStructure },
+  },
+  {
+    follow: { label: "Follow link", icon: "link", hint: "Click the link to follow." },
+    next: { label: "Next page", icon: "next", hint: "Click the link to the list's next page." },
+    form: { label: "Fill form", icon: "form", hint: "Click anywhere in the form or login." },
+    render: { label: "Render with JavaScript", icon: "bolt", hint: "Load this page in Chromium.", run: toggleRender },
+  },
+  { suggest: { label: "Suggest", icon: "spark", hint: "Infer a rule for this page or the site.", run: suggest } },
+];
+const TOOLS = Object.assign({}, ...GROUPS);
+const listeners = [];
+let inspecting = false;
+
+export let armed = null;
+export const isPicking = () => armed !== null || inspecting;
+export const onToolChange = (listener) => listeners.push(listener);
+
+export function arm(tool) {
+  armed = tool;
+  for (const [name, { run }] of Object.entries(TOOLS)) if (!run) $(`tool-${name}`).ariaPressed = name === armed;
+  $("mode-pick").ariaPressed = isPicking();
+  $("mode-browse").ariaPressed = !isPicking();
+  $("viewport").classList.toggle("armed", armed !== null);
+  $("hint").textContent = armed ? `${TOOLS[armed].hint}  ↑ widens, Esc stops.` : "";
+  for (const listener of listeners) listener();
+}
+
+/** Gives the armed tool a pick: {element, text} from the page, or {span} from the source. */
+export async function applyTool(pick) {
+  const [tool, page] = [armed, shownPage];
+  // The next tool is armed at once, so that a quick second click isn't lost or taken for this tool.
+  const following = ["record", "item"].includes(tool) ? "item" : null;
+  arm(following);
+  const body = () => {
+    if (state.page?.id !== page) throw new Error("The page changed before that pick was applied. Pick again.");
+    return { tool, ...pick };
+  };
+  const worked = await (tool === "form" ? fillForm(pick.element) : act("pick", body));
+  if (!worked && armed === following) arm(tool);
+}
+
+function press(name) {
+  if (TOOLS[name].run) return TOOLS[name].run();
+  if (!state?.page?.view) return showError(new Error("There is no page to pick from. Type its address first."));
+  arm(name);
+  $("frame").focus();
+}
+
+const keyOf = (name) => Object.keys(TOOLS).filter((each) => !TOOLS[each].run).indexOf(name) + 1;
+export const pressNumber = (number) => Object.keys(TOOLS).filter((name) => keyOf(name) === number).forEach(press);
+
+function button([name, tool]) {
+  const title = tool.run ? tool.hint : `${tool.hint} (Alt+${keyOf(name)})`;
+  return h("button", { id: `tool-${name}`, title, onclick: () => press(name) }, icon(tool.icon), tool.label);
+}
+
+fill($("tools"), GROUPS.map((group) => h("div", { class: "group" }, Object.entries(group).map(button))));
+roving($("tools"));
+arm(null);
+
+$("mode-browse").addEventListener("click", () => {
+  inspecting = false;
+  arm(null);
+});
+$("mode-pick").addEventListener("click", () => {
+  inspecting = true;
+  arm(armed);
+});
+
+onState(({ page }, _, route) => {
+  $("tool-render").ariaPressed = Boolean(page?.rendered);
+  if (["new", "open", "skeleton"].includes(route)) arm(null);
+});
