@@ -11,6 +11,7 @@ demo: $(VENV)/.installed
 	@head -n 12 output/bbc.json
 
 test: system-packages lint
+	$(BIN)/python -m compileall -q wiccap_scrapy
 	$(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.installed-dev

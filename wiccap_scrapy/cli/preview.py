@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from wiccap_scrapy.api import extract_page
@@ -16,11 +17,12 @@ from wiccap_scrapy.rule.model import Rule, Step
 from wiccap_scrapy.rule.writer import short_form
 
 _SAMPLES = 3
+_ENOUGH_SOURCE = 350_000
 _SAMPLE_WIDTH = 60
 
 
 def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> None:
-    """Each of `pages` is taken as the start page. `reasons` are by an Item's path, or else its name."""
+    """The first few `pages` are each taken as the start page. `reasons` are by an Item's path, or else its name."""
     plan = compile_rule(rule)
     found: dict[int, list[Any]] = defaultdict(list)
     tried: Counter[int] = Counter()
@@ -31,6 +33,8 @@ def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> No
         tried[node.id] += 1
         filled[node.id] += bool(results)
 
+    before = accumulate((len(page.source) for page in pages), initial=0)
+    pages = [page for page, size in zip(pages, before, strict=False) if size < _ENOUGH_SOURCE]
     problems = [problem for page in pages for problem in extract_page(plan, page, observe).problems]
     rows = []
     for node in list(plan.root.walk())[1:]:

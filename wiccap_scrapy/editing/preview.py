@@ -75,7 +75,7 @@ def _values(value: Any, owner: NodePlan, node: NodePlan) -> list[Any]:
     """Those of `node`, inside one value of its ancestor `owner`."""
     if node is owner or node.parent is None:
         return [value]
-    found = []
+    found: list[Any] = []
     for holder in _values(value, owner, node.parent):
         inner = holder if node.parent.is_list else holder.get(node.name) if isinstance(holder, dict) else None
         if inner is not None:

@@ -65,7 +65,7 @@ class Trial:
 
     @cached_property
     def nodes(self) -> dict[Place, NodePlan]:
-        found = {(): self.plan.root}
+        found: dict[Place, NodePlan] = {(): self.plan.root}
         for place, node in places_in(self.plan.rule.root):
             if place and place[:-1] in found:
                 found[place] = next(child for child in found[place[:-1]].children if child.name == node.name)
@@ -96,7 +96,7 @@ class Trial:
         if self.focus is None or self.focus.kind != "html":
             return []
         numbers = element_numbers(self.focus)
-        found = []
+        found: list[list[Element]] = []
         for scope, results in self.searches(place):
             if scope.page is self.focus and results and len(found) < _HIGHLIGHTS:
                 found += self.elements_found(self.nodes[place], scope, results)

@@ -107,7 +107,7 @@ def _as_several(holder: Holder, surface: Surface, element: Element) -> Node | No
     wrappers = [above for above in surface.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
     for each in (element, *wrappers):
         kind = kind_of(each)
-        if len(kind) < 2 and each.tag != "li":
+        if (len(kind) < 2 and each.tag != "li") or (surface.root is None and each in surface.tops):
             continue
         css = selector_for_list(surface, _twins(each), must=[each])
         elsewhere = (Css(css).select(scope.tree()) for scope in holder.others)

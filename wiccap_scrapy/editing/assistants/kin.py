@@ -72,13 +72,19 @@ def _level(start: Element, was_clicked: bool) -> Kin | None:
     if not texts and not start.select_one("img") and start.tag != "img":
         return None
     score = min(len(members) + len(cousins), 40) * sqrt(min(texts or 1, 6))
-    if texts < 2 and start.tag not in ("li", "tr", "article"):
-        score *= 0.15  # More likely the values of one field.
+    if _are_fields(members) or (texts < 2 and start.tag not in ("li", "tr", "article")):
+        score *= 0.15  # More likely the parts of one Record.
     elif start.tag in ("td", "th", "dd") and not siblings:
         score *= 0.4
     elif was_clicked and start.tag in BLOCKS:
         score *= 3
     return Kin([*members, *cousins], siblings, score * (0.3 if cousins and len(members) < 2 else 1))
+
+
+def _are_fields(members: Sequence[Element]) -> bool:
+    """Each begins with a label of its own."""
+    leads = [re.match(r"\s*([^\W\d][\w ]{0,30}):", member.text) for member in members[:8]]
+    return len({lead[1] for lead in leads if lead}) > max(1, 0.7 * len(leads))
 
 
 def _alike_siblings(start: Element) -> list[Element]:
@@ -92,7 +98,9 @@ def _alike_siblings(start: Element) -> list[Element]:
 def _cousins(start: Element) -> list[Element]:
     """In a grid, the others stand in the neighbouring rows."""
     row = start.parent
-    if not isinstance(row, Element) or _texts([start]) < 2 or any(_has_words([n]) and not _is_like(n, start) for n in row.children):  # fmt: skip
+    if not isinstance(row, Element) or _texts([start]) < 2:
+        return []
+    if any(_has_words([node]) and not _is_like(node, start) for node in row.children):
         return []
     rows = (other for other in _alike_siblings(row) if other != row)
     return [cell for other in islice(rows, 20) for cell in _elements(other.children) if are_alike(start, cell)]

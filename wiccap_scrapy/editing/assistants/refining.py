@@ -79,7 +79,16 @@ def _list(node: Node, surface: Surface, element: Element, kept: list[Element], h
         missed = next(alike, _counterpart(element, kept[0]) if kept else None) or around[-1 if node.repetitive else 0]
         own = Selectors(surface).for_element(missed)[:20]
         unions = [(f"{css}, {each.css}", 3.5 + each.cost) for each in own] if css else []
-        chosen = selector_for_list(surface, [*kept, missed], extra=unions, must=[*kept, missed])
+        # What stands between the matches was left out on purpose, unless it is of the kind that was missed.
+        beside = {
+            each
+            for home in {match.parent for match in kept}
+            if home
+            for each in home.select("*")
+            if each.parent == home
+        }
+        left_out = {each for each in beside - {*kept} if kind_of(each) != kind_of(missed)}
+        chosen = selector_for_list(surface, [*kept, missed], left_out, unions, must=[*kept, missed])
     rest = node.steps[1:] if css else ()
     attribute = first.attr if isinstance(first, ByPath) else None
     return replace(node, steps=(ByPath(css=chosen, attr=attribute), *rest), multiple=node.kind == "Item")
