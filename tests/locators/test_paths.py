@@ -1,8 +1,12 @@
+import random
+from urllib.parse import urljoin
+
 import pytest
 from itemloaders import ItemLoader
 from itemloaders.processors import Compose, MapCompose, TakeFirst
 
 from support import tree_of, value_of
+from wiccap_scrapy.page.urls import resolve
 from wiccap_scrapy import parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.page.page import Page
@@ -68,3 +72,12 @@ def test_a_compiled_item_is_an_item_loader_processor():
     loader = Loader()
     loader.add_value("name", WholePage(Page("http://shop.test/", "<h1>Mug</h1>")))
     assert loader.load_item() == {"name": "MUG"}
+
+
+def test_links_resolve_as_urljoin_resolves_them():
+    rng = random.Random(0)
+    bases = ["http://a.test", "https://u@a.test:81/x/y.html?q=/1#f", "http://a.test/x//y/../", "http://a.test/x;p", "file:///x/y"]
+    pieces = ["/", "/", "a", "b.html", ".", "..", "?", "q=1", "#", ";", ":", "%2F", "é", " ", "&", "-"]
+    for _ in range(5000):
+        base, reference = rng.choice(bases), "".join(rng.choices(pieces, k=rng.randint(0, 5))).strip()
+        assert resolve(base, reference) == urljoin(base, reference), (base, reference)

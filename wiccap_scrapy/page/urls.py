@@ -1,13 +1,16 @@
 """The address that a link or an image stands for."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urljoin
 
 from turbohtml import Element, unescape
 
 _LAZY_IMAGE = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-original-src", "data-echo")
+_ORDINARY = frozenset({"src", "alt", "class", "id", "title", "width", "height", "loading"})
 _SRCSET_ENTRY = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s+([\d.]*)[^,]*|,*$)")
 _BACKGROUND = re.compile(r"url\(\s*['\"]?([^'\")]+)")
+_PLAIN_PATH = re.compile(r"/?(?:[\w%~-][\w.%~+,=-]*+/)*+[\w%~-][\w.%~+,=-]*+/?(?:\?[\w.%~+,=&/-]+)?", re.ASCII)
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -16,7 +19,15 @@ def resolve(base: str, reference: str, site_root: str | None = None) -> str:
     if site_root and reference.startswith("/") and base.startswith("file:"):
         # In a saved site, "/" is its folder.
         return "https:" + reference if reference.startswith("//") else urljoin(site_root, "." + reference)
+    if _PLAIN_PATH.fullmatch(reference) and (start := _origin_and_folder(base)):
+        return start[reference[0] != "/"] + reference  # As urljoin would, in a tenth of its time.
     return urljoin(base, reference)
+
+
+@lru_cache(maxsize=64)
+def _origin_and_folder(base: str) -> tuple[str, str] | None:
+    is_web = base.startswith(("http://", "https://"))
+    return (urljoin(base, "/x")[:-2], urljoin(base, "x")[:-1]) if is_web else None
 
 
 def unescape_url(markup: str) -> str:
@@ -34,6 +45,10 @@ def link_of(element: Element) -> str | None:
 
 
 def image_of(element: Element) -> str | None:
+    if element.tag == "img" and _ORDINARY.issuperset(element.attrs):
+        address = element.attr("src") or ""
+        if address.strip() and "data:" not in address:
+            return address
     candidates = [element, *element.select("img"), *element.select("source, [style]")]
     if element.tag == "img" and isinstance(parent := element.parent, Element) and parent.tag == "picture":
         candidates += parent.select("source")
