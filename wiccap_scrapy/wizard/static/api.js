@@ -41,7 +41,10 @@ export async function request(route, body) {
   if (offline) throw new ApiError("The wizard's server doesn't answer.", { offline });
   const answer = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : {};
   if (response.ok) return answer;
-  throw new ApiError(answer.error ?? `The wizard failed (HTTP ${response.status}). Its terminal has the details.`, answer);
+  throw new ApiError(
+    answer.error ?? `The wizard failed (HTTP ${response.status}). Its terminal has the details.`,
+    answer,
+  );
 }
 
 /** Runs the work after all that was queued before it. */

@@ -36,9 +36,15 @@ export async function copyStructure() {
 
 function formControl({ type, value, options }) {
   if (options?.length && type !== "checkbox") {
-    return h("select", {}, options.map((each) => h("option", { value: each.value, selected: each.value === value }, each.text)));
+    const offered = options.some((each) => each.value === value) ? options : [{ value, text: "" }, ...options];
+    return h(
+      "select",
+      {},
+      offered.map((each) => new Option(each.text, each.value, false, each.value === value)),
+    );
   }
-  if (type === "checkbox") return h("input", { type, checked: !["", "false"].includes(String(value ?? "").toLowerCase()) });
+  if (type === "checkbox")
+    return h("input", { type, checked: !["", "false"].includes(String(value ?? "").toLowerCase()) });
   if (type === "textarea") return h("textarea", { rows: 3 }, value);
   return h("input", { type: type === "password" ? type : "text", value, autocomplete: "off" });
 }

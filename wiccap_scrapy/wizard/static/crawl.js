@@ -21,8 +21,10 @@ const FORMATS = { json: "JSON", xml: "XML", csv: "CSV", jsonl: "JSON Lines" };
 let timer = null;
 
 function body({ status, summary, tree }) {
-  if (status === "idle") return emptyState("No test crawl yet", "Run test crawl fetches the site with this rule, as wiccap run would.");
-  if (status === "running") return emptyState("Crawling…", "You can go on editing. The crawl keeps the rule that it started with.");
+  if (status === "idle")
+    return emptyState("No test crawl yet", "Run test crawl fetches the site with this rule, as wiccap run would.");
+  if (status === "running")
+    return emptyState("Crawling…", "You can go on editing. The crawl keeps the rule that it started with.");
   return h("div", { class: "outcome" }, tree && dataTree(tree), summary && h("pre", {}, summary));
 }
 
@@ -30,7 +32,12 @@ function draw(crawl) {
   const { status, pages, records, errors, seconds } = crawl;
   const [label, level] = STATUSES[status];
   const running = status === "running";
-  const counts = [plural(pages, "page"), plural(records, "record"), plural(errors, "error"), `${seconds.toFixed(1)} s`].join(" · ");
+  const counts = [
+    plural(pages, "page"),
+    plural(records, "record"),
+    plural(errors, "error"),
+    `${seconds.toFixed(1)} s`,
+  ].join(" · ");
   if ($("crawl").dataset.status === "running" && !running) say(`Test crawl: ${label.toLowerCase()}. ${counts}`);
   if ($("crawl").dataset.status !== status) $("crawl-status").textContent = label;
   $("crawl").dataset.status = status;
@@ -56,5 +63,10 @@ $("run").addEventListener("click", async () => {
 $("cancel").addEventListener("click", () => reported(request("crawl/cancel", {}).then(draw)));
 
 const download = ([format, name]) =>
-  h("a", { href: downloadUrl("crawl/data", { format }), download: true, title: `Download as ${name}` }, icon("download"), name);
+  h(
+    "a",
+    { href: downloadUrl("crawl/data", { format }), download: true, title: `Download as ${name}` },
+    icon("download"),
+    name,
+  );
 fill($("downloads"), Object.entries(FORMATS).map(download));

@@ -8,7 +8,9 @@ function entry(key, value, open) {
     const kind = value === null ? "missing" : typeof value;
     return h("div", { class: "leaf" }, name, h("span", { class: kind }, String(value)));
   }
-  const size = Array.isArray(value) ? plural(value.length, "entry", "entries") : plural(Object.keys(value).length, "field");
+  const size = Array.isArray(value)
+    ? plural(value.length, "entry", "entries")
+    : plural(Object.keys(value).length, "field");
   const branch = h("details", { open }, h("summary", {}, name, h("small", {}, size)));
   const build = () => branch.append(...entries(value));
   if (open) build();

@@ -11,7 +11,11 @@ export function openDialog({ title, text, body, actions = [], dismiss = "Cancel"
   const buttons = actions.map(({ label }, n) =>
     n === actions.length - 1
       ? h("button", { class: "primary" }, label)
-      : h("button", { class: "framed", type: "button", onclick: () => form.reportValidity() && run(actions[n]) }, label),
+      : h(
+          "button",
+          { class: "framed", type: "button", onclick: () => form.reportValidity() && run(actions[n]) },
+          label,
+        ),
   );
   const close = h("button", { class: "framed", type: "button", onclick: () => finish(null) }, dismiss);
   const form = h(
@@ -54,7 +58,8 @@ export function openDialog({ title, text, body, actions = [], dismiss = "Cancel"
   return new Promise((settle) => (resolve = settle));
 }
 
-export const confirmed = async (title, text, label) => (await openDialog({ title, text, actions: [{ label }] })) !== null;
+export const confirmed = async (title, text, label) =>
+  (await openDialog({ title, text, actions: [{ label }] })) !== null;
 
 let controls = 0;
 

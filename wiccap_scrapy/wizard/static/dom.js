@@ -22,7 +22,8 @@ export function setAttribute(element, name, value) {
   else element.setAttribute(name, value);
 }
 
-export const plural = (count, noun, nouns = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : nouns}`;
+export const plural = (count, noun, nouns = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : nouns}`;
 
 export const emptyState = (title, text, ...more) =>
   h("div", { class: "empty" }, h("h3", {}, title), text && h("p", {}, text), more);

@@ -44,11 +44,20 @@ export async function save(asNew = false) {
 async function chooseRule({ route, title, text, label, withBundled }) {
   const files = await ask("files").catch(showError);
   if (!files || !(await mayDiscard())) return;
-  const paths = [...files.rules.map((path) => [path]), ...(withBundled ? files.bundled.map((name) => [name, "Bundled"]) : [])];
+  const paths = [
+    ...files.rules.map((path) => [path]),
+    ...(withBundled ? files.bundled.map((name) => [name, "Bundled"]) : []),
+  ];
   if (!paths.length) return openDialog({ title, text: `There are no rules under ${files.folder}.`, dismiss: "Close" });
-  const option = ([path, detail], n) => choice({ type: "radio", name: "rule", value: path, checked: n === 0 }, path, detail);
+  const option = ([path, detail], n) =>
+    choice({ type: "radio", name: "rule", value: path, checked: n === 0 }, path, detail);
   const body = h("div", { class: "choices", role: "radiogroup", "aria-label": "Rules" }, paths.map(option));
-  await openDialog({ title, text, body, actions: [{ label, run: () => replaceRule(route, { path: ticked(body)[0] }) }] });
+  await openDialog({
+    title,
+    text,
+    body,
+    actions: [{ label, run: () => replaceRule(route, { path: ticked(body)[0] }) }],
+  });
 }
 
 export const open = () =>

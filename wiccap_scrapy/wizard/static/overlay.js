@@ -10,7 +10,13 @@ let scheduled = false;
 
 export const colourOf = (id) => `colour-${Number(id.split(".").at(-1)) % COLOURS}`;
 export const describe = (element) =>
-  element.localName + (element.id ? `#${element.getAttribute("id")}` : [...element.classList].slice(0, 2).map((name) => `.${name}`).join(""));
+  element.localName +
+  (element.id
+    ? `#${element.getAttribute("id")}`
+    : [...element.classList]
+        .slice(0, 2)
+        .map((name) => `.${name}`)
+        .join(""));
 
 export function outline(element) {
   pointed = element;
@@ -18,10 +24,17 @@ export function outline(element) {
 }
 
 function bounds(elements) {
-  const rects = elements.map((element) => element?.getBoundingClientRect()).filter((rect) => rect?.width || rect?.height);
+  const rects = elements
+    .map((element) => element?.getBoundingClientRect())
+    .filter((rect) => rect?.width || rect?.height);
   if (!rects.length) return null;
   const edge = (side, pick) => rects.reduce((most, rect) => pick(most, rect[side]), rects[0][side]);
-  return { left: edge("left", Math.min), top: edge("top", Math.min), right: edge("right", Math.max), bottom: edge("bottom", Math.max) };
+  return {
+    left: edge("left", Math.min),
+    top: edge("top", Math.min),
+    right: edge("right", Math.max),
+    bottom: edge("bottom", Math.max),
+  };
 }
 
 const inView = (rect) => rect && rect.bottom > 0 && rect.top < $("frame").clientHeight;
@@ -31,7 +44,12 @@ function box(elements, kind, label) {
   if (!inView(rect)) return null;
   const drawn = h("div", { class: `box ${kind} ${rect.top < 18 ? "at-top" : ""}` }, label && h("span", {}, label));
   const { left, top, right, bottom } = rect;
-  Object.assign(drawn.style, { left: `${left}px`, top: `${top}px`, width: `${right - left}px`, height: `${bottom - top}px` });
+  Object.assign(drawn.style, {
+    left: `${left}px`,
+    top: `${top}px`,
+    width: `${right - left}px`,
+    height: `${bottom - top}px`,
+  });
   return drawn;
 }
 

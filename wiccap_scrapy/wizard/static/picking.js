@@ -134,7 +134,8 @@ onPageLoad((page) => {
   forget();
   const handlers = { click: onClick, keydown: onKey, mousemove: onHover, mousedown: onPress };
   for (const [name, handler] of Object.entries(handlers)) page.addEventListener(name, handler, true);
-  for (const name of ["submit", "auxclick", "dragstart"]) page.addEventListener(name, (event) => event.preventDefault(), true);
+  for (const name of ["submit", "auxclick", "dragstart"])
+    page.addEventListener(name, (event) => event.preventDefault(), true);
   page.addEventListener("focusin", ({ target }) => isPicking() && !hovered && point(stamped(target)));
   page.documentElement.addEventListener("mouseleave", () => {
     hovered = null;

@@ -18,7 +18,7 @@ function heading({ name, node, filled, total }) {
     { scope: "col", class: node === state.selected && "current" },
     h(
       "button",
-      { title: `Filled in ${filled} of ${total}`, onclick: () => select(node, true) },
+      { title: `Filled in ${filled} of ${total}`, onclick: () => node && select(node, true) },
       node in state.child_matches && h("span", { class: `swatch ${colourOf(node)}` }),
       name,
       total > 0 && h("span", { class: `badge ${level}` }, `${rate}%`),
@@ -37,15 +37,22 @@ const table = ({ title, columns, rows }) =>
     "table",
     { "aria-label": title },
     h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "#"), columns.map(heading))),
-    h("tbody", {}, rows.map((row, n) => h("tr", {}, h("td", {}, n + 1), row.map(cell)))),
+    h(
+      "tbody",
+      {},
+      rows.map((row, n) => h("tr", {}, h("td", {}, n + 1), row.map(cell))),
+    ),
   );
 
 function content(preview) {
-  if (nodes.size === 1) return emptyState("No data yet", "Press Extract Record, then click one entry of a list in the page.");
+  if (nodes.size === 1)
+    return emptyState("No data yet", "Press Extract Record, then click one entry of a list in the page.");
   if (!preview) return emptyState("The rule can't run yet", "Mend the problems that are listed under the tree.");
   if (!asTable) return dataTree(preview.tree);
-  if (!preview.columns.length) return emptyState("No Items here yet", "Press Extract Item, then click a value in the page.");
-  if (!preview.rows.length) return emptyState("Nothing matched", "Click the node in the tree to fetch its page, or use Refine.");
+  if (!preview.columns.length)
+    return emptyState("No Items here yet", "Press Extract Item, then click a value in the page.");
+  if (!preview.rows.length)
+    return emptyState("Nothing matched", "Click the node in the tree to fetch its page, or use Refine.");
   return table(preview);
 }
 
@@ -63,7 +70,11 @@ function draw() {
   $("as-table").ariaPressed = asTable;
   $("as-tree").ariaPressed = !asTable;
   fill($("preview-summary"), preview && nodes.size > 1 && summary(preview));
-  fill($("preview-body"), preview?.problems.map((text) => note("warning", text)), content(preview));
+  fill(
+    $("preview-body"),
+    preview?.problems.map((text) => note("warning", text)),
+    content(preview),
+  );
 }
 
 for (const id of ["as-table", "as-tree"]) {

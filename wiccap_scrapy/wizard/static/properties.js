@@ -5,6 +5,7 @@ import { icon } from "./icons.js";
 import { showError } from "./notices.js";
 import { change, onState, selectedNode, state } from "./store.js";
 
+const folded = new Set();
 let layout = null;
 let updates = new Map();
 
@@ -12,7 +13,11 @@ function controlFor({ type, choices = [] }) {
   if (type === "bool") return h("input", { type: "checkbox" });
   if (type === "xml") return h("textarea", { rows: 7, spellcheck: "false", wrap: "off" });
   if (type === "text") return h("input", { type: "text", spellcheck: "false", autocomplete: "off" });
-  return h("select", {}, [...new Set(["", ...choices])].map((value) => h("option", { value }, value)));
+  return h(
+    "select",
+    {},
+    choices.map((value) => h("option", { value }, value)),
+  );
 }
 
 function editor(node, property) {
@@ -33,7 +38,8 @@ function editor(node, property) {
     latest = fresh;
     if (edited) return;
     const value = fresh.value ?? "";
-    if (control.options && ![...control.options].some((option) => option.value === value)) control.add(new Option(value));
+    if (control.options && ![...control.options].some((option) => option.value === value))
+      control.add(new Option(value));
     if (control[key] !== value) control[key] = value;
     setError(fresh.error);
   }
@@ -76,7 +82,15 @@ function build() {
   updates = new Map();
   const groups = [...Map.groupBy(state.properties, (property) => property.group)];
   const group = ([title, properties]) =>
-    h("details", { open: true }, h("summary", {}, title), properties.map((each) => editor(state.selected, each)));
+    h(
+      "details",
+      {
+        open: !folded.has(title) || properties.some((each) => each.error),
+        ontoggle: ({ target }) => (target.open ? folded.delete(title) : folded.add(title)),
+      },
+      h("summary", {}, title),
+      properties.map((each) => editor(state.selected, each)),
+    );
   fill($("properties"), groups.map(group));
   if (focused) $(focused)?.focus();
 }

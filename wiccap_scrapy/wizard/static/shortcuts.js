@@ -51,7 +51,8 @@ function commitAndSave(asNew) {
 }
 
 function commandFor(event) {
-  if (event.key === "F6") return () => (document.activeElement === $("frame") ? rowOf(state.selected) : $("frame")).focus();
+  if (event.key === "F6")
+    return () => (document.activeElement === $("frame") ? rowOf(state.selected) : $("frame")).focus();
   const typing = isTyping(event.target);
   if (event.altKey) return !typing && /^Digit[1-8]$/.test(event.code) && (() => pressNumber(Number(event.code.at(-1))));
   if (!event.ctrlKey && !event.metaKey) return null;

@@ -68,7 +68,8 @@ export class SourceView {
     if (!span || !scroll) return;
     const top = this.#rows.findLastIndex((row) => row.start <= span[0]) * ROW_HEIGHT;
     const { scrollTop, clientHeight } = this.scroller;
-    if (top < scrollTop || top > scrollTop + clientHeight - 2 * ROW_HEIGHT) this.scroller.scrollTop = top - 2 * ROW_HEIGHT;
+    if (top < scrollTop || top > scrollTop + clientHeight - 2 * ROW_HEIGHT)
+      this.scroller.scrollTop = top - 2 * ROW_HEIGHT;
     this.#draw();
   }
 

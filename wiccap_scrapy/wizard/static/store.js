@@ -1,6 +1,6 @@
 // The server's State, which every pane draws, and the actions that replace it.
 
-import { enqueue, request } from "./api.js";
+import { ApiError, enqueue, request } from "./api.js";
 import { clearError, say, showError } from "./notices.js";
 
 export let state = null;
@@ -47,6 +47,7 @@ export async function reported(work) {
     await work;
     return true;
   } catch (error) {
+    if (!(error instanceof ApiError)) reportError(error);
     say("");
     showError(error);
     return false;

@@ -1,5 +1,6 @@
 // The assistant toolbar, and which tool the next pick goes to.
 
+import { ApiError } from "./api.js";
 import { copyStructure, fillForm, suggest } from "./assistant-dialogs.js";
 import { shownPage } from "./browser.js";
 import { $, fill, h, roving } from "./dom.js";
@@ -29,6 +30,7 @@ const GROUPS = [
   { suggest: { label: "Suggest", icon: "spark", hint: "Infer a rule for this page or the site.", run: suggest } },
 ];
 const TOOLS = Object.assign({}, ...GROUPS);
+const PICK_TOOLS = Object.keys(TOOLS).filter((name) => !TOOLS[name].run);
 const listeners = [];
 let inspecting = false;
 
@@ -38,7 +40,7 @@ export const onToolChange = (listener) => listeners.push(listener);
 
 export function arm(tool) {
   armed = tool;
-  for (const [name, { run }] of Object.entries(TOOLS)) if (!run) $(`tool-${name}`).ariaPressed = name === armed;
+  for (const name of PICK_TOOLS) $(`tool-${name}`).ariaPressed = name === armed;
   $("mode-pick").ariaPressed = isPicking();
   $("mode-browse").ariaPressed = !isPicking();
   $("viewport").classList.toggle("armed", armed !== null);
@@ -53,7 +55,7 @@ export async function applyTool(pick) {
   const following = ["record", "item"].includes(tool) ? "item" : null;
   arm(following);
   const body = () => {
-    if (state.page?.id !== page) throw new Error("The page changed before that pick was applied. Pick again.");
+    if (state.page?.id !== page) throw new ApiError("The page changed before that pick was applied. Pick again.");
     return { tool, ...pick };
   };
   const worked = await (tool === "form" ? fillForm(pick.element) : act("pick", body));
@@ -67,15 +69,17 @@ function press(name) {
   $("frame").focus();
 }
 
-const keyOf = (name) => Object.keys(TOOLS).filter((each) => !TOOLS[each].run).indexOf(name) + 1;
-export const pressNumber = (number) => Object.keys(TOOLS).filter((name) => keyOf(name) === number).forEach(press);
+export const pressNumber = (number) => press(PICK_TOOLS[number - 1]);
 
 function button([name, tool]) {
-  const title = tool.run ? tool.hint : `${tool.hint} (Alt+${keyOf(name)})`;
+  const title = tool.run ? tool.hint : `${tool.hint} (Alt+${PICK_TOOLS.indexOf(name) + 1})`;
   return h("button", { id: `tool-${name}`, title, onclick: () => press(name) }, icon(tool.icon), tool.label);
 }
 
-fill($("tools"), GROUPS.map((group) => h("div", { class: "group" }, Object.entries(group).map(button))));
+fill(
+  $("tools"),
+  GROUPS.map((group) => h("div", { class: "group" }, Object.entries(group).map(button))),
+);
 roving($("tools"));
 arm(null);
 

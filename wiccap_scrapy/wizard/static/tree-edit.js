@@ -19,12 +19,16 @@ const container = () => (selectedNode().kind === "Item" ? parentId(state.selecte
 const rename = () => enqueue(() => startRename(state.selected));
 const remove = () => act("node/delete", () => ({ node: state.selected }));
 const copy = () => act("node/copy", () => ({ node: state.selected }));
-const paste = () => act("node/paste", () => ({ parent: container() }));
+const paste = () => act("node/paste", () => ({ parent: state.selected }));
 
 async function add() {
   const [parent, usual] = await enqueue(() => [nodes.get(container()), USUAL_CHILD[selectedNode().kind]]);
   const option = ([kind, detail]) =>
-    choice({ type: "radio", name: "kind", value: kind, checked: kind === usual, autofocus: kind === usual }, kind, detail);
+    choice(
+      { type: "radio", name: "kind", value: kind, checked: kind === usual, autofocus: kind === usual },
+      kind,
+      detail,
+    );
   const body = h("div", { role: "radiogroup", "aria-label": "Kind" }, Object.entries(KINDS).map(option));
   if (!(await openDialog({ title: `Add a node to ${parent.name}`, body, actions: [{ label: "Add" }] }))) return;
   const [kind] = ticked(body);

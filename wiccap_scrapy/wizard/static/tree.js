@@ -35,7 +35,8 @@ function count({ found, tried, kind, repeats }) {
 }
 
 function drawRow(node, current) {
-  const row = rows.get(node.id) ?? h("div", { role: "treeitem", "data-node": node.id, draggable: String(node.id !== "") });
+  const row =
+    rows.get(node.id) ?? h("div", { role: "treeitem", "data-node": node.id, draggable: String(node.id !== "") });
   rows.set(node.id, row);
   const level = node.id ? node.id.split(".").length : 0;
   const unmapped = !node.mapped && node.id !== "" && (node.kind === "Item" || node.kind === "Record");
@@ -92,7 +93,12 @@ function drawProblems() {
     h(
       "li",
       { class: warning ? "warning" : "error" },
-      h("button", { title: message, onclick: () => select(node ?? "", false) }, icon("warning"), h("span", {}, message)),
+      h(
+        "button",
+        { title: message, onclick: () => select(node ?? "", false) },
+        icon("warning"),
+        h("span", {}, message),
+      ),
     );
   fill($("problems"), state.problems.slice(0, 100).map(entry)).hidden = !state.problems.length;
 }

@@ -12,7 +12,9 @@ export const hasDraft = () => sessionStorage.getItem(DRAFT) !== null;
 
 function draw(error = "") {
   $("xml-apply").disabled = $("xml-discard").disabled = !hasDraft();
-  $("xml-status").textContent = hasDraft() ? "Edited. Apply replaces the rule with this text." : "This is what Save writes. You can edit it.";
+  $("xml-status").textContent = hasDraft()
+    ? "Edited. Apply replaces the rule with this text."
+    : "This is what Save writes. You can edit it.";
   $("xml-error").hidden = !error;
   $("xml-error").textContent = error;
 }
@@ -50,7 +52,10 @@ editor.addEventListener("input", () => {
   sessionStorage.setItem(DRAFT, editor.value);
   draw($("xml-error").textContent);
 });
-editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && applyDraft());
+editor.addEventListener(
+  "keydown",
+  (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && applyDraft(),
+);
 $("xml-apply").addEventListener("click", applyDraft);
 $("xml-discard").addEventListener("click", dropDraft);
 draw();
