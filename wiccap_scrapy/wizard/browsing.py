@@ -1,0 +1,113 @@
+"""The mini browser's history."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import urldefrag
+from weakref import WeakKeyDictionary
+
+from wiccap_scrapy.editing.assistants.desk import element_of
+from wiccap_scrapy.editing.draft import History
+from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.wizard.pages import PageStore
+
+_MAX_VISITS = 100
+
+
+class WatchedPages:
+    """The store, with a note of each page's request, and a count of the times that pages were fetched."""
+
+    def __init__(self, store: PageStore) -> None:
+        self.store = store
+        self.fetches: WeakKeyDictionary[Page, Fetch] = WeakKeyDictionary()
+        self.changes = 0
+
+    def peek(self, fetch: Fetch) -> Page | NoPage | None:
+        if isinstance(page := self.store.peek(fetch), Page):
+            self.fetches[page] = fetch
+        return page
+
+    def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+        self.changes += any(self.store.peek(fetch) is None for fetch in fetches)
+        pages = self.store.get(fetches)
+        self.fetches.update({page: fetch for page, fetch in zip(pages, fetches, strict=True) if isinstance(page, Page)})
+        return pages
+
+
+class Browser:
+    def __init__(self, store: PageStore) -> None:
+        self.store = store
+        self.pages = WatchedPages(store)
+        self.history: History[_Visit | None] = History(None, _MAX_VISITS)
+
+    @property
+    def page(self) -> Page | None:
+        return visit.page if (visit := self.history.now) and isinstance(visit.page, Page) else None
+
+    @property
+    def fetch(self) -> Fetch | None:
+        return visit.fetch if (visit := self.history.now) else None
+
+    def shown(self) -> Page:
+        if self.page is None:
+            raise EditError("No page is open. Type an address first.")
+        return self.page
+
+    def visit(self, fetch: Fetch) -> None:
+        self.show(self.pages.get([fetch])[0], fetch)
+
+    def show(self, page: Page | NoPage, fetch: Fetch | None = None) -> None:
+        if isinstance(page, Page) and page is self.page:
+            return
+        visit = _Visit(fetch or self._fetch_of(page), page)
+        if self.history.now is None or self.history.now.fetch == visit.fetch:
+            self.history.now = visit
+        else:
+            self.history.add(visit)
+
+    def click(self, number: int) -> None:
+        page = self.shown()
+        if (link := element_of(page, number).closest("a[href], area[href]")) is None:
+            return
+        url = urldefrag(page.absolute(link.attr("href") or "")).url
+        if not url.lower().startswith(("http:", "https:", "file:")):
+            raise EditError("That link does not lead to a page. If a script handles it, use Render with JavaScript.")
+        if url != urldefrag(page.url).url:
+            self.visit(Fetch(url, encoding=page.encoding, referer=page.url))
+
+    def step(self, forward: bool) -> None:
+        self.history.step(forward)
+        self.refresh()
+
+    def reload(self) -> None:
+        if self.fetch:
+            self.store.forget(self.fetch)
+            self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
+
+    def refresh(self) -> None:
+        """A page is known by its identity, so one that the store has let go of is fetched again."""
+        if self.fetch and self.page and self.store.peek(self.fetch) is not self.page:
+            self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
+
+    def _fetch_of(self, page: Page | NoPage) -> Fetch | None:
+        return self.pages.fetches.get(page) if isinstance(page, Page) else None
+
+    def describe(self) -> dict[str, Any] | None:
+        if (visit := self.history.now) is None:
+            return None
+        page = self.page
+        return {
+            "id": page and self.store.id_of(page),
+            "url": page.url if page else visit.fetch.url if visit.fetch else "",
+            "view": page and self.store.view_url(page),
+            "error": visit.page.reason or "The page was not fetched." if isinstance(visit.page, NoPage) else None,
+            "rendered": bool(visit.fetch and visit.fetch.rendering),
+            "can_back": bool(self.history.past),
+            "can_forward": bool(self.history.future),
+        }
+
+
+class _Visit(NamedTuple):
+    fetch: Fetch | None
+    page: Page | NoPage

@@ -1,0 +1,26 @@
+"""Fills in a form, and keeps its passwords out of the rule."""
+
+import re
+from collections.abc import Mapping
+
+from wiccap_scrapy.editing.assistants import fill_form, form_fields
+from wiccap_scrapy.wizard.session import Session
+
+_PLACEHOLDER = re.compile(r"\{env:[\w-]+\}")
+
+
+def fill(session: Session, element: int, values: Mapping[str, str], login: bool) -> None:
+    fields = form_fields(session.browser.shown(), element)["fields"]
+    typed = {field["name"]: values.get(field["name"], "") for field in fields if field["type"] == "password"}
+    passwords = [name for name, value in typed.items() if value and not _PLACEHOLDER.fullmatch(value)]
+    site = re.sub(r"[^A-Z0-9]+", "_", session.rule.name.upper()).strip("_0123456789") or "SITE"
+    variables = {name: f"{site}_PASSWORD{f'_{n}' if n > 1 else ''}" for n, name in enumerate(passwords, 1)}
+    for name, variable in variables.items():
+        session.store.set_secret(variable, values[name])
+    masked = {**values, **{name: f"{{env:{variable}}}" for name, variable in variables.items()}}
+    session.assist(lambda desk: fill_form(desk, element, masked, login))
+    if login:
+        session.browser.pages.changes += 1  # The store has dropped the pages from before.
+        session.show(session.now.selected)
+    if variables:
+        session.say(f"The password is not saved. To run the rule, set {' and '.join(variables.values())} to it.")

@@ -1,0 +1,90 @@
+"""All that the front end shows, as JSON."""
+
+from typing import Any
+
+from wiccap_scrapy.editing.preview import preview
+from wiccap_scrapy.editing.properties import properties_of, summary_of
+from wiccap_scrapy.editing.tree import EditError, Place, node_at
+from wiccap_scrapy.editing.trial import Trial
+from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.wizard.session import Session
+
+
+def id_of(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
+def place_of(node_id: str) -> Place:
+    try:
+        return tuple(map(int, node_id.split("."))) if node_id else ()
+    except ValueError:
+        raise EditError(f"{node_id!r} is not a node's id. Give its positions, as in 0.2.") from None
+
+
+def state_of(session: Session) -> dict[str, Any]:
+    now, trial = session.now, session.trial()
+    selected, path = now.selected, now.document.path
+    items = [
+        (*selected, at) for at, child in enumerate(node_at(session.rule, selected).children) if child.kind == "Item"
+    ]
+    return {
+        "file": {
+            "path": path and session.files.name_of(path),
+            "dirty": now.is_dirty,
+            "changed_on_disk": now.document.has_changed_on_disk(),
+        },
+        "can_undo": bool(session.versions.past),
+        "can_redo": bool(session.versions.future),
+        "can_paste": session.clipboard is not None,
+        "selected": id_of(selected),
+        "tree": _node(session, trial, session.rule.root, ()),
+        "problems": [
+            {"node": id_of(each.place), "message": each.message, "warning": each.is_warning}
+            for each in session.diagnosis.findings
+        ],
+        "page": session.browser.describe(),
+        "matches": trial.matches(selected) if trial else [],
+        "child_matches": {id_of(place): trial.matches(place) for place in items} if trial else {},
+        "preview": trial and _preview(session, trial),
+        "properties": _properties(session),
+        "message": session.message,
+        "rename": session.offers_rename,
+    }
+
+
+def _node(session: Session, trial: Trial | None, node: Node, place: Place) -> dict[str, Any]:
+    found, tried = trial.counts(place) if trial else (0, 0)
+    are_warnings = [each.is_warning for each in session.diagnosis.findings if each.place == place]
+    return {
+        "id": id_of(place),
+        "kind": node.kind,
+        "name": node.name,
+        "summary": ", ".join(filter(None, (summary_of(node), node.like and f"Like: {node.like}"))),
+        "mapped": bool(node.steps),
+        "link": any(isinstance(step, Link) for step in node.steps),
+        "repeats": node.repetitive or node.multiple,
+        "found": found if tried else None,
+        "tried": tried or None,
+        "problem": ("warning" if all(are_warnings) else "error") if are_warnings else None,
+        "note": session.now.notes.get(place),
+        "children": [_node(session, trial, child, (*place, at)) for at, child in enumerate(node.children)],
+    }
+
+
+def _preview(session: Session, trial: Trial) -> dict[str, Any]:
+    shown = preview(trial, session.now.selected)
+    if session.diagnosis.has_errors:
+        shown["problems"] = [
+            "The rule has errors. This preview leaves out the parts that have them.",
+            *shown["problems"],
+        ]
+    return shown
+
+
+def _properties(session: Session) -> list[dict[str, Any]]:
+    place = session.now.selected
+    properties = session.diagnosis.marked(place, properties_of(session.rule, place))
+    for each in properties:
+        if each["name"] in session.rejected:
+            each["value"], each["error"] = session.rejected[each["name"]]
+    return properties
