@@ -34,10 +34,8 @@ class Diagnosis:
             if not (broken := {each.place for each in findings if not each.is_warning}):
                 self.runnable = rule
                 break
-            if rule.problems:  # The reader has left these parts out already.
-                rule = replace(rule, problems=())
-            else:
-                rule = reduce(_set_aside, broken, rule)
+            # What the reader rejected, it has left out already.
+            rule = replace(rule, problems=()) if rule.problems else reduce(_set_aside, broken, rule)
             findings = _findings(rule)
 
     @property

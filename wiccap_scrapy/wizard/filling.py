@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
 
 from wiccap_scrapy.editing.assistants import fill_form, form_fields
+from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.session import Session
 
 _PLACEHOLDER = re.compile(r"\{env:[\w-]+\}")
@@ -14,7 +17,9 @@ def fill(session: Session, element: int, values: Mapping[str, str], login: bool)
     typed = {field["name"]: values.get(field["name"], "") for field in fields if field["type"] == "password"}
     passwords = [name for name, value in typed.items() if value and not _PLACEHOLDER.fullmatch(value)]
     site = re.sub(r"[^A-Z0-9]+", "_", session.rule.name.upper()).strip("_0123456789") or "SITE"
-    variables = {name: f"{site}_PASSWORD{f'_{n}' if n > 1 else ''}" for n, name in enumerate(passwords, 1)}
+    kept = write_rule(replace(session.editable(), login=None) if login else session.editable())
+    names = (f"{site}_PASSWORD" + (f"_{n}" if n > 1 else "") for n in count(1))
+    variables = dict(zip(passwords, (name for name in names if f"{{env:{name}}}" not in kept), strict=False))
     for name, variable in variables.items():
         session.store.set_secret(variable, values[name])
     masked = {**values, **{name: f"{{env:{variable}}}" for name, variable in variables.items()}}
