@@ -21,7 +21,7 @@ from wiccap_scrapy.wizard.saved import may_read
 
 IDLE = {"status": "idle", "pages": 0, "records": 0, "errors": 0, "seconds": 0, "summary": "", "has_data": False}
 
-_SECONDS_TO_STOP = 4
+_SECONDS_TO_STOP = 3
 _SHOWN_ENTRIES = 50
 _SUMMARY_CHARACTERS = 20_000
 
@@ -81,7 +81,7 @@ class Crawl:
             self._is_cancelled = True
             self._process.terminate()
             # A second signal makes it give up the requests that are under way.
-            impatience = Timer(_SECONDS_TO_STOP / 2, self._process.terminate)
+            impatience = Timer(1, self._process.terminate)
             impatience.start()
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_SECONDS_TO_STOP)
@@ -90,7 +90,8 @@ class Crawl:
         self._watcher.join()
 
     def close(self) -> None:
-        self.cancel()
+        self._process.kill()
+        self._watcher.join()
         self._scratch.cleanup()
 
     def _seconds(self) -> float:
