@@ -24,9 +24,10 @@ def place_of(node_id: str) -> Place:
 def state_of(session: Session) -> dict[str, Any]:
     now, trial = session.now, session.trial()
     selected, path = now.selected, now.document.path
-    items = [
-        (*selected, at) for at, child in enumerate(node_at(session.rule, selected).children) if child.kind == "Item"
-    ]
+    shown, node = selected, node_at(session.rule, selected)
+    if node.kind == "Region" and not node.steps and [child.kind for child in node.children] == ["Record"]:
+        shown, node = (*selected, 0), node.children[0]  # It has no area of its own to outline.
+    items = [(*shown, at) for at, child in enumerate(node.children) if child.kind == "Item"]
     return {
         "file": {
             "path": path and session.files.name_of(path),
@@ -43,7 +44,7 @@ def state_of(session: Session) -> dict[str, Any]:
             for each in session.diagnosis.findings
         ],
         "page": session.browser.describe(),
-        "matches": trial.matches(selected) if trial else [],
+        "matches": trial.matches(shown) if trial else [],
         "child_matches": {id_of(place): trial.matches(place) for place in items} if trial else {},
         "preview": trial and _preview(session, trial),
         "properties": _properties(session),
