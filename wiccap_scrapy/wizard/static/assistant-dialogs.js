@@ -9,7 +9,7 @@ import { act, change, isWithin, nodes, parentId, state } from "./store.js";
 const trail = (id) => (id === "" ? [] : [...trail(parentId(id)), nodes.get(id).name]);
 
 export async function copyStructure() {
-  const isTarget = (node) => node.kind === "Section" && !node.children.length && !isWithin(state.selected, node.id);
+  const isTarget = (node) => node.kind === "Section" && !node.children.length;
   const targets = await enqueue(() => [...nodes.values()].filter(isTarget));
   if (!targets.length) {
     return showError(new Error("There is no other empty Section to copy to. Make some with Extract Sections."));
@@ -49,24 +49,24 @@ function formControl({ type, value, options }) {
   return h("input", { type: type === "password" ? type : "text", value, autocomplete: "off" });
 }
 
-const valueOf = (control) => (control.type === "checkbox" ? (control.checked ? "True" : "False") : control.value);
+const entered = (control) => (control.type === "checkbox" ? (control.checked ? "True" : "False") : control.value);
 
 /** Resolves to false if there is no form at that element. */
 export async function fillForm(element) {
   const form = await ask("form/fields", { element }).catch(showError);
   if (!form) return false;
   const controls = form.fields.map(formControl);
-  const untouched = controls.map(valueOf);
+  const untouched = controls.map(entered);
   const login = choice({ type: "checkbox", checked: form.login }, "This is a login", "Sent once, before the crawl");
   const run = () => {
     // The rule names only what was changed; the form supplies the rest each time.
-    const entries = form.fields.map(({ name }, n) => [name, valueOf(controls[n])]);
+    const entries = form.fields.map(({ name }, n) => [name, entered(controls[n])]);
     const values = Object.fromEntries(entries.filter(([, value], n) => value !== untouched[n]));
     return change("form/fill", { element, values, login: login.control.checked });
   };
   await openDialog({
     title: form.login ? "Log in" : "Fill in the form",
-    text: form.login && "The rule will name environment variables. What you type here is never saved.",
+    text: form.login && "The password is never saved: the rule names an environment variable for it.",
     body: [form.fields.map(({ label, name }, n) => field(label || name, controls[n])), login],
     actions: [{ label: "Submit", run }],
   });

@@ -46,7 +46,12 @@ function notice(page) {
   return h("div", { role: "alert" }, emptyState("This page couldn't be fetched", page.error, retry));
 }
 
-const load = (route, body) => withProgress("Fetching…", () => act(route, body));
+async function load(route, body) {
+  fill($("page-notice"), emptyState("Fetching…"));
+  const worked = await withProgress("Fetching…", () => act(route, body));
+  if (!worked && state) fill($("page-notice"), notice(state.page));
+}
+
 const reload = () => load("reload");
 
 onState(({ page }, previous, route) => {

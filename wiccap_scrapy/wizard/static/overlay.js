@@ -91,7 +91,9 @@ onPageLoad((page) => {
 onState((_, previous, route) => {
   if (state.page?.view !== previous?.page?.view) pointed = null;
   if (route === "select") revealMatches();
-  const counted = state.page?.view && state.selected !== "" && selectedNode().mapped;
+  // A link's match is on the page before.
+  const { mapped, link } = selectedNode();
+  const counted = state.page?.view && (state.matches.length > 0 || (mapped && !link));
   $("match-count").textContent = counted ? `${plural(state.matches.length, "match", "matches")} on this page` : "";
   draw();
 });

@@ -50,7 +50,7 @@ function content(preview) {
   if (!preview) return emptyState("The rule can't run yet", "Mend the problems that are listed under the tree.");
   if (!asTable) return dataTree(preview.tree);
   if (!preview.columns.length)
-    return emptyState("No Items here yet", "Press Extract Item, then click a value in the page.");
+    return emptyState("No Items here yet", "Use Extract Record for a list, or Extract Item for a value.");
   if (!preview.rows.length)
     return emptyState("Nothing matched", "Click the node in the tree to fetch its page, or use Refine.");
   return table(preview);

@@ -11,7 +11,7 @@ let updates = new Map();
 
 function controlFor({ type, choices = [] }) {
   if (type === "bool") return h("input", { type: "checkbox" });
-  if (type === "xml") return h("textarea", { rows: 7, spellcheck: "false", wrap: "off" });
+  if (type === "xml") return h("textarea", { rows: 7, spellcheck: "false" });
   if (type === "text") return h("input", { type: "text", spellcheck: "false", autocomplete: "off" });
   return h(
     "select",

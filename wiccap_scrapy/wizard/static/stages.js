@@ -43,6 +43,6 @@ const step = (stage, n) =>
 fill($("stages"), STAGES.map(step));
 onTab(draw);
 onState((_, __, route) => {
-  if (route === "pick") chosen = null;
+  if (["pick", "go", "suggest", "open", "new"].includes(route)) chosen = null;
   draw();
 });

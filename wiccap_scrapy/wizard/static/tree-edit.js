@@ -32,7 +32,7 @@ async function add() {
   const body = h("div", { role: "radiogroup", "aria-label": "Kind" }, Object.entries(KINDS).map(option));
   if (!(await openDialog({ title: `Add a node to ${parent.name}`, body, actions: [{ label: "Add" }] }))) return;
   const [kind] = ticked(body);
-  act("node/add", { parent: parent.id, kind, name: kind === "Item" ? "item" : kind });
+  act("node/add", { parent: parent.id, kind, name: "" });
 }
 
 /** Up and Down swap with a sibling, Left leaves the parent, and Right enters the sibling before. */
