@@ -1,0 +1,46 @@
+"""The wizard in a real Chromium. A test module imports both fixtures."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def chromium(require):
+    # Not for the whole session: Playwright keeps an event loop running in this thread.
+    program = require(shutil.which("chromium"), "chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--no-sandbox"])
+
+
+@pytest.fixture
+def chromium_page(chromium):
+    """A laptop's window. A script error or a console error fails the test; a refused request doesn't."""
+    page = chromium.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(20_000)
+    errors = []
+
+    def note(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            errors.append(message.text)
+
+    page.on("console", note)
+    page.on("pageerror", lambda error: errors.append(error.stack))
+    yield page
+    page.close()
+    assert errors == [], errors
+
+
+def settle(page):
+    """Waits until no request is in flight and the frame has loaded."""
+    page.locator("body[data-busy=false]").wait_for()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    settle(page)
+
+
+def site_in(page):
+    return page.frame_locator("iframe[title=Page]")
