@@ -5,6 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+# The second is Playwright's own doing: it sets timers in the frame, where scripts are off.
+_HARMLESS = ("Failed to load resource", "Blocked script execution")
+
 
 @pytest.fixture(scope="module")
 def chromium(require):
@@ -22,7 +25,7 @@ def chromium_page(chromium):
     errors = []
 
     def note(message):
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+        if message.type == "error" and not message.text.startswith(_HARMLESS):
             errors.append(message.text)
 
     page.on("console", note)

@@ -6,6 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from wizard.browser import chromium, chromium_page, press, settle, site_in  # noqa: F401
+from wizard_flows import point_at_text
 
 from support import Reply
 
@@ -61,25 +62,6 @@ def column(page, number):
     return page.locator(f"#preview td:nth-child({number + 1})").all_inner_texts()
 
 
-def drag_over(page, css, start, end):
-    left, right, y = page.evaluate(
-        """([css, start, end]) => {
-            const frame = document.querySelector("iframe");
-            const text = frame.contentDocument.querySelector(css).firstChild;
-            const range = new Range();
-            range.setStart(text, start);
-            range.setEnd(text, end);
-            const [origin, box] = [frame, range].map((each) => each.getBoundingClientRect());
-            return [origin.x + box.left + 1, origin.x + box.right - 1, origin.y + box.top + box.height / 2];
-        }""",
-        [css, start, end],
-    )
-    # Playwright's own drag waits for a timer in each frame, which never fires where scripts are off.
-    devtools = page.context.new_cdp_session(page)
-    for kind, x in (("mousePressed", left), ("mouseMoved", left + 8), ("mouseMoved", right), ("mouseReleased", right)):
-        devtools.send("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
-
-
 def test_the_tree_is_edited_by_keyboard_and_by_drag(start):
     page = start(TEAS)
     node(page, "name").click()
@@ -124,7 +106,7 @@ def test_picks_by_mouse_by_keyboard_and_from_a_part_of_the_text(start):
     name_it(page, "name")
     assert column(page, 1) == ["Assam", "Sencha", "Oolong"]
 
-    drag_over(page, ".price", 5, 9)
+    point_at_text(page, ".price", "4.50")
     name_it(page, "price")
     assert [text.rstrip("0") for text in column(page, 2)] == ["4.5", "6.25", "null"]
     expect(page.get_by_role("columnheader", name="price")).to_contain_text("66%")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
-_ARGUMENTS = ("rule", "out", "start_url", "select", "where")
+_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
 _URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 
 
@@ -39,6 +39,7 @@ class Job:
     secrets: Secrets
     max_errors: int
     browser: BrowserOptions | None
+    arguments: Mapping[str, str] = field(default_factory=dict)  # Those that were given, and every Param.
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
@@ -70,7 +71,9 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     max_errors = str(settings.get("WDM_MAX_ERRORS", 0)).strip()
     if not max_errors.isdecimal():
         raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
-    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors), browser)
+    texts = {param.name: param.default or "" for param in rule.params} | params
+    texts |= {name: str(value) for name, value in given.items() if value is not None and name != "rule"}
+    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors), browser, texts)
 
 
 def _check_arguments(

@@ -36,6 +36,8 @@ class WdmSpider(Spider):
     start_url: str | None = None
     select: str | None = None
     where: str | None = None
+    changes: str | Path | None = None
+    run: str | None = None
 
     _run: Run
     _idle_since: tuple[int, ...] = ()

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
@@ -159,8 +160,7 @@ class _Compiler:
                 self.problems.error(line, message)
             for name in names_in(text):
                 if name.startswith("env:") and name not in self.values:
-                    # Random, so that no page can name a secret and have it sent.
-                    self.values[name] = self.secrets[name[4:]] = f"secret{secrets.token_hex(10)}"
+                    self.values[name] = self.secrets[name[4:]] = _stand_in(name)
 
     def _url(self, link: Link) -> str:
         return fill_url(link.url or "", self.values)
@@ -177,6 +177,12 @@ class _Compiler:
                 )
             hosts.add(host)
         return Boundary(frozenset(filter(None, hosts)), urljoin(start, ".") if start.startswith("file:") else None)
+
+
+@cache
+def _stand_in(_name: str) -> str:
+    """Random, so that no page can name a secret and have it sent."""
+    return f"secret{secrets.token_hex(10)}"
 
 
 def _locators_on_page(plan: NodePlan) -> list[Locator]:

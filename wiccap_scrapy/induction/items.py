@@ -102,7 +102,7 @@ class _Ranking:
         for trial in kept:
             trial.found = tuple(read_values(trial.node, self.others))
         votes = self._votes(kept)
-        labelled = {trial.spot for trial in kept if trial.candidate.is_by_label}
+        labelled = {trial.spot for trial in kept if trial.candidate.is_by_label and any(trial.found)}
         return sorted(
             (self._judge(trial, votes, trial.spot in labelled) for trial in kept), key=lambda ranked: -ranked.score
         )
@@ -187,7 +187,8 @@ class _Ranking:
             if context and contexts:
                 worth *= 0.6 + 0.4 * max(_agreement(context, other) for other in contexts)
                 if is_labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
-                    worth *= 0.3 if context.text_before.endswith(":") or context.text_before in surface.text else 0.6
+                    is_marked = context.text_before.endswith(":") or context.tags_before & {"/th", "/dt"}
+                    worth *= 0.2 if is_marked or context.text_before in surface.text else 0.6
             else:
                 worth *= 1 if "://" in value else 0.85
             self._worth[key] = min(worth, 0.8) if compact(value) in self.known and not is_labelled else worth

@@ -46,9 +46,9 @@ def link_of(element: Element) -> str | None:
 
 def image_of(element: Element) -> str | None:
     if element.tag == "img" and _ORDINARY.issuperset(element.attrs):
-        address = element.attr("src") or ""
-        if address.strip() and "data:" not in address:
-            return address
+        source = element.attr("src") or ""
+        if source.strip() and "data:" not in source:
+            return source
     candidates = [element, *element.select("img"), *element.select("source, [style]")]
     if element.tag == "img" and isinstance(parent := element.parent, Element) and parent.tag == "picture":
         candidates += parent.select("source")

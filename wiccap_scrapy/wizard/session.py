@@ -180,7 +180,9 @@ class Session:
         if done.page:
             self.browser.show(done.page)
         elif self.diagnosis.runnable and _links(self.rule, done.selected) not in ([], _links(before, done.selected)):
-            page_for(self.diagnosis.runnable, done.selected, self.browser.pages, self.browser.page)
+            page = page_for(self.diagnosis.runnable, done.selected, self.browser.pages, self.browser.page)
+            if page:
+                self.browser.show(page)
 
     def step(self, forward: bool) -> None:
         before = self.now

@@ -115,4 +115,4 @@ def _simple(element: Element) -> str:
 
 def _home(element: Element) -> object:
     above = [each for each in islice(element.ancestors, 2) if isinstance(each, Element)]
-    return tuple(kind_of(each)[:2] for each in above)
+    return tuple(map(kind_of, above))

@@ -20,6 +20,9 @@ from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Locator, Node
 
 def refine(desk: Desk, pick: Pick) -> Done:
     element, node = desk.element(pick), desk.node
+    is_bare_list = node.kind == "Region" and [child.kind for child in node.children] == ["Record"]
+    if is_bare_list and desk.page in desk.trial.pages_of(desk.selected) and _is_unlocated(node):
+        return refine(replace(desk, selected=(*desk.selected, 0)), pick)
     searches = desk.trial.searches(desk.selected)
     scope = scope_round(element, [each for each, _ in searches if each.page is desk.page])
     if scope is None or not desk.selected:
@@ -50,6 +53,10 @@ def refine(desk: Desk, pick: Pick) -> Done:
     return Done(
         with_node(desk.rule, desk.selected, replace(refined, steps=way + refined.steps)), desk.selected, message
     )
+
+
+def _is_unlocated(node: Node) -> bool:
+    return not node.steps or isinstance(node.steps[-1], Link)
 
 
 def _counterpart(element: Element, model: Element) -> Element | None:

@@ -4,7 +4,7 @@ import { ask, enqueue } from "./api.js";
 import { choice, field, openDialog, ticked } from "./dialog.js";
 import { h } from "./dom.js";
 import { showError, withProgress } from "./notices.js";
-import { act, change, isWithin, nodes, parentId, state } from "./store.js";
+import { act, change, nodes, parentId } from "./store.js";
 
 const trail = (id) => (id === "" ? [] : [...trail(parentId(id)), nodes.get(id).name]);
 

@@ -120,7 +120,9 @@ function onHover(event) {
 
 function onPress(event) {
   // A link would be dragged rather than have its text selected, and a list would drop down.
-  event.target.closest("a")?.setAttribute("draggable", "false");
+  const link = event.target.closest("a");
+  link?.setAttribute("draggable", "false");
+  link?.style.setProperty("user-select", "text");
   if (isPicking() && (event.shiftKey || event.target.closest("select"))) event.preventDefault();
   else if (armed) event.currentTarget.getSelection().removeAllRanges();
 }
