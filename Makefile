@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEBIAN_PACKAGES := chromium openssl python3.11-doc sqlite3-doc
+DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 
 .PHONY: demo test lint system-packages
