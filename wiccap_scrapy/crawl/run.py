@@ -1,11 +1,14 @@
 """One run: hands out the journal's tasks as requests, settles them, and releases finished items."""
 
 import logging
+import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from scrapy import Request
+from scrapy.exceptions import CloseSpider
 from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
@@ -14,6 +17,7 @@ from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import LoginFlow
 from wiccap_scrapy.crawl.login_gate import LoginGate
 from wiccap_scrapy.crawl.requests import TASK, Translator
+from wiccap_scrapy.crawl.resume import finish_job, open_journal
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
 from wiccap_scrapy.journal.sqlite import Journal
@@ -24,36 +28,48 @@ from wiccap_scrapy.page.page import Page
 
 logger = logging.getLogger("wdm")
 
+START_FAILED = "The start page could not be read."
 _LOGIN = "login"
 _ERRORS_LOGGED_LOUDLY = 10
 
 
 class Run:
+    job_folder: Path | None = None
+
     def __init__(self, job: Job, settings: BaseSettings) -> None:
         self.job = job
+        self.journal = self._open_journal(job, settings)
+        job = self.job
         self.translator = Translator(job, settings)
-        self.journal = Journal(job.plan.first_task())
         self.spool = Spool(ScrapyJSONEncoder().default)
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.note_taker = NoteTaker(job.plan)
         self.failures: list[str] = []
         self.feed_drafts: list[tuple[Path, Path]] = []
+        self.held_feeds: list[tuple[Path, Path]] = []  # In the JOBDIR, each with the file that it is to be added to.
+        self._login_failures: list[str] = []
         self.pages = self.items = self.errors = 0
         self.outstanding: dict[str, Task] = {}
         self.tasks_left = sys.maxsize  # The wizard's test crawl has a limit.
         # Enough to keep the downloader busy. More would only widen the frontier.
         self._max_outstanding = 2 * settings.getint("CONCURRENT_REQUESTS") or 256
         self._sent = 0
-        self._is_releasing = False
+        self._is_releasing = self._is_broken = False
         self._released_up_to: bytes | None = b""
         self._gate = LoginGate(LoginFlow(job)) if job.plan.login else None
+
+    def _open_journal(self, job: Job, settings: BaseSettings) -> Journal:
+        """It may replace `self.job`, to agree with the process that began the run."""
+        journal, self.job = open_journal(job, settings)
+        self.job_folder = journal.path and journal.path.parent
+        return journal
 
     @property
     def logins(self) -> int:
         return self._gate.logins if self._gate else 0
 
     def requests(self) -> Iterator[Request]:
-        while tasks := self._next_tasks():
+        while not self._is_broken and (tasks := self._next_tasks()):
             self.outstanding |= tasks
             for key, task in tasks.items():
                 self._sent += 1
@@ -82,7 +98,7 @@ class Run:
 
     def receive(self, key: str | None, page: Page | NoPage, notes: Notes | None = None) -> None:
         task = None if key is None else self.outstanding.pop(key, None)
-        if task is None:
+        if task is None or self._is_broken:
             return
         self.pages += isinstance(page, Page)
         if self._gate is None:
@@ -113,9 +129,18 @@ class Run:
     def has_items_waiting(self) -> bool:
         return self.journal.frontier() != self._released_up_to
 
+    @property
+    def is_over(self) -> bool:
+        """Nothing would be gained by resuming: all is fetched, and any failure is the site's or the rule's."""
+        lasting = {*self.assembler.tally.failed_checks(), *self._login_failures, START_FAILED}
+        return not (self.journal.pending or self.has_items_waiting()) and lasting.issuperset(self.failures)
+
     def close(self) -> None:
+        if self.job_folder and self.is_over:
+            finish_job(self.journal)
         self.journal.close()
-        self.spool.file.close()
+        with suppress(OSError):  # On a full disk, its last bytes can't be flushed.
+            self.spool.file.close()
 
     def _settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         outcome = self._step(task, page)
@@ -126,7 +151,12 @@ class Run:
             else:
                 outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
         outcome = self.job.secrets.conceal(outcome)
-        self.journal.settle(task, outcome)
+        try:
+            self.journal.settle(task, outcome)
+        except sqlite3.Error as error:
+            self._is_broken = True
+            self.failures.append(f"Can't write the journal: {error}. If the disk is full, make room and run again.")
+            raise CloseSpider("journal_failed") from None
         for row in outcome.rows:
             if row.kind == RowKind.ERROR:
                 self.errors += 1
@@ -149,7 +179,8 @@ class Run:
             self.assembler.tally.add(row)
         rule = self.job.plan.rule
         if gate.failure and rule.login:
-            self.failures.append(f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")
+            self._login_failures.append(f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")
+            self.failures.append(self._login_failures[-1])
 
     def _abandon(self, tasks: list[Task], reason: str) -> None:
         while tasks := tasks or self.journal.take(self._max_outstanding):

@@ -113,7 +113,8 @@ class Secrets:
         for spelling, stand_in in self._echoes.items():
             text = text.replace(stand_in, spelling)
         for token, value in self._values.items():
-            text = text.replace(token, spell(value))
+            # Another process's echo is unknown here, and gets the usual spelling.
+            text = re.sub(f"{token}-[0-9a-f]{{16}}", token, text).replace(token, spell(value))
         return text
 
     def conceal(self, outcome: Outcome) -> Outcome:

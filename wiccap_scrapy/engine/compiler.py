@@ -31,13 +31,16 @@ def compile_rule(
     start_url: str | None = None,
     select: str | None = None,
     where: str | None = None,
+    stand_ins: Mapping[str, str] | None = None,
 ) -> Plan:
-    return _Compiler(rule, params or {}).compile(start_url, select, where)
+    """`stand_ins` are the `secrets` of the plan that began a run, for another process that takes it up."""
+    return _Compiler(rule, params or {}, stand_ins or {}).compile(start_url, select, where)
 
 
 class _Compiler:
-    def __init__(self, rule: Rule, params: Mapping[str, str]) -> None:
+    def __init__(self, rule: Rule, params: Mapping[str, str], stand_ins: Mapping[str, str]) -> None:
         self.rule = rule
+        self.stand_ins = stand_ins
         self.problems = Problems(rule.problems)
         self.values = {param.name: params.get(param.name, param.default or "") for param in rule.params}
         self.param_names = set(self.values)
@@ -160,7 +163,7 @@ class _Compiler:
                 self.problems.error(line, message)
             for name in names_in(text):
                 if name.startswith("env:") and name not in self.values:
-                    self.values[name] = self.secrets[name[4:]] = _stand_in(name)
+                    self.values[name] = self.secrets[name[4:]] = self.stand_ins.get(name[4:]) or _stand_in(name)
 
     def _url(self, link: Link) -> str:
         return fill_url(link.url or "", self.values)

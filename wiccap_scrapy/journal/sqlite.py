@@ -2,11 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 from wiccap_scrapy.engine.work import Outcome, Row, Task
 
-_SCHEMA = """
+FORMAT_VERSION = 1
+
+_SCHEMA = f"""
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE about (json TEXT NOT NULL);
 CREATE TABLE tasks (address BLOB PRIMARY KEY, is_taken INTEGER NOT NULL, task TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX waiting ON tasks (address) WHERE NOT is_taken;
 CREATE TABLE rows (
@@ -18,16 +24,46 @@ _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
 
 
+class LaterFormat(Exception):
+    pass
+
+
 class Journal:
-    def __init__(self, first: Task) -> None:
-        # With no name, SQLite spills to a file of its own, which is gone when the process is.
-        self._db = sqlite3.connect("")
-        self._db.executescript(_SCHEMA)
-        self._rows_written = 0
+    def __init__(self, first: Task, path: Path | None = None, about: Mapping[str, Any] | None = None) -> None:
+        """A journal that is already at `path` goes on, and keeps the `about` that it began with."""
+        self.path = path
         self._read_up_to: tuple[bytes, int] = (b"", -1)
         self.pending = 0
+        # With no name, SQLite spills to a file of its own, which is gone when the process is.
+        self._db = sqlite3.connect(path or "", timeout=0)
+        try:
+            self.is_resumed = self._open(first, about or {})
+        except BaseException:
+            self._db.close()
+            raise
+
+    def _open(self, first: Task, about: Mapping[str, Any]) -> bool:
+        if self.path:
+            # The lock lasts as long as the process. A crash of the machine loses only the last transactions.
+            self._db.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
         with self._db:
-            self._add([first])
+            self._db.execute("BEGIN EXCLUSIVE")
+            version: int = self._value("PRAGMA user_version")
+            if version > FORMAT_VERSION:
+                raise LaterFormat(version)
+            if not version:
+                for statement in _SCHEMA.split(";"):
+                    self._db.execute(statement)
+                self._db.execute("INSERT INTO about VALUES (?)", (json.dumps(about),))
+                self._add([first])
+            self._db.execute("UPDATE tasks SET is_taken = 0 WHERE is_taken")
+        self.about: dict[str, Any] = json.loads(self._value("SELECT json FROM about"))
+        self.pending = self._value("SELECT count(*) FROM tasks")
+        self._rows_written: int = self._value("SELECT coalesce(max(position) + 1, 0) FROM rows")
+        return bool(version)
+
+    def _value(self, query: str) -> Any:
+        return self._db.execute(query).fetchone()[0]
 
     def __contains__(self, mark: object) -> bool:
         return self._db.execute("SELECT 1 FROM visits WHERE mark = ?", (mark,)).fetchone() is not None
@@ -57,7 +93,7 @@ class Journal:
 
     def frontier(self) -> bytes | None:
         """No task can write below this address. None when all are settled."""
-        lowest: bytes | None = self._db.execute("SELECT min(address) FROM tasks").fetchone()[0]
+        lowest: bytes | None = self._value("SELECT min(address) FROM tasks")
         return lowest
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
@@ -71,6 +107,12 @@ class Journal:
 
     def close(self) -> None:
         self._db.close()
+
+    def discard(self) -> None:
+        """Empties it in one transaction, under the lock, so that the next run begins afresh."""
+        drops = "".join(f"DROP TABLE {name};" for name in ("about", "tasks", "rows", "visits"))
+        self._db.commit()
+        self._db.executescript(f"BEGIN; {drops} PRAGMA user_version = 0; COMMIT; VACUUM")
 
     def _add(self, tasks: list[Task]) -> None:
         self._db.executemany("INSERT INTO tasks VALUES (?, 0, ?)", [(task.address, task.to_json()) for task in tasks])

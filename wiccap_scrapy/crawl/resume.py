@@ -1,0 +1,78 @@
+"""JOBDIR: a journal on disk, from which the same command carries on."""
+
+import logging
+import os
+import shutil
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from scrapy.settings import BaseSettings
+
+from wiccap_scrapy.crawl.fingerprint import fingerprint
+from wiccap_scrapy.crawl.job import BadUsage, Job
+from wiccap_scrapy.crawl.secrets import Secrets
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.journal.sqlite import Journal, LaterFormat
+
+logger = logging.getLogger("wdm")
+
+
+def open_journal(job: Job, settings: BaseSettings) -> tuple[Journal, Job]:
+    if not (folder := settings.get("JOBDIR")):
+        return Journal(job.plan.first_task()), job
+    # Scrapy's own queues don't survive a kill, and would send requests that the journal has not handed out.
+    settings.set("JOBDIR", None, settings.maxpriority())
+    began = datetime.now(UTC).isoformat(" ", "seconds")
+    about = {"crawl": fingerprint(job), "rule": job.plan.rule.origin, "began": began, "stand_ins": job.plan.secrets}
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        journal = Journal(job.plan.first_task(), Path(folder, "wdm.sqlite"), about)
+    except LaterFormat:
+        raise BadUsage(f"JOBDIR {folder} is from a later release of wiccap-scrapy. Upgrade, or use another.") from None
+    except (OSError, sqlite3.Error) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise BadUsage(f"Another process is using JOBDIR {folder}. Wait for it, or use another.") from None
+        raise BadUsage(f"Can't use JOBDIR {folder}: {error}. Check the disk, or delete it to start afresh.") from None
+    if journal.about["crawl"] != about["crawl"]:
+        journal.close()
+        raise BadUsage(
+            f"JOBDIR {folder} holds an unfinished run of {journal.about['rule']}, begun {journal.about['began']} with "
+            "another rule or other arguments. Restore those to finish it, or delete the folder to start afresh."
+        )
+    if journal.is_resumed:
+        logger.warning("Resuming the run of %s, with %s pages known to fetch.", journal.about["began"], journal.pending)
+    return journal, with_stand_ins(job, journal.about["stand_ins"], settings)
+
+
+def with_stand_ins(job: Job, stand_ins: Mapping[str, str], settings: BaseSettings) -> Job:
+    """The job as the process that began the run compiled it."""
+    if stand_ins == job.plan.secrets:
+        return job
+    start_url, select, where = (job.arguments.get(name) for name in ("start_url", "select", "where"))
+    plan = compile_rule(job.plan.rule, job.arguments, start_url, select, where, stand_ins)
+    return replace(job, plan=plan, secrets=Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS")))
+
+
+def add_to(target: Path, held: Path) -> None:
+    """All or nothing, so that a crash can't leave half of a run's items in the file."""
+    draft = target.with_name(f".{target.name}.tmp")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if target.exists():
+            shutil.copy(target, draft)
+        with draft.open("ab" if target.exists() else "wb") as whole, held.open("rb") as items:
+            shutil.copyfileobj(items, whole)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    held.unlink()
+
+
+def finish_job(journal: Journal) -> None:
+    try:
+        journal.discard()
+    except sqlite3.Error as error:
+        logger.error("Could not empty %s: %s. Delete it, or the next run repeats this one.", journal.path, error)
