@@ -48,7 +48,10 @@ class Command(crawl.Command):
         self.exitcode = self.exitcode or _exit_code(crawler)
 
     def _explain_failed_start(self, failure: Failure) -> None:
-        if isinstance(error := failure.value, Exception):
+        if isinstance(error := failure.value, BadUsage):
+            print(error, file=sys.stderr)
+            self.exitcode = 2
+        elif isinstance(error, Exception):
             logger.debug("The crawl could not start.", exc_info=error)
             print(
                 f"The crawl could not start: {type(error).__name__}: {error}\n"

@@ -29,6 +29,7 @@ _HERE = "wiccap_scrapy.crawl"
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.guard.Guard": 60,
+        f"{_HERE}.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.link_cookies.LinkCookies": 710,
         f"{_HERE}.saved_site.SavedSite": 990,
     },

@@ -25,19 +25,28 @@ _EXTRA = "_extra"
 
 
 class FileStorage(FileFeedStorage):
-    """With -O, an existing file is replaced only when the run has proved sound."""
+    """With -O, an existing file is replaced only when the run has proved sound.
+
+    A resumed run gives all its items again, so with JOBDIR -o adds them only when the run is over.
+    """
 
     def open(self, spider: Spider) -> IO[bytes]:
-        path = Path(self.path)
+        path, run = Path(self.path), run_of(spider.crawler)
         # /dev/stdout can lead to a file, which the shell holds open.
-        if self.write_mode != "wb" or not path.is_file() or path.parts[:2] in (("/", "dev"), ("/", "proc")):
+        if path.parts[:2] in (("/", "dev"), ("/", "proc")) or (path.exists() and not path.is_file()):
             return super().open(spider)
         path = path.resolve() if path.is_symlink() else path
+        if self.write_mode != "wb" and run.job_folder:
+            held = run.job_folder / f"feed-{len(run.held_feeds) + 1}{path.suffix}"
+            run.held_feeds.append((held, path))
+            return held.open("wb")
+        if self.write_mode != "wb" or not path.exists():
+            return super().open(spider)
         draft = partial_path(path)
         draft.unlink(missing_ok=True)
         file = draft.open("wb")
         draft.chmod(path.stat().st_mode)
-        run_of(spider.crawler).feed_drafts.append((draft, path))
+        run.feed_drafts.append((draft, path))
         return file
 
 

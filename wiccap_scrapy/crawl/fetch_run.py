@@ -39,6 +39,7 @@ class _Queue:
 
 class FetchRun(Run):
     def __init__(self, job: Job, settings: BaseSettings) -> None:
+        settings.set("JOBDIR", None, settings.maxpriority())
         super().__init__(job, settings)
         self.close()  # Nothing is kept, so the journal and the spool are not needed.
         self._queue = _Queue()

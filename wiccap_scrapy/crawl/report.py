@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.run import Run, logger
+from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
 
@@ -52,7 +52,7 @@ class Report:
             tree[plan.root.name].setdefault("_errors", []).append(entry)
         run.failures += self.tally.failed_checks()
         if self.tally.start_failed:
-            run.failures.append("The start page could not be read.")
+            run.failures.append(START_FAILED)
         is_sound = not run.failures
         for path in run.job.outputs:
             target = path if is_sound else partial_path(path)
@@ -74,6 +74,7 @@ class Report:
                 self.written.append(f"{draft} ({path} is unchanged)")
             else:
                 draft.replace(path)
+        self.written += run.deliver_held_feeds()
         for row in run.note_taker.closing_rows():
             self.tally.add(row)
         exit_code = self._record_stats()

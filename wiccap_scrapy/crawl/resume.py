@@ -56,8 +56,11 @@ def with_stand_ins(job: Job, stand_ins: Mapping[str, str], settings: BaseSetting
     return replace(job, plan=plan, secrets=Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS")))
 
 
-def add_to(target: Path, held: Path) -> None:
-    """All or nothing, so that a crash can't leave half of a run's items in the file."""
+def add_to(target: Path, held: Path, journal: Journal) -> None:
+    """All or nothing, and once: a crash can leave neither half of a run's items in the file, nor two copies."""
+    if target.exists() and _identity(target, target) in journal:
+        held.unlink()
+        return
     draft = target.with_name(f".{target.name}.tmp")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -65,10 +68,16 @@ def add_to(target: Path, held: Path) -> None:
             shutil.copy(target, draft)
         with draft.open("ab" if target.exists() else "wb") as whole, held.open("rb") as items:
             shutil.copyfileobj(items, whole)
+        journal.mark(_identity(target, draft))
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
     held.unlink()
+
+
+def _identity(target: Path, file: Path) -> str:
+    status = file.stat()
+    return f"feed {target} {status.st_ino} {status.st_size}"
 
 
 def finish_job(journal: Journal) -> None:

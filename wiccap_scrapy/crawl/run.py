@@ -17,7 +17,7 @@ from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import LoginFlow
 from wiccap_scrapy.crawl.login_gate import LoginGate
 from wiccap_scrapy.crawl.requests import TASK, Translator
-from wiccap_scrapy.crawl.resume import finish_job, open_journal
+from wiccap_scrapy.crawl.resume import add_to, finish_job, open_journal
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
 from wiccap_scrapy.journal.sqlite import Journal
@@ -134,6 +134,15 @@ class Run:
         """Nothing would be gained by resuming: all is fetched, and any failure is the site's or the rule's."""
         lasting = {*self.assembler.tally.failed_checks(), *self._login_failures, START_FAILED}
         return not (self.journal.pending or self.has_items_waiting()) and lasting.issuperset(self.failures)
+
+    def deliver_held_feeds(self) -> list[str]:
+        """What the summary says of those that must wait."""
+        for held, target in self.held_feeds if self.is_over else ():
+            try:
+                add_to(target, held, self.journal)
+            except (OSError, sqlite3.Error) as error:
+                self.failures.append(f"Can't add to {target}: {error}. Make room and run again.")
+        return [f"{held} (for {target}, once the run is finished)" for held, target in self.held_feeds if held.exists()]
 
     def close(self) -> None:
         if self.job_folder and self.is_over:

@@ -82,6 +82,8 @@ class WdmSpider(Spider):
             yield item
 
     def _on_failure(self, failure: Failure) -> None:
+        if not self.crawler.crawling:
+            return  # The stop may have caused it, and a resumed run will ask again.
         request: Request = failure.request  # type: ignore[attr-defined]
         self._run.receive(key_of(request), self._run.translator.failure(failure))
         self._carry_on()

@@ -68,6 +68,10 @@ class Journal:
     def __contains__(self, mark: object) -> bool:
         return self._db.execute("SELECT 1 FROM visits WHERE mark = ?", (mark,)).fetchone() is not None
 
+    def mark(self, mark: str) -> None:
+        with self._db:
+            self._db.execute("INSERT OR IGNORE INTO visits VALUES (?)", (mark,))
+
     def take(self, count: int) -> list[Task]:
         """The lowest tasks that nobody is working on."""
         query = "SELECT address, task FROM tasks INDEXED BY waiting WHERE NOT is_taken ORDER BY address LIMIT ?"
