@@ -10,6 +10,7 @@ _COMMANDS = {
     "run": "Crawl a site with a rule, with no Scrapy project.",
     "check": "Validate rules, and draw their logical trees.",
     "extract": "Apply a rule to saved pages, fetching nothing.",
+    "diff": "List the Records added, changed and removed between two trees.",
     "learn": "Write a rule from example values.",
     "infer": "Write a rule from pages of one kind, with no examples.",
     "classify": "Group pages by their template.",
