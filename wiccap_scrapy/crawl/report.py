@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.result import write_result
 from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
@@ -98,6 +99,7 @@ class Report:
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
+        write_result(self.crawler, exit_code, groups, self.written)
 
     def _record_stats(self) -> int:
         run, tally = self.run, self.tally
