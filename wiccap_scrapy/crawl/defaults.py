@@ -29,6 +29,7 @@ _HERE = "wiccap_scrapy.crawl"
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.guard.Guard": 60,
+        f"{_HERE}.cut_off.CutOff": 555,
         f"{_HERE}.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.link_cookies.LinkCookies": 710,
         f"{_HERE}.saved_site.SavedSite": 990,
@@ -56,6 +57,23 @@ def apply_defaults(settings: BaseSettings) -> None:
 def enable_rendering(settings: BaseSettings) -> None:
     # Responses reach it after retries, redirects and decompression.
     _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.browser.middleware.Renderer": 540})
+
+
+def enable_sharing(settings: BaseSettings) -> None:
+    """These overrule a project's own settings for scrapy-redis, with which a run would lose or pickle requests."""
+    fixed = {
+        "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
+        "SCHEDULER_QUEUE_CLASS": f"{_HERE}.cluster.queue.LeasingQueue",
+        "SCHEDULER_SERIALIZER": "json",
+        "SCHEDULER_PERSIST": True,
+        "SCHEDULER_FLUSH_ON_START": False,
+        "DUPEFILTER_CLASS": f"{_HERE}.cluster.queue.OwnDupeFilter",
+        "DOWNLOADER": f"{_HERE}.cluster.pacing.PacedDownloader",
+    }
+    settings.setdict(fixed, settings.maxpriority())
+    middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
+    place = middlewares.pop(f"{_HERE}.retry_after.RetryAfter")
+    _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.cluster.pacing.SharedRetryAfter": place})
 
 
 def _add(settings: BaseSettings, name: str, components: dict[str, int | str]) -> None:

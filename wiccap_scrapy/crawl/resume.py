@@ -15,7 +15,8 @@ from wiccap_scrapy.crawl.fingerprint import fingerprint
 from wiccap_scrapy.crawl.job import BadUsage, Job
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.journal.sqlite import Journal, LaterFormat
+from wiccap_scrapy.journal.protocol import LaterFormat
+from wiccap_scrapy.journal.sqlite import Journal
 
 logger = logging.getLogger("wdm")
 

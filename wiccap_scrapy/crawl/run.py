@@ -20,6 +20,7 @@ from wiccap_scrapy.crawl.requests import TASK, Translator
 from wiccap_scrapy.crawl.resume import add_to, finish_job, open_journal
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
+from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
 from wiccap_scrapy.output.spool import Spool
@@ -35,6 +36,7 @@ _ERRORS_LOGGED_LOUDLY = 10
 
 class Run:
     job_folder: Path | None = None
+    _own_journal: Journal  # The same as `journal`, unless the run is shared.
 
     def __init__(self, job: Job, settings: BaseSettings) -> None:
         self.job = job
@@ -58,15 +60,20 @@ class Run:
         self._released_up_to: bytes | None = b""
         self._gate = LoginGate(LoginFlow(job)) if job.plan.login else None
 
-    def _open_journal(self, job: Job, settings: BaseSettings) -> Journal:
+    def _open_journal(self, job: Job, settings: BaseSettings) -> AnyJournal:
         """It may replace `self.job`, to agree with the process that began the run."""
         journal, self.job = open_journal(job, settings)
         self.job_folder = journal.path and journal.path.parent
+        self._own_journal = journal
         return journal
 
     @property
     def logins(self) -> int:
         return self._gate.logins if self._gate else 0
+
+    @property
+    def waits_for_others(self) -> bool:
+        return False
 
     def requests(self) -> Iterator[Request]:
         while not self._is_broken and (tasks := self._next_tasks()):
@@ -89,12 +96,14 @@ class Run:
             if gate and gate.failure:
                 self._abandon(tasks, gate.failure)
                 return {}
-            if self.journal.pending > len(self.outstanding) + len(tasks):
-                room = self._max_outstanding - len(self.outstanding) - len(tasks)
-                taken = self.journal.take(min(room, self.tasks_left))
-                self.tasks_left -= len(taken)
-                tasks += taken
+            tasks += self._take(len(self.outstanding) + len(tasks))
         return {task.address.hex() if task.slots else _LOGIN: task for task in tasks}
+
+    def _take(self, held: int) -> list[Task]:
+        room = min(self._max_outstanding - held, self.tasks_left)
+        taken = self.journal.take(room) if self.journal.pending > held else []
+        self.tasks_left -= len(taken)
+        return taken
 
     def receive(self, key: str | None, page: Page | NoPage, notes: Notes | None = None) -> None:
         task = None if key is None else self.outstanding.pop(key, None)
@@ -139,14 +148,14 @@ class Run:
         """What the summary says of those that must wait."""
         for held, target in self.held_feeds if self.is_over else ():
             try:
-                add_to(target, held, self.journal)
+                add_to(target, held, self._own_journal)
             except (OSError, sqlite3.Error) as error:
                 self.failures.append(f"Can't add to {target}: {error}. Make room and run again.")
         return [f"{held} (for {target}, once the run is finished)" for held, target in self.held_feeds if held.exists()]
 
     def close(self) -> None:
         if self.job_folder and self.is_over:
-            finish_job(self.journal)
+            finish_job(self._own_journal)
         self.journal.close()
         with suppress(OSError):  # On a full disk, its last bytes can't be flushed.
             self.spool.file.close()

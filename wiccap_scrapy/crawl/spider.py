@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.browser.notes import NOTES
+from wiccap_scrapy.crawl.cluster.choice import new_run
 from wiccap_scrapy.crawl.defaults import apply_defaults, enable_rendering
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import Run, key_of
@@ -62,7 +63,7 @@ class WdmSpider(Spider):
         shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}
         own = {name: value for name, value in kwargs.items() if name not in shadowing}
         spider = super().from_crawler(crawler, *args, **own)
-        spider._run = Run(job, crawler.settings)
+        spider._run = new_run(job, crawler.settings)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         crawler.signals.connect(spider._discard_wake_call, signals.request_scheduled)
         return spider
@@ -96,6 +97,8 @@ class WdmSpider(Spider):
         is_stuck, self._idle_since = progress == self._idle_since, progress
         if (run.journal.pending or run.has_items_waiting()) and not is_stuck:
             self._carry_on()
+            raise DontCloseSpider
+        if run.waits_for_others:
             raise DontCloseSpider
 
     def _carry_on(self) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.engine.work import Outcome, Row, Task
+from wiccap_scrapy.journal.protocol import LaterFormat
 
 FORMAT_VERSION = 1
 
@@ -22,10 +23,6 @@ CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
-
-
-class LaterFormat(Exception):
-    pass
 
 
 class Journal:
@@ -73,14 +70,12 @@ class Journal:
             self._db.execute("INSERT OR IGNORE INTO visits VALUES (?)", (mark,))
 
     def take(self, count: int) -> list[Task]:
-        """The lowest tasks that nobody is working on."""
         query = "SELECT address, task FROM tasks INDEXED BY waiting WHERE NOT is_taken ORDER BY address LIMIT ?"
         found = self._db.execute(query, (max(count, 0),)).fetchall()
         self._db.executemany("UPDATE tasks SET is_taken = 1 WHERE address = ?", [entry[:1] for entry in found])
         return [Task.from_json(task) for _, task in found]
 
     def settle(self, task: Task, outcome: Outcome) -> bool:
-        """Ends a task, stores its rows and adds its children, all or none. A second time changes nothing."""
         with self._db:
             if not self._db.execute("DELETE FROM tasks WHERE address = ?", (task.address,)).rowcount:
                 return False
@@ -96,12 +91,10 @@ class Journal:
         return True
 
     def frontier(self) -> bytes | None:
-        """No task can write below this address. None when all are settled."""
         lowest: bytes | None = self._value("SELECT min(address) FROM tasks")
         return lowest
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
-        """The rows below the frontier, in the site's order, each given once."""
         query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
         limit = _BEYOND_ALL if frontier is None else frontier
         while batch := self._db.execute(query, (*self._read_up_to, limit, _BATCH)).fetchall():

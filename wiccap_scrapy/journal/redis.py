@@ -1,0 +1,116 @@
+"""A journal in Redis, which several workers share. A task is leased, and comes back if its worker falls silent."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from secrets import token_hex
+from typing import Any
+
+from wiccap_scrapy.engine.work import Outcome, Row, Task
+from wiccap_scrapy.journal import redis_scripts as scripts
+from wiccap_scrapy.journal.redis_link import JournalLost, Link
+
+_BATCH = 500
+_RENEWALS_PER_LEASE = 3
+
+
+class RedisJournal:
+    """`pending` and `frontier` are as of the last reply. That is safe, as the true frontier is never lower."""
+
+    def __init__(
+        self, first: Task, link: Link, name: str, about: Mapping[str, Any], lease: float, expiry: float
+    ) -> None:
+        """Starts the run, or joins it and gets the `about` that it began with. Times are in seconds."""
+        self.link = link
+        self.prefix = f"wdm:{{{name}}}:"
+        self.pending = 0
+        self.held: set[str] = set()
+        self._keys = [self.prefix + key for key in scripts.KEYS]
+        self._lease, self._expiry = lease, expiry
+        self._run_id = token_hex(8)
+        self._worker = f"worker {self._run_id}"
+        self._settled = 0
+        self._frontier: bytes | None = b""
+        self._read_up_to = b"-"
+        self._renewed = time.monotonic()
+        run_id, agreed, worked_at = self._call(scripts.JOIN, first.address.hex(), first.to_json(), json.dumps(about))
+        with self._reading():
+            self._run_id, self.about, self.worked_at = run_id.decode(), dict(json.loads(agreed)), int(worked_at)
+
+    def __contains__(self, mark: object) -> bool:
+        try:
+            return bool(self._call(scripts.HAS_VISITED, str(mark)))
+        except JournalLost:
+            return False  # Nothing can come of the answer, as `settle` will raise.
+
+    def take(self, count: int) -> list[Task]:
+        leased = self._call(scripts.TAKE, max(count, 0))
+        with self._reading():
+            # A worker that was held up can be given its own lapsed leases.
+            tasks = [task for task in map(Task.from_json, leased) if task.address.hex() not in self.held]
+        self.held.update(task.address.hex() for task in tasks)
+        return tasks
+
+    def renew(self) -> None:
+        """Call it often. It goes to Redis only when the leases need it."""
+        if time.monotonic() - self._renewed > self._lease / _RENEWALS_PER_LEASE:
+            self._renewed = time.monotonic()
+            if self.held:
+                self._call(scripts.RENEW, *self.held)
+
+    def release(self, addresses: Iterable[str]) -> None:
+        """Gives tasks back, so that nobody has to wait for their leases to end."""
+        if given := self.held.intersection(addresses):
+            self.held -= given
+            self._call(scripts.RELEASE, *given)
+
+    def settle(self, task: Task, outcome: Outcome) -> bool:
+        rows = [(row.address.hex(), json.dumps([row.kind, row.node, row.data])) for row in outcome.rows]
+        children = [(child.address.hex(), child.to_json()) for child in outcome.tasks]
+        self.held.discard(task.address.hex())
+        return bool(self._call(scripts.SETTLE, task.address.hex(), json.dumps([rows, outcome.visits, children])))
+
+    def frontier(self) -> bytes | None:
+        return self._frontier
+
+    def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
+        """Each worker is given every row."""
+        limit = "+" if frontier is None else f"({frontier.hex()}"
+        while True:
+            batch = self._call(scripts.READ, self._read_up_to, limit, _BATCH)
+            with self._reading():
+                rows = list(map(_row, batch))
+            for entry, row in zip(batch, rows, strict=True):
+                self._read_up_to = b"(" + entry.partition(b"[")[0] + b"~"
+                yield row
+                self.renew()  # A worker that joins late may have much to catch up on.
+            if len(batch) < _BATCH:
+                return
+
+    def close(self) -> None:
+        self.link.patience = 0
+        with suppress(JournalLost):  # The leases then lapse.
+            self.release(self.held)
+        self.link.server.close()
+
+    def _call(self, source: str, *arguments: str | bytes | int) -> Any:
+        common = (self._run_id, self._worker, self._settled, round(self._lease * 1000), round(self._expiry * 1000))
+        reply = self.link.run(source, self._keys, (*common, *arguments))
+        with self._reading():
+            self.pending, self._settled, lowest, value = reply
+            self._frontier = None if lowest is None else bytes.fromhex(lowest.decode())
+        return value
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError):
+            self.link.failure = f"Something else has written to the keys {self.prefix}* in Redis. Use another run name."
+            raise JournalLost(self.link.failure) from None
+
+
+def _row(entry: bytes) -> Row:
+    place, bracket, content = entry.partition(b"[")
+    return Row(bytes.fromhex(place.partition(b" ")[0].decode()), *json.loads(bracket + content))
