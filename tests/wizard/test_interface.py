@@ -20,7 +20,7 @@ TEAS = """<Region Name="Teas" Css="ul"><Record Name="Tea" Css="li">
 
 
 @pytest.fixture
-def start(chromium_page, shared_wizard, serve):  # noqa: F811
+def start(chromium_page, shared_wizard, serve):
     """Opens the wizard on a rule with these nodes, for a site with this first page."""
 
     def open_rule(nodes="", html=SHOP, **pages):

@@ -102,7 +102,8 @@ class _Ranking:
         for trial in kept:
             trial.found = tuple(read_values(trial.node, self.others))
         votes = self._votes(kept)
-        labelled = {trial.spot for trial in kept if trial.candidate.is_by_label and any(trial.found)}
+        # What several others all lack is data that looks like a label. One other may just lack the row.
+        labelled = {t.spot for t in kept if t.candidate.is_by_label and (any(t.found) or len(self.others) < 2)}
         return sorted(
             (self._judge(trial, votes, trial.spot in labelled) for trial in kept), key=lambda ranked: -ranked.score
         )
