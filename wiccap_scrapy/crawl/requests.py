@@ -23,7 +23,6 @@ SECRETS = "wdm_secrets"
 RENDERING = "wdm_rendering"
 # Scrapy has no exception type for these.
 _TOO_LARGE = re.compile(r"larger than download max size|exceeded DOWNLOAD_MAXSIZE")
-_CUT_OFF = "The page broke off before </html>. If the site never sends that, set DOWNLOAD_FAIL_ON_DATALOSS=False."
 
 
 class Translator:
@@ -33,7 +32,6 @@ class Translator:
         self.has_login = job.plan.login is not None
         self.settings = settings
         self.max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
-        self.fails_on_loss = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self.referrers = RefererMiddleware(settings).default_policy() if settings.getbool("REFERER_ENABLED") else None
 
     def request(self, task: Task, key: str, priority: int) -> Request | NoPage:
@@ -81,8 +79,6 @@ class Translator:
     def page(self, response: Response) -> Page | NoPage:
         if not 200 <= response.status < 300:
             return _bad_status(response)
-        if "partial" in response.flags and self.fails_on_loss and _looks_cut_off(response.body):
-            return NoPage(_CUT_OFF)
         content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
         try:
             return Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
@@ -106,11 +102,6 @@ class Translator:
         if 0 < self.settings.getint("URLLENGTH_LIMIT") < len(Request(task.fetch.url).url):
             return NoPage("The URL is longer than URLLENGTH_LIMIT. Raise that setting.")
         return NoPage("A middleware or the scheduler dropped the request. Run with -L DEBUG to see which.")
-
-
-def _looks_cut_off(body: bytes) -> bool:
-    """With no length given, a lost connection looks like the end of the page."""
-    return b"<html" in body[:2000].lower() and not re.search(rb"</(html|body)", body, re.IGNORECASE)
 
 
 def _bad_status(response: Response) -> NoPage:
