@@ -11,13 +11,15 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
+from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets
+from wiccap_scrapy.crawl.state import state_folder
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.output.assembler import Loader
-from wiccap_scrapy.output.writers import FORMATS
+from wiccap_scrapy.output.writers import FORMATS, partial_path
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
@@ -40,6 +42,7 @@ class Job:
     max_errors: int
     browser: BrowserOptions | None
     arguments: Mapping[str, str] = field(default_factory=dict)  # Those that were given, and every Param.
+    changes: ChangeFeed | None = None
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
@@ -73,7 +76,27 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
         raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
     texts = {param.name: param.default or "" for param in rule.params} | params
     texts |= {name: str(value) for name, value in given.items() if value is not None and name != "rule"}
-    return Job(plan, _outputs(given["out"], rule, settings), loaders, secrets, int(max_errors), browser, texts)
+    outputs = _outputs(given["out"], rule, settings)
+    changes = None if given["changes"] is None else _change_feed(plan, texts, settings)
+    return Job(plan, outputs, loaders, secrets, int(max_errors), browser, texts, changes)
+
+
+def _change_feed(plan: Plan, arguments: Mapping[str, str], settings: BaseSettings) -> ChangeFeed:
+    name = arguments["changes"].strip()
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in (".jsonl", ".jl", ".ndjson") or "://" in name:
+        raise BadUsage(
+            f"changes={name}: changes are written to a local file of JSON lines. Name one that ends in .jsonl."
+        )
+    feeds = {Path(str(uri).removeprefix("file://")).resolve() for uri in settings.getdict("FEEDS")}
+    if feeds & {path.resolve(), partial_path(path).resolve()}:
+        raise BadUsage(f"changes={name} would overwrite a feed. Choose another name.")
+    if not _can_create(path):
+        raise BadUsage(f"changes={name} can't be written. Name a file in a folder that you can write to.")
+    try:
+        return ChangeFeed.open(path, state_folder(plan.rule, arguments, settings.get("WDM_STATE_DIR")), plan)
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
 
 
 def _check_arguments(

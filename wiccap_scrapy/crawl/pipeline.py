@@ -49,7 +49,7 @@ class TreePipeline:
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1
-        if not self.run.job.outputs:
+        if not (self.run.job.outputs or self.run.job.changes):
             return item
         path = _path.get()
         if path is None or not is_item(item):

@@ -3,14 +3,18 @@
 import logging
 import sys
 import time
+from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.cache import cache_warnings
+from wiccap_scrapy.crawl.change_feed import Delivery, as_written
 from wiccap_scrapy.crawl.result import write_result
 from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
+from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
 
@@ -26,6 +30,7 @@ class Report:
         self.run = run
         self.tally = run.assembler.tally
         self.written: list[str] = []
+        self.tree: dict[str, Any] = {}
         self.started = self.last_drawn = time.monotonic()
         self.is_shown = crawler.settings.getbool("LOG_ENABLED")
         self.has_progress_line = self.is_shown and sys.stderr.isatty()
@@ -45,7 +50,7 @@ class Report:
 
     def write_trees(self, reason: str) -> None:
         run, plan = self.run, self.run.job.plan
-        tree = run.assembler.tree()
+        self.tree = tree = run.assembler.tree()
         if reason != "finished" or run.journal.pending or run.has_items_waiting():
             message = f"The run was stopped ({reason}) with {run.journal.pending:,} pages still to fetch."
             run.failures.append(message)
@@ -78,9 +83,10 @@ class Report:
         self.written += run.deliver_held_feeds()
         for row in run.note_taker.closing_rows():
             self.tally.add(row)
+        changes = self._deliver_changes()
         exit_code = self._record_stats()
         groups = {
-            "warning": self.tally.warnings(),
+            "warning": changes.warnings + self.tally.warnings(),
             "error": self.tally.errors(),
             "failed": list(dict.fromkeys(run.failures)),
         }
@@ -88,6 +94,7 @@ class Report:
         for label, messages in groups.items():
             lines += [f"{label}: {message}" for message in messages[:_MAX_LINES]]
             lines += [f"{label}: {len(messages) - _MAX_LINES:,} more like these"] * (len(messages) > _MAX_LINES)
+        lines += changes.summary
         verdict = "Failed" if run.failures else "Incomplete" if exit_code else "Complete"
         lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
         lines += [f"Wrote {name}" for name in self.written]
@@ -100,6 +107,22 @@ class Report:
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
         write_result(self.crawler, exit_code, groups, self.written)
+
+    def _deliver_changes(self) -> Delivery:
+        """Comes last, when nothing else can fail the run."""
+        run, feed = self.run, self.run.job.changes
+        if feed is None or not self.tree:
+            return Delivery()
+        content = as_written(self.tree[run.job.plan.root.name], run.spool.encode)
+        about = run.journal.about
+        run_id = digest([about, run.job.arguments.get("run")]) if about else None
+        delivery = feed.deliver(content, self.tally, self._record_stats() == 0, run_id)
+        delivery.warnings += cache_warnings(self.crawler.settings)
+        run.failures += delivery.failures
+        self.written += delivery.written
+        for kind, count in delivery.counts.items():
+            self.crawler.stats.set_value(f"wdm/changes/{kind}", count)
+        return delivery
 
     def _record_stats(self) -> int:
         run, tally = self.run, self.tally

@@ -32,8 +32,6 @@ def next_page(
     node: NodePlan, page: Page, current: Fetch, slot: Slot, seen: Callable[[str], bool], warn: Warn
 ) -> list[tuple[Fetch, Slot]]:
     assert node.next_link and node.node.next
-    if slot.page_number == node.node.max_pages:
-        return []
     counter = node.node.next.start + (slot.page_number - 1) * node.node.next.step
     found = node.next_link.fetches(WholePage(page), False, warn, page=str(counter))
     if not found:
@@ -58,20 +56,29 @@ def next_page(
     return [(fetch, slot._replace(address=below(slot.address[:-PART_BYTES], number), page_number=number))]
 
 
+def offers_more(node: NodePlan, page: Page, slot: Slot) -> bool:
+    """Of the last page that MaxPages allows. A next link that can't be read is no error there."""
+    assert node.next_link
+    try:
+        return bool(node.next_link.fetches(WholePage(page), False, lambda _: None, page=str(slot.page_number + 1)))
+    except PageError:
+        return True
+
+
 def is_past_the_end(node: NodePlan, page: NoPage) -> bool:
-    return _is_numbered(node) and page.status in (404, 410)
+    return is_numbered(node) and page.status in (404, 410)
 
 
 def explain_end(node: NodePlan, slot: Slot, is_repeat: bool, warn: Warn) -> None:
     """Counting pages is bound to overshoot, but a site's own next link should lead to more."""
-    if not _is_numbered(node):
+    if not is_numbered(node):
         found = "repeats an earlier page" if is_repeat else "has no Records"
         warn(f"The list ends here: the next link led to a page that {found}.")
     elif is_repeat and slot.page_number == 2:
         warn("The second page repeats the first. If the list is longer, the site ignores this page number.")
 
 
-def _is_numbered(node: NodePlan) -> bool:
+def is_numbered(node: NodePlan) -> bool:
     return node.next_link is not None and node.next_link.link.type == "Static"
 
 

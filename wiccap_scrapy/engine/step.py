@@ -127,10 +127,15 @@ class _Walk:
             if not is_first and not has_errors and (not trial.records or marks.content in self.visited):
                 if not says_none:
                     paging.explain_end(node, slot, bool(trial.records), warn)
+                    if not (trial.records or paging.is_numbered(node)):  # It may be a page that says "try later".
+                        self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
                 return
             self._adopt(trial, with_misses=not says_none)
             self.visits += marks
-            if node.next_link and trial.records:
+            if slot.page_number == node.node.max_pages:
+                if trial.records and paging.offers_more(node, scope.page, slot):
+                    self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
+            elif node.next_link and trial.records:
                 seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
                 self.wanted += paging.next_page(node, scope.page, self.task.fetch, slot, seen, warn)
         except PageError as error:

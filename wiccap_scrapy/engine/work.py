@@ -92,6 +92,7 @@ class RowKind(IntEnum):
     WARNING = 4  # [url, message]
     COUNTS = 5  # [url, [[node, matches]], [[node, misses]]]
     SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
+    CUT_SHORT = 7  # [url]: a paged list was left here, though the site may have more
 
 
 class Row(NamedTuple):

@@ -8,6 +8,8 @@ from typing import Any
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
 
+_UNFINISHED_PAGE = "Name what it needs with WaitFor."  # How the browser's warnings of missing content end.
+
 
 @dataclass
 class _Notice:
@@ -25,6 +27,7 @@ class Tally:
         self.filled: Counter[int] = Counter()
         self.left_out: Counter[int] = Counter()
         self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
+        self.cut_short: set[int] = set()  # Nodes whose lists may go on, though nothing failed.
         self.start_failed = False
         self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
@@ -42,7 +45,11 @@ class Tally:
                     self._first_miss.setdefault(node, url)
         elif row.kind == RowKind.ERROR:
             self._errors.setdefault(row.node, _Notice(*row.data)).times += 1
+        elif row.kind == RowKind.CUT_SHORT:
+            self.cut_short.add(row.node)
         else:
+            if row.data[1].endswith(_UNFINISHED_PAGE):
+                self.cut_short.add(row.node)
             self._warnings.setdefault((row.node, row.data[1][:36]), _Notice(*row.data)).times += 1
 
     def skip(self, node: NodePlan) -> None:
@@ -63,6 +70,9 @@ class Tally:
     @property
     def error_count(self) -> int:
         return sum(notice.times for notice in self._errors.values())
+
+    def errors_by_node(self) -> dict[int, int]:
+        return {node: notice.times for node, notice in self._errors.items()}
 
     def errors(self) -> list[str]:
         return [self._describe(node, notice) for node, notice in self._errors.items()]

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,8 @@ from wiccap_scrapy.output.spool import SpooledList, encode_json
 
 FORMATS = (".json", ".xml")
 
+# Some readers of lines split at these, or a terminal obeys them, and JSON leaves them unescaped.
+_LINE_BREAKS = re.compile("[\x7f-\x9f\u2028\u2029]")
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -25,19 +28,14 @@ def partial_path(path: Path) -> Path:
     return path.with_suffix(f".partial{path.suffix}")
 
 
-def write_tree(path: Path, root: NodePlan, tree: Mapping[str, Any], encode: Callable[[Any], str]) -> None:
-    """A reader of `path` sees the old tree or the new one, never a part."""
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A reader of `path` sees the old file or the new one, never a part. Afterwards the new one is on the disk."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
-            if path.suffix.lower() == ".json":
-                _write_json(file, tree, encode, b"\n")
-            else:
-                with etree.xmlfile(file, encoding="utf-8") as xml:
-                    xml.write_declaration()
-                    _XmlWriter(xml, encode).container(root, tree[root.name], "")
-            file.write(b"\n")
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
@@ -45,6 +43,28 @@ def write_tree(path: Path, root: NodePlan, tree: Mapping[str, Any], encode: Call
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    with suppress(OSError):  # Not every system can sync a folder.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def json_line(value: Any) -> bytes:
+    text = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return encode_json(text) + b"\n"
+
+
+def write_tree(path: Path, root: NodePlan, tree: Mapping[str, Any], encode: Callable[[Any], str]) -> None:
+    with replacing(path) as file:
+        if path.suffix.lower() == ".json":
+            _write_json(file, tree, encode, b"\n")
+        else:
+            with etree.xmlfile(file, encoding="utf-8") as xml:
+                xml.write_declaration()
+                _XmlWriter(xml, encode).container(root, tree[root.name], "")
+        file.write(b"\n")
 
 
 def _write_json(file: IO[bytes], value: Any, encode: Callable[[Any], str], newline: bytes) -> None:

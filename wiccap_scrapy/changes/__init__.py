@@ -1,0 +1,1 @@
+"""What was added, changed and removed between two trees."""
