@@ -8,6 +8,8 @@ from wiccap_scrapy.rule.errors import RuleError, suggest
 
 _COMMANDS = {
     "run": "Crawl a site with a rule, with no Scrapy project.",
+    "schedule": "Run rules on cron schedules, here or on Scrapyd.",
+    "history": "List a schedule's past runs.",
     "check": "Validate rules, and draw their logical trees.",
     "extract": "Apply a rule to saved pages, fetching nothing.",
     "diff": "List the Records added, changed and removed between two trees.",

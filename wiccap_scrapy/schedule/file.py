@@ -1,0 +1,136 @@
+"""Reads a schedule file, and finds all its mistakes before any job runs."""
+
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Iterator
+from contextlib import chdir
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from scrapy.exceptions import UsageError
+from scrapy.settings import Settings
+from scrapy.utils.conf import feed_process_params_from_cli
+from tzlocal import get_localzone
+
+from wiccap_scrapy.crawl.job import BadUsage, read_job
+from wiccap_scrapy.crawl.settings_check import setting_mistakes
+from wiccap_scrapy.crawl.spider import WdmSpider
+from wiccap_scrapy.rule.errors import RuleError, suggest
+from wiccap_scrapy.schedule.job import Order, ScheduledJob
+from wiccap_scrapy.schedule.values import READERS
+
+FILE_VERSION = 1
+
+_MAX_BYTES = 1024 * 1024
+_JOB_NAME = re.compile(r"\w[\w-]{0,59}")
+_SCRAPYD_PARAMETERS = ("project", "spider", "jobid", "priority", "setting", "settings", "name")
+
+
+class BadSchedule(ValueError):
+    """The message has one line for each mistake."""
+
+
+def read_schedule(path: Path) -> dict[str, ScheduledJob]:
+    document = _document(path)
+    tables = document.pop("jobs", None)
+    mistakes: list[str] = []
+    shared = _values(document, "", mistakes)
+    if not (isinstance(tables, dict) and tables):
+        mistakes.append("There is no job. Start each with a line such as [jobs.news].")
+        tables = {}
+    jobs = {}
+    for name, table in tables.items():
+        if not (isinstance(table, dict) and _JOB_NAME.fullmatch(name)):
+            mistakes.append(f"jobs.{name}: Start a job with [jobs.NAME]. NAME is up to 60 letters, digits, _ and -.")
+            continue
+        own = _values(table, f"jobs.{name}.", mistakes)
+        merged = {key: shared.get(key, {}) | own.get(key, {}) for key in ("arguments", "settings")}
+        job = jobs[name] = ScheduledJob(name, **{"timezone": get_localzone(), **shared, **own, **merged})
+        with chdir(path.resolve().parent):
+            mistakes += [f"jobs.{name}: {mistake}" for mistake in _job_mistakes(job, {*document, *table}, {*table})]
+    mistakes += _shared_outputs(jobs, path)
+    if mistakes:
+        raise BadSchedule("\n".join(f"{path}: {mistake}" for mistake in mistakes))
+    return jobs
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:
+            raise BadSchedule(f"{path} is larger than the limit of 1 MB. Is it the schedule?")
+        document = tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise BadSchedule(f"Can't read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadSchedule(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        fix = 'Put each text in straight quotes, as in cron = "@daily", and write paths with /.'
+        raise BadSchedule(f"{path} is not valid TOML: {error}. {fix}") from None
+    if (version := document.pop("version", FILE_VERSION)) != FILE_VERSION:
+        raise BadSchedule(f"{path} has version {version!r}, and this release reads {FILE_VERSION}. Upgrade it.")
+    return document
+
+
+def _values(table: dict[str, Any], prefix: str, mistakes: list[str]) -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        try:
+            if key not in READERS:
+                raise ValueError(f"There is no such key. {suggest(key, READERS if prefix else [*READERS, 'jobs'])}")
+            values[key] = READERS[key](value)
+        except ValueError as error:
+            mistakes.append(f"{prefix}{key}: {error}")
+    return values
+
+
+def _job_mistakes(job: ScheduledJob, given: set[str], own: set[str]) -> Iterator[str]:
+    for key in ("rule", "cron", *["project"] * ("scrapyd" in given)):
+        if key not in given:
+            yield f"It needs a {key}."
+    if "notify" in own and "webhook" not in given:
+        yield "notify needs a webhook."
+    if "scrapyd" in given:
+        if job.feeds:
+            yield "Scrapyd's items_dir would replace the feeds unnoticed. Use out, or items_dir itself."
+        if job.keep:
+            yield "keep can't remove files on the Scrapyd server. Give it only to jobs that run here."
+        for name in sorted(job.arguments.keys() & _SCRAPYD_PARAMETERS):
+            yield f"Scrapyd takes the argument {name} for itself. Rename the Param."
+    elif "project" in own:
+        yield "project names a project on Scrapyd, so it needs scrapyd."
+    elif job.rule:
+        yield from _crawl_mistakes(job.order("run", datetime.now(UTC)))
+
+
+def _crawl_mistakes(order: Order) -> Iterator[str]:
+    """Whatever `wiccap run` would refuse."""
+    settings = Settings({"WDM_RULES_DIRS": os.environ.get("WDM_RULES_DIRS"), **order.settings})
+    WdmSpider.update_settings(settings)
+    yield from setting_mistakes(settings)
+    sys.path.append(str(Path.cwd()))  # For WDM_LOADERS
+    try:
+        if order.feeds:
+            settings["FEEDS"] = feed_process_params_from_cli(settings, [], overwrite_output=order.feeds)
+        read_job(WdmSpider, order.arguments, settings)
+    except (RuleError, BadUsage, UsageError) as error:
+        yield from str(error).splitlines()
+    except ValueError as error:
+        yield f"A setting can't be read: {error}"
+    finally:
+        sys.path.pop()
+
+
+def _shared_outputs(jobs: dict[str, ScheduledJob], path: Path) -> Iterator[str]:
+    now, writers = datetime.now(UTC), dict[tuple[object, str], str]()
+    for job in jobs.values():
+        for output in job.order(job.name, now).paths:
+            place = os.path.realpath(path.resolve().parent / output)
+            if place == str(path.resolve()):
+                yield f"jobs.{job.name}: {output} would overwrite the schedule. Choose another name."
+            if (first := writers.setdefault((job.scrapyd, place), job.name)) != job.name:
+                yield f"jobs.{job.name}: {output} is also written by {first}. Put {{job}} in the path."

@@ -1,0 +1,144 @@
+"""The runs of a schedule's jobs: one folder for each, under .wiccap/ beside the file."""
+
+import fcntl
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any, Self
+
+from wiccap_scrapy.crawl.result import RESULT_VERSION, write_json
+
+HISTORY_VERSION = 1
+
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*(?=@)")
+_LOST = "Its scheduler was killed, and the crawl's result is not known."
+
+
+class LaterHistory(Exception):
+    """It was written by a later release."""
+
+
+def history_folder(schedule: Path) -> Path:
+    schedule = schedule.resolve()
+    return schedule.parent / ".wiccap" / "schedules" / schedule.name
+
+
+@contextmanager
+def locked(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int | None]:
+    """The descriptor that holds the lock, or None if another has it. It lasts while any process has it open."""
+    with path.open("a" if mode == fcntl.LOCK_EX else "r") as file:
+        try:
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
+            descriptor = file.fileno()
+        except BlockingIOError:
+            descriptor = None
+        yield descriptor
+
+
+@dataclass
+class Run:
+    """`record` is what history and webhooks show, but for the keys that start with _."""
+
+    folder: Path
+    record: dict[str, Any]
+
+    @classmethod
+    def new(cls, job_folder: Path) -> Self:
+        now = datetime.now(UTC)
+        folder = job_folder / f"{now:%Y%m%dT%H%M%SZ}-{token_hex(6)}"
+        record = {
+            "version": HISTORY_VERSION,
+            "job": job_folder.name,
+            "id": folder.name,
+            "status": "running",
+            "started": now.isoformat(timespec="milliseconds"),
+            **dict.fromkeys(("finished", "seconds", "exit_code")),
+            "counts": {},
+            **{key: [] for key in ("failures", "errors", "warnings", "files")},
+            **dict.fromkeys(("log", "repair", "webhook")),
+        }
+        return cls(folder, record)
+
+    @property
+    def started(self) -> datetime:
+        return datetime.fromisoformat(self.record["started"])
+
+    @property
+    def status(self) -> str:
+        return str(self.record["status"])
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def result_file(self) -> Path:
+        return self.folder / "result.json"
+
+    @property
+    def alive_file(self) -> Path:
+        """Locked by the scheduler and its crawl. A look at the job's own lock could make a run be skipped."""
+        return self.folder / "alive"
+
+    def shown(self) -> dict[str, Any]:
+        return {key: value for key, value in self.record.items() if not key.startswith("_")}
+
+    def save(self) -> None:
+        write_json(self.folder / "run.json", self.record)
+
+    def end(self, status: str, reason: str, exit_code: int | None = None) -> None:
+        """`status` and `reason` tell what was seen from outside. The crawl's own result, if any, says the rest."""
+        result, record = _read(self.result_file, RESULT_VERSION), self.record
+        finished = None if status == "lost" else datetime.now(UTC)
+        if result:
+            record |= {key: result[key] for key in ("counts", "failures", "errors", "warnings", "files")}
+            finished = finished or max(self.started, datetime.fromisoformat(result["finished"]))
+            was_cut_short = status in ("stopped", "timed out") and result["status"] == "failed"
+            if not was_cut_short and exit_code in (None, result["exit_code"]):
+                status, reason, exit_code = result["status"], "", result["exit_code"]
+        record["failures"] = [reason] * bool(reason) + record["failures"]
+        for key in ("failures", "errors", "warnings"):
+            record[key] = [_LOGIN_IN_URL.sub("***", message) for message in record[key]]
+        record |= {"status": status, "exit_code": exit_code, "log": str(self.log) if self.log.exists() else None}
+        if finished:
+            record["finished"] = finished.isoformat(timespec="milliseconds")
+            record["seconds"] = round((finished - self.started).total_seconds(), 1)
+
+    def end_unwatched(self) -> None:
+        self.end("lost", _LOST)
+
+
+def stored_runs(folder: Path, job: str = "*") -> list[Run]:
+    """Oldest first."""
+    files = folder.glob(f"{job}/*/run.json")
+    runs = [Run(file.parent, record) for file in files if (record := _read(file, HISTORY_VERSION))]
+    return sorted(runs, key=lambda run: run.started)
+
+
+def current_runs(folder: Path) -> list[Run]:
+    """As they stand now, also if their scheduler was killed. It writes nothing."""
+    runs = stored_runs(folder)
+    for run in (run for run in runs if run.status == "running"):
+        with suppress(FileNotFoundError), locked(run.alive_file, fcntl.LOCK_SH) as descriptor:
+            if descriptor is not None:
+                run.record = _read(run.folder / "run.json", HISTORY_VERSION) or run.record  # It may just have ended.
+                if run.status == "running":
+                    run.end_unwatched()
+    return runs
+
+
+def _read(file: Path, known_version: int) -> dict[str, Any] | None:
+    """A file that a power cut left empty must not stop the job for ever."""
+    try:
+        content = json.loads(file.read_bytes())
+        is_later = content["version"] > known_version
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
+        return None
+    if is_later:
+        raise LaterHistory(f"{file} has version {content['version']}, and this release reads {known_version}. Upgrade.")
+    return dict(content)

@@ -1,0 +1,56 @@
+"""A run as a process on this machine."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from wiccap_scrapy.schedule.history import Run
+from wiccap_scrapy.schedule.job import Order
+
+# The alarm ends a hung crawl whose scheduler is gone.
+_WICCAP = "import signal, sys; signal.alarm(int(sys.argv.pop(1))); from wiccap_scrapy.cli import main; main()"
+
+
+class LocalCrawl:
+    poll_seconds = 0.05
+
+    def __init__(self, run: Run, folder: Path, locks: list[int], longest_life: int) -> None:
+        self.run, self.folder, self.locks, self.longest_life = run, folder, locks, longest_life
+
+    def start(self, order: Order) -> None:
+        arguments = dict(order.arguments)
+        rule = arguments.pop("rule")
+        settings = order.settings | {"WDM_RESULT_FILE": str(self.run.result_file)}
+        command = [sys.executable, "-P", "-c", _WICCAP, str(self.longest_life), "run"]
+        for flag, values in (("-a", arguments), ("-s", settings)):
+            command += [f"{flag}{name}={value}" for name, value in values.items()]
+        command += [f"-O{feed}" for feed in order.feeds]
+        with self.run.log.open("ab") as log:
+            # With the locks, a crawl that outlives a killed scheduler still keeps the next run out.
+            self.process = subprocess.Popen(
+                [*command, "--", rule],
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=self.locks,
+                start_new_session=True,
+            )
+
+    def has_ended(self) -> bool:
+        return self.process.poll() is not None
+
+    def interrupt(self) -> None:
+        self.process.send_signal(signal.SIGINT)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def collect(self) -> tuple[int | None, str]:
+        code = self.process.returncode
+        how = f"was ended by signal {-code}" if code and code < 0 else f"exited with code {code}"
+        return code, f"The crawl {how}, with no result that says why. See its log."

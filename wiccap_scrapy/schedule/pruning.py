@@ -1,0 +1,47 @@
+"""Removes a job's old outputs and old runs."""
+
+import os
+import shutil
+from pathlib import Path
+
+from wiccap_scrapy.output.writers import partial_path
+from wiccap_scrapy.schedule.history import Run
+
+MAX_RUNS = 1000
+
+
+def note_outputs(run: Run) -> None:
+    """Only a file that the job names, that this run wrote, and that nobody changes afterwards can be pruned."""
+    named = {
+        os.path.realpath(path) for name in run.record.get("_paths", ()) for path in (name, partial_path(Path(name)))
+    }
+    written = named & set(map(os.path.realpath, run.record["files"] if named else ()))
+    run.record["_outputs"] = {name: stamp for name in sorted(written) if (stamp := _stamp(name))}
+
+
+def prune(runs: list[Run], keep: int | None) -> None:
+    """`runs` are those of one job, oldest first."""
+    last_good = [run for run in runs if run.status == "complete"][-1:]
+    kept = last_good + [run for run in runs if run.record.get("_open")]
+    if keep:
+        writers = [run for run in runs if run.record.get("_outputs")]
+        # Counted apart, so that a string of failures pushes out no data.
+        kept += [run for run in writers if run.status in ("complete", "incomplete")][-keep:]
+        kept += [run for run in writers if run.status not in ("complete", "incomplete")][-keep:]
+        needed = {name for run in kept for name in run.record.get("_outputs", ())}
+        for run in (run for run in writers if run not in kept):
+            for name, stamp in run.record.pop("_outputs").items():
+                if name not in needed and _stamp(name) == stamp:
+                    Path(name).unlink()
+            run.save()
+    for run in runs[:-MAX_RUNS]:
+        if run not in kept:
+            shutil.rmtree(run.folder)
+
+
+def _stamp(name: str) -> list[int] | None:
+    try:
+        found = os.lstat(name)
+    except OSError:
+        return None
+    return [found.st_size, found.st_mtime_ns]

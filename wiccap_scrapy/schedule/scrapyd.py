@@ -1,0 +1,90 @@
+"""A run as a job on Scrapyd. Its API calls every job "finished", so the result is read from the job's log."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from wiccap_scrapy.crawl.result import log_marker
+from wiccap_scrapy.schedule.endpoints import Endpoint, NoAnswer
+from wiccap_scrapy.schedule.history import Run
+from wiccap_scrapy.schedule.job import Order
+
+_SPIDER = "wdm"
+_SLOW_CALL = 60  # Scrapyd starts a process to list a project's spiders.
+
+
+class Refused(NoAnswer):
+    """Scrapyd has said no, so there is no job."""
+
+
+class ScrapydCrawl:
+    poll_seconds = 1.0
+
+    def __init__(self, run: Run, server: Endpoint, project: str) -> None:
+        self.run, self.server, self.project = run, server, project
+        self.job = run.record["id"]
+
+    def start(self, order: Order) -> None:
+        settings = [f"{name}={value}" for name, value in order.settings.items()]
+        own = {"project": self.project, "spider": _SPIDER, "jobid": self.job, "setting": settings}
+        self._ask("POST", "schedule.json", limit=_SLOW_CALL, data=order.arguments | own)
+
+    def is_active(self) -> bool:
+        # Between its queue and its processes, Scrapyd may know nothing of a job for a moment.
+        return any(self._state() in ("pending", "running") for _ in range(2))
+
+    def has_ended(self) -> bool:
+        try:
+            return not self.is_active()
+        except NoAnswer:
+            return False  # The job may well outlast a fault in the network.
+
+    def interrupt(self) -> None:
+        self._cancel("INT")
+
+    def kill(self) -> None:
+        self._cancel("KILL")
+
+    def collect(self) -> tuple[int | None, str]:
+        path = f"logs/{quote(self.project)}/{_SPIDER}/{self.job}.log"
+        try:
+            with self.server.call("GET", path, stream=True) as response:
+                if response.status_code != 200:
+                    return None, (
+                        f"Scrapyd has no log of the job (HTTP {response.status_code}), so it has no result. "
+                        "Look in Scrapyd's own log, and check that it has a logs_dir."
+                    )
+                with self.run.log.open("wb") as log:
+                    log.writelines(response.iter_content(1 << 16))
+        except (NoAnswer, OSError) as error:
+            return None, f"The job's log could not be fetched from Scrapyd ({type(error).__name__})."
+        marker = log_marker(self.job).encode()
+        with self.run.log.open("rb") as lines:
+            for line in lines:
+                if marker in line:
+                    self.run.result_file.write_bytes(line.partition(marker)[2])
+        return None, "The job ended with no result. See its log, and Scrapyd's own for a bad rule or argument."
+
+    def _state(self) -> Any:
+        return self._ask("GET", "status.json", params={"job": self.job}).get("currstate")
+
+    def _cancel(self, signal: str) -> None:
+        with suppress(NoAnswer):
+            self._ask("POST", "cancel.json", data={"project": self.project, "job": self.job, "signal": signal})
+
+    def _ask(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            response = self.server.call(method, path, **options)
+        except NoAnswer as error:
+            raise NoAnswer(f"Can't reach Scrapyd: {error}.") from None
+        if response.status_code == 401:
+            raise Refused("Scrapyd refused the login. Give it in the URL, as in http://USER:{env:PASSWORD}@HOST:6800.")
+        try:
+            answer = response.json()
+            is_refused = answer["status"] != "ok"
+        except (ValueError, TypeError, KeyError):
+            raise NoAnswer(f"The answer (HTTP {response.status_code}) is not Scrapyd's. Check its URL.") from None
+        if is_refused:
+            last_line = str(answer.get("message")).strip().rpartition("\n")[2]
+            raise Refused(f"Scrapyd refused the job: {last_line[:300]}")
+        return answer
