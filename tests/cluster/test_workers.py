@@ -84,7 +84,7 @@ def test_slow_pages_are_fetched_once(serve, start_redis, worker):
     shop.wait_for("other")
     leases = "wdm:{Shop:tonight}:leases"
     first_lapse = redis.client.zrange(leases, 0, 0, withscores=True)[0][1] / 1000
-    wait_for(lambda: redis.client.time()[0] > first_lapse + 0.5)
+    wait_for(lambda: time.time() > first_lapse + 0.5)
     shop.open.set()
     assert other.written() == slow.written()
     assert len(shop.site.targets) == 11
@@ -206,3 +206,33 @@ def test_spider_middlewares_apply_as_in_a_single_run(serve, start_redis, worker)
     shared, alone = worker("shared", shop.rule, start_redis(), *limit), worker("alone", shop.rule, None, *limit)
     assert shared.written(code=1) == alone.written(code=1)
     assert b"DEPTH_LIMIT" in shared.written(code=1)
+
+
+def test_forms_and_next_pages_stay_with_the_session_that_they_came_from(serve, start_redis, worker):
+    redis, searches = start_redis(), {}
+    rule = """<Wiccap Name="Shop" Url="{url}/"><Region Name="Searches"><Record Name="Search">
+      <Mapping><Link Type="Form"><Form Css="form"><Input Name="q" Each="True"/></Form></Link></Mapping>
+      <Region Name="Hits" Next="a"><Record Name="Hit" Css="li"><Item Name="text"/></Record></Region>
+    </Record></Region></Wiccap>"""
+
+    def form(request):
+        wait_for(lambda: sum(client["cmd"] == "evalsha" for client in redis.client.client_list()) == 2)
+        options = "".join(f"<option>{letter}</option>" for letter in "abc")
+        return Reply(
+            f"<form method=post action=/find><select name=q>{options}</select></form>", headers={"Set-Cookie": "s=1"}
+        )
+
+    def find(request):
+        time.sleep(0.25)  # Time for the idle worker to look for work.
+        if request.headers["Cookie"] != "s=1":
+            return Reply("", 403)
+        if request.method == "GET":
+            return f"<li>{searches[request.query['id']]} 2</li>"
+        searches[key := str(len(searches))] = request.form["q"]
+        return f"<li>{request.form['q']} 1</li><a href='/find?id={key}'>Next</a>"
+
+    site = serve({"/": form, "/find": find})
+    workers = [worker(name, rule.format(url=site.url), redis, "-s", "CONCURRENT_REQUESTS=1") for name in "ab"]
+    expected = [{"Hits": [{"text": f"{letter} {page}"} for page in (1, 2)]} for letter in "abc"]
+    for each in workers:
+        assert json.loads(each.written()) == {"Shop": {"Searches": expected}}

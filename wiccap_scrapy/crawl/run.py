@@ -170,7 +170,7 @@ class Run:
                 outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
         outcome = self.job.secrets.conceal(outcome)
         try:
-            self.journal.settle(task, outcome)
+            self._store(task, outcome)
         except sqlite3.Error as error:
             self._is_broken = True
             self.failures.append(f"Can't write the journal: {error}. If the disk is full, make room and run again.")
@@ -180,6 +180,9 @@ class Run:
                 self.errors += 1
                 level = logging.WARNING if self.errors <= _ERRORS_LOGGED_LOUDLY else logging.INFO
                 logger.log(level, "%s on %s : %s", self.job.plan.nodes[row.node].path, *map(printable, row.data))
+
+    def _store(self, task: Task, outcome: Outcome) -> None:
+        self.journal.settle(task, outcome)
 
     def _step(self, task: Task, page: Page | NoPage) -> Outcome:
         try:

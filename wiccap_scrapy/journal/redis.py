@@ -65,11 +65,16 @@ class RedisJournal:
             self.held -= given
             self._call(scripts.RELEASE, *given)
 
-    def settle(self, task: Task, outcome: Outcome) -> bool:
+    def settle(self, task: Task, outcome: Outcome, kept: Iterable[Task] = ()) -> bool:
+        """The children in `kept` are leased to this worker at once."""
+        own = {child.address.hex() for child in kept}
         rows = [(row.address.hex(), json.dumps([row.kind, row.node, row.data])) for row in outcome.rows]
-        children = [(child.address.hex(), child.to_json()) for child in outcome.tasks]
+        children = [(child.address.hex(), child.to_json(), child.address.hex() in own) for child in outcome.tasks]
         self.held.discard(task.address.hex())
-        return bool(self._call(scripts.SETTLE, task.address.hex(), json.dumps([rows, outcome.visits, children])))
+        is_first = bool(self._call(scripts.SETTLE, task.address.hex(), json.dumps([rows, outcome.visits, children])))
+        if is_first:
+            self.held |= own
+        return is_first
 
     def frontier(self) -> bytes | None:
         return self._frontier

@@ -12,10 +12,10 @@ local id, worker, seen, lease, expiry = ARGV[1], ARGV[2], tonumber(ARGV[3]), ton
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local function add(address, task)
+local function add(address, task, is_kept)
   redis.call('HSET', tasks, address, task)
   redis.call('ZADD', pending, 0, address)
-  redis.call('ZADD', waiting, 0, address)
+  if is_kept then redis.call('ZADD', leases, now + lease, address) else redis.call('ZADD', waiting, 0, address) end
 end
 
 local function put_back(address)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.dupefilters import RFPDupeFilter
 from scrapy.utils.asyncio import create_looping_call
 from scrapy_redis.queue import Base
@@ -28,6 +29,8 @@ class LeasingQueue(Base):  # type: ignore[misc]
     def __init__(self, server: Any, spider: WdmSpider, key: str, serializer: Any = None) -> None:
         super().__init__(server, spider, key, serializer)
         self._run = shared_run_of(spider.crawler)
+        if cookies := spider.crawler.get_downloader_middleware(CookiesMiddleware):
+            self._run.has_cookies = lambda: any(cookies.jars.values())
         self._requests: list[tuple[int, int, Request]] = []
         self._order = count()
         self._ticker = create_looping_call(self._tick)

@@ -1,6 +1,6 @@
 """One worker's part in a shared run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from scrapy.exceptions import CloseSpider
@@ -11,7 +11,7 @@ from wiccap_scrapy.crawl.cluster.joining import join
 from wiccap_scrapy.crawl.defaults import enable_sharing
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.run import Run
-from wiccap_scrapy.engine.work import NoPage, Task
+from wiccap_scrapy.engine.work import NoPage, Outcome, Task
 from wiccap_scrapy.journal.redis import RedisJournal
 from wiccap_scrapy.journal.redis_link import JournalLost
 from wiccap_scrapy.output.assembler import Item
@@ -27,6 +27,7 @@ class SharedRun(Run):
         super().__init__(job, settings)
         enable_sharing(settings)
         self.left_because: str | None = None
+        self.has_cookies: Callable[[], bool] = bool
         self._leased: list[Task] = []
         self._outages_before: dict[bytes, int] = {}
         self._may_ask = True
@@ -44,7 +45,6 @@ class SharedRun(Run):
         self._may_ask = False
         with self.watching_redis():
             self._leased += self.journal.take(room)
-        self._outages_before |= {task.address: self.journal.link.outages for task in self._leased}
         return bool(self._leased) or (self.has_items_waiting() and not self._is_releasing)
 
     def tick(self) -> None:
@@ -83,8 +83,10 @@ class SharedRun(Run):
         return super()._next_tasks() if self.journal.pending else {}
 
     def _take(self, held: int) -> list[Task]:
-        leased, self._leased = self._leased, []
-        return leased
+        room = max(self._max_outstanding - held, 0)
+        taken, self._leased[:room] = self._leased[:room], []
+        self._outages_before |= {task.address: self.journal.link.outages for task in taken}
+        return taken
 
     def _settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         self._may_ask = True
@@ -96,9 +98,21 @@ class SharedRun(Run):
             else:
                 super()._settle(task, page, notes)
 
+    def _store(self, task: Task, outcome: Outcome) -> None:
+        bound = [child for child in outcome.tasks if _may_need_session(child, task)]
+        kept = bound if bound and self.has_cookies() else []
+        if self.journal.settle(task, outcome, kept):
+            self._leased[:0] = kept
+
     def _abandon(self, tasks: list[Task], reason: str) -> None:
         """One worker's bad password must not turn everybody's pages into errors."""
         self._leave("login_failed")
 
     def _leave(self, reason: str) -> None:
         self.left_because, self._is_broken = reason, True
+
+
+def _may_need_session(child: Task, parent: Task) -> bool:
+    """A form's token, or a list's place, is often good only with the cookie that it came with."""
+    is_submission = child.fetch.body is not None or child.fetch.inputs != parent.fetch.inputs
+    return is_submission or any(slot.page_number > 1 for slot in child.slots)
