@@ -2,6 +2,7 @@
 
 import json
 import random
+import zipfile
 
 import pytest
 from simulation import target_of
@@ -14,6 +15,7 @@ from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
 ITEMS = '<Item Name="name" Css="b"/><Item Name="price" Css="i" As="Integer"/>'
@@ -264,4 +266,11 @@ def test_the_state_folder(tmp_path, monkeypatch):
         == ".wiccap/state"
     )
     monkeypatch.setenv("SCRAPY_PROJECT", "shops")
-    assert folder("1.egg/shop.xml") == folder("2.egg/shop.xml") != folder("2.egg/shop2.xml")
+    monkeypatch.chdir(tmp_path)
+
+    def deployed(version, name):
+        with zipfile.ZipFile(f"{version}.egg", "w") as egg:
+            egg.writestr(name, f'<Wiccap Name="T{version}"><Item Name="a"/></Wiccap>')
+        return state_folder(read_rule_file(find_rule(f"{version}.egg/{name}")), {})
+
+    assert deployed(1, "a/shop.xml") == deployed(2, "a/shop.xml") != deployed(2, "b/shop.xml")

@@ -11,6 +11,7 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
+from wiccap_scrapy.crawl.cache_folder import place_cache
 from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
@@ -76,6 +77,7 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
         raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
     texts = {param.name: param.default or "" for param in rule.params} | params
     texts |= {name: str(value) for name, value in given.items() if value is not None and name != "rule"}
+    place_cache(settings)
     outputs = _outputs(given["out"], rule, settings)
     changes = None if given["changes"] is None else _change_feed(plan, texts, settings)
     return Job(plan, outputs, loaders, secrets, int(max_errors), browser, texts, changes)

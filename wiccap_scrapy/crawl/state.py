@@ -11,6 +11,8 @@ from wiccap_scrapy.rule.model import Rule
 
 DEFAULT_STATE_DIR = ".wiccap/state"
 
+_IN_EGG = re.compile(r"(?:\.egg|/\.wiccap/eggs/[^/]+)/(.+)")  # Each deployment is unpacked in another folder.
+
 
 def state_folder(rule: Rule, arguments: Mapping[str, str], state_dir: str | Path | None = None) -> Path:
     """One folder, not yet created, for each rule file, set of Params and start_url. `state_dir` is WDM_STATE_DIR.
@@ -27,10 +29,11 @@ def state_folder(rule: Rule, arguments: Mapping[str, str], state_dir: str | Path
 
 
 def _identity(rule: Rule, base: Path) -> list[str]:
-    if project := os.environ.get("SCRAPY_PROJECT"):  # Set by Scrapyd, where each deployment has another path.
-        return ["project", project, rule.path.name if rule.path else "", rule.name]
+    project = os.environ.get("SCRAPY_PROJECT", "")  # Scrapyd sets it.
     if rule.path is None:
-        return ["name", rule.name]
+        return ["name", project, rule.name]
+    if in_egg := _IN_EGG.search(rule.path.absolute().as_posix()):
+        return ["egg", project, in_egg[1]]
     path = rule.path.parent.resolve() / rule.path.name  # A link may be pointed at each new version of the file.
     if path.parent == bundled_rules():
         return ["bundled", path.name]
