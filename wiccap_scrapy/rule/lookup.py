@@ -4,21 +4,22 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from wiccap_scrapy.rule.eggs import unpacked
 from wiccap_scrapy.rule.errors import Problem, RuleError, suggest
 
 
 def bundled_rules() -> Path:
     package = Path(__file__).resolve().parents[1]
     in_wheel = package / "bundled" / "rules"
-    return in_wheel if in_wheel.is_dir() else package.parent / "rules"
+    return in_wheel if in_wheel.is_dir() else unpacked(package.parent / "rules")
 
 
 def find_rule(name: str | Path, folders: Iterable[str | Path] = ()) -> Path:
-    searched = [Path(), *(Path(folder).expanduser() for folder in folders), bundled_rules()]
+    searched = [Path(), *(unpacked(Path(folder).expanduser()) for folder in folders), bundled_rules()]
     for folder in searched:
         for candidate in (name, f"{name}.xml"):
             with suppress(OSError, RuntimeError):  # A name too long for a file, or ~ with an unknown user.
-                if (path := folder / Path(candidate).expanduser()).is_file():
+                if (path := folder / unpacked(Path(candidate).expanduser())).is_file():
                     return path
     known = {path.name for folder in searched for path in folder.glob("*.xml")}
     message = f"No such rule here, in WDM_RULES_DIRS or among the bundled rules. {suggest(str(name), known)}"
