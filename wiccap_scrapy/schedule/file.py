@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import chdir
@@ -10,16 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from scrapy.exceptions import UsageError
-from scrapy.settings import Settings
-from scrapy.utils.conf import feed_process_params_from_cli
 from tzlocal import get_localzone
 
-from wiccap_scrapy.crawl.job import BadUsage, read_job
-from wiccap_scrapy.crawl.settings_check import setting_mistakes
-from wiccap_scrapy.crawl.spider import WdmSpider
-from wiccap_scrapy.rule.errors import RuleError, suggest
-from wiccap_scrapy.schedule.job import Order, ScheduledJob
+from wiccap_scrapy.rule.errors import suggest
+from wiccap_scrapy.schedule.job import ScheduledJob
 from wiccap_scrapy.schedule.values import READERS
 
 FILE_VERSION = 1
@@ -51,7 +44,7 @@ def read_schedule(path: Path) -> dict[str, ScheduledJob]:
         job = jobs[name] = ScheduledJob(name, **{"timezone": get_localzone(), **shared, **own, **merged})
         with chdir(path.resolve().parent):
             mistakes += [f"jobs.{name}: {mistake}" for mistake in _job_mistakes(job, {*document, *table}, {*table})]
-    mistakes += _shared_outputs(jobs, path)
+    mistakes += [*_shared_outputs(jobs, path), *_shared_states(jobs)]
     if mistakes:
         raise BadSchedule("\n".join(f"{path}: {mistake}" for mistake in mistakes))
     return jobs
@@ -104,25 +97,9 @@ def _job_mistakes(job: ScheduledJob, given: set[str], own: set[str]) -> Iterator
     elif "project" in own:
         yield "project names a project on Scrapyd, so it needs scrapyd."
     elif job.rule:
-        yield from _crawl_mistakes(job.order("run", datetime.now(UTC)))
+        from wiccap_scrapy.schedule.rehearsal import crawl_mistakes  # It imports Scrapy, which is slow.
 
-
-def _crawl_mistakes(order: Order) -> Iterator[str]:
-    """Whatever `wiccap run` would refuse."""
-    settings = Settings({"WDM_RULES_DIRS": os.environ.get("WDM_RULES_DIRS"), **order.settings})
-    WdmSpider.update_settings(settings)
-    yield from setting_mistakes(settings)
-    sys.path.append(str(Path.cwd()))  # For WDM_LOADERS
-    try:
-        if order.feeds:
-            settings["FEEDS"] = feed_process_params_from_cli(settings, [], overwrite_output=order.feeds)
-        read_job(WdmSpider, order.arguments, settings)
-    except (RuleError, BadUsage, UsageError) as error:
-        yield from str(error).splitlines()
-    except ValueError as error:
-        yield f"A setting can't be read: {error}"
-    finally:
-        sys.path.pop()
+        yield from crawl_mistakes(job.order("run", datetime.now(UTC)))
 
 
 def _shared_outputs(jobs: dict[str, ScheduledJob], path: Path) -> Iterator[str]:
@@ -134,3 +111,14 @@ def _shared_outputs(jobs: dict[str, ScheduledJob], path: Path) -> Iterator[str]:
                 yield f"jobs.{job.name}: {output} would overwrite the schedule. Choose another name."
             if (first := writers.setdefault((job.scrapyd, place), job.name)) != job.name:
                 yield f"jobs.{job.name}: {output} is also written by {first}. Put {{job}} in the path."
+
+
+def _shared_states(jobs: dict[str, ScheduledJob]) -> Iterator[str]:
+    """Of two jobs with one state, each would miss the changes that the other saw first."""
+    owners: dict[object, str] = {}
+    for job in (job for job in jobs.values() if job.changes):
+        params = frozenset(entry for entry in job.arguments.items() if entry[0] not in ("select", "where", "run"))
+        rule = os.path.normpath(job.rule).removesuffix(".xml")
+        state = (job.scrapyd, job.project, rule, params, job.settings.get("WDM_STATE_DIR"))
+        if (first := owners.setdefault(state, job.name)) != job.name:
+            yield f"jobs.{job.name}: It would share its changes with {first}. Give it its own WDM_STATE_DIR setting."

@@ -52,5 +52,7 @@ class LocalCrawl:
 
     def collect(self) -> tuple[int | None, str]:
         code = self.process.returncode
+        if code == 2:
+            return code, "The crawl refused its rule, arguments or settings. See its log."
         how = f"was ended by signal {-code}" if code and code < 0 else f"exited with code {code}"
         return code, f"The crawl {how}, with no result that says why. See its log."

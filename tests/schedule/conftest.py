@@ -1,0 +1,115 @@
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from support import BIN, REPOSITORY, command
+
+RULE = '<Wiccap Name="Shop" Url="{}"><Record Name="Book" Css="li" Repetitive="True" Key="title"><Item Name="title" Css="b" Required="True"/></Record></Wiccap>'
+SETTINGS = "settings = { AUTOTHROTTLE_ENABLED = false, RETRY_ENABLED = false, ROBOTSTXT_OBEY = false }\n"
+# Cron's shortest period is a minute, which no test can wait for.
+HURRIED = """
+from datetime import timedelta
+from wiccap_scrapy.cli import main
+from wiccap_scrapy.schedule import cron, endpoints, runner, webhook
+cron.Cron.next_after = lambda self, moment, zone: moment + timedelta(seconds=0.5)
+runner.GRACE_SECONDS, endpoints.TIME_LIMIT, webhook._PAUSES = 1, 1, (0, 0)
+main()
+"""
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return value
+
+
+class Desk:
+    """A schedule in a folder of its own. Commands run from the folder above."""
+
+    until = staticmethod(wait_for)
+
+    def __init__(self, root):
+        self.root, self.folder, self.started = root, root / "my jobs, 100%", []
+        self.folder.mkdir()
+        self.file = self.folder / "jobs.toml"
+
+    def write(self, text, **rules):
+        self.file.write_text(SETTINGS + text)
+        for name, url in rules.items():
+            (self.folder / f"{name}.xml").write_text(RULE.format(url))
+
+    def wiccap(self, name, *arguments, env=None):
+        return command("wiccap", name, self.file.relative_to(self.root), *arguments, cwd=self.root, env=env)
+
+    def start(self, *arguments, hurried=False):
+        program = [sys.executable, "-c", HURRIED] if hurried else [BIN / "wiccap"]
+        self.started.append(subprocess.Popen([*program, "schedule", self.file, *arguments], cwd=self.root))
+        return self.started[-1]
+
+    def history(self, *arguments):
+        done = self.wiccap("history", "--json", "--last", 1000, *arguments)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def stored(self, job):
+        """For polling, which the command would make slow."""
+        records = (json.loads(path.read_text()) for path in self.folder.glob(f".wiccap/schedules/*/{job}/*/run.json"))
+        return sorted(records, key=lambda record: record["started"])
+
+    def statuses(self, job):
+        return [record["status"] for record in self.stored(job)]
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Desk(tmp_path)
+    yield desk
+    for process in desk.started:
+        process.terminate()
+        process.wait(60)
+
+
+@pytest.fixture(scope="session")
+def documented():
+    """The files that the manual shows, by the name in their first line."""
+    text = (REPOSITORY / "docs/scheduling.md").read_text()
+    return {match[2]: match[1] for match in re.finditer(r"```\w+\n(# (\S+)\n.*?)```", text, re.DOTALL)}
+
+
+@pytest.fixture(scope="module")
+def scrapyd(tmp_path_factory):
+    """Its URL and folder. For the project `wiccap`, the package is not installed: it must come from the egg."""
+    folder = tmp_path_factory.mktemp("scrapyd")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (folder / "scrapyd.conf").write_text(
+        f"[scrapyd]\nbind_address=127.0.0.1\nhttp_port={port}\npoll_interval=0.1\nitems_dir=items\nmax_proc=2\n"
+        "jobs_to_keep=50\nrunner=bare_runner\n"
+    )
+    (folder / "bare_runner.py").write_text(
+        "import importlib.metadata as metadata, os, sys\n"
+        "if os.environ['SCRAPY_PROJECT'] == 'wiccap':\n"
+        f"    sys.path[:] = [entry for entry in sys.path if entry != {str(REPOSITORY)!r}]\n"
+        "    find = metadata.Distribution.discover\n"
+        "    metadata.Distribution.discover = lambda **k: (d for d in find(**k) if k.get('name') != 'wiccap-scrapy' or '.egg' in str(d._path))\n"
+        "from scrapyd.runner import main\nmain()\n"
+    )
+    log = folder / "scrapyd.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [BIN / "scrapyd"], cwd=folder, stdout=output, stderr=output, env=os.environ | {"HOME": str(folder)}
+        )
+    try:
+        wait_for(lambda: f"Site starting on {port}" in log.read_text())
+        yield f"http://127.0.0.1:{port}/", folder
+    finally:
+        process.terminate()
+        process.wait(60)
