@@ -8,7 +8,7 @@ import pytest
 from simulation import target_of
 
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.change_feed import ChangeFeed
+from wiccap_scrapy.crawl.change_feed import ChangeFeed, RunName
 from wiccap_scrapy.crawl.state import state_folder
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
@@ -55,7 +55,7 @@ class Runs:
     def __call__(self, rule, pages, **options):
         result = assembled(rule, {"/": pages} if isinstance(pages, str) else pages, **options)
         feed = ChangeFeed.open(self.folder / "changes.jsonl", self.folder, result.tally.plan)
-        delivery = feed.deliver(result.tree()["T"], result.tally, True, None)
+        delivery = feed.deliver(result.tree()["T"], result.tally, True, RunName("", False))
         assert not delivery.failures
         self.warnings = "\n".join(delivery.warnings)
         self.lines = [json.loads(line) for line in feed.path.read_text().splitlines()]
@@ -113,7 +113,13 @@ def test_duplicate_keys_are_reported_and_change_nothing_in_any_order(run):
     for page in (goods("Mug 9", "Mug 4"), goods("Mug 4", "Mug 9", "Mug 9"), goods("Mug 4", "Mug 4")):
         assert run(region(), page) == []
         assert 'first {"name": "Mug"}' in run.warnings
+    assert run(region(), goods("Mug 4", "Mug 9"), where="price>5") == []
     assert run(region(), goods("Mug 5", "Mug 5")) == ["changed Mug price:4>5"]
+
+
+def test_a_letter_is_the_same_in_either_unicode_spelling(run):
+    run(region(), goods("Caf\xe9 4"))
+    assert run(region(), goods("Cafe\u0301 4")) == []
 
 
 def test_a_null_key_may_be_any_record(run):

@@ -50,7 +50,10 @@ class Comparison:
             nodes, entry = nodes_on(self._plan.root, record_id), Entry.unpack(after)
             assert nodes
             if before is not None:
-                entry, fields = advance(nodes[-1], Entry.unpack(before), entry, self._old is not None)
+                old = Entry.unpack(before)
+                if old.is_duplicate and not entry.is_duplicate and self._new.may_have_another(record_id):
+                    continue  # Which of the copies is this?
+                entry, fields = advance(nodes[-1], old, entry, self._old is not None)
                 after = entry.packed()
                 if fields:
                     yield self._line("changed", nodes, entry, fields=fields)

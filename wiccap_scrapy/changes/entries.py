@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     unknown: list[str]
     extra: list[str]  # The fields that pipelines added.
     is_whole: bool  # Nothing failed that a pipeline could have worked from.
+    is_duplicate: bool = False
 
     def packed(self) -> bytes:
         return encode_json(_encode(self))
@@ -37,7 +38,7 @@ def combine(node: NodePlan, first: Entry, second: Entry) -> Entry:
         values[field] = known[0] if agree else None
         unknown += [field] * (not agree)
     extra = list(dict.fromkeys(first.extra + second.extra))
-    return Entry(first.keys, values, unknown, extra, first.is_whole and second.is_whole)
+    return Entry(first.keys, values, unknown, extra, first.is_whole and second.is_whole, True)
 
 
 def advance(node: NodePlan, old: Entry, new: Entry, are_saved: bool) -> tuple[Entry, dict[str, Any]]:
@@ -60,7 +61,7 @@ def advance(node: NodePlan, old: Entry, new: Entry, are_saved: bool) -> tuple[En
             changed[dotted(field, values | new.values)] = {"old": before, "new": after}
     unknown = [field for field in new.unknown if field in old.unknown]
     extra = [field for field in (*new.extra, *lost) if field in values]
-    return Entry(new.keys, values, unknown, extra, new.is_whole), changed
+    return Entry(new.keys, values, unknown, extra, new.is_whole, new.is_duplicate), changed
 
 
 def dotted(field: str, others: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """What makes a Record the same one in two trees, and two values the same."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -101,7 +102,7 @@ def _comparable(node: NodePlan | None, value: Any, ignored: set[tuple[int, str]]
 def _plain(value: Any) -> Any:
     """Numbers as text, since that is all that XML keeps of them."""
     if value is None or isinstance(value, str):
-        return value
+        return value and unicodedata.normalize("NFC", value)
     if isinstance(value, list):
         return list(map(_plain, value))
     if isinstance(value, dict):

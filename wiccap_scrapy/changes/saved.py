@@ -24,11 +24,11 @@ def read_tree(source: bytes, root: NodePlan) -> dict[str, Any]:
         tree = _from_xml(source, root) if is_xml(source) else json.loads(source, object_pairs_hook=_unique)
     except (json.JSONDecodeError, UnicodeError, etree.XMLSyntaxError, RecursionError) as error:
         raise ValueError(f"It is not a whole JSON or XML tree: {error}.") from None
-    content = next(iter(tree.values())) if isinstance(tree, dict) and len(tree) == 1 else None
+    name, content = next(iter(tree.items())) if isinstance(tree, dict) and len(tree) == 1 else (None, None)
     if not isinstance(content, dict):
         raise ValueError("It is not a tree. Give a file that -a out= wrote, not a feed.")
-    if root.name not in tree:
-        raise ValueError(f"It is a tree of {next(iter(tree))}, and the rule is named {root.name}.")
+    if name != root.name:
+        raise ValueError(f"It is a tree of {name}, and the rule is named {root.name}.")
     if not any(child.name in content or child.repeats for child in root.children):
         raise ValueError(f"It has none of the rule's {', '.join(child.name for child in root.children[:5])}.")
     for child in root.children:
@@ -54,8 +54,8 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _from_xml(source: bytes, root: NodePlan) -> dict[str, Any] | None:
     parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
-    top = etree.fromstring(source, parser)
-    if top.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
+    top: Any = etree.fromstring(source, parser)
+    if top.getroottree().docinfo.doctype:
         raise ValueError("It has a DOCTYPE, which no tree has.")
     if top.xpath("boolean(//*[not(self::Error)]/@*[name() != 'Name' and name() != 'Null'] | //Mapping)"):
         raise ValueError("It is a rule, or other XML. Give a file that -a out= wrote.")

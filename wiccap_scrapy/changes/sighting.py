@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from wiccap_scrapy.changes.entries import Entry, combine
 from wiccap_scrapy.changes.identity import KEY, STEP
@@ -47,6 +48,11 @@ class Sighting:
             else:
                 break
         return is_hidden
+
+    def may_have_another(self, record_id: str) -> bool:
+        """Whether a second Record with this id could lie in a gap."""
+        places = accumulate(STEP + step for step in record_id.split(STEP)[1:])
+        return any(self._has(f"{self.table}_gaps WHERE place", place) for place in places)
 
     def _has(self, where: str, value: str) -> bool:
         return self._db.execute(f"SELECT 1 FROM {where} = ?", (value,)).fetchone() is not None

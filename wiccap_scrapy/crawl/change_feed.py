@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from wiccap_scrapy.changes import coverage
 from wiccap_scrapy.changes.comparison import KINDS, Comparison
@@ -14,9 +14,24 @@ from wiccap_scrapy.changes.identity import check_keys
 from wiccap_scrapy.changes.store import Store
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import digest
+from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.spool import SpooledList
 from wiccap_scrapy.output.tally import Tally
 from wiccap_scrapy.output.writers import json_line, partial_path, replacing
+
+
+class RunName(NamedTuple):
+    """More than one process may finish a run that is resumed or shared."""
+
+    id: str
+    may_be_finished: bool
+
+    @classmethod
+    def of(cls, journal: Any) -> "RunName":
+        if isinstance(journal, Journal):
+            return cls(digest(journal.about), journal.is_resumed)
+        return cls(journal._run_id, True)  # Not -a run=NAME, which is free again once a run has expired.
 
 
 @dataclass
@@ -49,8 +64,7 @@ class ChangeFeed:
                 "If the file is damaged, restore it, or delete it to have every Record added again."
             ) from None
 
-    def deliver(self, content: Any, tally: Tally, is_good: bool, run_id: str | None) -> Delivery:
-        """`run_id` names a run that more than one process may finish."""
+    def deliver(self, content: Any, tally: Tally, is_good: bool, run: RunName) -> Delivery:
         delivery = Delivery()
         try:
             with closing(Store(self.state)) as store:
@@ -59,7 +73,7 @@ class ChangeFeed:
                 covered = coverage.of_run(tally.plan, tally, content)
                 comparison.read_new(content, covered)
                 store.lock()
-                self._write(store, comparison, is_good, run_id, delivery)
+                self._write(store, comparison, is_good, run, delivery)
         except (OSError, sqlite3.Error) as error:
             delivery.failures.append(
                 f"Can't write {self.path} and its state {self.state}: {error}. The next good run gives these changes."
@@ -72,9 +86,9 @@ class ChangeFeed:
             )
         return delivery
 
-    def _write(self, store: Store, found: Comparison, is_good: bool, run_id: str | None, delivery: Delivery) -> None:
+    def _write(self, store: Store, found: Comparison, is_good: bool, run: RunName, delivery: Delivery) -> None:
         last = store.last_run()
-        if run_id and last.get("run") == run_id:
+        if run.may_be_finished and last.get("run") == run.id:
             # Comparing again would put an empty file in the place of changes that nobody has read.
             delivery.counts = last["counts"]
             delivery.summary.append(f"Changes: this run's are already in {last['file']}.")
@@ -92,7 +106,7 @@ class ChangeFeed:
         delivery.warnings += found.warnings()
         if is_good:
             partial_path(self.path).unlink(missing_ok=True)
-            about = {"generation": self.generation + 1, "run": run_id, "file": str(target), "counts": found.counts}
+            about = {"generation": self.generation + 1, "run": run.id, "file": str(target), "counts": found.counts}
             store.advance(about)
             delivery.counts = found.counts
         remark = "" if last else " There was no earlier state."

@@ -11,10 +11,9 @@ from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.cache import cache_warnings
-from wiccap_scrapy.crawl.change_feed import Delivery, as_written
+from wiccap_scrapy.crawl.change_feed import Delivery, RunName, as_written
 from wiccap_scrapy.crawl.result import write_result
 from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
-from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
 
@@ -114,9 +113,7 @@ class Report:
         if feed is None or not self.tree:
             return Delivery()
         content = as_written(self.tree[run.job.plan.root.name], run.spool.encode)
-        about = run.journal.about
-        run_id = digest([about, run.job.arguments.get("run")]) if about else None
-        delivery = feed.deliver(content, self.tally, self._record_stats() == 0, run_id)
+        delivery = feed.deliver(content, self.tally, self._record_stats() == 0, RunName.of(run.journal))
         delivery.warnings += cache_warnings(self.crawler.settings)
         run.failures += delivery.failures
         self.written += delivery.written
