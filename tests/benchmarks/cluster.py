@@ -15,10 +15,11 @@ from redis_server import RedisServer
 from support import BIN, QUICK
 
 TARGET = 3.2
-LATENCY = 0.5
+LATENCY = 1.5  # Long, so that four start-ups on a small machine weigh little.
 SLOW_RECORDS = 400
 CONCURRENCY = 2
 MANY_RECORDS = 5000
+QUIET = ("-s", "LOG_ENABLED=False")
 
 
 def crawl(site, records, redis, folder, workers, *options):
@@ -26,9 +27,9 @@ def crawl(site, records, redis, folder, workers, *options):
     rule, run = folder / "rule.xml", f"{records}-by-{workers}"
     rule.write_text(RULE.format(url=site.url))
     trees = [folder / f"{run}-{number}.json" for number in range(workers)]
-    command = [BIN / "wiccap", "run", rule, *QUICK, "-s", f"REDIS_URL={redis.url}", "-a", f"run={run}", "-L", "ERROR"]
+    command = [BIN / "wiccap", "run", rule, *QUICK, "-s", f"REDIS_URL={redis.url}", "-a", f"run={run}"]
     started = time.monotonic()
-    processes = [subprocess.Popen([*command, *options, "-a", f"out={tree}"]) for tree in trees]
+    processes = [subprocess.Popen([*command, *options, *QUIET, "-a", f"out={tree}"]) for tree in trees]
     assert not any([process.wait() for process in processes]), "A worker failed."  # noqa: C419
     seconds = time.monotonic() - started
     for tree in trees:

@@ -41,6 +41,7 @@ class Worker:
     def written(self, code=0):
         assert self.finish().code == code, self.log
         assert "Traceback" not in self.log
+        assert "Deprecat" not in self.log
         return (self.folder / "out.json").read_bytes()
 
 

@@ -1,6 +1,7 @@
 """The queue of scrapy-redis's scheduler. Its own queues forget a request once it is popped, and pickle it."""
 
 import heapq
+import warnings
 from itertools import count
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.dupefilters import RFPDupeFilter
+from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.utils.asyncio import create_looping_call
 from scrapy_redis.queue import Base
 
@@ -28,6 +30,8 @@ class LeasingQueue(Base):  # type: ignore[misc]
 
     def __init__(self, server: Any, spider: WdmSpider, key: str, serializer: Any = None) -> None:
         super().__init__(server, spider, key, serializer)
+        # Its scheduler counts requests in a deprecated way, which users can do nothing about.
+        warnings.filterwarnings("ignore", category=ScrapyDeprecationWarning, module=r"scrapy_redis\.")
         self._run = shared_run_of(spider.crawler)
         if cookies := spider.crawler.get_downloader_middleware(CookiesMiddleware):
             self._run.has_cookies = lambda: any(cookies.jars.values())
