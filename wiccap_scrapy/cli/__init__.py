@@ -17,6 +17,7 @@ _COMMANDS = {
     "infer": "Write a rule from pages of one kind, with no examples.",
     "classify": "Group pages by their template.",
     "discover": "Write a rule for a whole site, with no examples.",
+    "repair": "Propose a mended rule after a redesign.",
     "wizard": "Build a rule by pointing and clicking, in a local web app.",
 }
 

@@ -106,6 +106,17 @@ def with_start(rule: Rule, source: Source, output: Path | None) -> Rule:
     return replace(rule, root=replace(rule.root, steps=(Link(url=url), *rule.root.steps)))
 
 
+def moved_to(rule: Rule, output: Path | None) -> Rule:
+    """A root Url that is a path is relative to the rule's file, so it is set right for another folder."""
+    first = rule.root.steps[0] if rule.root.steps else None
+    if not (output and rule.path and isinstance(first, Link) and first.type == "Static" and first.url):
+        return rule
+    if re.match(r"[a-zA-Z][\w+.-]+:|[/~{]", first.url) or rule.path.parent.resolve() == output.parent.resolve():
+        return rule
+    url = _path_from(output, (rule.path.parent / first.url).resolve())
+    return replace(rule, root=replace(rule.root, steps=(replace(first, url=url), *rule.root.steps[1:])))
+
+
 def _path_from(output: Path | None, page: Path) -> str:
     try:
         path = Path(os.path.relpath(page, output.parent.resolve()) if output else page).as_posix()

@@ -1,0 +1,66 @@
+"""`wiccap repair`: proposes a mended rule after a redesign."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
+from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
+from wiccap_scrapy.crawl.repairing import NoSamples, repair_from_pages, repair_from_state
+from wiccap_scrapy.repair.report import describe
+
+app = new_app()
+_LISTS = ("--old", "--new")
+
+
+class _ManyPages(typer.core.TyperCommand):
+    """--old and --new each take all the words that follow, as a shell's wildcard gives them."""
+
+    def parse_args(self, ctx: typer.Context, args: list[str]) -> list[str]:  # type: ignore[override]
+        spread: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word if word in _LISTS else None
+            elif option and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+@app.command(cls=_ManyPages)
+def repair(
+    rule: str,
+    old: Annotated[list[str], typer.Option(metavar="PAGE...", help="Saved pages on which the rule worked.")] = [],
+    new: Annotated[list[str], typer.Option(metavar="PAGE...", help="The same pages now, in the same order.")] = [],
+    output: Annotated[
+        Path | None, typer.Option("-o", help="Where to write the proposed rule. Default: print it.")
+    ] = None,
+    argument: Annotated[
+        list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of the run.")
+    ] = [],
+    setting: Annotated[list[str], typer.Option("-s", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+) -> None:
+    """Find each broken node again. With no pages given, those kept by the last good run are fetched afresh."""
+    original = named_rule(rule)
+    if len(old) != len(new):
+        refuse(
+            f"--old has {len(old)} pages and --new has {len(new)}. They are paired in order, so give as many of each."
+        )
+    sources = [page_source(page) for page in (*old, *new)]
+    check_output(output, sources)
+    arguments, settings = dict(pairs(argument)), pairs(setting)
+    try:
+        if sources:
+            pages = read_pages(sources, settings)
+            found = repair_from_pages(original, arguments, list(zip(pages[: len(old)], pages[len(old) :], strict=True)))
+        else:
+            found = repair_from_state(original, arguments, dict(settings))
+    except NoSamples as error:
+        refuse(str(error))
+    say(describe(found))
+    proposed = moved_to(found.rule(), output)
+    as_written(proposed, output)
+    save_rule(proposed, output)
+    raise typer.Exit(not found.is_whole)

@@ -1,0 +1,184 @@
+"""What speaks for a column of the new pages being a given column of the old."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from statistics import fmean
+
+from wiccap_scrapy.induction.shapes import likeness, skeleton
+from wiccap_scrapy.induction.surface import compact
+from wiccap_scrapy.repair.places import IMAGE, LINK, Label, Place
+from wiccap_scrapy.repair.sheet import Column, Sides
+from wiccap_scrapy.repair.words import label_likeness, tokens_of
+
+_COMPARED = 12  # Pairs of scopes.
+_SPREAD = 4  # Places of each column, where they are compared each with each.
+
+key_of = lru_cache(maxsize=200_000)(compact)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each measure runs from 0 to 1."""
+
+    same: float  # Old values that stand here, in the paired scope.
+    near: float  # The words, and roughly the figures, that paired values share.
+    wording: float  # The words, such as units, that any old and new value share.
+    label: float
+    shape: float
+    around: float
+    markup: float
+    presence: float  # How often it has a value, against how often the old column had.
+    pairs: int
+    is_telling: bool  # The same values could hardly be chance.
+    is_relabelled: bool  # Both have a label, and not the same.
+    has_sign: bool  # The values share a sign, such as a currency's.
+    is_frozen: bool  # It says one thing everywhere, where the old values varied.
+
+    @property
+    def score(self) -> float:
+        values = max(self.same, 0.9 * self.near, 0.6 * self.wording)
+        total = 3 * values + 2.5 * self.label + 1.2 * self.shape + 0.8 * self.around + self.markup
+        return total * (0.6 + 0.4 * self.presence) - 2 * self.is_frozen
+
+    @property
+    def grounds(self) -> str | None:
+        """Why it may be taken, if it may. A likeness of shape or of place alone is not enough."""
+        is_in_place = self.around >= 0.5
+        if self.is_frozen:
+            return None
+        if self.same >= 0.55 and (self.is_telling or self.label >= 0.4 or is_in_place or not self.is_relabelled):
+            return "the same values" + " and label" * (self.label >= 0.85)
+        if self.label >= 0.85 and (self.shape >= 0.45 or self.near >= 0.25):
+            return "the same label, and values of the same shape"
+        if self.near >= 0.5 and (self.pairs > 1 or self.label >= 0.35 or is_in_place):
+            return "nearly the same values"
+        if self.label >= 0.35 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
+            return "a reworded label, and values in the same words"
+        if self.shape < 0.75 or self.presence < 0.5:
+            return None
+        if self.is_relabelled:
+            is_alike = self.label >= 0.7 or self.has_sign or self.wording >= 0.4
+            return (
+                "a reworded label in the same place, and values of the same shape" if is_alike and is_in_place else None
+            )
+        is_alike = self.markup + self.around + 0.5 * self.has_sign + self.wording + self.label >= 0.85
+        return "values of the same shape, in the same surroundings" if is_alike else None
+
+    @property
+    def is_suggestive(self) -> bool:
+        return not self.is_frozen and (self.label >= 0.7 or max(self.same, self.near) >= 0.35)
+
+
+def is_comparable(old: Place, new: Place) -> bool:
+    return old.attribute == new.attribute or not {old.attribute, new.attribute} & {LINK, IMAGE}
+
+
+def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
+    paired = [(place, new.get(sides.pairs[number])) for number, place in old.items() if number in sides.pairs]
+    paired = paired[:: len(paired) // _COMPARED + 1]
+    met = [(ours, theirs) for ours, theirs in paired if theirs]
+    olds, news = _spread(old.values()), _spread(new.values())
+    facing = met[:_SPREAD] or list(zip(olds, news, strict=False))
+    sameness = [_sameness(ours, theirs) for ours, theirs in met]
+    kept = {key_of(ours.text) for (ours, _), share in zip(met, sameness, strict=True) if share}
+    label = fmean(_label_match(ours.label, theirs.label) for ours, theirs in facing)
+    old_texts, new_texts = ({key_of(place.text) for place in column.values()} for column in (old, new))
+    crossed = [(ours, theirs) for ours, theirs in zip(olds, [*news[1:], news[0]], strict=False)]
+    return Evidence(
+        same=sum(sameness) / max(len(paired), 1),
+        near=sum(_overlap(ours, theirs, sides, True) for ours, theirs in met) / max(len(paired), 1),
+        wording=fmean(_overlap(ours, theirs, sides, False) for ours, theirs in crossed),
+        label=label,
+        shape=max(
+            fmean(max(likeness(theirs.extents.get(kind, theirs.text), o.text) for o in olds) for theirs in news)
+            for kind in _distinct_kinds(news[0])
+        ),
+        around=fmean(_surroundings(*pair) for pair in facing),
+        markup=fmean(_markup(*pair) for pair in facing),
+        presence=min(len(new) / len(sides.new.scopes) * len(sides.old.scopes) / len(old), 1),
+        pairs=len(met),
+        is_telling=len(kept) > 1 or any(len(text) > 4 or _signs(text) for text in kept),
+        is_relabelled=label < 0.85 and all(a.label.is_marked and b.label.is_marked for a, b in facing),
+        has_sign=bool(frozenset.intersection(*(_signs(place.text) for place in (*olds, *news)))),
+        is_frozen=(
+            len(new_texts) == 1 < len(new)
+            and len(old_texts) > max(len(old) / 2, 1)
+            and not any(sameness)
+            and len({tuple(place.extents.values())[:3] for place in new.values()}) == 1
+        ),
+    )
+
+
+def _spread(places: Iterable[Place]) -> list[Place]:
+    listed = list(places)
+    return listed[:: max(len(listed) // _SPREAD, 1)][:_SPREAD]
+
+
+def _distinct_kinds(place: Place) -> list[str]:
+    return list({text: kind for kind, text in reversed(list(place.extents.items())) if kind != "caption"}.values())[-3:]
+
+
+def _texts(place: Place) -> Iterable[str]:
+    return islice(dict.fromkeys(text for kind, text in place.extents.items() if kind != "caption"), 4)
+
+
+def _sameness(old: Place, new: Place) -> float:
+    value = key_of(old.text)
+    if any(value == key_of(text) for text in new.extents.values()):
+        return 1
+    if (caption := old.extents.get("caption")) and key_of(caption) == key_of(new.extents.get("caption", "")):
+        return 0.8
+    if value in key_of(new.text) and (words := tokens_of(old.text)) and words <= tokens_of(new.text):
+        was_part = len(old.extents.get("holder", "")) >= len(new.text) / 2
+        return 0.95 if was_part else 0.35 + 0.5 * min(2 * len(old.text) / len(new.text), 1)
+    return 0
+
+
+def _overlap(old: Place, new: Place, sides: Sides, near_numbers: bool) -> float:
+    return max(sides.words.overlap(old.text, text, near_numbers) for text in _texts(new))
+
+
+def _label_match(old: Label, new: Label) -> float:
+    direct = label_likeness(old.text, new.text)
+    if old.is_repeated and old.heading:
+        direct *= 0.3 + 0.7 * label_likeness(old.heading, new.heading)
+    under = 0.9 * label_likeness(old.text, new.heading) * new.is_first * (not old.is_repeated or not direct)
+    above = 0.87 * label_likeness(old.heading, new.text) * old.is_first * old.is_marked
+    return max(direct, under, above) * (1 if old.is_marked else 0.9 if new.is_marked else 0.5)
+
+
+def _surroundings(old: Place, new: Place) -> float:
+    def side(ours: str, theirs: str) -> float:
+        if key_of(ours).strip(":") == key_of(theirs).strip(":"):
+            return 1
+        return 0.6 * bool(ours and theirs) * likeness(theirs, ours) ** 2
+
+    nearness = max(1 - 3 * abs(old.position - new.position), 0)
+    return 0.35 * side(old.before, new.before) + 0.45 * side(old.after, new.after) + 0.2 * nearness
+
+
+def _markup(old: Place, new: Place) -> float:
+    ours, theirs = (place.names | tokens_of(place.label.text) for place in (old, new))
+    names = len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+    return 0.45 * names + 0.55 * _path_likeness(old.path[:8], new.path[:8]) - 0.4 * (old.attribute != new.attribute)
+
+
+@lru_cache(maxsize=100_000)
+def _path_likeness(first: tuple[str, ...], second: tuple[str, ...]) -> float:
+    """Boxes come and go in a redesign. A heading or a link more often stays one."""
+    if first == second:
+        return 1
+    ours, theirs = ([step.partition(".")[0] for step in path] for path in (first, second))
+    telling = [
+        {tag for tag in tags[:4] if not re.fullmatch("div|span|t[dhr]|tbody|table|", tag)} for tags in (ours, theirs)
+    ]
+    shared = len(telling[0] & telling[1]) / len(telling[0] | telling[1]) if any(telling) else 0.6
+    return 0.55 * shared + 0.2 * (ours[:1] == theirs[:1]) + 0.15 * (first[:1] == second[:1])
+
+
+@lru_cache(maxsize=100_000)
+def _signs(text: str) -> frozenset[str]:
+    return frozenset(skeleton(text)) - frozenset("a9().,;:'\"-/") if len(text) < 40 else frozenset()

@@ -1,0 +1,65 @@
+"""What a repair has found out about each node, and the rule that follows from it."""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from typing import Literal, TypeAlias
+
+from wiccap_scrapy.editing.tree import Place, node_at, with_node
+from wiccap_scrapy.rule.model import Login, Node, Rule
+from wiccap_scrapy.rule.writer import write_rule
+
+Verdict: TypeAlias = Literal["unchanged", "mended", "gone", "unsure"]
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    evidence: str = ""
+    before: Sequence[str | None] = ()  # Side by side with `after`, where the pages are paired.
+    after: Sequence[str | None] = ()
+
+    @property
+    def is_lost(self) -> bool:
+        return self.verdict in ("gone", "unsure")
+
+
+UNCHANGED = Result("unchanged")
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    result: Result
+    change: Callable[[Rule], Rule] | None = None
+
+
+def node_change(place: Place, edit: Callable[[Node], Node]) -> Callable[[Rule], Rule]:
+    return lambda rule: with_node(rule, place, edit(node_at(rule, place)))
+
+
+def login_change(login: Login) -> Callable[[Rule], Rule]:
+    return lambda rule: replace(rule, login=login)
+
+
+@dataclass(frozen=True)
+class Repair:
+    original: Rule
+    findings: Sequence[Finding]
+    notes: Sequence[str] = ()  # About the pages, rather than a node.
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(finding.result.is_lost for finding in self.findings)
+
+    def rule(self, accepted: Container[int] | None = None) -> Rule:
+        """With all changes, or with those of the findings at these positions."""
+        rule = self.original
+        for position, finding in enumerate(self.findings):
+            if finding.change and (accepted is None or position in accepted):
+                rule = finding.change(rule)
+        return rule
+
+    def diff(self, accepted: Container[int] | None = None) -> list[str]:
+        old, new = (write_rule(rule).splitlines() for rule in (self.original, self.rule(accepted)))
+        return list(unified_diff(old, new, "now", "proposed", n=0, lineterm=""))

@@ -1,0 +1,33 @@
+"""Old and new pages that the user gives: which kind of page each pair is."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.engine.work import Fetch, Slot, Task
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.repair.supply import Door, Sample
+
+
+def by_door(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[Door, list[Sample]]:
+    """An old page is a start page, unless more of the rule matches if it is taken for one behind a link."""
+    doors = [(node, stage) for node in plan.nodes for stage in range(1, len(node.stages))]
+    samples: dict[Door, list[Sample]] = {}
+    for old, new in pairs:
+        fits = [_fit(plan, node, stage, old) if len(doors) > 1 else 1 for node, stage in doors]
+        chosen = [door for door, fit in zip(doors, fits, strict=True) if fit == max(fits)]
+        for node, stage in chosen[:1] if chosen[0] == doors[0] else chosen:
+            samples.setdefault((node.path, stage), []).append(Sample(Fetch(old.url), old, new))
+    return samples
+
+
+def _fit(plan: Plan, node: NodePlan, stage: int, page: Page) -> tuple[float, int]:
+    found: dict[int, bool] = {}
+
+    def observe(tried: NodePlan, scope: object, matches: Sequence[object]) -> None:
+        if any(each.finder or (each.link and each.link.link.type != "Static") for each in tried.stages):
+            found[tried.id] = found.get(tried.id, False) or bool(matches)
+
+    step(plan, Task(Fetch(page.url), (Slot(b"", node.id, stage),)), page, observer=observe)
+    return fmean(found.values()) if found else 0, sum(found.values())

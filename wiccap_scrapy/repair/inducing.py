@@ -1,0 +1,133 @@
+"""A locator that gives the wanted values on the new pages, and no stray ones."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from wiccap_scrapy.induction.anchors import xpath_string
+from wiccap_scrapy.induction.items import Sample, best_item, rank_item
+from wiccap_scrapy.induction.shapes import likeness
+from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
+from wiccap_scrapy.repair.evidence import key_of
+from wiccap_scrapy.repair.matching import Match
+from wiccap_scrapy.repair.places import IMAGE, LINK, Place
+from wiccap_scrapy.repair.reading import (
+    Values,
+    address_kind,
+    column_of,
+    is_same_place,
+    locators_of,
+    place_at,
+    values_in,
+)
+from wiccap_scrapy.repair.sheet import Sides
+from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Locator, Node
+
+_EXAMPLES = 8
+_TRIED = 25
+_MISSES_A_SAMPLE = 0.1  # In a long list, a few Records may be too irregular for any locator.
+
+
+def induce(node: Node, match: Match, wanted: Mapping[int, Values], sides: Sides) -> tuple[Locator, ...] | None:
+    if not wanted:
+        return None
+    best, fewest = None, int(len(wanted) * _MISSES_A_SAMPLE) + 1
+    for locators in _candidates(node, match, wanted, sides):
+        trial = replace(node, steps=locators)
+        rows = values_in(trial, sides.new.scopes)
+        wrong = [number for number, values in wanted.items() if _keys(rows[number]) != _keys(values)]
+        faults = len(wrong) + sum(bool(rows[number]) for number in wrong)  # A wrong value is worse than none.
+        if faults < fewest and (faults := faults + 2 * _strays(trial, rows, match, wanted, sides)) < fewest:
+            best, fewest = locators, faults
+        if not fewest:
+            break
+    return best
+
+
+def _keys(values: Values) -> list[str]:
+    return sorted(map(key_of, values))
+
+
+def _strays(trial: Node, rows: list[Values], match: Match, wanted: Mapping[int, Values], sides: Sides) -> int:
+    """Values from scopes where none was expected, unless they have the label and the looks of the others."""
+    unexpected = [() if number in wanted else values for number, values in enumerate(rows)]
+    labels = {place.label.key for place in match.column.values()}
+    needs_label = len(labels) == 1 and all(place.label.is_marked for place in match.column.values())
+    examples = [values[0] for values in islice(wanted.values(), _EXAMPLES)]
+    paths = {place.path[:1] for place in match.column.values()}
+    strays = 0
+    for number, place in column_of(trial, sides.new, unexpected).items():
+        if number in match.column and is_same_place(place, match.column[number]):
+            continue
+        if needs_label:
+            strays += place.label.key[1] not in {text for _, text in labels}
+        else:
+            strays += max(likeness(place.text, each) for each in examples) < (0.4 if place.path[:1] in paths else 0.7)
+    return strays
+
+
+def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: Sides) -> Iterator[tuple[Locator, ...]]:
+    first = match.column[next(iter(wanted))]
+    if first.json:
+        yield (ByJson(first.json.removesuffix("[0]") if node.multiple else first.json),)
+        yield (ByJson(first.json.replace("[0]", "[*]")),)
+        return
+    yield tuple(locators_of(node))
+    if first.label.is_marked and len({place.label.key for place in match.column.values()}) == 1:
+        yield from _by_label(first)
+    surfaces = sides.new.surfaces
+    chosen = list(wanted)[:: len(wanted) // _EXAMPLES + 1]
+    samples = [_sample(match.column[number], wanted[number], number, sides) for number in chosen]
+    others = [surface for number, surface in enumerate(surfaces) if number not in chosen]
+    ranked = rank_item(node.name, samples, others, node.multiple)
+    if node.multiple:
+        ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])
+    for each in ranked[: _TRIED * 4]:
+        locators = tuple(locators_of(each.node))
+        if each.node.type and not address_kind(node):
+            path = locators[0] if locators and isinstance(locators[0], ByPath) else ByPath()
+            locators = (replace(path, attr=first.attribute),)
+        yield locators
+
+
+def _by_label(place: Place) -> Iterator[tuple[Locator, ...]]:
+    """These give nothing when the field is absent, where a position would give its neighbour."""
+    label = place.label
+    ways: list[tuple[Locator, ...]] = [(ByLabel(label.text),)]
+    if label.heading and (label.is_repeated or label.is_first):
+        ways.insert(0 if label.is_repeated else 1, (ByLabel(label.heading), ByLabel(label.text)))
+    if place.attribute:
+        is_address = place.attribute in (LINK, IMAGE)
+        yield from ways if is_address else [(*way, ByPath(attr=place.attribute)) for way in ways]
+        return
+    yield from ways
+    kinds = [
+        step.replace(".", "[contains(@class, '", 1) + "')]" if step[-1] != "." else step[:-1]
+        for step in place.path[:3]
+        if step and "'" not in step
+    ]
+    yield from ((*way, ByPath(xpath=f".//{kind}")) for way in ways for kind in kinds)
+    yield from ((*way, ByPath(xpath=".//text()[normalize-space()]")) for way in ways)
+    named = [_text_named(text) for text in (label.heading, label.text)[not label.is_repeated :] if text]
+    if all(named):
+        start = ".//" + "[1]/following::".join(filter(None, named))
+        yield from ((ByPath(xpath=f"{start}[1]/following::{kind}[normalize-space()][1]"),) for kind in kinds)
+
+
+def _text_named(label: str) -> str | None:
+    quoted = xpath_string(label.replace(":", ""))
+    return quoted and f"text()[normalize-space(translate(., ':', ''))={quoted}]"
+
+
+def _sample(place: Place, values: Values, number: int, sides: Sides) -> Sample:
+    surface = sides.new.surfaces[number]
+    spots: list[Spot] = []
+    if place.attribute in (LINK, IMAGE) and place.element:
+        spot = element_spot(surface, place.element, "href" if place.attribute == LINK else "src")
+        return Sample(surface, (spot.value,) if len(values) == 1 else values, (spot,))
+    for spot in find_spots(surface, values[0]):
+        if spot.attribute:
+            spots += [spot] * (spot.attribute == place.attribute and spot.holder in (place.element, None))
+        elif (found := place_at(spot, sides.new.places[number])) and is_same_place(found, place):
+            spots.append(spot)
+    return Sample(surface, values, tuple(spots[:1]))

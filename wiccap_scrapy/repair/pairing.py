@@ -1,0 +1,101 @@
+"""Which new Record is which old one, and how well a way of cutting the page gives the old ones back."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.repair.words import all_tokens
+
+MAX_RECORDS = 200  # Of one scope.
+_PAIRED_FROM = 0.4
+
+
+def weight(tokens: Iterable[str]) -> int:
+    """A short word or a small number is shared by chance."""
+    return sum(min(len(token), 8) for token in tokens)
+
+
+class OldList:
+    """The Records of one old scope, each known by the words that no other has."""
+
+    def __init__(self, records: Sequence[Scope], new_scope: Scope) -> None:
+        self.records = records[:MAX_RECORDS]
+        self.is_cut_short = len(records) > MAX_RECORDS
+        self._tokens: dict[object, frozenset[str]] = {}
+        self._resemblance = Resemblance()
+        words = [self.tokens(record) for record in records]
+        counts = Counter(token for tokens in words for token in tokens)
+        self.marks = [frozenset(token for token in tokens if counts[token] == 1) for tokens in words[:MAX_RECORDS]]
+        self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
+        present = self.tokens(new_scope)
+        self.surviving = [frozenset(tokens & present) for tokens in words[:MAX_RECORDS]]
+        self.survivors = [n for n, marks in enumerate(self.marks) if weight(marks & present) > 0.6 * weight(marks)]
+        self.inside = frozenset(counts)
+        self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
+
+    def tokens(self, scope: Scope) -> frozenset[str]:
+        if (key := identity(scope)) not in self._tokens:
+            nodes = nodes_of(scope) if scope.page.kind != "json" else ()
+            own = [node for node in nodes if isinstance(node, Element)]
+            links = [*own, *(link for node in nodes if not isinstance(node, Text) for link in node.select("a[href]"))]
+            # Tags may be all that keeps two texts apart.
+            texts = [text for node in nodes for text in node.strings] if nodes else [scope.text()]
+            self._tokens[key] = all_tokens(" ".join([*texts, *(link.attr("href") or "" for link in links)]))
+        return self._tokens[key]
+
+    def pairs(self, records: Sequence[Scope]) -> dict[int, int]:
+        claims = []
+        for place, record in enumerate(records[: 2 * MAX_RECORDS]):
+            shares = Counter[int]()
+            for token in self.tokens(record) & self.owners.keys():
+                shares[self.owners[token]] += min(len(token), 8)
+            claims += [(share / weight(self.marks[n]), share, n, place) for n, share in shares.most_common(3)]
+        pairs: dict[int, int] = {}
+        taken = set()
+        for share, _, number, place in sorted(claims, key=lambda claim: (-claim[0], -claim[1])):
+            if share >= _PAIRED_FROM and number not in pairs and place not in taken:
+                pairs[number] = place
+                taken.add(place)
+        # Records with no word of their own are known by standing between two that are.
+        for number in range(len(self.records)):
+            place = pairs.get(number - 1, -1 if number == 0 else -2) + 1
+            is_free = number not in pairs and 0 <= place < len(records) and place not in taken
+            if is_free and self.surviving[number] and self.tokens(self.records[number]) <= self.tokens(records[place]):
+                pairs[number] = place
+                taken.add(place)
+        return dict(sorted(pairs.items()))
+
+    def fit(self, records: Sequence[Scope]) -> float:
+        """1 if they are the surviving Records, each whole and alone, with nothing but their like among them."""
+        pairs = self.pairs(records)
+        if not pairs or not self.survivors:
+            return 0
+        found = sum(self._wholeness(number, records[pairs[number]]) for number in self.survivors if number in pairs)
+        models = [records[place] for place in islice(pairs.values(), 0, None, len(pairs) // 4 + 1)]
+        judged = records[: max(pairs.values()) + 1] if self.is_cut_short else records[: 2 * MAX_RECORDS]
+        taken = set(pairs.values())
+        extras = sum(self._worth(record, models) for place, record in enumerate(judged) if place not in taken)
+        return found / len(self.survivors) + min(extras / len(pairs), 0.1)
+
+    def is_foreign(self, record: Scope) -> bool:
+        """Its words were on the old page, outside the list: it is a menu entry, or belongs to another list."""
+        tokens = all_tokens(record.text())
+        return bool(tokens & self.outside) and weight(tokens - self.outside - self.inside) < 0.2 * weight(tokens)
+
+    def _wholeness(self, number: int, record: Scope) -> float:
+        tokens, wanted = self.tokens(record), self.surviving[number]
+        of_others = weight(token for token in tokens if self.owners.get(token, number) != number)
+        litter = of_others + 0.3 * weight(tokens & self.outside)
+        return weight(tokens & wanted) / (weight(wanted) + litter)
+
+    def _worth(self, record: Scope, models: Sequence[Scope]) -> float:
+        tokens = self.tokens(record)
+        if not tokens:
+            return -0.02
+        if self.is_foreign(record) or (tokens <= self.inside and all(tokens != each for each in self.surviving)):
+            return -0.8
+        return 0.3 if self._resemblance.of(record, models) >= 0.6 else -0.4

@@ -1,0 +1,67 @@
+"""How much two values, or two labels, say the same."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from math import sqrt
+
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u2e80-\ud7ff]|[^\W\d_]+")
+_YEAR = re.compile(r"(19|20)\d\d")
+_FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "by", "for", "to"})
+
+
+def all_tokens(text: str) -> frozenset[str]:
+    return frozenset(_TOKEN.findall(text.casefold()))
+
+
+@lru_cache(maxsize=100_000)
+def tokens_of(value: str) -> frozenset[str]:
+    """Of its beginning, which is enough to know it by."""
+    return all_tokens(value[:600])
+
+
+class Words:
+    """A word counts for less the more places of a page have it."""
+
+    def __init__(self, texts: Iterable[str], scopes: int) -> None:
+        counts = Counter(token for text in texts for token in tokens_of(text))
+        self._weights = {token: 1 / sqrt(count / scopes) for token, count in counts.items() if count > scopes}
+        self._totals: dict[str, float] = {}
+
+    def overlap(self, first: str, second: str, near_numbers: bool = True) -> float:
+        """From 0 to 1. A figure that has moved a little counts in part."""
+        ours, theirs = tokens_of(first), tokens_of(second)
+        shared = sum(self._weights.get(token, 1) for token in ours & theirs)
+        if near_numbers and (old := _figure(first)) and (new := _figure(second)) and old[0] != new[0]:
+            shared += 0.9 * max(1 - 3 * abs(old[1] - new[1]) / max(old[1], new[1], 1e-9), 0)
+        return min(2 * shared / (self._total(first) + self._total(second)), 1) if shared else 0
+
+    def _total(self, text: str) -> float:
+        if text not in self._totals:
+            self._totals[text] = sum(self._weights.get(token, 1) for token in tokens_of(text))
+        return self._totals[text]
+
+
+@lru_cache(maxsize=100_000)
+def _figure(text: str) -> tuple[str, float] | None:
+    """The number that a value begins with. Years and codes are not amounts."""
+    found = re.match(r"\W{0,3}(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,5}(?:\.\d+)?)(?![\d/:-])", text)
+    return (found[1], float(found[1].replace(",", ""))) if found and not _YEAR.fullmatch(found[1]) else None
+
+
+@lru_cache(maxsize=100_000)
+def label_likeness(first: str, second: str) -> float:
+    """1 for the same words, 0.75 if one only adds words, and less if each has words of its own."""
+    ours, theirs = _stems(first), _stems(second)
+    if not (shared := len(ours & theirs)):
+        return 0
+    if ours == theirs:
+        return 1
+    return 0.75 if shared == min(len(ours), len(theirs)) else 0.8 * 2 * shared / (len(ours) + len(theirs))
+
+
+@lru_cache(maxsize=100_000)
+def _stems(label: str) -> frozenset[str]:
+    words = tokens_of(label.replace("(s)", ""))
+    return frozenset(re.sub(r"(?<=\w{3})(ies|e?s|y|e)$", "", word) for word in words - _FILLERS or words)
