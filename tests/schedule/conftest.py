@@ -16,7 +16,8 @@ SETTINGS = "settings = { AUTOTHROTTLE_ENABLED = false, RETRY_ENABLED = false, RO
 HURRIED = """
 from datetime import timedelta
 from wiccap_scrapy.cli import main
-from wiccap_scrapy.schedule import cron, endpoints, runner, webhook
+from wiccap_scrapy.schedule import cron, endpoints, runner, scrapyd, webhook
+scrapyd.ScrapydCrawl.poll_seconds = 0.1
 cron.Cron.next_after = lambda self, moment, zone: moment + timedelta(seconds=0.5)
 runner.GRACE_SECONDS, endpoints.TIME_LIMIT, webhook._PAUSES = 1, 1, (0, 0)
 main()

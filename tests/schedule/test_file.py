@@ -60,6 +60,7 @@ def test_every_mistake_is_reported_at_the_start(desk):
         ('changes = "{job}.jsonl"\n' + JOB + JOB.replace(".a", ".b"), "share its changes with a"),
         (JOB + "[jobs.a.settings]\nkeep = 3", "Move it above"),
         ('out = "{date}.json"\n' + JOB + JOB.replace(".a", ".b"), "also written by a"),
+        (JOB + 'feeds = "jobs.toml:csv"', "overwrite the schedule"),
         (REMOTE, "needs a project"),
         (REMOTE + "keep = 1", "on the Scrapyd server"),
         (REMOTE + 'feeds = "a.csv"', "items_dir"),

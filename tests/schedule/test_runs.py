@@ -56,7 +56,7 @@ def test_runs_are_recorded_pruned_and_told_to_the_webhook(desk, serve):
     assert not any(secret in text for secret in env.values() for text in [*kept, *(each.stderr for each in done)])
 
     table = desk.wiccap("history", "--last", 2).stdout.splitlines()
-    assert table[1].split()[2:] == ["shop", "complete", "1", "2", "0", str(good["seconds"]), "s"]
+    assert table[1].split()[2:] == ["shop", "complete", "1", "2", "0", str(good["seconds"]), "s", "+0", "~0", "-0"]
     assert "The start page could not be read." in table[2]
 
     stored = Path(bad["log"]).with_name("run.json")
@@ -127,3 +127,14 @@ def test_a_hung_crawl_with_no_scheduler_ends_itself_and_the_next_run_says_so(des
     assert desk.wiccap("schedule", "--run", "shop").returncode == 0
     assert desk.statuses("shop") == ["lost", "complete"]
     assert [json.loads(call.body)["status"] for call in hook.seen] == ["lost"]
+
+
+def test_the_webhook_is_told_when_the_history_cannot_be_written(desk, serve):
+    hook = serve({"*": Reply("", 404)})
+    desk.write(f'{JOB}webhook = "{hook.url}"\nscrapyd = "{hook.url}"\nproject = "shop"')
+    (desk.folder / ".wiccap/schedules/jobs.toml").mkdir(parents=True)
+    (desk.folder / ".wiccap/schedules/jobs.toml/shop").touch()
+    done = desk.wiccap("schedule", "--run", "shop")
+    assert (done.returncode, "Traceback" in done.stderr, "HTTP 404" in done.stderr) == (1, False, True)
+    [call] = hook.seen
+    assert "Not a directory" in json.loads(call.body)["failures"][0]

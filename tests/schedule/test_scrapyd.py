@@ -60,10 +60,14 @@ def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, d
     job = documented["remote.toml"].replace(USUAL_URL, url)
     desk.write(job)
 
-    scheduler = desk.start("--run", "prices")
-    desk.until(lambda: site.seen)
-    scheduler.kill()
-    scheduler.wait()
+    def orphan_a_job():
+        site.seen.clear()
+        scheduler = desk.start("--run", "prices")
+        desk.until(lambda: site.seen)
+        scheduler.kill()
+        scheduler.wait()
+
+    orphan_a_job()
     assert desk.wiccap("schedule", "--run", "prices").returncode == 3
     assert [run["status"] for run in desk.history()] == ["lost", "skipped"]
     gate.set()
@@ -79,11 +83,13 @@ def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, d
 
     stall = Event()
     site.pages["/"] = lambda request: stall.wait(60) and BOOKS
+    orphan_a_job()
     others = [job.replace(".prices]", f".{name}]").replace("prices/", f"{name}/") for name in ("rule", "project")]
     jobs = job + 'timeout = "1s"\n' + others[0].replace("prices.xml", "no.xml") + others[1].replace('"shop"', '"no"')
     desk.write(jobs.replace("@daily", "@reboot"))
     desk.start(hurried=True)
-    desk.until(lambda: desk.statuses("prices")[-1] == "timed out" and desk.statuses("rule") == ["failed"])
+    desk.until(lambda: desk.statuses("prices")[3:] == ["timed out"] * 2 and desk.statuses("rule") == ["failed"])
+    assert "outlived its scheduler" in desk.stored("prices")[3]["failures"][0]
     assert "no result" in desk.stored("rule")[0]["failures"][0]
     assert "project 'no' not found" in desk.stored("project")[0]["failures"][0]
     assert not requests.get(f"{url}daemonstatus.json", timeout=60).json()["running"]

@@ -51,7 +51,7 @@ class Run:
     def new(cls, job_folder: Path) -> Self:
         now = datetime.now(UTC)
         folder = job_folder / f"{now:%Y%m%dT%H%M%SZ}-{token_hex(6)}"
-        record = {
+        record: dict[str, Any] = {
             "version": HISTORY_VERSION,
             "job": job_folder.name,
             "id": folder.name,

@@ -1,5 +1,6 @@
 """One job of a schedule, and what each of its runs is asked to do."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -46,4 +47,5 @@ class ScheduledJob:
         out = filled(*self.out) if has_output else filled("output/{job}.json")
         feeds, changes = filled(*self.feeds), filled(self.changes) if self.changes else []
         paths = {name: ",".join(given) for name, given in (("out", out), ("changes", changes)) if given}
-        return Order({"rule": self.rule, **self.arguments, **paths}, dict(self.settings), feeds, out + feeds + changes)
+        files = out + [re.sub(r":\w+$", "", feed) for feed in feeds] + changes  # A feed may end in :FORMAT.
+        return Order({"rule": self.rule, **self.arguments, **paths}, dict(self.settings), feeds, files)

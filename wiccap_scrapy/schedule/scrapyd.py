@@ -78,7 +78,7 @@ class ScrapydCrawl:
         except NoAnswer as error:
             raise NoAnswer(f"Can't reach Scrapyd: {error}.") from None
         if response.status_code == 401:
-            raise Refused("Scrapyd refused the login. Give it in the URL, as in http://USER:{env:PASSWORD}@HOST:6800.")
+            raise Refused("Scrapyd refused the login. Put USER:{env:PASSWORD}@ before the host in its URL.")
         try:
             answer = response.json()
             is_refused = answer["status"] != "ok"
