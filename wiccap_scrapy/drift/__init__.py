@@ -1,0 +1,1 @@
+"""What is normal for a site, and how a run departs from it."""
