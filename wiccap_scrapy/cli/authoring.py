@@ -62,8 +62,8 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
 
 
 def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
+    from wiccap_scrapy.crawl.errors import BadUsage
     from wiccap_scrapy.crawl.fetcher import with_fetcher  # Scrapy is slow to import.
-    from wiccap_scrapy.crawl.job import BadUsage
 
     plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
     try:

@@ -85,8 +85,8 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
 
 
 def _discover(source: authoring.Source, max_pages: int, name: str, settings: dict[str, str]) -> Discovery:
+    from wiccap_scrapy.crawl.errors import BadUsage
     from wiccap_scrapy.crawl.fetcher import Fetcher, with_fetcher  # Scrapy is slow to import.
-    from wiccap_scrapy.crawl.job import BadUsage
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
 

@@ -7,7 +7,8 @@ import typer
 
 from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
-from wiccap_scrapy.crawl.repairing import NoSamples, repair_from_pages, repair_from_state
+from wiccap_scrapy.crawl.errors import BadUsage
+from wiccap_scrapy.crawl.repairing import repair_from_pages, repair_from_state
 from wiccap_scrapy.repair.report import describe
 
 app = new_app()
@@ -57,7 +58,7 @@ def repair(
             found = repair_from_pages(original, arguments, list(zip(pages[: len(old)], pages[len(old) :], strict=True)))
         else:
             found = repair_from_state(original, arguments, dict(settings))
-    except NoSamples as error:
+    except BadUsage as error:
         refuse(str(error))
     say(describe(found))
     proposed = moved_to(found.rule(), output)

@@ -13,8 +13,8 @@ from typing import Any
 from scrapy import Request
 from scrapy.settings import Settings
 
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fetcher import Fetcher, with_fetcher
-from wiccap_scrapy.crawl.job import BadUsage
 from wiccap_scrapy.crawl.private import PrivateGuard
 from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.compiler import compile_rule

@@ -19,8 +19,9 @@ from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.browser.options import browser_options
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL, enable_rendering
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fetch_run import FetchRun, Order
-from wiccap_scrapy.crawl.job import BadUsage, Job
+from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider

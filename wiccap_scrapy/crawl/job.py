@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.cache_folder import place_cache
 from wiccap_scrapy.crawl.change_feed import ChangeFeed
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets
@@ -28,10 +29,6 @@ from wiccap_scrapy.rule.reader import read_rule_file
 
 _ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
 _URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
-
-
-class BadUsage(ValueError):
-    """The run can't start as it was asked for."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Gives a repair its pages: those that the user has saved, or the kept samples and the site as it is now."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.saved_files import saved_file
+from wiccap_scrapy.drift.samples import Samples, read_samples
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError
 from wiccap_scrapy.repair.findings import Repair
@@ -14,10 +17,6 @@ from wiccap_scrapy.repair.given import by_door
 from wiccap_scrapy.repair.supply import Supply
 from wiccap_scrapy.repair.walk import repair
 from wiccap_scrapy.rule.model import Rule
-
-
-class NoSamples(ValueError):
-    """There is nothing to compare the site with."""
 
 
 def repair_from_pages(rule: Rule, arguments: Mapping[str, str], pairs: Sequence[tuple[Page, Page]]) -> Repair:
@@ -42,5 +41,38 @@ def _saved(roots: set[str], fetch: Fetch) -> Page | NoPage:
         return NoPage(str(error))
 
 
+def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Samples:
+    folder = state_folder(rule, arguments, settings.get("WDM_STATE_DIR"))
+    try:
+        samples = read_samples(folder)
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
+    if samples is None or not samples.pages:
+        raise BadUsage(
+            f"No good run of {rule.origin} has kept pages in {folder}. Run this where the crawl runs, with its -a "
+            "arguments and its -s WDM_STATE_DIR, or give pages with --old and --new."
+        )
+    return samples
+
+
 def repair_from_state(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Repair:
-    raise NoSamples
+    """It starts Scrapy, so a process can call it once."""
+    from wiccap_scrapy.crawl.fetcher import with_fetcher  # Scrapy is slow to import.
+
+    samples = kept_samples(rule, arguments, settings)
+    plan = compile_rule(rule, arguments, arguments.get("start_url"), stand_ins=samples.stand_ins)
+    return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher.fetch), settings)
+
+
+def repair_from_samples(
+    plan: Plan, samples: Samples, fetch: Callable[[Sequence[Fetch]], list[Page | NoPage]]
+) -> Repair:
+    """`plan` must have the samples' stand-ins, or no use for them."""
+    from wiccap_scrapy.crawl.secrets import Secrets
+
+    kept: dict[Door, list[Sample]] = {}
+    for each in samples.pages:
+        for door in each.doors:
+            kept.setdefault(door, []).append(Sample(each.fetch, each.page))
+    found = repair(plan, Supply(kept, lambda _: NoPage(), fetch))
+    return found.masked(Secrets(plan, os.environ, ()).mask)

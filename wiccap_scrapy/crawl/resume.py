@@ -11,8 +11,9 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fingerprint import fingerprint
-from wiccap_scrapy.crawl.job import BadUsage, Job
+from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.journal.protocol import LaterFormat

@@ -34,6 +34,8 @@ class Evidence:
     pairs: int
     is_telling: bool  # The same values could hardly be chance.
     is_relabelled: bool  # Both have a label, and not the same.
+    is_in_slot: bool  # Beside the same other labels.
+    is_one_of_few: bool  # So little else is there that it can be told by elimination.
     has_sign: bool  # The values share a sign, such as a currency's.
     is_frozen: bool  # It says one thing everywhere, where the old values varied.
 
@@ -46,7 +48,7 @@ class Evidence:
     @property
     def grounds(self) -> str | None:
         """Why it may be taken, if it may. A likeness of shape or of place alone is not enough."""
-        is_in_place = self.around >= 0.5
+        is_in_place = self.around >= 0.5 or self.is_in_slot
         if self.is_frozen:
             return None
         if self.same >= 0.55 and (self.is_telling or self.label >= 0.4 or is_in_place or not self.is_relabelled):
@@ -57,6 +59,8 @@ class Evidence:
             return "nearly the same values"
         if self.label >= 0.35 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
             return "a reworded label, and values in the same words"
+        if self.label >= 0.42 and self.is_in_slot and self.shape >= 0.6:
+            return "a reworded label between the same neighbours"
         if self.shape < 0.75 or self.presence < 0.5:
             return None
         if self.is_relabelled:
@@ -64,15 +68,21 @@ class Evidence:
             return (
                 "a reworded label in the same place, and values of the same shape" if is_alike and is_in_place else None
             )
-        is_alike = self.markup + self.around + 0.5 * self.has_sign + self.wording + self.label >= 0.85
+        is_alike = (
+            self.markup + self.around + self.wording + self.label + (self.has_sign + self.is_one_of_few) / 2 >= 0.85
+        )
         return "values of the same shape, in the same surroundings" if is_alike else None
 
     @property
     def is_suggestive(self) -> bool:
-        return not self.is_frozen and (self.label >= 0.7 or max(self.same, self.near) >= 0.35)
+        return not self.is_frozen and (
+            self.label >= (0.35 if self.is_in_slot else 0.7) or max(self.same, self.near) >= 0.35
+        )
 
 
 def is_comparable(old: Place, new: Place) -> bool:
+    if new.is_label and not old.is_label:
+        return False
     return old.attribute == new.attribute or not {old.attribute, new.attribute} & {LINK, IMAGE}
 
 
@@ -101,7 +111,9 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         presence=min(len(new) / len(sides.new.scopes) * len(sides.old.scopes) / len(old), 1),
         pairs=len(met),
         is_telling=len(kept) > 1 or any(len(text) > 4 or _signs(text) for text in kept),
-        is_relabelled=label < 0.85 and all(a.label.is_marked and b.label.is_marked for a, b in facing),
+        is_relabelled=label < 0.85 and all(a.label.is_marked and b.label.text for a, b in facing),
+        is_in_slot=any(ours.label.peers & theirs.label.peers for ours, theirs in facing),
+        is_one_of_few=len(sides.new.columns) <= 4 * _SPREAD + len(sides.new.scopes),
         has_sign=bool(frozenset.intersection(*(_signs(place.text) for place in (*olds, *news)))),
         is_frozen=(
             len(new_texts) == 1 < len(new)
@@ -133,7 +145,7 @@ def _sameness(old: Place, new: Place) -> float:
         return 0.8
     if value in key_of(new.text) and (words := tokens_of(old.text)) and words <= tokens_of(new.text):
         was_part = len(old.extents.get("holder", "")) >= len(new.text) / 2
-        return 0.95 if was_part else 0.35 + 0.5 * min(2 * len(old.text) / len(new.text), 1)
+        return 0.95 if was_part else 0.5 + 0.35 * min(2 * len(old.text) / len(new.text), 1)
     return 0
 
 
@@ -145,7 +157,7 @@ def _label_match(old: Label, new: Label) -> float:
     direct = label_likeness(old.text, new.text)
     if old.is_repeated and old.heading:
         direct *= 0.3 + 0.7 * label_likeness(old.heading, new.heading)
-    under = 0.9 * label_likeness(old.text, new.heading) * new.is_first * (not old.is_repeated or not direct)
+    under = 0.95 * label_likeness(old.text, new.heading) * new.is_first * (not old.is_repeated or not direct)
     above = 0.87 * label_likeness(old.heading, new.text) * old.is_first * old.is_marked
     return max(direct, under, above) * (1 if old.is_marked else 0.9 if new.is_marked else 0.5)
 

@@ -52,6 +52,16 @@ class Repair:
     def is_whole(self) -> bool:
         return not any(finding.result.is_lost for finding in self.findings)
 
+    def masked(self, mask: Callable[[str], str]) -> "Repair":
+        """The new pages came as the site sent them, and may echo a secret."""
+
+        def hidden(result: Result) -> Result:
+            before, after = ([value and mask(value) for value in values] for values in (result.before, result.after))
+            return Result(result.verdict, mask(result.evidence), before, after)
+
+        findings = [replace(finding, result=hidden(finding.result)) for finding in self.findings]
+        return Repair(self.original, findings, list(map(mask, self.notes)))
+
     def rule(self, accepted: Container[int] | None = None) -> Rule:
         """With all changes, or with those of the findings at these positions."""
         rule = self.original

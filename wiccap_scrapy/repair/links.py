@@ -1,5 +1,6 @@
 """Mends a Link, or the way to a list's next page."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -86,15 +87,24 @@ def mend_next(link: Link, sides: Sides) -> Mending:
         tried,
         key=lambda each: (sum(tried[each][n] == address for n, address in facing.items()), sum(map(bool, tried[each]))),
     )
-    if tried[best] == now:
-        return Result("unchanged"), None
     is_same = any(tried[best][number] == address for number, address in facing.items())
+    if tried[best] == now:
+        is_sound = is_same or _captions(link, pages.new) <= _captions(link, pages.old) or _stays_in_list(now, pages.new)
+        return Result("unchanged") if is_sound else Result(
+            "unsure", "Its link now has other words, and leads elsewhere.", before[:5], now[:5]
+        ), None
     evidence = "It leads to the same address." if is_same else "It is marked as the link to the next page."
     return Result("mended", evidence, before[:5], tried[best][:5]), replace(link, locators=best)
 
 
 def _addresses(locators: tuple[Locator, ...], sheet: Sheet) -> list[str | None]:
     return [next(iter(values), None) for values in values_in(Node("Item", "next", locators, type="Link"), sheet.scopes)]
+
+
+def _stays_in_list(addresses: list[str | None], sheet: Sheet) -> bool:
+    """The address of a next page has its number, or begins as that of the page before."""
+    own = (site_address(scope.page, scope.page.url).partition("?")[0] for scope in sheet.scopes)
+    return all(not to or to.startswith(here) or re.search(r"\d", to) for to, here in zip(addresses, own, strict=True))
 
 
 def _captions(link: Link, sheet: Sheet) -> set[tuple[str, ...]]:

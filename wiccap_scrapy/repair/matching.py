@@ -151,13 +151,18 @@ def _owner(old: Column, match: Match, sides: Sides, lead: float) -> Column | Non
     first = next(iter(match.column.values()))
     pool = sides.old.data_columns if first.json and not sides.old.is_data else sides.old.columns
     others = [
-        column for column in pool if is_comparable(first, next(iter(column.values()))) and not _overlaps(column, old)
+        column for column in pool if is_comparable(next(iter(column.values())), first) and not _overlaps(column, old)
     ]
     backwards = {new: number for number, new in sides.pairs.items()}
     weighed = [(weigh(other, match.column, sides), other) for other in _shortlist(match.column, others, backwards)]
     evidence, best = max(weighed, key=lambda pair: pair[0].score, default=(None, None))
     if evidence is None or best is None or evidence.score <= match.evidence.score + lead:
         return None
+    if evidence.same < 0.5 and evidence.label < 0.85 and not lead:
+        # With new values, one column can look like several old ones. It isn't that of one which has a better.
+        elsewhere = (other for other in ranked_matches(best, sides) if _disagree(other.column, match.column))
+        if any(other.evidence.score > evidence.score for other in islice(elsewhere, 1)):
+            return None
     if match.evidence.same >= 0.8 and match.evidence.same >= evidence.same - 0.1:
         # The site showed these values twice. If it still does, none was removed.
         is_labelled = evidence.label >= 0.85 > match.evidence.label

@@ -7,6 +7,7 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
+from wiccap_scrapy.induction.surface import compact
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.repair.words import all_tokens
 
@@ -17,6 +18,25 @@ _PAIRED_FROM = 0.4
 def weight(tokens: Iterable[str]) -> int:
     """A short word or a small number is shared by chance."""
     return sum(min(len(token), 8) for token in tokens)
+
+
+def _texts(scope: Scope) -> list[str]:
+    """One by one, as tags may be all that keeps them apart."""
+    nodes = nodes_of(scope) if scope.page.kind != "json" else ()
+    return [text for node in nodes for text in node.strings] if nodes else [scope.text()]
+
+
+def _survives(record: Scope, marks: frozenset[str], present: frozenset[str], new_text: str) -> bool:
+    """Most of its words are on the new page, or a fair part of them in texts that are there whole."""
+    if weight(marks & present) > 0.6 * weight(marks):
+        return True
+    whole = {token for text in _texts(record) if compact(text) in new_text for token in all_tokens(text)}
+    return weight(whole & marks & present) > 0.2 * weight(marks)
+
+
+def is_nested(records: Sequence[Scope]) -> bool:
+    nodes = {node for record in records for node in nodes_of(record)}
+    return any(not nodes.isdisjoint(node.ancestors) for record in records[:50] for node in nodes_of(record)[:1])
 
 
 class OldList:
@@ -33,7 +53,10 @@ class OldList:
         self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
         present = self.tokens(new_scope)
         self.surviving = [frozenset(tokens & present) for tokens in words[:MAX_RECORDS]]
-        self.survivors = [n for n, marks in enumerate(self.marks) if weight(marks & present) > 0.6 * weight(marks)]
+        whole = "".join(compact(text) for text in _texts(new_scope))
+        self.survivors = [n for n, marks in enumerate(self.marks) if _survives(records[n], marks, present, whole)]
+        self._shares = {number: weight(self.marks[number] & present) for number in self.survivors}
+        self._is_nested = is_nested(records)
         self.inside = frozenset(counts)
         self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
 
@@ -42,9 +65,7 @@ class OldList:
             nodes = nodes_of(scope) if scope.page.kind != "json" else ()
             own = [node for node in nodes if isinstance(node, Element)]
             links = [*own, *(link for node in nodes if not isinstance(node, Text) for link in node.select("a[href]"))]
-            # Tags may be all that keeps two texts apart.
-            texts = [text for node in nodes for text in node.strings] if nodes else [scope.text()]
-            self._tokens[key] = all_tokens(" ".join([*texts, *(link.attr("href") or "" for link in links)]))
+            self._tokens[key] = all_tokens(" ".join([*_texts(scope), *(link.attr("href") or "" for link in links)]))
         return self._tokens[key]
 
     def pairs(self, records: Sequence[Scope]) -> dict[int, int]:
@@ -53,7 +74,7 @@ class OldList:
             shares = Counter[int]()
             for token in self.tokens(record) & self.owners.keys():
                 shares[self.owners[token]] += min(len(token), 8)
-            claims += [(share / weight(self.marks[n]), share, n, place) for n, share in shares.most_common(3)]
+            claims += [(share / self._shares[n], share, n, place) for n, share in shares.items() if n in self._shares]
         pairs: dict[int, int] = {}
         taken = set()
         for share, _, number, place in sorted(claims, key=lambda claim: (-claim[0], -claim[1])):
@@ -72,7 +93,7 @@ class OldList:
     def fit(self, records: Sequence[Scope]) -> float:
         """1 if they are the surviving Records, each whole and alone, with nothing but their like among them."""
         pairs = self.pairs(records)
-        if not pairs or not self.survivors:
+        if not pairs or not self.survivors or is_nested(records) > self._is_nested:
             return 0
         found = sum(self._wholeness(number, records[pairs[number]]) for number in self.survivors if number in pairs)
         models = [records[place] for place in islice(pairs.values(), 0, None, len(pairs) // 4 + 1)]

@@ -34,6 +34,7 @@ class Label:
     heading: str = ""  # The label above it, as "Area" is above "total".
     is_repeated: bool = False  # Without its heading, it is ambiguous.
     is_first: bool = False  # Under its heading.
+    peers: set[str] = field(default_factory=set, compare=False)  # The labels before and after it, and its heading.
 
     @property
     def key(self) -> tuple[str, str]:
@@ -54,6 +55,7 @@ class Place:
     attribute: str | None = None
     json: str | None = None
     is_after_colon: bool = False  # It shares a text node with its label.
+    is_label: bool = False
 
     @property
     def text(self) -> str:
@@ -92,7 +94,7 @@ class PlaceFinder:
         return places + list(self._in_attributes(first_in))
 
     def _in_text(self) -> Iterator[Place]:
-        label, labels = Label(), list[tuple[tuple[str, ...], str]]()
+        label, labels = Label(), list[tuple[tuple[str, ...], Label]]()
         for order, index in enumerate(self.wordy):
             text, above = self.texts[index], self.ancestors[index]
             path, extents = self._path(above), self._extents(index)
@@ -100,19 +102,45 @@ class PlaceFinder:
                 self.texts[self.wordy[n]] if 0 <= n < len(self.wordy) else "" for n in (order - 1, order + 1)
             )
             around = (path, _names(above), before, after, order / len(self.wordy), index, next(iter(above), None))
-            yield Place(extents, self._column_header(index) or label, *around)
+            is_label = text.endswith((":", "：")) and len(text) <= _MAX_LABEL
+            yield Place(extents, self._column_header(index) or label, *around, is_label=is_label)
             if lead := _LEADING_LABEL.fullmatch(text):
                 rests = {kind: whole[lead.start(2) :] for kind, whole in extents.items() if whole.startswith(text)}
                 own = Label(lead[1].strip(), True, label.text, is_first=bool(label.text))
                 yield Place(rests, own, *around, is_after_colon=True)
             is_fixed, is_marked = self.surface.pieces[index] in self.fixed, self._is_marked(index)
             if len(text) <= _MAX_LABEL and re.search(r"[^\W\d]", text) and not lead and (is_fixed or is_marked):
-                heading = label.text or next((name for other, name in reversed(labels[-40:]) if other != path), "")
-                spelled = text.strip(":： ")
-                label = Label(spelled, is_marked, heading, self._counts[fold_label(text)] > 1, bool(label.text))
-                labels += [(path, spelled)] * is_marked
+                label = self._label(text, is_marked, path, label, labels)
             elif not (is_fixed and len(text) > _MAX_LABEL):  # A definition may stand between a label and its value.
                 label = Label()
+
+    def _label(
+        self,
+        text: str,
+        is_marked: bool,
+        path: tuple[str, ...],
+        lead: Label,
+        earlier: list[tuple[tuple[str, ...], Label]],
+    ) -> Label:
+        """`lead` is the label just before it, if any. `earlier` are the marked ones so far."""
+        heading = lead.text or next((other.text for where, other in reversed(earlier[-40:]) if where != path), "")
+        is_repeated = self._counts[fold_label(text)] > 1
+        label = Label(
+            text.strip(":： "),
+            is_marked,
+            heading,
+            is_repeated,
+            bool(lead.text),
+            lead.peers if lead.is_marked else set(),
+        )
+        if is_marked:
+            if not lead.is_marked and (
+                peer := next((other for where, other in reversed(earlier[-40:]) if where == path), None)
+            ):
+                peer.peers.add(fold_label(text))
+                label.peers.add(fold_label(peer.text))
+            earlier.append((path, label))
+        return label
 
     def _is_marked(self, index: int) -> bool:
         if self.texts[index].endswith((":", "：")) or "".join(self.texts[index + 1 : index + 2]).startswith(
@@ -122,8 +150,18 @@ class PlaceFinder:
         alone = [element for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
         if self.fixed and self.surface.pieces[index] not in self.fixed:
             return False
+        if self.fixed and alone and self._leads_a_value(index, alone):
+            return True
         tags = _LABEL_TAGS if self.fixed else ("th", "dt", "label")
         return any(each.tag in tags or re.search("label|key|term", each.attr("class") or "") for each in alone)
+
+    def _leads_a_value(self, index: int, alone: list[Element]) -> bool:
+        """It opens a small box, and what follows in that differs from page to page."""
+        box = next(iter(self.ancestors[index][len(alone) :]), None)
+        first, last = self.spans[box] if box else (index, index)
+        rest = self.surface.pieces[index + 1 : last + 1]
+        is_link = any(element.tag == "a" for element in alone)
+        return first == index and 0 < len(rest) < 8 and not is_link and any(piece not in self.fixed for piece in rest)
 
     def _column_header(self, index: int) -> Label | None:
         parent = self.surface.chunks[index].parent

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.utils.misc import load_object
 
-from wiccap_scrapy.crawl.job import BadUsage, Job
+from wiccap_scrapy.crawl.errors import BadUsage
+from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.run import Run, logger
 
 

@@ -8,8 +8,9 @@ from redis import Redis
 from scrapy.settings import BaseSettings
 from scrapy_redis.connection import get_redis_from_settings
 
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fingerprint import fingerprint
-from wiccap_scrapy.crawl.job import BadUsage, Job
+from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.resume import with_stand_ins
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.engine.work import digest

@@ -1,0 +1,245 @@
+"""An Item that has moved is found again. One that is gone, or in doubt, gives null."""
+
+import json
+import random
+
+import pytest
+
+THINGS = [
+    ("Mug", "$4.50", "310 g", "Stoke"),
+    ("Jug", "$16.00", "820 g", "Delft"),
+    ("Tea pot", "$27.25", "1150 g", "Arita"),
+    ("Bowl", "$8.75", "460 g", "Meissen"),
+]
+OTHERS = [
+    ("Vase", "$61.00", "2300 g", "Iznik"),
+    ("Cup", "$2.10", "95 g", "Limoges"),
+    ("Big dish", "$93.40", "3400 g", "Faenza"),
+    ("Lid", "$1.25", "40 g", "Herend"),
+]
+RULE = """<Item Name="name" Css="h1"/><Item Name="price" Css="tr:nth-child(1) td"/>
+  <Item Name="weight" Css="tr:nth-child(2) td"/><Item Name="town" Css="tr:nth-child(3) td"/>"""
+MENU = '<nav><a href="/">Home</a> <a href="/sale">Sale</a></nav>'
+
+
+def table(name, price, weight, town):
+    return f"{MENU}<h1>{name}</h1><table><tr><th>Price</th><td>{price}</td></tr><tr><th>Weight</th><td>{weight}</td></tr><tr><th>Made in</th><td>{town}</td></tr></table>"
+
+
+def boxes(name, *rows):
+    inner = "".join(
+        f'<div class="r"><span class="k">{label}</span><span class="v">{value}</span></div>' for label, value in rows
+    )
+    return f'{MENU}<main><div class="t9">{name}</div><section>{inner}</section></main>'
+
+
+def expected(thing):
+    return dict(zip(("name", "price", "weight", "town"), thing, strict=True))
+
+
+OLD = [table(*thing) for thing in THINGS[:3]]
+
+
+@pytest.mark.parametrize("things", [THINGS, OTHERS], ids=["same values", "all values new"])
+def test_a_table_becomes_boxes_in_another_order(repaired, things):
+    news = [boxes(n, ("Made in", t), ("Price", p), ("Weight", w)) for n, p, w, t in things]
+    done = repaired(RULE, OLD, news[:3])
+    assert set(done.verdicts.values()) == {"mended"}, done.verdicts
+    assert [done.tree(page) for page in news] == list(map(expected, things))
+
+
+def test_reworded_labels_with_the_same_values(repaired):
+    news = [boxes(n, ("Origin", t), ("Cost", p), ("Mass", w)) for n, p, w, t in THINGS]
+    assert repaired(RULE, OLD, news[:3]).tree(news[3]) == expected(THINGS[3])
+
+
+def test_a_reworded_label_with_new_values_of_a_telling_shape(repaired):
+    news = [boxes(n, ("Cost", p), ("Net weight", w), ("Made in", t)) for n, p, w, t in OTHERS]
+    assert repaired(RULE, OLD, news[:3]).tree(news[3]) == expected(OTHERS[3])
+
+
+def test_swapped_rows_are_noticed_though_every_locator_still_matches(repaired):
+    def swapped(name, price, weight, town):
+        return f"{MENU}<h1>{name}</h1><table><tr><th>Weight</th><td>{weight}</td></tr><tr><th>Price</th><td>{price}</td></tr><tr><th>Made in</th><td>{town}</td></tr></table>"
+
+    done = repaired(RULE, OLD, [swapped(*thing) for thing in OTHERS[:3]])
+    assert done.verdicts == {"name": "unchanged", "price": "mended", "weight": "mended", "town": "unchanged"}
+    assert done.tree() == expected(OTHERS[0])
+
+
+def test_new_content_in_the_old_design_changes_nothing(repaired):
+    done = repaired(RULE, OLD, [table(*thing) for thing in OTHERS[:3]])
+    assert set(done.verdicts.values()) == {"unchanged"} and done.repair.diff() == []
+
+
+@pytest.mark.parametrize("things", [THINGS, OTHERS], ids=["same values", "all values new"])
+def test_a_removed_row_gives_null_and_not_the_row_that_moved_up(repaired, things):
+    news = [table(*thing).replace(f"<tr><th>Weight</th><td>{thing[2]}</td></tr>", "") for thing in things]
+    done = repaired(RULE, OLD, news[:3])
+    assert (done.verdicts["weight"], done.verdicts["town"]) == ("gone", "mended")
+    assert done.tree(news[3]) == expected(things[3]) | {"weight": None}
+    assert 'It was <Item Name="weight" Css="tr:nth-child(2) td"/>' in done.xml and not done.repair.is_whole
+
+
+def test_a_new_field_in_the_place_of_a_removed_one_is_not_taken_for_it(repaired):
+    colours = ["Blue", "Dark red", "White"]
+    news = [
+        boxes(n, ("Price", p), ("Weight", w), ("Colour", c)) for (n, p, w, _), c in zip(THINGS, colours, strict=False)
+    ]
+    done = repaired(RULE, OLD, news)
+    assert done.verdicts["town"] in ("gone", "unsure") and done.tree()["town"] is None
+
+
+def test_a_neighbour_with_a_like_label_that_was_always_there_is_not_taken(repaired):
+    def page(rows):
+        return "".join(f"<p><b>{label}:</b> {value}</p>" for label, value in rows)
+
+    rows = [
+        [("Internet hosts", f"{h} million (2012)"), ("Internet users", f"{u} million (2012)")]
+        for h, u in ((1.7, 4.2), (17.1, 15.8), (3.3, 61.5))
+    ]
+    done = repaired(
+        '<Item Name="hosts" Label="Internet hosts"/>', list(map(page, rows)), [page(each[1:]) for each in rows]
+    )
+    assert done.verdicts == {"hosts": "gone"} and done.tree() == {"hosts": None}
+
+
+def test_two_equally_likely_places_leave_it_unsure(repaired):
+    olds = [f'<h1>{n}</h1><p class="price">{p}</p>' for n, p, _, _ in THINGS]
+    news = [
+        f"<h1>{n}</h1><div><i>{p}</i></div><div><i>{q}</i></div><hr>"
+        for (n, *_), (_, p, *_), (_, q, *_) in zip(THINGS, OTHERS, OTHERS[::-1], strict=True)
+    ]
+    done = repaired('<Item Name="cost" Css=".price"/>', olds, news)
+    assert done.verdicts["cost"] in ("unsure", "gone") and done.tree() == {"cost": None}
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_block_page_gives_no_value(repaired, count):
+    denied = "<title>Oops</title><h1>Access denied</h1><table><tr><td>Reference 18.2f</td></tr></table>"
+    done = repaired(RULE, OLD[:count], [denied] * count)
+    assert set(done.verdicts.values()) == {"unsure"} and set(done.tree().values()) == {None}
+
+
+def test_one_block_page_among_the_samples_is_left_out(repaired):
+    news = [boxes(n, ("Price", p), ("Weight", w), ("Made in", t)) for n, p, w, t in THINGS]
+    done = repaired(RULE, OLD, [news[0], "<h1>Access denied</h1>", news[2]])
+    assert done.tree(news[3]) == expected(THINGS[3]) and len(done.repair.notes) == 1
+
+
+def test_a_label_under_a_heading_keeps_to_its_heading(repaired):
+    def page(number, box):
+        parts = (("Area", 1000 + 7 * number, 90 + number), ("Roads", 50000 - 913 * number, 4000 + 31 * number))
+        return "".join(box.format(*part) for part in parts)
+
+    old = "<h3>{}</h3><p><b>total:</b> <i>{} km</i></p><p><b>north:</b> <i>{} km</i></p>"
+    new = '<div class="h">{}:</div><div><span>total: </span><em>{} km</em></div><div><span>north: </span><em>{} km</em></div>'
+    done = repaired(
+        '<Item Name="roads" XPath="(//i)[3]"/>', [page(n, old) for n in range(3)], [page(n, new) for n in range(10, 13)]
+    )
+    assert done.tree(page(20, new)) == {"roads": "31740 km"}
+
+
+def test_a_definition_between_label_and_value_is_passed_over(repaired):
+    tip = "This entry gives what the thing weighs when it is empty and dry, as measured by its maker before packing."
+    news = [
+        f'<h1>{n}</h1><div><a>Weight</a>:<span class="tip">{tip}</span></div><div class="data"><b>{w[:-2]}</b> <u>g</u></div>'
+        for n, _, w, _ in OTHERS
+    ]
+    assert repaired('<Item Name="weight" Label="Weight"/>', OLD, news[:3]).tree(news[3]) == {"weight": "40 g"}
+
+
+def test_a_regex_a_conversion_and_comments_are_kept(repaired):
+    nodes = (
+        r'<!-- In grams. --><Item Name="weight" Css="tr:nth-child(2) td" Regex="(\d+) g" As="Integer" Required="True"/>'
+    )
+    news = [boxes(n, ("Weight", w), ("Price", p)) for n, p, w, _ in OTHERS]
+    done = repaired(nodes, OLD, news[:3])
+    assert done.tree(news[3]) == {"weight": 40}
+    assert r'Regex="(\d+) g" As="Integer" Required="True"' in done.xml and "<!-- In grams. -->" in done.xml
+
+
+def test_values_that_no_longer_convert_are_not_called_mended(repaired):
+    news = [boxes(n, ("Weight", f"{w[:-2]} or {w[:-2]}0")) for n, _, w, _ in THINGS[:3]]
+    olds = [page.replace(" g<", "<") for page in OLD]
+    done = repaired('<Item Name="weight" Css="tr:nth-child(2) td" As="Integer"/>', olds, news)
+    assert done.tree() in ({"weight": None}, {"weight": 310})
+
+
+def test_two_fields_joined_in_one_text_are_cut_apart(repaired):
+    olds = [f"<h1>{n}</h1><i>{t}</i>" for n, _, _, t in THINGS]
+    news = [f'<p class="what">{n}, made in {t}</p>' for n, _, _, t in THINGS]
+    assert repaired('<Item Name="name" Css="h1"/><Item Name="town" Css="i"/>', olds[:3], news[:3]).tree(news[3]) == {
+        "name": "Bowl",
+        "town": "Meissen",
+    }
+
+
+def test_links_images_attributes_and_lists_of_values(repaired):
+    nodes = """<Item Name="maker" Type="Link" Css="a.maker"/><Item Name="photo" Type="Image" Css="img.big"/>
+      <Item Name="day" Css="time.added" Attr="datetime"/><Item Name="tags" Css=".tag" Multiple="True"/>"""
+
+    def page(number, names, tag):
+        tags = "".join(
+            tag.format(word)
+            for word in ["blue", "glazed", "small", "antique", "chipped", "rare"][number : 2 * number + 2]
+        )
+        return f"""{MENU}<img src="/logo.png"><img class="{names[0]}" src="/p/{number}.jpg"><a class="{names[1]}" href="/makers/{number}">Maker</a>
+          <time class="{names[2]}" datetime="2020-01-0{number + 1}">lately</time><div>{tags}</div><p>Thank you</p>"""
+
+    olds = [page(n, ("big", "maker", "added"), '<span class="tag">{}</span>') for n in range(3)]
+    news = [page(n, ("hero", "brand", "when"), '<em class="chip">{}</em>') for n in range(4)]
+    assert repaired(nodes, olds, news[:3]).tree(news[3]) == {
+        "maker": "http://shop.test/makers/3",
+        "photo": "http://shop.test/p/3.jpg",
+        "day": "2020-01-04",
+        "tags": ["antique", "chipped", "rare"],
+    }
+
+
+def test_json_keys_that_were_renamed_and_nested(repaired):
+    nodes = '<Region Name="All"><Record Name="Thing" Json="items"><Item Name="name" Json="name"/><Item Name="price" Json="price"/><Item Name="town" Json="town"/></Record></Region>'
+    old = json.dumps({"items": [{"name": n, "price": p, "town": t} for n, p, _, t in THINGS]})
+    new = json.dumps({"data": {"hits": [{"title": n, "offer": {"amount": p}} for n, p, _, _ in THINGS + OTHERS[:1]]}})
+    done = repaired(nodes, [old], [new])
+    assert done.tree()["All"] == [{"name": n, "price": p, "town": None} for n, p, _, _ in THINGS + OTHERS[:1]]
+
+
+def test_a_section_is_found_again_and_keeps_its_items(repaired):
+    nodes = '<Section Name="maker" Css="#maker"><Item Name="name" Css="h2"/><Item Name="town" Css="p"/></Section>'
+    pages = [
+        f"<div><h2>{n}</h2><p>{p}</p></div><div id={{}}><h2>{t} Works</h2><p>{t}, {w}</p></div>"
+        for n, p, w, t in THINGS
+    ]
+    done = repaired(nodes, [page.format("maker") for page in pages[:3]], [page.format("brand") for page in pages[:3]])
+    assert done.verdicts == {"maker": "mended", "name": "unchanged", "town": "unchanged"}
+    assert done.tree(pages[3].format("brand")) == {"maker": {"name": "Meissen Works", "town": "Meissen, 460 g"}}
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_whatever_the_redesign_a_value_is_right_or_null(repaired, seed):
+    chance = random.Random(seed)
+    things = chance.choice([THINGS, OTHERS])
+    fields = [
+        (column, chance.choice(labels))
+        for column, labels in enumerate([("Price", "Our price"), ("Weight", "Mass"), ("Made in", "Origin")], 1)
+    ]
+    kept = chance.sample(fields, chance.randint(1, 3))
+    row = chance.choice(
+        [
+            "<p><b>{}:</b> {}</p>",
+            "<dl><dt>{}</dt><dd>{}</dd></dl>",
+            "<div><h4>{}</h4><div><p>{}</p></div></div>",
+            "<li>{}: {}</li>",
+        ]
+    )
+    news = [
+        f"{MENU}<h2>{thing[0]}</h2>" + "".join(row.format(label, thing[column]) for column, label in kept)
+        for thing in things
+    ]
+    done = repaired(RULE, OLD, news[:3])
+    for column, (name, value) in enumerate(done.tree(news[3]).items()):
+        is_there = column == 0 or column in dict(kept)
+        assert value in ((things[3][column], None) if is_there else (None,)), done.xml
+        assert (value is None) == (done.verdicts[name] in ("gone", "unsure"))
+        assert value or not (is_there and things is THINGS)
