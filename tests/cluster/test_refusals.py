@@ -8,7 +8,7 @@ import pytest
 from scrapy.crawler import Crawler
 
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.job import BadUsage
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.spider import WdmSpider, run_of
 
 RULE = '<Wiccap Name="{name}" Url="{url}/"><Param Name="q" Default="a"/><Item Name="title" Css="{css}"/></Wiccap>'

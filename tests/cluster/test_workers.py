@@ -56,19 +56,21 @@ class Shop:
 
 def test_a_killed_worker_costs_only_its_pages_in_flight_and_a_late_one_fetches_nothing(serve, start_redis, worker):
     shop, redis = Shop(serve, pages=6, held_from=25, missing={3, 41}), start_redis()
-    victim = worker("victim", shop.rule, redis, *FEW, *SHORT_LEASE)
-    survivor = worker("survivor", shop.rule, redis, *FEW, *SHORT_LEASE, "-O", "items.jsonl")
+    limit = ("-s", "DEPTH_LIMIT=5")  # Spider middlewares apply as in a single run.
+    victim = worker("victim", shop.rule, redis, *FEW, *SHORT_LEASE, *limit)
+    survivor = worker("survivor", shop.rule, redis, *FEW, *SHORT_LEASE, *limit, "-O", "items.jsonl")
     shop.wait_for("victim", "survivor")
     victim.process.kill()
     shop.open.set()
     shared = survivor.written(code=1)
     requests = len(shop.site.targets)
 
-    late, clean = worker("late", shop.rule, redis), worker("clean", shop.rule, None, "-O", "items.jsonl")
+    late, clean = worker("late", shop.rule, redis), worker("clean", shop.rule, None, *limit, "-O", "items.jsonl")
     assert shared == clean.written(code=1) == late.written(code=1)
     assert (survivor.folder / "items.jsonl").read_bytes() == (clean.folder / "items.jsonl").read_bytes()
     asked = Counter(request.headers["User-Agent"] for request in shop.site.seen)
-    assert len(shop.site.targets) - requests == 66 < requests < 66 * 1.2
+    assert len(shop.site.targets) - requests == 56 < requests < 56 * 1.2
+    assert b"DEPTH_LIMIT" in shared
     assert asked["late"] == 0
     assert "nothing is fetched" in late.log
     keys = redis.client.keys()
@@ -197,15 +199,6 @@ def test_each_worker_logs_in_and_no_secret_reaches_redis(serve, start_redis, wor
     requests = len(shop.site.seen)
     shop.assert_whole(worker("late", rule, redis).written())
     assert len(shop.site.seen) == requests
-
-
-def test_spider_middlewares_apply_as_in_a_single_run(serve, start_redis, worker):
-    shop = Shop(serve)
-    shop.open.set()
-    limit = ("-s", "DEPTH_LIMIT=2")
-    shared, alone = worker("shared", shop.rule, start_redis(), *limit), worker("alone", shop.rule, None, *limit)
-    assert shared.written(code=1) == alone.written(code=1)
-    assert b"DEPTH_LIMIT" in shared.written(code=1)
 
 
 def test_forms_and_next_pages_stay_with_the_session_that_they_came_from(serve, start_redis, worker):
