@@ -12,11 +12,13 @@ _COMMANDS = {
     "history": "List a schedule's past runs.",
     "check": "Validate rules, and draw their logical trees.",
     "extract": "Apply a rule to saved pages, fetching nothing.",
+    "test": "Replay a rule's recorded pages against its recorded output.",
     "diff": "List the Records added, changed and removed between two trees.",
     "learn": "Write a rule from example values.",
     "infer": "Write a rule from pages of one kind, with no examples.",
     "classify": "Group pages by their template.",
     "discover": "Write a rule for a whole site, with no examples.",
+    "accept": "Take a run that drifted as normal.",
     "repair": "Propose a mended rule after a redesign.",
     "wizard": "Build a rule by pointing and clicking, in a local web app.",
 }

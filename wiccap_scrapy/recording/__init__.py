@@ -1,0 +1,1 @@
+"""Rule tests: recorded pages, replayed against recorded output."""

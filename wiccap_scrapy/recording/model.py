@@ -1,0 +1,71 @@
+"""What a recording holds, and how it names things so that they are the same on any machine."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from wiccap_scrapy.engine.work import Fetch, NoPage, digest
+from wiccap_scrapy.page.page import Page
+
+SAVED_SITE = "file:///site/"  # Stands for a saved site's folder, wherever that is.
+
+_PLACEHOLDER = re.compile(r"wdm0hidden0[0-9a-f]{8}")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A page before it is parsed, as the trees of a whole site would not fit in memory."""
+
+    url: str
+    text: str
+    kind: Literal["html", "xml", "json"]
+    encoding: str
+
+    def page(self) -> Page:
+        return Page(self.url, self.text, self.kind, self.encoding, SAVED_SITE if self.url.startswith("file:") else None)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    url: str
+    method: str
+    answer: Source | NoPage  # With no reason: the page limit left it out.
+
+
+@dataclass
+class Recording:
+    start: str
+    arguments: dict[str, str]
+    max_pages: int  # 0 is no limit.
+    exchanges: dict[str, Exchange]  # By request_id
+    expected: Any = field(default_factory=dict)
+
+
+def request_id(fetch: Fetch) -> str:
+    """Part of the stored format. Bodies and headers are kept only in this form."""
+    headers = sorted((name.lower(), value) for name, value in fetch.headers)
+    rendering = fetch.rendering and [fetch.rendering.wait_for, fetch.rendering.actions]
+    return digest([fetch.url, fetch.body, headers, rendering])[:16]
+
+
+def method_of(fetch: Fetch) -> str:
+    return "GET" if fetch.body is None else "POST"
+
+
+def placeholder(name: str) -> str:
+    """Takes the place of a secret or a cookie. No URL, form or script escapes any of its characters."""
+    return f"wdm0hidden0{digest(name)[:8]}"
+
+
+def masked(text: str) -> str:
+    return _PLACEHOLDER.sub("***", text)
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a JSON value, with each text changed."""
+    if isinstance(value, dict):
+        return {with_texts(name, change): with_texts(entry, change) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [with_texts(entry, change) for entry in value]
+    return change(value) if isinstance(value, str) else value
