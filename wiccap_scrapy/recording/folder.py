@@ -39,7 +39,7 @@ def load(folder: Path) -> Recording:
         return Recording(str(index["start"]), arguments, int(index["max_pages"]), exchanges)
     except Unusable:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise _damaged(folder / INDEX, f"an entry is missing or wrong ({error})") from None
 
 
