@@ -66,7 +66,7 @@ def cuts_of_repeats(models: Sequence[Scope], olds: Sequence[OldList], sheet: She
         for siblings in (False, True):
             records = _records(longest, surface.scope, siblings)
             some = records[:: len(records) // 5 + 1]
-            if 2 * sum(any(old.is_foreign(record) for old in olds[:2]) for record in some) > len(some):
+            if 2 * sum(not r.text() or any(old.is_foreign(r) for old in olds[:2]) for r in some) > len(some):
                 continue
             look = fmean(
                 max(likeness(record.text(), text) for text in texts)

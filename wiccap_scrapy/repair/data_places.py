@@ -34,7 +34,9 @@ def data_places(scope: Scope) -> list[Place]:
     for keys, path, value in entries_in(scope):
         if keys and not isinstance(value, dict | list | None) and (text := Data(scope.page, value).text()):
             spoken = [" ".join(words_in(key)) or key for key in keys]
-            label = Label(spoken[-1], True, " ".join(spoken[-2:-1]), is_repeated=len(keys) > 1, is_first=True)
+            label = Label(
+                spoken[-1], True, " ".join(spoken[-2:-1]), is_repeated=len(keys) > 1, is_first=True, is_certain=True
+            )
             places.append(Place({"value": text}, label, keys, frozenset(" ".join(spoken).split()), json=path))
     return places
 

@@ -37,45 +37,56 @@ class Evidence:
     is_in_slot: bool  # Beside the same other labels.
     is_one_of_few: bool  # So little else is there that it can be told by elimination.
     has_sign: bool  # The values share a sign, such as a currency's.
+    is_topic: bool  # The page's title repeats both.
+    is_stale: bool  # Its values are not ours, and were on the old pages already.
+    may_be_new: bool  # The old values may all have been replaced.
     is_frozen: bool  # It says one thing everywhere, where the old values varied.
 
     @property
     def score(self) -> float:
         values = max(self.same, 0.9 * self.near, 0.6 * self.wording)
-        total = 3 * values + 2.5 * self.label + 1.2 * self.shape + 0.8 * self.around + self.markup
-        return total * (0.6 + 0.4 * self.presence) - 2 * self.is_frozen
+        total = 3 * values + 2.5 * self.label + 1.2 * self.shape + 0.8 * self.around + self.markup + self.is_topic
+        return total * (0.6 + 0.4 * self.presence) - 2 * (self.is_frozen or self.is_stale)
 
     @property
     def grounds(self) -> str | None:
         """Why it may be taken, if it may. A likeness of shape or of place alone is not enough."""
         is_in_place = self.around >= 0.5 or self.is_in_slot
-        if self.is_frozen:
+        if self.is_frozen or self.is_stale:
             return None
         if self.same >= 0.55 and (self.is_telling or self.label >= 0.4 or is_in_place or not self.is_relabelled):
             return "the same values" + " and label" * (self.label >= 0.85)
-        if self.label >= 0.85 and (self.shape >= 0.45 or self.near >= 0.25):
+        if self.label >= 0.85 and self.presence > 0.3 and (self.shape >= 0.45 or self.near >= 0.25):
             return "the same label, and values of the same shape"
         if self.near >= 0.5 and (self.pairs > 1 or self.label >= 0.35 or is_in_place):
             return "nearly the same values"
         if self.label >= 0.35 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
             return "a reworded label, and values in the same words"
-        if self.label >= 0.42 and self.is_in_slot and self.shape >= 0.6:
-            return "a reworded label between the same neighbours"
-        if self.shape < 0.75 or self.presence < 0.5:
+        if self.shape < 0.6 or self.presence < 0.5:
+            return None
+        if self.label >= (0.42 if self.is_in_slot else 0.7):
+            return "a reworded label, and values of the same shape"
+        if self.is_topic and self.may_be_new:
+            return "its echo in the page's title"
+        if self.shape < 0.75 or not self.may_be_new:
             return None
         if self.is_relabelled:
-            is_alike = self.label >= 0.7 or self.has_sign or self.wording >= 0.4
+            is_alike = self.has_sign or self.wording >= 0.4
             return (
                 "a reworded label in the same place, and values of the same shape" if is_alike and is_in_place else None
             )
-        is_alike = (
-            self.markup + self.around + self.wording + self.label + (self.has_sign + self.is_one_of_few) / 2 >= 0.85
-        )
+        hints = 0.5 * self.has_sign + 0.7 * self.is_one_of_few * self.shape
+        is_alike = self.markup + self.around + self.wording + self.label + hints >= 0.85
         return "values of the same shape, in the same surroundings" if is_alike else None
 
     @property
+    def is_circumstantial(self) -> bool:
+        """Neither its values nor its label speak for it, and it has many competitors."""
+        return self.label < 0.42 and self.same < 0.55 and self.near < 0.5 and not (self.is_topic or self.is_one_of_few)
+
+    @property
     def is_suggestive(self) -> bool:
-        return not self.is_frozen and (
+        return not (self.is_frozen or self.is_stale) and (
             self.label >= (0.35 if self.is_in_slot else 0.7) or max(self.same, self.near) >= 0.35
         )
 
@@ -94,9 +105,18 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
     facing = met[:_SPREAD] or list(zip(olds, news, strict=False))
     sameness = [_sameness(ours, theirs) for ours, theirs in met]
     kept = {key_of(ours.text) for (ours, _), share in zip(met, sameness, strict=True) if share}
-    label = fmean(_label_match(ours.label, theirs.label) for ours, theirs in facing)
+    is_like_kind = olds[0].attribute == news[0].attribute
+    label = fmean(_label_match(ours.label, theirs.label) for ours, theirs in facing) * (1 if is_like_kind else 0.5)
     old_texts, new_texts = ({key_of(place.text) for place in column.values()} for column in (old, new))
     crossed = [(ours, theirs) for ours, theirs in zip(olds, [*news[1:], news[0]], strict=False)]
+    is_certain = label >= 0.85 and all(theirs.label.is_certain for _, theirs in facing)
+    stale = [
+        not _sameness(ours, new[facing_number])
+        and len(text := key_of(new[facing_number].text)) > 3
+        and text in sides.old.surfaces[number].piece_set
+        for number, ours in islice(old.items(), _COMPARED)
+        if (facing_number := sides.pairs.get(number, -1)) in new and sides.has_same_content
+    ]
     return Evidence(
         same=sum(sameness) / max(len(paired), 1),
         near=sum(_overlap(ours, theirs, sides, True) for ours, theirs in met) / max(len(paired), 1),
@@ -115,6 +135,9 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         is_in_slot=any(ours.label.peers & theirs.label.peers for ours, theirs in facing),
         is_one_of_few=len(sides.new.columns) <= 4 * _SPREAD + len(sides.new.scopes),
         has_sign=bool(frozenset.intersection(*(_signs(place.text) for place in (*olds, *news)))),
+        is_topic=all(2 * sum(place.is_topic for place in places) > len(places) for places in (olds, news)),
+        is_stale=not is_certain and 2 * sum(stale) > len(stale),
+        may_be_new=is_like_kind and (not sides.has_same_content or all(re.search(r"\d", p.text) for p in olds)),
         is_frozen=(
             len(new_texts) == 1 < len(new)
             and len(old_texts) > max(len(old) / 2, 1)
@@ -183,7 +206,7 @@ def _path_likeness(first: tuple[str, ...], second: tuple[str, ...]) -> float:
     """Boxes come and go in a redesign. A heading or a link more often stays one."""
     if first == second:
         return 1
-    ours, theirs = ([step.partition(".")[0] for step in path] for path in (first, second))
+    ours, theirs = ([step.partition(".")[0].rstrip("123456") for step in path] for path in (first, second))
     telling = [
         {tag for tag in tags[:4] if not re.fullmatch("div|span|t[dhr]|tbody|table|", tag)} for tags in (ours, theirs)
     ]

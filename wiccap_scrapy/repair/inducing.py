@@ -6,6 +6,7 @@ from itertools import islice
 
 from wiccap_scrapy.induction.anchors import xpath_string
 from wiccap_scrapy.induction.items import Sample, best_item, rank_item
+from wiccap_scrapy.induction.names import is_generated
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
 from wiccap_scrapy.repair.evidence import key_of
@@ -16,6 +17,7 @@ from wiccap_scrapy.repair.reading import (
     address_kind,
     column_of,
     is_same_place,
+    labels_named_by,
     locators_of,
     place_at,
     values_in,
@@ -24,7 +26,7 @@ from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Locator, Node
 
 _EXAMPLES = 8
-_TRIED = 25
+_TRIED = 100
 _MISSES_A_SAMPLE = 0.1  # In a long list, a few Records may be too irregular for any locator.
 
 
@@ -73,21 +75,29 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
         yield (ByJson(first.json.replace("[0]", "[*]")),)
         return
     yield tuple(locators_of(node))
-    if first.label.is_marked and len({place.label.key for place in match.column.values()}) == 1:
-        yield from _by_label(first)
+    has_label = first.label.is_marked and len({place.label.key for place in match.column.values()}) == 1
+    labelled = list(_by_label(first)) if has_label else []
+    is_trusted = first.label.is_certain or match.evidence.label >= 0.7
+    yield from labelled if is_trusted else ()
     surfaces = sides.new.surfaces
     chosen = list(wanted)[:: len(wanted) // _EXAMPLES + 1]
+    chosen.sort(key=lambda number: -len(wanted[number]))
     samples = [_sample(match.column[number], wanted[number], number, sides) for number in chosen]
     others = [surface for number, surface in enumerate(surfaces) if number not in chosen]
     ranked = rank_item(node.name, samples, others, node.multiple)
     if node.multiple:
         ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])
-    for each in ranked[: _TRIED * 4]:
+    values = " ".join(key_of(value) for sample in samples for value in sample.values)
+    # A word of the values, such as their brand, is no anchor, though all samples have it.
+    for each in sorted(
+        ranked[:_TRIED], key=lambda each: any(key_of(text) in values for text in labels_named_by(each.node))
+    ):
         locators = tuple(locators_of(each.node))
         if each.node.type and not address_kind(node):
             path = locators[0] if locators and isinstance(locators[0], ByPath) else ByPath()
             locators = (replace(path, attr=first.attribute),)
         yield locators
+    yield from () if is_trusted else labelled
 
 
 def _by_label(place: Place) -> Iterator[tuple[Locator, ...]]:
@@ -101,17 +111,21 @@ def _by_label(place: Place) -> Iterator[tuple[Locator, ...]]:
         yield from ways if is_address else [(*way, ByPath(attr=place.attribute)) for way in ways]
         return
     yield from ways
-    kinds = [
-        step.replace(".", "[contains(@class, '", 1) + "')]" if step[-1] != "." else step[:-1]
-        for step in place.path[:3]
-        if step and "'" not in step
-    ]
+    kinds = list(dict.fromkeys(kind for step in place.path[:3] for kind in _tests_for(step)))
     yield from ((*way, ByPath(xpath=f".//{kind}")) for way in ways for kind in kinds)
     yield from ((*way, ByPath(xpath=".//text()[normalize-space()]")) for way in ways)
     named = [_text_named(text) for text in (label.heading, label.text)[not label.is_repeated :] if text]
     if all(named):
         start = ".//" + "[1]/following::".join(filter(None, named))
         yield from ((ByPath(xpath=f"{start}[1]/following::{kind}[normalize-space()][1]"),) for kind in kinds)
+
+
+def _tests_for(step: str) -> Iterator[str]:
+    """XPath node tests for a step of a Place's path."""
+    tag, _, name = step.partition(".")
+    if tag.isalnum():
+        yield from [f"{tag}[contains(@class, '{name}')]"] * (bool(name) and not is_generated(name))
+        yield tag
 
 
 def _text_named(label: str) -> str | None:

@@ -40,13 +40,13 @@ def mend_item(node: Node, sides: Sides) -> Mending:
     match = find_match(old, current := column_of(node, sides.new, now), sides)
     if isinstance(match, Result):
         return _shown(match, before, [()] * len(now), sides), None
-    if match.column is current and not _has_lost_values(node, before, now, sides):
+    if match.column is current and not (_has_lost_values(node, before, now, sides) or _has_litter(before, now, sides)):
         return _shown(Result("unchanged"), before, now, sides), None
-    for locators in _proposals(node, old, before, match, sides):
+    for locators in (each for twin in (match, *match.twins) for each in _proposals(node, old, before, twin, sides)):
         after = values_in(replace(node, steps=locators), sides.new.scopes)
         if after == now:
             return _shown(Result("unchanged"), before, now, sides), None
-        if problem := _conversion_problem(node, before, after):
+        if problem := _conversion_problem(node, before, after) or _count_problem(before, after):
             return _shown(
                 Result("unsure", f"It seems to be {describe(match.column)}, but {problem}"), before, after, sides
             ), None
@@ -82,6 +82,14 @@ def _has_lost_values(node: Node, before: Sequence[Values], now: Sequence[Values]
     return node.multiple and 2 * sum(lost) > len(lost)
 
 
+def _has_litter(before: Sequence[Values], now: Sequence[Values], sides: Sides) -> bool:
+    """The old values are still there, and now come with more."""
+    facing = [
+        (key_of(before[old][0]), key_of(now[new][0])) for old, new in sides.pairs.items() if before[old] and now[new]
+    ]
+    return 2 * sum(ours in theirs and ours != theirs for ours, theirs in facing) > len(facing)
+
+
 def _proposals(
     node: Node, old: Column, before: Sequence[Values], match: Match, sides: Sides
 ) -> Iterator[tuple[Locator, ...]]:
@@ -110,6 +118,13 @@ def _is_as_before(
     if not (examples and all(kept) and all(after[number] for number in wanted)):
         return False
     return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= 0.6
+
+
+def _count_problem(before: Sequence[Values], after: Sequence[Values]) -> str | None:
+    counts = [[len(values) for values in rows if values] for rows in (before, after)]
+    if all(counts) and min(counts[0]) > 1 == max(counts[1]):
+        return "that gives one value where there were always several."
+    return None
 
 
 def _conversion_problem(node: Node, before: Sequence[Values], after: Sequence[Values]) -> str | None:

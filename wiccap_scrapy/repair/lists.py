@@ -13,6 +13,7 @@ from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.cutting import cuts_around_survivors, cuts_of_arrays, cuts_of_repeats
+from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.findings import Result, Verdict
 from wiccap_scrapy.repair.matching import ranked_matches
 from wiccap_scrapy.repair.pairing import OldList
@@ -24,7 +25,7 @@ Lists = list[Sequence[Scope]]  # The Records in each scope.
 
 _KEPT = 150
 _FINALISTS = 40
-_GOOD_FIT = 0.7
+_GOOD_FIT = 0.6
 
 
 @dataclass(frozen=True)
@@ -167,10 +168,10 @@ class _ListSearch:
         fields, taken = [], set()
         for item in self.items:
             if column := column_of(item, sides.old, values_in(item, models)):
-                matches = (m for m in ranked_matches(column, sides) if m.evidence.grounds and id(m.column) not in taken)
-                match = next(matches, None)
+                free = (m for m in ranked_matches(column, sides) if id(m.column) not in taken)
+                match = next((m for m in free if m.evidence.grounds or m.evidence.shape >= 0.75), None)
                 taken.add(id(match and match.column))
-                fields.append(match.evidence.presence * min(0.5 + match.evidence.score / 8, 1) if match else 0)
+                fields.append(_worth(match.evidence) if match else 0)
         counts = sorted((len(records) / len(lists), fmean(len(old.records) for old in self.olds.values())))
         return (0.7 * fmean(fields or [whole]) + 0.3 * whole) * math.pow(counts[0] / counts[1], 0.1)
 
@@ -201,6 +202,12 @@ class _ListSearch:
         return MendedList(
             result, Sides.of(olds, news, pairs), _locators(cut) if cut else None, bool(cut and cut.siblings)
         )
+
+
+def _worth(evidence: Evidence) -> float:
+    return (
+        evidence.presence * min(0.35 + 0.2 * bool(evidence.grounds) + evidence.score / 8, 1) * (not evidence.is_frozen)
+    )
 
 
 def _locators(cut: Cut) -> tuple[Locator, ...]:

@@ -1,7 +1,7 @@
 """Chooses the column of the new pages that an old column has become, or says why none is chosen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from wiccap_scrapy.repair.evidence import Evidence, is_comparable, key_of, weigh
@@ -21,6 +21,7 @@ _BENEFIT_OF_THE_DOUBT = 0.8  # For the place that the locator still finds.
 class Match:
     column: Column
     evidence: Evidence
+    twins: Sequence["Match"] = ()  # Other places with the same values.
 
 
 def find_match(old: Column, current: Column, sides: Sides) -> Match | Result:
@@ -44,8 +45,10 @@ def find_match(old: Column, current: Column, sides: Sides) -> Match | Result:
         return standing
     if rival := next((other for other in sound[1:] if _disagree(sound[0].column, other.column)), None):
         return Result("unsure", f"It may be {describe(sound[0].column)}, or {describe(rival.column)}.")
+    if sound and (rival := _close_runner_up(old, sound[0], ranked, sides)):
+        return Result("unsure", f"It may be {describe(sound[0].column)}, or {describe(rival.column)}.")
     if sound:
-        return sound[0]
+        return replace(sound[0], twins=sound[1:4])
     if doubts:
         return Result("unsure", doubts[0])
     is_labelled = any(place.label.is_marked for place in old.values())
@@ -126,11 +129,21 @@ def _by_value(old: Column, sides: Sides) -> list[Column]:
     return list(columns)
 
 
+def _close_runner_up(old: Column, best: Match, ranked: Sequence[Match], sides: Sides) -> Match | None:
+    """Shape and surroundings alone must set a column well apart from all others."""
+    if not best.evidence.is_circumstantial:
+        return None
+    close = (other for other in ranked if other.evidence.score > best.evidence.score - _BENEFIT_OF_THE_DOUBT)
+    rivals = (other for other in close if other.evidence.shape >= 0.75 and _disagree(best.column, other.column))
+    return next((other for other in islice(rivals, _CONTENDERS) if not _owner(old, other, sides, 0)), None)
+
+
 def _still_fits(old: Column, standing: Match, sides: Sides) -> bool:
     evidence = standing.evidence
-    if evidence.is_frozen or not (evidence.grounds or (evidence.shape >= 0.5 and not evidence.is_relabelled)):
+    is_plausible = evidence.shape >= 0.5 and evidence.may_be_new and not (evidence.is_relabelled or evidence.is_stale)
+    if evidence.is_frozen or not (evidence.grounds or is_plausible):
         return False
-    return _owner(old, standing, sides, _BENEFIT_OF_THE_DOUBT) is None
+    return evidence.is_topic or _owner(old, standing, sides, _BENEFIT_OF_THE_DOUBT) is None
 
 
 def _is_better(match: Match, standing: Match) -> bool:
@@ -158,6 +171,8 @@ def _owner(old: Column, match: Match, sides: Sides, lead: float) -> Column | Non
     evidence, best = max(weighed, key=lambda pair: pair[0].score, default=(None, None))
     if evidence is None or best is None or evidence.score <= match.evidence.score + lead:
         return None
+    if match.evidence.same >= 0.5 and 0.5 <= evidence.same < 0.9:
+        return None  # One text now holds both.
     if evidence.same < 0.5 and evidence.label < 0.85 and not lead:
         # With new values, one column can look like several old ones. It isn't that of one which has a better.
         elsewhere = (other for other in ranked_matches(best, sides) if _disagree(other.column, match.column))

@@ -26,12 +26,8 @@ def _texts(scope: Scope) -> list[str]:
     return [text for node in nodes for text in node.strings] if nodes else [scope.text()]
 
 
-def _survives(record: Scope, marks: frozenset[str], present: frozenset[str], new_text: str) -> bool:
-    """Most of its words are on the new page, or a fair part of them in texts that are there whole."""
-    if weight(marks & present) > 0.6 * weight(marks):
-        return True
-    whole = {token for text in _texts(record) if compact(text) in new_text for token in all_tokens(text)}
-    return weight(whole & marks & present) > 0.2 * weight(marks)
+def _intact(record: Scope, new_text: str) -> frozenset[str]:
+    return all_tokens(" ".join(text for text in _texts(record) if compact(text) in new_text))
 
 
 def is_nested(records: Sequence[Scope]) -> bool:
@@ -52,10 +48,16 @@ class OldList:
         self.marks = [frozenset(token for token in tokens if counts[token] == 1) for tokens in words[:MAX_RECORDS]]
         self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
         present = self.tokens(new_scope)
-        self.surviving = [frozenset(tokens & present) for tokens in words[:MAX_RECORDS]]
         whole = "".join(compact(text) for text in _texts(new_scope))
-        self.survivors = [n for n, marks in enumerate(self.marks) if _survives(records[n], marks, present, whole)]
-        self._shares = {number: weight(self.marks[number] & present) for number in self.survivors}
+        intact = [_intact(record, whole) & present for record in self.records]
+        self.surviving = [tokens & present for tokens in words[:MAX_RECORDS]]
+        # Most of its words are on the new page, or a fair part of them in texts that are there whole.
+        self.survivors = [
+            number
+            for number, marks in enumerate(self.marks)
+            if weight(marks & present) > 0.6 * weight(marks) or weight(marks & intact[number]) > 0.2 * weight(marks)
+        ]
+        self._shares = {number: weight(self.marks[number] & self.surviving[number]) or 1 for number in self.survivors}
         self._is_nested = is_nested(records)
         self.inside = frozenset(counts)
         self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
@@ -65,7 +67,8 @@ class OldList:
             nodes = nodes_of(scope) if scope.page.kind != "json" else ()
             own = [node for node in nodes if isinstance(node, Element)]
             links = [*own, *(link for node in nodes if not isinstance(node, Text) for link in node.select("a[href]"))]
-            self._tokens[key] = all_tokens(" ".join([*_texts(scope), *(link.attr("href") or "" for link in links)]))
+            ends = {"/" + "/".join(href.split("/")[-2:]) for link in links if (href := link.attr("href"))}
+            self._tokens[key] = all_tokens(" ".join(_texts(scope))) | ends
         return self._tokens[key]
 
     def pairs(self, records: Sequence[Scope]) -> dict[int, int]:

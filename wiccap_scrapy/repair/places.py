@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from turbohtml import Element
 
 from wiccap_scrapy.induction.names import is_generated, is_layout, is_state, words_in
-from wiccap_scrapy.induction.surface import Surface
+from wiccap_scrapy.induction.surface import Surface, compact
 from wiccap_scrapy.locators.by_label import fold_label
 from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.page.text import BLOCKS, collapse, text_of
 from wiccap_scrapy.page.urls import image_of, link_of
@@ -34,6 +35,7 @@ class Label:
     heading: str = ""  # The label above it, as "Area" is above "total".
     is_repeated: bool = False  # Without its heading, it is ambiguous.
     is_first: bool = False  # Under its heading.
+    is_certain: bool = False  # It can't be a value that all the samples happen to share.
     peers: set[str] = field(default_factory=set, compare=False)  # The labels before and after it, and its heading.
 
     @property
@@ -56,6 +58,7 @@ class Place:
     json: str | None = None
     is_after_colon: bool = False  # It shares a text node with its label.
     is_label: bool = False
+    is_topic: bool = False  # The page's title repeats it.
 
     @property
     def text(self) -> str:
@@ -82,6 +85,8 @@ class PlaceFinder:
         for index in self.wordy:
             for element in self.ancestors[index]:
                 self.spans[element] = (self.spans.get(element, (index,))[0], index)
+        title = surface.tree.page.root.select_one("title") if isinstance(surface.scope, WholePage) else None
+        self.title = compact(title.text) if title else ""
         self._steps: dict[Element, str] = {}
         self._counts = Counter(map(fold_label, self.texts))
 
@@ -102,11 +107,12 @@ class PlaceFinder:
                 self.texts[self.wordy[n]] if 0 <= n < len(self.wordy) else "" for n in (order - 1, order + 1)
             )
             around = (path, _names(above), before, after, order / len(self.wordy), index, next(iter(above), None))
+            is_topic = len(text) > 3 and len(self.title) < 6 * len(text) and self.surface.pieces[index] in self.title
             is_label = text.endswith((":", "：")) and len(text) <= _MAX_LABEL
-            yield Place(extents, self._column_header(index) or label, *around, is_label=is_label)
+            yield Place(extents, self._column_header(index) or label, *around, is_label=is_label, is_topic=is_topic)
             if lead := _LEADING_LABEL.fullmatch(text):
                 rests = {kind: whole[lead.start(2) :] for kind, whole in extents.items() if whole.startswith(text)}
-                own = Label(lead[1].strip(), True, label.text, is_first=bool(label.text))
+                own = Label(lead[1].strip(), True, label.text, is_first=bool(label.text), is_certain=True)
                 yield Place(rests, own, *around, is_after_colon=True)
             is_fixed, is_marked = self.surface.pieces[index] in self.fixed, self._is_marked(index)
             if len(text) <= _MAX_LABEL and re.search(r"[^\W\d]", text) and not lead and (is_fixed or is_marked):
@@ -133,6 +139,7 @@ class PlaceFinder:
             bool(lead.text),
             lead.peers if lead.is_marked else set(),
         )
+        label = replace(label, is_certain=is_marked and (text.endswith((":", "：")) or _is_in_label_tag(path)))
         if is_marked:
             if not lead.is_marked and (
                 peer := next((other for where, other in reversed(earlier[-40:]) if where == path), None)
@@ -160,8 +167,8 @@ class PlaceFinder:
         box = next(iter(self.ancestors[index][len(alone) :]), None)
         first, last = self.spans[box] if box else (index, index)
         rest = self.surface.pieces[index + 1 : last + 1]
-        is_link = any(element.tag == "a" for element in alone)
-        return first == index and 0 < len(rest) < 8 and not is_link and any(piece not in self.fixed for piece in rest)
+        is_entry = any(element.tag in ("a", "li") for element in alone) or bool(re.match(r"\d", self.texts[index]))
+        return first == index and 0 < len(rest) < 8 and not is_entry and any(piece not in self.fixed for piece in rest)
 
     def _column_header(self, index: int) -> Label | None:
         parent = self.surface.chunks[index].parent
@@ -176,7 +183,7 @@ class PlaceFinder:
             column = [number for number, other in grid.cells[row].items() if other == cell][0]  # noqa: RUF015
             headers = grid.cells[grid.headers[row][-1]]
             if len(set(headers.values())) > 1 and 0 < len(text := text_of(headers[column].children)) <= _MAX_LABEL:
-                return Label(text, is_marked=True)
+                return Label(text, is_marked=True, is_certain=True)
         return None
 
     def _extents(self, index: int) -> dict[str, str]:
@@ -222,6 +229,10 @@ class PlaceFinder:
                 kind = element.attr("itemprop") or element.attr("property") or next(names, "")
                 self._steps[element] = f"{element.tag}.{kind}" if element.tag not in ("html", "body") else ""
         return tuple(self._steps[element] for element in ancestors)
+
+
+def _is_in_label_tag(path: tuple[str, ...]) -> bool:
+    return any(re.fullmatch("th|dt|label|h[2-6]", step.partition(".")[0]) for step in path[:3])
 
 
 def _names(ancestors: list[Element]) -> frozenset[str]:

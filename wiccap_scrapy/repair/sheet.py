@@ -68,9 +68,13 @@ def _line_up(rows: Sequence[Sequence[Place]]) -> list[Column]:
         for place in places:
             is_labelled = place.label.is_marked and place.json is None
             kind = (place.label.key if is_labelled else place.json or place.path, place.attribute, place.is_after_colon)
-            seen[kind] += 1
-            columns[kind, seen[kind]][number] = place
-    return list(columns.values())
+            kinds = [kind]
+            if is_labelled and place.label.is_repeated:  # What passes for its heading may differ from page to page.
+                kinds.append(((place.label.key[1], ""), *kind[1:]))
+            for each in kinds:
+                seen[each] += 1
+                columns[each, seen[each]][number] = place
+    return list({tuple(column.values()): column for column in columns.values()}.values())
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,18 @@ class Sides:
     def of(cls, olds: Sequence[Scope], news: Sequence[Scope], pairs: Mapping[int, int]) -> "Sides":
         old = Sheet(olds)
         return cls(old, Sheet(news, old.labels()), pairs)
+
+    @cached_property
+    def has_same_content(self) -> bool:
+        """Most of what tells one old scope from another is still there, so a value that is not has been removed."""
+        counts = Counter(place.text for places in self.old.places for place in places)
+        kept = [
+            compact(place.text) in self.new.surfaces[new].text
+            for old, new in list(self.pairs.items())[:20]
+            for place in self.old.places[old][:1500]
+            if counts[place.text] == 1 and not place.attribute and not place.label.is_repeated and len(place.text) > 3
+        ]
+        return len(self.pairs) > 1 and len(kept) > len(self.pairs) and sum(kept) > 0.6 * len(kept)
 
     @cached_property
     def words(self) -> Words:
