@@ -13,13 +13,14 @@ from urllib.request import url2pathname
 import typer
 
 from wiccap_scrapy.cli.common import read_page, refuse, say
+from wiccap_scrapy.editing.start_url import literal, relocated, url_of_file
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.engine.templates import NAME
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
+from wiccap_scrapy.rule.saving import write_atomically
 from wiccap_scrapy.rule.writer import write_rule
 
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
@@ -101,30 +102,12 @@ def rule_name(output: Path | None) -> str:
 
 def with_start(rule: Rule, source: Source, output: Path | None) -> Rule:
     """Gives the root its Url. With no `output`, where the rule will be kept is unknown, so a path is absolute."""
-    url = source if isinstance(source, str) else _path_from(output, source.resolve())
-    url = re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", url)  # These braces are not placeholders.
+    url = literal(source if isinstance(source, str) else url_of_file(source, output))
     return replace(rule, root=replace(rule.root, steps=(Link(url=url), *rule.root.steps)))
 
 
 def moved_to(rule: Rule, output: Path | None) -> Rule:
-    """A root Url that is a path is relative to the rule's file, so it is set right for another folder."""
-    first = rule.root.steps[0] if rule.root.steps else None
-    if not (output and rule.path and isinstance(first, Link) and first.type == "Static" and first.url):
-        return rule
-    if re.match(r"[a-zA-Z][\w+.-]+:|[/~{]", first.url) or rule.path.parent.resolve() == output.parent.resolve():
-        return rule
-    url = _path_from(output, (rule.path.parent / first.url).resolve())
-    return replace(rule, root=replace(rule.root, steps=(replace(first, url=url), *rule.root.steps[1:])))
-
-
-def _path_from(output: Path | None, page: Path) -> str:
-    try:
-        path = Path(os.path.relpath(page, output.parent.resolve()) if output else page).as_posix()
-    except ValueError:  # On another drive.
-        return page.as_uri()
-    if not path.isprintable() or path != path.strip():
-        return page.as_uri()
-    return f"./{path}" if path.lower().startswith(("~", "file:", "http:", "https:")) else path
+    return relocated(rule, output) if output else rule
 
 
 def as_written(rule: Rule, output: Path | None) -> Rule:
@@ -133,24 +116,12 @@ def as_written(rule: Rule, output: Path | None) -> Rule:
 
 
 def save_rule(rule: Rule, output: Path | None) -> None:
-    """A reader of `output` sees the old rule or the new one, never a part."""
     content = write_rule(rule).encode()
     if output is None:
         sys.stdout.buffer.write(content)
         return
-    path = output.resolve()
-    draft = path.with_name(f".wiccap.{os.getpid()}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        write_atomically(output, content)
     except OSError as error:
         fail(f"Can't write {output}: {error.strerror}. Leave out -o to have the rule printed.")
-    finally:
-        draft.unlink(missing_ok=True)
     say(f"Wrote {output}.")

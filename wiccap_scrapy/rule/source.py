@@ -57,13 +57,13 @@ def parse_source(data: bytes | str, origin: str) -> Element:
     if len(data) > MAX_RULE_BYTES:
         message = f"The rule is larger than the limit of {MAX_RULE_BYTES >> 20} MB. Share parts with Like."
         raise RuleError(origin, [Problem(0, message)])
-    text = data if isinstance(data, str) else _decode(data, origin)
+    text = data if isinstance(data, str) else decode_rule(data, origin)
     # The declaration has done its work. Blanking it lets a comment stand before it, on the same lines.
     text = _DECLARATION.sub(lambda m: m[1] + "\n" * m[0].count("\n", len(m[1])), text.removeprefix("\ufeff"))
     return _Builder(origin).build(text)
 
 
-def _decode(data: bytes, origin: str) -> str:
+def decode_rule(data: bytes, origin: str) -> str:
     declared = _DECLARED_ENCODING.search(data)
     encoding = read_bom(data)[0] or (declared[1].decode() if declared else "utf-8")
     if declared and encoding.lower().startswith("utf-16"):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -11,14 +10,13 @@ from pathlib import Path
 from secrets import token_hex
 
 from wiccap_scrapy.editing.draft import Draft
+from wiccap_scrapy.editing.start_url import relocated
 from wiccap_scrapy.editing.tree import EditError, Place, node_at
-from wiccap_scrapy.engine.templates import NAME
-from wiccap_scrapy.rule.model import Link, Rule
-from wiccap_scrapy.rule.source import MAX_RULE_BYTES, _decode
+from wiccap_scrapy.rule.saving import write_atomically
+from wiccap_scrapy.rule.source import MAX_RULE_BYTES, decode_rule
 
 DRAFT_VERSION = 1
 
-_NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]+:|[/~]|\{(?!\{)")
 _MAX_FOLDERS = 2000
 _MAX_DRAFTS = 20
 
@@ -146,41 +144,17 @@ def opened(path: Path) -> Version:
     data = _read(path, MAX_RULE_BYTES + 1)
     if len(data) > MAX_RULE_BYTES:
         raise EditError(f"{path.name} is larger than a rule's limit of {MAX_RULE_BYTES >> 20} MB.")
-    draft = Draft.of_xml(_decode(data, str(path)), path)
+    draft = Draft.of_xml(decode_rule(data, str(path)), path)
     return Version(Document(draft.xml, path, sha256(data).hexdigest()), draft)
 
 
 def moved(draft: Draft, path: Path) -> Draft:
     """The rule as it must read at `path`, to start at the same saved page."""
-    rule, old = draft.rule, draft.rule.path or path
-    if old == path:
+    if draft.rule.path in (None, path):
         return draft
-    url = start_of(rule)
-    if not url or _NOT_RELATIVE.match(url) or old.parent == path.parent:
+    if relocated(draft.rule, path) is draft.rule:
         return Draft.of_xml(draft.xml, path)
-    return Draft.of_rule(with_start(draft.editable(), relative_url(old.parent / url, path)), path)
-
-
-def relative_url(page: Path, rule_path: Path) -> str:
-    url = Path(os.path.relpath(page.resolve(), rule_path.parent)).as_posix()
-    return f"./{url}" if _NOT_RELATIVE.match(url) else url
-
-
-def literal(text: str) -> str:
-    """With any braces doubled that would read as a placeholder."""
-    return re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", text)
-
-
-def start_of(rule: Rule) -> str | None:
-    first = next(iter(rule.root.steps), None)
-    return first.url or "" if isinstance(first, Link) and first.type == "Static" else None
-
-
-def with_start(rule: Rule, url: str) -> Rule:
-    steps = rule.root.steps
-    if steps and isinstance(steps[0], Link) and steps[0].type == "Static":
-        return replace(rule, root=replace(rule.root, steps=(replace(steps[0], url=url), *steps[1:])))
-    return replace(rule, root=replace(rule.root, steps=(Link(url=url), *steps)))
+    return Draft.of_rule(relocated(draft.editable(), path), path)
 
 
 def digest_of(path: Path) -> str | None:
@@ -201,19 +175,7 @@ def _read(path: Path, limit: int) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    partial = path.with_name(f".wiccap.{token_hex(6)}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
+        write_atomically(path, content)
     except OSError as error:
         raise EditError(f"Can't write {path}: {error.strerror}. Save the rule in another place.") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()

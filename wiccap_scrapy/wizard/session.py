@@ -12,12 +12,13 @@ from wiccap_scrapy.editing.assistants import Desk, Done
 from wiccap_scrapy.editing.diagnosis import Diagnosis
 from wiccap_scrapy.editing.draft import Draft, History
 from wiccap_scrapy.editing.properties import Rejected, with_property
+from wiccap_scrapy.editing.start_url import literal, start_of, url_of_file, with_start_url
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.editing.trial import Trial, page_for
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.wizard.browsing import Browser
-from wiccap_scrapy.wizard.files import Files, Version, literal, moved, opened, relative_url, start_of, with_start
+from wiccap_scrapy.wizard.files import Files, Version, moved, opened
 from wiccap_scrapy.wizard.pages import PageStore
 
 EMPTY_RULE = '<Wiccap Name="Site"/>'
@@ -111,7 +112,7 @@ class Session:
         # Until a node is mapped in a rule with no file, another address means another site.
         takes_it = not start_of(self.rule) or (is_empty and not (self.now.document.on_disk or self.rule.login))
         if self.browser.page and takes_it and not self.rule.problems:
-            self.edit(with_start(self.rule, self._root_url(fetch.url)))
+            self.edit(with_start_url(self.rule, self._root_url(fetch.url)))
 
     def select(self, place: Place, show: bool) -> None:
         node_at(self.rule, place)
@@ -222,7 +223,7 @@ class Session:
 
     def _root_url(self, url: str) -> str:
         if url.startswith("file:"):
-            return relative_url(Path(literal(url2pathname(urlsplit(url).path))), self.rule.path or self.files.untitled)
+            url = url_of_file(Path(url2pathname(urlsplit(url).path)), self.rule.path or self.files.untitled)
         return literal(url)
 
 
