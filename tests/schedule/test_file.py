@@ -63,6 +63,8 @@ def test_every_mistake_is_reported_at_the_start(desk):
         (JOB + 'feeds = "jobs.toml:csv"', "overwrite the schedule"),
         (REMOTE, "needs a project"),
         (REMOTE + "keep = 1", "on the Scrapyd server"),
+        ("repair = true\n" + REMOTE, "samples on the Scrapyd server"),
+        (JOB + 'repair = "no"', "true or false"),
         (REMOTE + 'feeds = "a.csv"', "items_dir"),
         (REMOTE + "arguments = { priority = 1 }", "for itself"),
     ],

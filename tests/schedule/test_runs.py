@@ -18,7 +18,7 @@ def held(gate):
 def test_runs_are_recorded_pruned_and_told_to_the_webhook(desk, serve):
     site, hook = serve({"/": BOOKS}), serve({"*": "ok"})
     desk.write(
-        f'webhook = "{hook.url.replace("//", "//me:{env:PASSWORD}@")}/{{env:TOKEN}}"\n{JOB}'
+        f'repair = true\nwebhook = "{hook.url.replace("//", "//me:{env:PASSWORD}@")}/{{env:TOKEN}}"\n{JOB}'
         'out = "out/{run}.json"\nfeeds = "out/{job}.csv"\nchanges = "out/{run}.jsonl"\nkeep = 1\narguments = { where = "title != $(x)" }',
         shop=site.url,
     )

@@ -92,6 +92,8 @@ def _job_mistakes(job: ScheduledJob, given: set[str], own: set[str]) -> Iterator
             yield "Scrapyd's items_dir would replace the feeds unnoticed. Use out, or items_dir itself."
         if job.keep:
             yield "keep can't remove files on the Scrapyd server. Give it only to jobs that run here."
+        if job.repair:
+            yield "repair can't read the samples on the Scrapyd server. Give it only to jobs that run here."
         for name in sorted(job.arguments.keys() & _SCRAPYD_PARAMETERS):
             yield f"Scrapyd takes the argument {name} for itself. Rename the Param."
     elif "project" in own:

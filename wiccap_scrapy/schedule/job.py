@@ -33,6 +33,7 @@ class ScheduledJob:
     changes: str | None = None
     timeout: int = 24 * 3600
     keep: int | None = None
+    repair: bool = False
     webhook: Endpoint | None = None
     notify: tuple[str, ...] = ("failure", "change")
     scrapyd: Endpoint | None = None

@@ -1,9 +1,10 @@
-"""A run as a process on this machine."""
+"""A run's processes on this machine."""
 
 import os
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,24 +15,22 @@ from wiccap_scrapy.schedule.job import Order
 _WICCAP = "import signal, sys; signal.alarm(int(sys.argv.pop(1))); from wiccap_scrapy.cli import main; main()"
 
 
-class LocalCrawl:
+def options(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[str]:
+    tables = (("-a", arguments), ("-s", settings))
+    return [f"{flag}{name}={value}" for flag, table in tables for name, value in table.items()]
+
+
+class LocalProcess:
     poll_seconds = 0.05
 
     def __init__(self, run: Run, folder: Path, locks: list[int], longest_life: int) -> None:
         self.run, self.folder, self.locks, self.longest_life = run, folder, locks, longest_life
 
-    def start(self, order: Order) -> None:
-        arguments = dict(order.arguments)
-        rule = arguments.pop("rule")
-        settings = order.settings | {"WDM_RESULT_FILE": str(self.run.result_file)}
-        command = [sys.executable, "-P", "-c", _WICCAP, str(self.longest_life), "run"]
-        for flag, values in (("-a", arguments), ("-s", settings)):
-            command += [f"{flag}{name}={value}" for name, value in values.items()]
-        command += [f"-O{feed}" for feed in order.feeds]
-        with self.run.log.open("ab") as log:
+    def launch(self, command: list[str], output: Path) -> None:
+        with output.open("ab") as log:
             # With the locks, a crawl that outlives a killed scheduler still keeps the next run out.
             self.process = subprocess.Popen(
-                [*command, "--", rule],
+                [sys.executable, "-P", "-c", _WICCAP, str(self.longest_life), *command],
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -49,6 +48,15 @@ class LocalCrawl:
     def kill(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
+
+
+class LocalCrawl(LocalProcess):
+    def start(self, order: Order) -> None:
+        arguments = dict(order.arguments)
+        rule = arguments.pop("rule")
+        settings = order.settings | {"WDM_RESULT_FILE": str(self.run.result_file)}
+        feeds = [f"-O{feed}" for feed in order.feeds]
+        self.launch(["run", *options(arguments, settings), *feeds, "--", rule], self.run.log)
 
     def collect(self) -> tuple[int | None, str]:
         code = self.process.returncode

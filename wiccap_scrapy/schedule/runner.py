@@ -10,8 +10,9 @@ from threading import Event
 from wiccap_scrapy.schedule.endpoints import NoAnswer
 from wiccap_scrapy.schedule.history import LaterHistory, Run, history_folder, locked, stored_runs
 from wiccap_scrapy.schedule.job import ScheduledJob
-from wiccap_scrapy.schedule.process import LocalCrawl
+from wiccap_scrapy.schedule.process import LocalCrawl, LocalProcess
 from wiccap_scrapy.schedule.pruning import note_outputs, prune
+from wiccap_scrapy.schedule.repairing import MAX_SECONDS, LocalRepair, calls_for_repair
 from wiccap_scrapy.schedule.scrapyd import Refused, ScrapydCrawl
 from wiccap_scrapy.schedule.webhook import notify
 from wiccap_scrapy.schedule.wording import describe
@@ -21,6 +22,7 @@ GRACE_SECONDS = 10
 logger = logging.getLogger("wiccap.schedule")
 
 _BUSY = "The job's previous run has not ended."
+_STOPPED = "The scheduler was told to stop."
 
 
 class Runner:
@@ -44,6 +46,9 @@ class Runner:
                 else:
                     self._crawl(job, run, [job_lock, run_lock])
                     note_outputs(run)
+                    # Until the save, the run is open, so the next one tells the webhook if we are killed here.
+                    if job.repair and calls_for_repair(run):
+                        self._repair(job, run, [job_lock, run_lock])
                     run.save()
                     self._prune(job, run)
         except (OSError, NoAnswer, LaterHistory) as error:
@@ -78,11 +83,23 @@ class Runner:
         if not has_ended:
             status, reason = "timed out", f"It took longer than its timeout of {job.timeout:,} s."
             if self.stopping.is_set():
-                status, reason = "stopped", "The scheduler was told to stop."
+                status, reason = "stopped", _STOPPED
             has_ended = _halt(crawl)
         exit_code, unexplained = crawl.collect()
         run.end(status, reason or unexplained, exit_code)
         run.record["_open"] = not has_ended
+
+    def _repair(self, job: ScheduledJob, run: Run, locks: list[int]) -> None:
+        seconds, error = min(job.timeout, MAX_SECONDS), None
+        repair = LocalRepair(run, self.folder, locks, seconds + GRACE_SECONDS)
+        try:
+            repair.start(job)
+            if not _wait(repair, seconds, self.stopping):
+                error = _STOPPED if self.stopping.is_set() else f"It took longer than its limit of {seconds:,} s."
+                _halt(repair)
+        except OSError as failure:
+            error = f"It could not start: {failure}"
+        run.record["repair"] = repair.collect(error)
 
     def _settle_earlier_runs(self, job: ScheduledJob, ended: list[Run]) -> bool:
         """Ends the runs that a killed scheduler left. False if one is still at work on Scrapyd."""
@@ -130,7 +147,7 @@ class Runner:
             logger.error("%s: can't write the history: %s", run.record["job"], error)
 
 
-def _wait(crawl: LocalCrawl | ScrapydCrawl, seconds: float, stopping: Event) -> bool:
+def _wait(crawl: LocalProcess | ScrapydCrawl, seconds: float, stopping: Event) -> bool:
     deadline = time.monotonic() + seconds
     while not crawl.has_ended():
         if time.monotonic() > deadline or stopping.wait(crawl.poll_seconds):
@@ -138,7 +155,7 @@ def _wait(crawl: LocalCrawl | ScrapydCrawl, seconds: float, stopping: Event) -> 
     return True
 
 
-def _halt(crawl: LocalCrawl | ScrapydCrawl) -> bool:
+def _halt(crawl: LocalProcess | ScrapydCrawl) -> bool:
     """An interrupted crawl still writes its partial tree."""
     for signal in (crawl.interrupt, crawl.kill):
         signal()

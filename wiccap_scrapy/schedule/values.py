@@ -56,6 +56,12 @@ def _count(value: Any) -> int:
     return value
 
 
+def _switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("Give true or false, with no quotes.")
+    return value
+
+
 def _events(value: Any) -> tuple[str, ...]:
     events = tuple(event.lower() for event in _texts(value))
     for event in events:
@@ -113,6 +119,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "changes": lambda value: checked_template(_text(value)),
     "timeout": _duration,
     "keep": _count,
+    "repair": _switch,
     "webhook": lambda value: parse_endpoint(_text(value)),
     "notify": _events,
     "scrapyd": lambda value: parse_endpoint(_text(value)),

@@ -20,10 +20,19 @@ def first_cause(record: Mapping[str, Any]) -> str:
     return " ".join(next(iter(record["failures"] + record["errors"]), "").split())
 
 
+def repair(record: Mapping[str, Any]) -> str:
+    if not (proposal := record["repair"]):
+        return ""
+    if proposal["error"]:
+        return f"No repair: {proposal['error']}"
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in proposal["counts"].items() if count)
+    return f"Proposed repair ({counts}): {proposal['rule']}"
+
+
 def describe(record: Mapping[str, Any]) -> str:
     counts = record["counts"]
     nouns = [noun for noun in ("page", "item", "error") if f"{noun}s" in counts]
     facts = [f"{counts[f'{noun}s']:,} {noun}{'s' * (counts[f'{noun}s'] != 1)}" for noun in nouns]
     line = ", ".join(filter(None, [record["status"], *facts, changes(counts), duration(record["seconds"])]))
     log = f"Log: {record['log']}" if record["log"] and record["status"] != "complete" else ""
-    return " ".join(filter(None, [f"{record['job']}: {line}.", first_cause(record), log]))
+    return " ".join(filter(None, [f"{record['job']}: {line}.", first_cause(record), log, repair(record)]))

@@ -1,0 +1,43 @@
+"""Proposes a repair of the rule after a run that has failed its checks. The rule itself is never touched."""
+
+import re
+from typing import Any
+
+from wiccap_scrapy.schedule.history import Run
+from wiccap_scrapy.schedule.job import ScheduledJob
+from wiccap_scrapy.schedule.process import LocalProcess, options
+
+MAX_SECONDS = 600
+
+_MISSED = re.compile(r" (?:and never matched|is Required, but missed \S+(?: times)?), first on ")
+_CUT_SHORT = ("The run was stopped", "The start page could not be read")
+_SUMMARY = re.compile(
+    r"^(?P<unchanged>\d+) unchanged, (?P<mended>\d+) mended, (?P<gone>\d+) gone, (?P<unsure>\d+) unsure\.$",
+    re.MULTILINE,
+)
+
+
+def calls_for_repair(run: Run) -> bool:
+    failures = run.record["failures"]
+    if run.status != "failed" or any(failure.startswith(_CUT_SHORT) for failure in failures):
+        return False
+    return bool(run.record["counts"].get("drift")) or any(map(_MISSED.search, failures))
+
+
+class LocalRepair(LocalProcess):
+    def start(self, job: ScheduledJob) -> None:
+        self.rule, self.report = self.run.folder / "repair.xml", self.run.folder / "repair.txt"
+        settings = {name: value for name, value in job.settings.items() if name != "LOG_FILE"}  # It is the crawl's.
+        self.launch(["repair", *options(job.arguments, settings), f"-o{self.rule}", "--", job.rule], self.report)
+
+    def collect(self, error: str | None) -> dict[str, Any]:
+        """The record's `repair`. Exit code 1 is also that of a crash, so the files tell whether there is a proposal."""
+        report = self.report.read_text("utf-8", "replace") if self.report.is_file() else None
+        summaries = list(_SUMMARY.finditer(report or ""))
+        has_rule = bool(summaries) and self.rule.is_file()
+        return {
+            "rule": str(self.rule) if has_rule else None,
+            "report": None if report is None else str(self.report),
+            "counts": {name: int(count) for name, count in summaries[-1].groupdict().items()} if has_rule else {},
+            "error": None if has_rule else error or "It ended with no proposal. See its report.",
+        }
