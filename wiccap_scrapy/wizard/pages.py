@@ -122,6 +122,10 @@ class PageStore:
         with self._lock:
             self._cache.pop(key(fetch), None)
 
+    def forget_all(self) -> None:
+        with self._lock:
+            self._cache.clear()
+
     def id_of(self, page: Page) -> str:
         with self._lock:
             if page not in self._ids:

@@ -18,6 +18,7 @@ from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.wizard import filling, source_view
 from wiccap_scrapy.wizard.files import Conflict, Version, opened
+from wiccap_scrapy.wizard.repairing import Proposal
 from wiccap_scrapy.wizard.session import EMPTY_RULE, Session
 from wiccap_scrapy.wizard.state import place_of, state_of
 
@@ -50,7 +51,7 @@ def router(session: Session) -> APIRouter:
         return add
 
     get, post = partial(route, "GET"), partial(route, "POST")
-    for add_routes in (_browsing, _editing, _assisting, _source, _files):
+    for add_routes in (_browsing, _editing, _assisting, _repairing, _source, _files):
         add_routes(session, get, post)
 
     @routes.get("/progress")
@@ -181,6 +182,29 @@ def _assisting(session: Session, _get: _Route, post: _Route) -> None:
         session.assist(
             assistants.suggest_page if scope == "page" else lambda desk: assistants.suggest_site(desk, on_progress)
         )
+
+
+def _repairing(session: Session, _get: _Route, post: _Route) -> None:
+    latest: Proposal | None = None
+
+    def proposal(id: str) -> Proposal:
+        if latest is None or latest.id != id:
+            raise EditError("That repair is no longer held. Press Repair again.")
+        return latest
+
+    @post("/repair")
+    def propose() -> dict[str, Any]:
+        nonlocal latest
+        latest = Proposal(session)
+        return latest.describe()
+
+    @post("/repair/diff")
+    def diff(id: str, accepted: list[int]) -> dict[str, Any]:
+        return {"diff": proposal(id).diff(accepted)}
+
+    @post("/repair/apply")
+    def apply(id: str, accepted: list[int]) -> None:
+        proposal(id).apply(session, accepted)
 
 
 def _source(session: Session, get: _Route, post: _Route) -> None:

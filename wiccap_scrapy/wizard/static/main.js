@@ -7,6 +7,7 @@ import { icon } from "./icons.js";
 import "./picking.js";
 import "./preview.js";
 import "./properties.js";
+import "./repair.js";
 import "./shortcuts.js";
 import "./source.js";
 import "./splitters.js";

@@ -1,0 +1,163 @@
+"""A proposed repair of the open rule, for the user to accept node by node."""
+
+import os
+from collections.abc import Collection, Mapping
+from itertools import zip_longest
+from secrets import token_hex
+from textwrap import dedent
+from typing import Any
+
+from wiccap_scrapy.crawl.errors import BadUsage
+from wiccap_scrapy.crawl.repairing import kept_samples, repair_from_samples
+from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.repair.findings import Finding, Repair
+from wiccap_scrapy.repair.report import summary
+from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.writer import short_form, write_rule
+from wiccap_scrapy.wizard.session import Session
+
+_PAGING = " (next page)"
+_SHOWN_VALUES = 3
+_SHOWN_CHARACTERS = 200
+_DECLINED = "Its repair was declined. It keeps its old mapping, which may give nothing or a wrong value."
+
+
+class Proposal:
+    """Findings are named by their positions."""
+
+    def __init__(self, session: Session) -> None:
+        self.id, self.basis = token_hex(6), session.now.draft
+        plan, self.repair = _repaired(session)
+        places = {id(node): place for place, node in places_in(plan.rule.root)}
+        by_path = {node.path: places[id(node.node)] for node in plan.nodes}
+        self.findings = self.repair.findings
+        self.is_paging = [finding.path not in by_path and finding.path.endswith(_PAGING) for finding in self.findings]
+        self.places = [
+            by_path.get(each.path, by_path.get(each.path.removesuffix(_PAGING), ())) for each in self.findings
+        ]
+
+    def describe(self) -> dict[str, Any]:
+        rows = [self._row(position, finding) for position, finding in enumerate(self.findings)]
+        return {"id": self.id, "summary": summary(self.repair), "notes": self.repair.notes, "findings": rows}
+
+    def diff(self, accepted: Collection[int]) -> list[str]:
+        return [line for line in self.repair.diff(self._checked(accepted))[2:] if not line.startswith("@@")]
+
+    def apply(self, session: Session, accepted: Collection[int]) -> None:
+        if (session.now.draft.xml, session.rule.path) != (self.basis.xml, self.basis.rule.path):
+            raise EditError("The rule has changed since this repair was proposed. Press Repair again.")
+        chosen = self._checked(accepted)
+        notes: dict[Place, str] = {}
+        for position, finding in enumerate(self.findings):
+            if finding.change and position not in chosen:
+                notes[self.places[position]] = _DECLINED
+            elif finding.result.is_lost:
+                notes.setdefault(self.places[position], f"Repair: {finding.result.verdict}. {finding.result.evidence}")
+        session.edit(self.repair.rule(chosen), notes=notes)
+        session.show(session.now.selected)
+        offered = sum(bool(finding.change) for finding in self.findings)
+        session.say(f"Applied {len(chosen)} of {offered} changes. Nothing is saved yet.")
+        if notes:
+            session.say("The nodes that still need mending are flagged in the tree.")
+
+    def _needs(self, position: int) -> list[int]:
+        """The changes round a node. It was checked only in the part of the page that they give it."""
+        place = self.places[position]
+        return [
+            outer
+            for outer, around in enumerate(self.places[:position])
+            if self.findings[outer].change and not self.is_paging[outer] and place[: len(around)] == around
+        ]
+
+    def _checked(self, accepted: Collection[int]) -> set[int]:
+        for position in accepted:
+            if not (0 <= position < len(self.findings) and self.findings[position].change):
+                raise EditError(f"The repair has no change {position}. Press Repair again.")
+            if missing := [outer for outer in self._needs(position) if outer not in accepted]:
+                inner, outer = self.findings[position].path, self.findings[missing[0]].path
+                raise EditError(f"The change to {inner} holds only with that to {outer}. Accept both, or neither.")
+        return set(accepted)
+
+    def _row(self, position: int, finding: Finding) -> dict[str, Any]:
+        place, is_paging, result = self.places[position], self.is_paging[position], finding.result
+        old = node_at(self.repair.original, place)
+        new = finding.change and node_at(finding.change(self.repair.original), place)
+        pairs = list(zip_longest(result.before, result.after))[:_SHOWN_VALUES]
+        return {
+            "path": finding.path,
+            "name": old.name + _PAGING * is_paging,
+            "kind": old.kind,
+            "depth": len(place) + is_paging,
+            "verdict": result.verdict,
+            "evidence": result.evidence,
+            "old": _mapping(old, is_paging),
+            "new": new and _mapping(new, is_paging),
+            "values": [[_short(value) for value in pair] for pair in pairs],
+            "needs": self._needs(position),
+        }
+
+
+def _repaired(session: Session) -> tuple[Plan, Repair]:
+    rule, store = session.editable(), session.store
+    if session.diagnosis.has_errors:
+        raise EditError("The rule has errors. Mend those that are listed under the tree first.")
+    if session.now.document.path is None:
+        raise EditError("Repair compares the site with the pages that a good run kept. Save the rule, and run it.")
+    try:
+        samples = kept_samples(rule, {}, store.connection.settings)
+    except BadUsage as error:
+        if error.__context__:  # The state is there, but can't be read.
+            raise EditError(str(error)) from None
+        name = session.files.name_of(session.now.document.path)
+        raise EditError(
+            f"Repair needs the pages that a good `wiccap run {name}` keeps, and finds none. A test crawl keeps "
+            "none. Start the wizard in the folder where the crawl runs, with its -s WDM_STATE_DIR. For a run with -a "
+            f"arguments, or for pages that you have saved, use `wiccap repair {name}`."
+        ) from None
+    plan, ours = compile_rule(rule, stand_ins=samples.stand_ins), compile_rule(rule).secrets
+    if missing := [name for name in plan.secrets if not os.environ.get(name)]:
+        raise EditError(f"Repair needs the environment variable {', '.join(missing)}. Start the wizard with it set.")
+    swaps = {theirs: ours[name] for name, theirs in plan.secrets.items()}
+    count = 0
+
+    def fetch(fetches: Collection[Fetch]) -> list[Page | NoPage]:
+        nonlocal count
+        count += len(fetches)
+        session.progress = f"Repairing… {count:,} fetched"
+        return session.browser.pages.get([_swapped(each, swaps) for each in fetches])
+
+    store.forget_all()  # They may date from before the redesign.
+    try:
+        return plan, repair_from_samples(plan, samples, fetch)
+    finally:
+        session.progress = None
+        session.browser.refresh()
+
+
+def _swapped(fetch: Fetch, swaps: Mapping[str, str]) -> Fetch:
+    """The wizard's fetcher has stand-ins of its own for the secrets."""
+    text = Task(fetch, ()).to_json()
+    for theirs, ours in swaps.items():
+        text = text.replace(theirs, ours)
+    return Task.from_json(text).fetch
+
+
+def _mapping(node: Node, is_paging: bool) -> str:
+    if not (is_paging or node.siblings) and (short := short_form(node.steps)) is not None:
+        return "\n".join(f"{name}: {value}" for name, value in short.items()) or "No locator"
+    bare = Node(
+        node.kind,
+        node.name,
+        () if is_paging else node.steps,
+        siblings=node.siblings,
+        next=node.next if is_paging else None,
+    )
+    return dedent("\n".join(write_rule(Rule(Node("Wiccap", "_", children=(bare,)))).splitlines()[2:-1]))
+
+
+def _short(value: str | None) -> str | None:
+    return value if value is None or len(value) <= _SHOWN_CHARACTERS else f"{value[:_SHOWN_CHARACTERS]}…"
