@@ -9,7 +9,6 @@ from turbohtml import Element
 
 from wiccap_scrapy.induction.cuts import Cut, cuts_around
 from wiccap_scrapy.induction.names import is_state
-from wiccap_scrapy.induction.resemblance import nodes_of
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import find_spots
@@ -18,7 +17,7 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Scope, Within
 from wiccap_scrapy.repair.data_places import entries_in
-from wiccap_scrapy.repair.pairing import OldList, weight
+from wiccap_scrapy.repair.pairing import OldList, texts_in, weight
 from wiccap_scrapy.repair.sheet import Sheet
 from wiccap_scrapy.repair.words import all_tokens
 from wiccap_scrapy.rule.model import ByJson, ByPath
@@ -34,7 +33,7 @@ def cuts_of_arrays(sheet: Sheet) -> list[Cut]:
 def cuts_around_survivors(old: OldList, surface: Surface) -> Iterator[Cut]:
     for number in dict.fromkeys(old.survivors[place] for place in (0, len(old.survivors) // 2)):
         texts = [chunk.data for chunk in Surface(old.records[number]).chunks]
-        texts.sort(key=lambda text: -weight(all_tokens(text) & old.marks[number]))
+        texts.sort(key=lambda text: (-weight(all_tokens(text) & old.marks[number]), -len(text)))
         spots = next(filter(None, (find_spots(surface, text) for text in texts[:4])), [])
         for spot in spots[:2]:
             yield from cuts_around(surface, spot)
@@ -111,7 +110,7 @@ def _kind(element: Element) -> tuple[str, str]:
 
 
 def _size(record: Scope) -> int:
-    return sum(bool(text.strip()) for node in nodes_of(record.tree()) for text in node.strings)
+    return sum(bool(text.strip()) for text in texts_in(record.tree()))
 
 
 def _ratio(first: float, second: float) -> float:

@@ -30,14 +30,15 @@ def entries_in(scope: Scope) -> Iterator[tuple[tuple[str, ...], str, Any]]:
 
 
 def data_places(scope: Scope) -> list[Place]:
-    places = []
+    places: list[Place] = []
     for keys, path, value in entries_in(scope):
         if keys and not isinstance(value, dict | list | None) and (text := Data(scope.page, value).text()):
             spoken = [" ".join(words_in(key)) or key for key in keys]
             label = Label(
                 spoken[-1], True, " ".join(spoken[-2:-1]), is_repeated=len(keys) > 1, is_first=True, is_certain=True
             )
-            places.append(Place({"value": text}, label, keys, frozenset(" ".join(spoken).split()), json=path))
+            names, before = frozenset(" ".join(spoken).split()), places[-1].label.text if places else ""
+            places.append(Place({"value": text}, label, keys, names, before, after=path, json=path))
     return places
 
 

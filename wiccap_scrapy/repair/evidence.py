@@ -1,7 +1,7 @@
 """What speaks for a column of the new pages being a given column of the old."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -86,6 +86,8 @@ class Evidence:
 
     @property
     def is_suggestive(self) -> bool:
+        if self.may_be_new and self.is_one_of_few and self.shape >= 0.75 and not self.is_frozen:
+            return True
         return not (self.is_frozen or self.is_stale) and (
             self.label >= (0.35 if self.is_in_slot else 0.7) or max(self.same, self.near) >= 0.35
         )
@@ -137,14 +139,32 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         has_sign=bool(frozenset.intersection(*(_signs(place.text) for place in (*olds, *news)))),
         is_topic=all(2 * sum(place.is_topic for place in places) > len(places) for places in (olds, news)),
         is_stale=not is_certain and 2 * sum(stale) > len(stale),
-        may_be_new=is_like_kind and (not sides.has_same_content or all(re.search(r"\d", p.text) for p in olds)),
+        may_be_new=is_like_kind and _may_be_new(old, news, sides),
         is_frozen=(
             len(new_texts) == 1 < len(new)
-            and len(old_texts) > max(len(old) / 2, 1)
+            and len(old_texts) > (max(len(old) / 2, 1) if label >= 0.85 else 1)
             and not any(sameness)
             and len({tuple(place.extents.values())[:3] for place in new.values()}) == 1
         ),
     )
+
+
+def _may_be_new(old: Column, news: Sequence[Place], sides: Sides) -> bool:
+    texts = [place.text for place in islice(old.values(), 40)]
+    has_figures = all(re.search(r"\d", text) for text in texts)
+    if sides.has_same_content and not has_figures:
+        return False  # Figures change by themselves. Words that are gone from the same page were removed.
+    forms = set(map(skeleton, texts))
+    template = sides.old.template_words.difference(*map(tokens_of, texts))
+    fitting = [
+        any(
+            (skeleton(text) in forms or len(forms) > 2 or not has_figures)
+            and 2 * len(tokens_of(text) & template) < len(tokens_of(text))
+            for text in _texts(place)
+        )
+        for place in news
+    ]
+    return 2 * sum(fitting) > len(fitting)
 
 
 def _spread(places: Iterable[Place]) -> list[Place]:

@@ -26,6 +26,7 @@ Lists = list[Sequence[Scope]]  # The Records in each scope.
 _KEPT = 150
 _FINALISTS = 40
 _GOOD_FIT = 0.6
+_COST = 0.006  # Of a locator, against its fit.
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,9 @@ class _ListSearch:
             if len(old.survivors) / 2 <= len(records) <= 20 * len(old.records) + 50:
                 if (key := tuple(map(identity, records))) not in fits:
                     fits[key] = old.fit(records)
-                scored.append((fits[key] - 0.004 * cut.cost, cut))
+                scored.append((fits[key] - _COST * cut.cost, cut))
         finalists = [cut for _, cut in sorted(scored, key=lambda pair: -pair[0])[:_FINALISTS]]
-        tried = [(self._fit(lists := _apply(cut, sheet.scopes)) - 0.004 * cut.cost, cut, lists) for cut in finalists]
+        tried = [(self._fit(lists := _apply(cut, sheet.scopes)) - _COST * cut.cost, cut, lists) for cut in finalists]
         if not tried:
             return None
         fit, cut, lists = max(tried, key=lambda each: each[0])
@@ -134,7 +135,7 @@ class _ListSearch:
             return self._outcome("unchanged", "", self.now)
         cuts = cuts_of_arrays(sheet) if reads_json(self.node) else list(cuts_of_repeats(models, olds, sheet))
         tried = [
-            (self._likeness(lists := _apply(cut, sheet.scopes), models) - 0.004 * cut.cost, cut, lists) for cut in cuts
+            (self._likeness(lists := _apply(cut, sheet.scopes), models) - _COST * cut.cost, cut, lists) for cut in cuts
         ]
         tried.sort(key=lambda each: -each[0])
         if standing >= max(0.4, tried[0][0] - 0.05 if tried else 0):

@@ -1,15 +1,16 @@
 """Which new Record is which old one, and how well a way of cutting the page gives the old ones back."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 
 from turbohtml import Element, Text
 
 from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
 from wiccap_scrapy.induction.surface import compact
-from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.repair.words import all_tokens
+from wiccap_scrapy.locators.by_json import documents_in
+from wiccap_scrapy.page.scopes import Data, Scope, WholePage
+from wiccap_scrapy.repair.words import all_tokens, words_of
 
 MAX_RECORDS = 200  # Of one scope.
 _PAIRED_FROM = 0.4
@@ -20,14 +21,32 @@ def weight(tokens: Iterable[str]) -> int:
     return sum(min(len(token), 8) for token in tokens)
 
 
-def _texts(scope: Scope) -> list[str]:
+def texts_in(scope: Scope) -> list[str]:
     """One by one, as tags may be all that keeps them apart."""
-    nodes = nodes_of(scope) if scope.page.kind != "json" else ()
-    return [text for node in nodes for text in node.strings] if nodes else [scope.text()]
+    if isinstance(scope, Data) or scope.page.kind == "json":
+        return [text for document in documents_in(scope) for text in _leaves(document)] or [scope.text()]
+    nodes = nodes_of(scope)
+    texts = [text for node in nodes for text in ([node.data] if isinstance(node, Text) else node.strings)]
+    return texts if nodes else [scope.text()]
+
+
+def _leaves(value: object) -> Iterator[str]:
+    pending = [value]
+    for each in pending:
+        if isinstance(each, dict | list):
+            pending += each.values() if isinstance(each, dict) else each
+        elif each is not None:
+            yield str(each)
+
+
+def _phrases(texts: Iterable[str]) -> frozenset[str]:
+    """Words, and pairs of words, which tell Records apart where each word is common."""
+    lines = [words_of(text) for text in texts]
+    return frozenset(each for words in lines for each in (*words, *map(" ".join, pairwise(words))))
 
 
 def _intact(record: Scope, new_text: str) -> frozenset[str]:
-    return all_tokens(" ".join(text for text in _texts(record) if compact(text) in new_text))
+    return _phrases(text for text in texts_in(record) if compact(text) in new_text)
 
 
 def is_nested(records: Sequence[Scope]) -> bool:
@@ -48,7 +67,7 @@ class OldList:
         self.marks = [frozenset(token for token in tokens if counts[token] == 1) for tokens in words[:MAX_RECORDS]]
         self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
         present = self.tokens(new_scope)
-        whole = "".join(compact(text) for text in _texts(new_scope))
+        whole = "".join(compact(text) for text in texts_in(new_scope))
         intact = [_intact(record, whole) & present for record in self.records]
         self.surviving = [tokens & present for tokens in words[:MAX_RECORDS]]
         # Most of its words are on the new page, or a fair part of them in texts that are there whole.
@@ -68,7 +87,7 @@ class OldList:
             own = [node for node in nodes if isinstance(node, Element)]
             links = [*own, *(link for node in nodes if not isinstance(node, Text) for link in node.select("a[href]"))]
             ends = {"/" + "/".join(href.split("/")[-2:]) for link in links if (href := link.attr("href"))}
-            self._tokens[key] = all_tokens(" ".join(_texts(scope))) | ends
+            self._tokens[key] = _phrases(texts_in(scope)) | ends
         return self._tokens[key]
 
     def pairs(self, records: Sequence[Scope]) -> dict[int, int]:
@@ -102,7 +121,8 @@ class OldList:
         models = [records[place] for place in islice(pairs.values(), 0, None, len(pairs) // 4 + 1)]
         judged = records[: max(pairs.values()) + 1] if self.is_cut_short else records[: 2 * MAX_RECORDS]
         taken = set(pairs.values())
-        extras = sum(self._worth(record, models) for place, record in enumerate(judged) if place not in taken)
+        unpaired = [tokens for number, tokens in enumerate(self.surviving) if number not in pairs and tokens]
+        extras = sum(self._worth(record, models, unpaired) for place, record in enumerate(judged) if place not in taken)
         return found / len(self.survivors) + min(extras / len(pairs), 0.1)
 
     def is_foreign(self, record: Scope) -> bool:
@@ -116,10 +136,15 @@ class OldList:
         litter = of_others + 0.3 * weight(tokens & self.outside)
         return weight(tokens & wanted) / (weight(wanted) + litter)
 
-    def _worth(self, record: Scope, models: Sequence[Scope]) -> float:
+    def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:
+        """Of a Record that is paired with none. It uses up the one of `unpaired` that it may be."""
+        if not record.text():
+            return -0.05
         tokens = self.tokens(record)
-        if not tokens:
-            return -0.02
-        if self.is_foreign(record) or (tokens <= self.inside and all(tokens != each for each in self.surviving)):
-            return -0.8
-        return 0.3 if self._resemblance.of(record, models) >= 0.6 else -0.4
+        for index, old in enumerate(unpaired):
+            if weight(old & tokens) > 0.7 * max(weight(old), weight(tokens & self.inside)):
+                del unpaired[index]
+                return 0.1
+        if self.is_foreign(record) or weight(tokens - self.inside) < 0.15 * weight(tokens):
+            return -0.8  # A menu entry, or a second helping of an old Record.
+        return 0.3 if nodes_of(record) and self._resemblance.of(record, models) >= 0.6 else -0.2

@@ -13,7 +13,7 @@ from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.repair.data_places import data_places
 from wiccap_scrapy.repair.places import Place, PlaceFinder
-from wiccap_scrapy.repair.words import Words
+from wiccap_scrapy.repair.words import Words, all_tokens, tokens_of
 
 Column: TypeAlias = Mapping[int, Place]  # By the number of the scope.
 
@@ -56,6 +56,14 @@ class Sheet:
     def data_columns(self) -> list[Column]:
         return [] if self.is_data else _line_up(self.data_places)
 
+    @cached_property
+    def vocabularies(self) -> list[frozenset[str]]:
+        return [all_tokens(" ".join(place.text for place in places if not place.attribute)) for places in self.places]
+
+    @cached_property
+    def template_words(self) -> frozenset[str]:
+        return frozenset.intersection(*self.vocabularies) if len(self.scopes) > 2 else frozenset()
+
     def labels(self) -> Iterable[str]:
         yield from (place.label.text for places in self.places for place in places if place.label.is_marked)
 
@@ -93,12 +101,12 @@ class Sides:
     @cached_property
     def has_same_content(self) -> bool:
         """Most of what tells one old scope from another is still there, so a value that is not has been removed."""
-        counts = Counter(place.text for places in self.old.places for place in places)
+        counts = Counter(text for places in self.old.places for text in {place.text for place in places})
         kept = [
-            compact(place.text) in self.new.surfaces[new].text
+            len(words := tokens_of(place.text)) < 1.5 * len(words & self.new.vocabularies[new])
             for old, new in list(self.pairs.items())[:20]
             for place in self.old.places[old][:1500]
-            if counts[place.text] == 1 and not place.attribute and not place.label.is_repeated and len(place.text) > 3
+            if 2 * counts[place.text] <= len(self.old.scopes) and not place.attribute and len(place.text) > 3
         ]
         return len(self.pairs) > 1 and len(kept) > len(self.pairs) and sum(kept) > 0.6 * len(kept)
 

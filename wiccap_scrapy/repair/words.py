@@ -11,8 +11,12 @@ _YEAR = re.compile(r"(19|20)\d\d")
 _FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "by", "for", "to"})
 
 
+def words_of(text: str) -> list[str]:
+    return _TOKEN.findall(text.casefold())
+
+
 def all_tokens(text: str) -> frozenset[str]:
-    return frozenset(_TOKEN.findall(text.casefold()))
+    return frozenset(words_of(text))
 
 
 @lru_cache(maxsize=100_000)
