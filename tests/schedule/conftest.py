@@ -9,6 +9,7 @@ import time
 import pytest
 
 from support import BIN, REPOSITORY, command
+from wiccap_scrapy.schedule.history import current_runs, history_folder
 
 RULE = '<Wiccap Name="Shop" Url="{}"><Record Name="Book" Css="li" Repetitive="True" Key="title"><Item Name="title" Css="b" Required="True"/></Record></Wiccap>'
 SETTINGS = "settings = { AUTOTHROTTLE_ENABLED = false, RETRY_ENABLED = false, ROBOTSTXT_OBEY = false }\n"
@@ -59,6 +60,10 @@ class Desk:
         done = self.wiccap("history", "--json", "--last", 1000, *arguments)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
+
+    def current(self):
+        """What `history` prints, with no process to start."""
+        return [run.shown() for run in current_runs(history_folder(self.file))]
 
     def stored(self, job):
         """For polling, which the command would make slow."""

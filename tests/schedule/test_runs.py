@@ -77,7 +77,7 @@ def test_a_failed_run_and_a_dead_webhook_do_not_stop_the_next(desk, serve):
     scheduler.send_signal(signal.SIGINT)
     assert scheduler.wait(60) == 0
     gate.set()
-    runs = desk.history()
+    runs = desk.current()
     crawls = [run for run in runs if run["status"] != "skipped"]
     assert [run["status"] for run in crawls[:2]] == ["failed", "complete"]
     assert crawls[0]["webhook"] == {"events": ["failure"], "attempts": 3, "error": "HTTP 503"}
@@ -109,8 +109,8 @@ def test_a_crawl_that_outlives_its_scheduler_keeps_the_next_out_and_is_not_forgo
     assert desk.wiccap("schedule", "--run", "shop").returncode == 3
     assert [run["status"] for run in desk.history()] == ["running", "skipped"]
     gate.set()
-    desk.until(lambda: desk.history()[0]["status"] != "running")
-    first = desk.history()[0]
+    desk.until(lambda: desk.current()[0]["status"] != "running")
+    first = desk.current()[0]
     assert (first["status"], first["counts"]["items"], len(site.seen)) == ("complete", 2, 1)
 
 
@@ -122,7 +122,7 @@ def test_a_hung_crawl_with_no_scheduler_ends_itself_and_the_next_run_says_so(des
     desk.until(lambda: list(desk.folder.glob(".wiccap/**/log.txt")))
     scheduler.kill()
     scheduler.wait()
-    desk.until(lambda: desk.history()[0]["status"] == "lost")
+    desk.until(lambda: desk.current()[0]["status"] == "lost")
     desk.write(f'{JOB}webhook = "{hook.url}"')
     assert desk.wiccap("schedule", "--run", "shop").returncode == 0
     assert desk.statuses("shop") == ["lost", "complete"]

@@ -75,7 +75,7 @@ def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, d
 
     site.pages["/"] = Reply("", 500)
     assert desk.wiccap("schedule", "--run", "prices").returncode == 1
-    good, _, bad = desk.history()
+    good, _, bad = desk.current()
     assert (good["status"], good["counts"]["items"], bad["status"], bad["exit_code"]) == ("complete", 2, "failed", 1)
     assert "500" in Path(bad["log"]).read_text()
     [tree] = (path for path in server.glob("prices/*.json") if "partial" not in path.name)

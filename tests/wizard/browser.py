@@ -14,13 +14,13 @@ def chromium(require):
     # Not for the whole session: Playwright keeps an event loop running in this thread.
     program = require(shutil.which("chromium"), "chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--no-sandbox"])
+        yield playwright.chromium.launch(executable_path=program, args=["--no-sandbox", "--disable-gpu"])
 
 
 @pytest.fixture
 def chromium_page(chromium):
     """A laptop's window. A script error or a console error fails the test; a refused request doesn't."""
-    page = chromium.new_page(viewport={"width": 1366, "height": 768})
+    page = chromium.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
     page.set_default_timeout(20_000)
     errors = []
 

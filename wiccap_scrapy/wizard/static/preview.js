@@ -12,16 +12,19 @@ let asTable = true;
 function heading({ name, node, filled, total }) {
   // Rounded down, so that 100% always means every row.
   const rate = total ? Math.floor((100 * filled) / total) : 0;
+  // The Records of a list are counted, and a count has no rate.
+  const isList = nodes.get(node)?.kind === "Record" && nodes.get(node).repeats;
   const level = rate === 100 ? "good" : filled ? "warning" : "error";
+  const title = isList ? plural(filled, "record") : `Filled in ${filled} of ${total}`;
   return h(
     "th",
     { scope: "col", class: node === state.selected && "current" },
     h(
       "button",
-      { title: `Filled in ${filled} of ${total}`, onclick: () => node && select(node, true) },
+      { title, onclick: () => node && select(node, true) },
       node in state.child_matches && h("span", { class: `swatch ${colourOf(node)}` }),
       name,
-      total > 0 && h("span", { class: `badge ${level}` }, `${rate}%`),
+      total > 0 && !isList && h("span", { class: `badge ${level}` }, `${rate}%`),
     ),
   );
 }

@@ -29,7 +29,7 @@ function rowOf(finding) {
     {},
     h("td", {}, box),
     h("th", { scope: "row" }, title),
-    h("td", {}, h("span", { class: `badge ${LEVELS[verdict]}` }, verdict), " ", h("small", {}, evidence), caution),
+    h("td", {}, h("span", { class: `badge ${LEVELS[verdict]}` }, verdict), h("small", {}, evidence), caution),
     side(
       h("pre", {}, finding.old),
       values.map(([before]) => before),
