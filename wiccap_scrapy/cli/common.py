@@ -9,6 +9,7 @@ import typer
 
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page
+from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
@@ -39,6 +40,15 @@ def pairs(arguments: list[str]) -> list[tuple[str, str]]:
         if "=" not in argument:
             refuse(f"{argument!r} should be NAME=VALUE.")
     return [(name, value) for name, _, value in (argument.partition("=") for argument in arguments)]
+
+
+def run_arguments(rule: Rule, arguments: list[str]) -> dict[str, str]:
+    """The -a of a run, for a command that stands in for one. A mistyped name would mean another run."""
+    given = dict(pairs(arguments))
+    known = [*(param.name for param in rule.params), "start_url", "out", "select", "where", "changes", "run"]
+    for name in sorted(given.keys() - known):
+        refuse(f"-a {name} is not a Param of the rule. {suggest(name, known)}")
+    return given
 
 
 def read_page(path: Path, url: str | None = None) -> Page:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.api import extract_page
-from wiccap_scrapy.cli.common import named_rule, new_app, pairs, read_page, refuse, say
+from wiccap_scrapy.cli.common import named_rule, new_app, read_page, refuse, run_arguments, say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.explain import Explanation
@@ -27,8 +27,9 @@ def extract(
     argument: Annotated[list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, or select.")] = [],
 ) -> None:
     """Print each saved page's JSON tree on one line. Nothing is fetched, so what lies behind a link is null."""
-    arguments = dict(pairs(argument))
-    plan = compile_rule(named_rule(rule), arguments, arguments.get("start_url"), arguments.get("select"))
+    parsed = named_rule(rule)
+    arguments = run_arguments(parsed, argument)
+    plan = compile_rule(parsed, arguments, arguments.get("start_url"), arguments.get("select"))
     for warning in plan.warnings:
         say(warning.describe(plan.rule.origin))
     for path in pages:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
-from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
+from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
 from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.repairing import repair_from_pages, repair_from_state
 from wiccap_scrapy.repair.report import describe
@@ -51,7 +51,7 @@ def repair(
         )
     sources = [page_source(page) for page in (*old, *new)]
     check_output(output, sources)
-    arguments, settings = dict(pairs(argument)), pairs(setting)
+    arguments, settings = run_arguments(original, argument), pairs(setting)
     try:
         if sources:
             pages = read_pages(sources, settings)
