@@ -115,6 +115,7 @@ def test_a_child_needs_its_parent_and_a_stale_repair_is_refused(app):
     assert app.get("xml") == before
     app.post("node/delete", node="0")
     assert "has changed" in app.refusal("repair/apply", id=proposal["id"], accepted=both)
+    assert (proposal["notes"], "unsaved edits" in app.post("repair")["notes"][0]) == ([], True)
 
 
 def test_a_rule_with_no_samples_is_told_how_to_get_them(app):

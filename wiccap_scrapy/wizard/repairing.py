@@ -24,6 +24,7 @@ _PAGING = " (next page)"
 _SHOWN_VALUES = 3
 _SHOWN_CHARACTERS = 200
 _DECLINED = "Its repair was declined. It keeps its old mapping, which may give nothing or a wrong value."
+_EDITED = "The rule has unsaved edits. A node that no longer matches the kept pages can't be checked, nor those in it."
 
 
 class Proposal:
@@ -35,6 +36,7 @@ class Proposal:
         places = {id(node): place for place, node in places_in(plan.rule.root)}
         by_path = {node.path: places[id(node.node)] for node in plan.nodes}
         self.findings = self.repair.findings
+        self.notes = [_EDITED] * session.now.is_dirty + list(self.repair.notes)
         self.is_paging = [finding.path not in by_path and finding.path.endswith(_PAGING) for finding in self.findings]
         self.places = [
             by_path.get(each.path, by_path.get(each.path.removesuffix(_PAGING), ())) for each in self.findings
@@ -42,7 +44,7 @@ class Proposal:
 
     def describe(self) -> dict[str, Any]:
         rows = [self._row(position, finding) for position, finding in enumerate(self.findings)]
-        return {"id": self.id, "summary": summary(self.repair), "notes": self.repair.notes, "findings": rows}
+        return {"id": self.id, "summary": summary(self.repair), "notes": self.notes, "findings": rows}
 
     def diff(self, accepted: Collection[int]) -> list[str]:
         return [line for line in self.repair.diff(self._checked(accepted))[2:] if not line.startswith("@@")]

@@ -23,7 +23,10 @@ function rowOf(finding) {
   const caution = h("p", { class: "caution", "aria-live": "polite" });
   const title = h("div", { class: "name", title: path }, icon(kind), name);
   title.style.setProperty("--depth", depth);
-  const proposed = finding.new ? h("pre", {}, finding.new) : h("span", { class: "missing" }, "No change");
+  const isOff = finding.new && ["gone", "unsure"].includes(verdict);
+  const proposed = finding.new
+    ? [h("pre", {}, finding.new), isOff && h("small", {}, "Switched off, as the old mapping finds something else.")]
+    : h("span", { class: "missing" }, "No change");
   const element = h(
     "tr",
     {},
