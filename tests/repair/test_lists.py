@@ -118,3 +118,8 @@ def test_a_form_and_its_renamed_fields(repaired):
 def test_another_form_is_not_taken_for_one_that_is_gone(repaired):
     done = repaired(SEARCH, [OLD_FORM], [NEWSLETTER])
     assert done.verdicts["Found"] == "gone" and done.repair.diff() == []
+
+
+def test_what_is_below_a_node_that_was_mended_by_hand_is_still_tried(repaired):
+    done = repaired(RULE.format("").replace("tr.book", "div.c1"), [old_page()], [new_page(DESIGNS["cards"], BOOKS)])
+    assert (done.verdicts["Book"], done.verdicts["price"]) == ("unchanged", "unsure")

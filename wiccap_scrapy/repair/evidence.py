@@ -60,7 +60,7 @@ class Evidence:
             return "the same label, and values of the same shape"
         if self.near >= 0.5 and (self.pairs > 1 or self.label >= 0.35 or is_in_place):
             return "nearly the same values"
-        if self.label >= 0.35 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
+        if self.label >= 0.3 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
             return "a reworded label, and values in the same words"
         if self.shape < 0.6 or self.presence < 0.5:
             return None

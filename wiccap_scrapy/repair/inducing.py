@@ -53,7 +53,7 @@ def _keys(values: Values) -> list[str]:
 def _strays(trial: Node, rows: list[Values], match: Match, wanted: Mapping[int, Values], sides: Sides) -> int:
     """Values from scopes where none was expected, unless they have the label and the looks of the others."""
     unexpected = [() if number in wanted else values for number, values in enumerate(rows)]
-    labels = {place.label.key for place in match.column.values()}
+    labels = {place.label.key[1] for place in match.column.values()}
     needs_label = len(labels) == 1 and all(place.label.is_marked for place in match.column.values())
     examples = [values[0] for values in islice(wanted.values(), _EXAMPLES)]
     paths = {place.path[:1] for place in match.column.values()}
@@ -62,7 +62,7 @@ def _strays(trial: Node, rows: list[Values], match: Match, wanted: Mapping[int, 
         if number in match.column and is_same_place(place, match.column[number]):
             continue
         if needs_label:
-            strays += place.label.key[1] not in {text for _, text in labels}
+            strays += place.label.key[1] not in labels
         else:
             strays += max(likeness(place.text, each) for each in examples) < (0.4 if place.path[:1] in paths else 0.7)
     return strays
@@ -75,7 +75,7 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
         yield (ByJson(first.json.replace("[0]", "[*]")),)
         return
     yield tuple(locators_of(node))
-    has_label = first.label.is_marked and len({place.label.key for place in match.column.values()}) == 1
+    has_label = first.label.is_marked and len({place.label.key[1] for place in match.column.values()}) == 1
     labelled = list(_by_label(first)) if has_label else []
     is_trusted = first.label.is_certain or match.evidence.label >= 0.7
     yield from labelled if is_trusted else ()
@@ -103,21 +103,20 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
 def _by_label(place: Place) -> Iterator[tuple[Locator, ...]]:
     """These give nothing when the field is absent, where a position would give its neighbour."""
     label = place.label
-    ways: list[tuple[Locator, ...]] = [(ByLabel(label.text),)]
-    if label.heading and (label.is_repeated or label.is_first):
-        ways.insert(0 if label.is_repeated else 1, (ByLabel(label.heading), ByLabel(label.text)))
+    alone: tuple[Locator, ...] = (ByLabel(label.text),)
+    headed = [(ByLabel(label.heading), *alone)] * bool(label.heading and (label.is_repeated or label.is_first))
     if place.attribute:
-        is_address = place.attribute in (LINK, IMAGE)
-        yield from ways if is_address else [(*way, ByPath(attr=place.attribute)) for way in ways]
+        attribute = () if place.attribute in (LINK, IMAGE) else (ByPath(attr=place.attribute),)
+        yield from ((*way, *attribute) for way in (*headed, alone))
         return
-    yield from ways
-    kinds = list(dict.fromkeys(kind for step in place.path[:3] for kind in _tests_for(step)))
-    yield from ((*way, ByPath(xpath=f".//{kind}")) for way in ways for kind in kinds)
-    yield from ((*way, ByPath(xpath=".//text()[normalize-space()]")) for way in ways)
-    named = [_text_named(text) for text in (label.heading, label.text)[not label.is_repeated :] if text]
-    if all(named):
-        start = ".//" + "[1]/following::".join(filter(None, named))
-        yield from ((ByPath(xpath=f"{start}[1]/following::{kind}[normalize-space()][1]"),) for kind in kinds)
+    kinds = [*dict.fromkeys(kind for step in place.path[:3] for kind in _tests_for(step)), "text()"]
+    names = [_named(text, tag) for text, tag in zip((label.heading, label.text), label.tags, strict=True)]
+    for ways, anchors in [(headed, names), ([alone], names[1:])][:: 1 if label.is_repeated else -1]:
+        yield from ways
+        yield from ((*way, ByPath(xpath=f".//{kind}[normalize-space()]")) for way in ways for kind in kinds)
+        if ways and all(anchors):
+            start = ".//" + "[1]/following::".join(anchors)
+            yield from ((ByPath(xpath=f"{start}[1]/following::{kind}[normalize-space()][1]"),) for kind in kinds)
 
 
 def _tests_for(step: str) -> Iterator[str]:
@@ -128,9 +127,10 @@ def _tests_for(step: str) -> Iterator[str]:
         yield tag
 
 
-def _text_named(label: str) -> str | None:
-    quoted = xpath_string(label.replace(":", ""))
-    return quoted and f"text()[normalize-space(translate(., ':', ''))={quoted}]"
+def _named(label: str, tag: str) -> str:
+    """An XPath step to a label, or nothing if it can't be quoted."""
+    quoted = label and xpath_string(label.replace(":", ""))
+    return f"{tag if tag.isalnum() else 'text()'}[normalize-space(translate(., ':', ''))={quoted}]" if quoted else ""
 
 
 def _sample(place: Place, values: Values, number: int, sides: Sides) -> Sample:

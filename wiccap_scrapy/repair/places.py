@@ -20,9 +20,12 @@ from wiccap_scrapy.page.urls import image_of, link_of
 
 LINK, IMAGE = "<link>", "<image>"  # They stand where an attribute's name would.
 
+_Path = tuple[str, ...]
+
 _MAX_LABEL = 70
 _MAX_EXTENT_CHUNKS = 60
 _LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "b", "strong", "legend", "caption"})
+_CERTAIN_TAG = re.compile("th|dt|label|h[2-6]")
 _LEADING_LABEL = re.compile(r"([^\W\d][^:：]{0,40})[:：]\s+(\S.*)")
 _NAMING = ("class", "id", "itemprop", "property", "name", "data-testid", "data-field", "data-label")
 _NO_DATA = frozenset({*_NAMING, "width", "height", "align", "valign", "border", "colspan", "rowspan", "target", "rel"})
@@ -36,6 +39,7 @@ class Label:
     is_repeated: bool = False  # Without its heading, it is ambiguous.
     is_first: bool = False  # Under its heading.
     is_certain: bool = False  # It can't be a value that all the samples happen to share.
+    tags: tuple[str, str] = ("", "")  # Of the outermost elements that hold only its heading, and only itself.
     peers: set[str] = field(default_factory=set, compare=False)  # The labels before and after it, and its heading.
 
     @property
@@ -88,7 +92,10 @@ class PlaceFinder:
         title = surface.tree.page.root.select_one("title") if isinstance(surface.scope, WholePage) else None
         self.title = compact(title.text) if title else ""
         self._steps: dict[Element, str] = {}
-        self._counts = Counter(map(fold_label, self.texts))
+        self._marked = {
+            index for index in self.wordy if len(self.texts[index]) <= _MAX_LABEL and self._is_marked(index)
+        }
+        self._counts = Counter((fold_label(self.texts[index]), index in self._marked) for index in self.wordy)
 
     def places(self) -> list[Place]:
         places = list(self._in_text())
@@ -114,39 +121,34 @@ class PlaceFinder:
                 rests = {kind: whole[lead.start(2) :] for kind, whole in extents.items() if whole.startswith(text)}
                 own = Label(lead[1].strip(), True, label.text, is_first=bool(label.text), is_certain=True)
                 yield Place(rests, own, *around, is_after_colon=True)
-            is_fixed, is_marked = self.surface.pieces[index] in self.fixed, self._is_marked(index)
+            is_fixed, is_marked = self.surface.pieces[index] in self.fixed, index in self._marked
             if len(text) <= _MAX_LABEL and re.search(r"[^\W\d]", text) and not lead and (is_fixed or is_marked):
-                label = self._label(text, is_marked, path, label, labels)
+                label = self._label(index, is_marked, path, label, labels)
             elif not (is_fixed and len(text) > _MAX_LABEL):  # A definition may stand between a label and its value.
                 label = Label()
 
     def _label(
-        self,
-        text: str,
-        is_marked: bool,
-        path: tuple[str, ...],
-        lead: Label,
-        earlier: list[tuple[tuple[str, ...], Label]],
+        self, index: int, is_marked: bool, path: _Path, lead: Label, earlier: list[tuple[_Path, Label]]
     ) -> Label:
         """`lead` is the label just before it, if any. `earlier` are the marked ones so far."""
-        heading = lead.text or next((other.text for where, other in reversed(earlier[-40:]) if where != path), "")
-        is_repeated = self._counts[fold_label(text)] > 1
+        text, recent = self.texts[index], earlier[:-40:-1]
+        heading = lead if lead.text else next((other for where, other in recent if where != path), Label())
+        alone = [element.tag for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
         label = Label(
             text.strip(":： "),
             is_marked,
-            heading,
-            is_repeated,
-            bool(lead.text),
-            lead.peers if lead.is_marked else set(),
+            heading.text,
+            is_repeated=self._counts[fold_label(text), is_marked] > 1,
+            is_first=bool(lead.text),
+            is_certain=is_marked and (text.endswith((":", "：")) or any(map(_CERTAIN_TAG.fullmatch, alone))),
+            tags=(heading.tags[1], alone[-1] if alone else ""),
+            peers=lead.peers if lead.is_marked else set(),
         )
-        label = replace(label, is_certain=is_marked and (text.endswith((":", "：")) or _is_in_label_tag(path)))
-        if is_marked:
-            if not lead.is_marked and (
-                peer := next((other for where, other in reversed(earlier[-40:]) if where == path), None)
-            ):
-                peer.peers.add(fold_label(text))
-                label.peers.add(fold_label(peer.text))
-            earlier.append((path, label))
+        peer = next((other for where, other in recent if where == path), None)
+        if is_marked and peer and not lead.is_marked:
+            peer.peers.add(fold_label(text))
+            label.peers.add(fold_label(peer.text))
+        earlier += [(path, label)] * is_marked
         return label
 
     def _is_marked(self, index: int) -> bool:
@@ -229,10 +231,6 @@ class PlaceFinder:
                 kind = element.attr("itemprop") or element.attr("property") or next(names, "")
                 self._steps[element] = f"{element.tag}.{kind}" if element.tag not in ("html", "body") else ""
         return tuple(self._steps[element] for element in ancestors)
-
-
-def _is_in_label_tag(path: tuple[str, ...]) -> bool:
-    return any(re.fullmatch("th|dt|label|h[2-6]", step.partition(".")[0]) for step in path[:3])
 
 
 def _names(ancestors: list[Element]) -> frozenset[str]:

@@ -94,8 +94,8 @@ class _Walk:
         return best
 
     def inside(self, draft: Draft, stage: int, sides: Sides) -> list[Finding]:
-        if not (sides.old.scopes and sides.new.scopes):
-            verdict: Verdict = "unchanged" if draft.node.optional or sides.new.scopes else "unsure"
+        if not sides.new.scopes:
+            verdict: Verdict = "unchanged" if draft.node.optional else "unsure"
             return self.give_up(draft, stage, Result(verdict, "The samples have no match to check it by."), ())
         if stage < len(draft.links):
             return self.follow(draft, stage, sides)
