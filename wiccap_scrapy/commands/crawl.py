@@ -39,6 +39,8 @@ class Command(crawl.Command):
             read_job(spider_class, opts.spargs, crawler.settings)
         except (RuleError, BadUsage) as error:
             print(error, file=sys.stderr)
+            if crawler.settings.get("LOG_FILE"):  # Under Scrapyd, that is all that anyone reads.
+                logger.error("%s", error)
             self.exitcode = 2
             return
         crawling = process.crawl(crawler, **as_keywords(opts.spargs))
