@@ -14,6 +14,7 @@ from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.cache_folder import place_cache
 from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.errors import BadUsage
+from wiccap_scrapy.crawl.drift_options import DriftOptions, drift_options
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets
@@ -41,6 +42,7 @@ class Job:
     browser: BrowserOptions | None
     arguments: Mapping[str, str] = field(default_factory=dict)  # Those that were given, and every Param.
     changes: ChangeFeed | None = None
+    drift: DriftOptions | None = None
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
@@ -77,7 +79,11 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     place_cache(settings)
     outputs = _outputs(given["out"], rule, settings)
     changes = None if given["changes"] is None else _change_feed(plan, texts, settings)
-    return Job(plan, outputs, loaders, secrets, int(max_errors), browser, texts, changes)
+    try:
+        drift = drift_options(plan, texts, settings)
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
+    return Job(plan, outputs, loaders, secrets, int(max_errors), browser, texts, changes, drift)
 
 
 def _change_feed(plan: Plan, arguments: Mapping[str, str], settings: BaseSettings) -> ChangeFeed:

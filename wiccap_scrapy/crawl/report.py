@@ -55,7 +55,9 @@ class Report:
             run.failures.append(message)
             entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
             tree[plan.root.name].setdefault("_errors", []).append(entry)
-        run.failures += self.tally.failed_checks()
+        elif run.drift and not self.tally.start_failed:
+            run.drift.judge()
+        run.failures += self.tally.failed_checks() + (run.drift.failures if run.drift else [])
         if self.tally.start_failed:
             run.failures.append(START_FAILED)
         is_sound = not run.failures
@@ -84,8 +86,9 @@ class Report:
             self.tally.add(row)
         changes = self._deliver_changes()
         exit_code = self._record_stats()
+        drift_warnings = run.drift.conclude(is_good=exit_code == 0) if run.drift else []
         groups = {
-            "warning": changes.warnings + self.tally.warnings(),
+            "warning": drift_warnings + changes.warnings + self.tally.warnings(),
             "error": self.tally.errors(),
             "failed": list(dict.fromkeys(run.failures)),
         }
@@ -93,7 +96,7 @@ class Report:
         for label, messages in groups.items():
             lines += [f"{label}: {message}" for message in messages[:_MAX_LINES]]
             lines += [f"{label}: {len(messages) - _MAX_LINES:,} more like these"] * (len(messages) > _MAX_LINES)
-        lines += changes.summary
+        lines += changes.summary + (run.drift.advice() if run.drift else [])
         verdict = "Failed" if run.failures else "Incomplete" if exit_code else "Complete"
         lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
         lines += [f"Wrote {name}" for name in self.written]
@@ -130,6 +133,7 @@ class Report:
             "items": run.items,
             "errors": tally.error_count,
             "failed_checks": len(run.failures),
+            "drift": len(run.drift.failures) if run.drift else 0,
             "logins": run.logins,
             "records_left_out": tally.left_out.total(),
             "records_filtered": tally.filtered.total(),

@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.browser.notes import Notes, NoteTaker
+from wiccap_scrapy.crawl.drift_check import DriftCheck
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import LoginFlow
 from wiccap_scrapy.crawl.login_gate import LoginGate
@@ -46,6 +47,7 @@ class Run:
         self.spool = Spool(ScrapyJSONEncoder().default)
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.note_taker = NoteTaker(job.plan)
+        self.drift = job.drift and DriftCheck(job, job.drift, self.journal)
         self.failures: list[str] = []
         self.feed_drafts: list[tuple[Path, Path]] = []
         self.held_feeds: list[tuple[Path, Path]] = []  # In the JOBDIR, each with the file that it is to be added to.
@@ -130,7 +132,8 @@ class Run:
         try:
             while self.has_items_waiting():
                 self._released_up_to = frontier = self.journal.frontier()
-                yield from self.assembler.feed(self.journal.final_rows(frontier))
+                rows = self.journal.final_rows(frontier)
+                yield from self.assembler.feed(self.drift.watching(rows) if self.drift else rows)
                 yield from self.assembler.close_before(frontier)
         finally:
             self._is_releasing = False
@@ -142,6 +145,7 @@ class Run:
     def is_over(self) -> bool:
         """Nothing would be gained by resuming: all is fetched, and any failure is the site's or the rule's."""
         lasting = {*self.assembler.tally.failed_checks(), *self._login_failures, START_FAILED}
+        lasting.update(self.drift.failures if self.drift else ())
         return not (self.journal.pending or self.has_items_waiting()) and lasting.issuperset(self.failures)
 
     def deliver_held_feeds(self) -> list[str]:
@@ -169,6 +173,8 @@ class Run:
             else:
                 outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
         outcome = self.job.secrets.conceal(outcome)
+        if self.drift and isinstance(page, Page):
+            self.drift.see(task, page, outcome)
         try:
             self._store(task, outcome)
         except sqlite3.Error as error:

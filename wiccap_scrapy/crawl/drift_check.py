@@ -1,0 +1,96 @@
+"""Holds a run to the last good one, and keeps it for the next."""
+
+from datetime import UTC, datetime
+
+from wiccap_scrapy.crawl.change_feed import RunName
+from wiccap_scrapy.crawl.drift_options import DriftOptions
+from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.drift.comparison import departures, edited
+from wiccap_scrapy.drift.keeping import forget_failed, keep
+from wiccap_scrapy.drift.profile import Profile
+from wiccap_scrapy.drift.profiler import Profiler, refusal_row
+from wiccap_scrapy.drift.samples import Sampler
+from wiccap_scrapy.drift.store import BadState, Shelf, store_path
+from wiccap_scrapy.engine.work import Outcome, Task
+from wiccap_scrapy.journal.protocol import AnyJournal
+from wiccap_scrapy.page.page import Page
+
+_WAYS_OUT = "Set WDM_STATE_DIR to a folder of your own, or WDM_DRIFT_ENABLED=False."
+
+
+class DriftCheck:
+    def __init__(self, job: Job, options: DriftOptions, journal: AnyJournal) -> None:
+        self._plan, self._options, self._mask = job.plan, options, job.secrets.mask
+        name = RunName.of(journal)
+        self._run = name.id if journal.about else None  # Only a run that another process may take up has a name.
+        # A worker that comes late finds its own run kept as the normal one.
+        self._is_repeat = bool(name.may_be_finished and options.normal and options.normal.run == name.id)
+        self._is_whole = not (job.arguments.get("select") or job.plan.query)
+        self._sampler = Sampler(job.plan, self._mask)
+        self._profiler = Profiler(job.plan)
+        self.watching = self._profiler.watching
+        self._profile: Profile | None = None
+        self.failures: list[str] = []
+        self._warnings: list[str] = []
+
+    def see(self, task: Task, page: Page, outcome: Outcome) -> None:
+        if row := refusal_row(self._plan, task, page, outcome):
+            outcome.rows.append(row)
+        else:
+            self._sampler.offer(task, page, outcome)
+
+    def judge(self) -> None:
+        """For a run that has read all its rows."""
+        options, profiler = self._options, self._profiler
+        self._profile = profiler.profile()
+        if options.normal and not self._is_repeat:
+            normal, unseen = options.normal.profile, profiler.skipped() | options.ignored
+            found = departures(self._plan, normal, self._profile, options.limits, unseen, profiler.cut_short())
+            self.failures = [
+                self._mask(f"{self._plan.locate(node)} has drifted on {url} : {what}") for node, url, what in found
+            ]
+            if paths := edited(normal, self._profile):
+                self._warnings.append(f"Edited since the last good run, and not checked for drift: {', '.join(paths)}")
+
+    def advice(self) -> list[str]:
+        line = self._options.command_line
+        steps = [f"If the site has changed: wiccap repair {line}", f"If the data is right: wiccap accept {line}"]
+        return steps if self.failures else []
+
+    def conclude(self, is_good: bool) -> list[str]:
+        """Returns warnings. The run's data is no worse for a state that can't be kept, so that is not a failure."""
+        if self._options.trouble:
+            return [f"{self._options.trouble} This run was not checked for drift. {_WAYS_OUT}"]
+        try:
+            self._keep(is_good)
+        except (OSError, BadState) as error:
+            reason = getattr(error, "strerror", None) or error
+            self._warnings.append(
+                f"Can't write {store_path(self._options.folder)}: {reason}. "
+                f"Drift checks will not know of this run. {_WAYS_OUT}"
+            )
+        return self._warnings
+
+    def _keep(self, is_good: bool) -> None:
+        profile, normal = self._profile, self._options.normal
+        last = normal.profile if normal else Profile()
+        if profile is None:
+            if self._run:
+                self._put("unfinished", last)
+        elif self.failures:
+            seen = profile.nodes.keys() - self._profiler.skipped()
+            self._put("failed", profile if self._is_whole else profile.over(last, seen))
+        elif is_good and self._is_whole:
+            self._put("normal", profile.after(last))
+        else:
+            forget_failed(self._options.folder)
+
+    def _put(self, shelf: Shelf, profile: Profile) -> None:
+        about = {
+            "run": self._run,
+            "finished": datetime.now(UTC).isoformat(" ", "seconds"),
+            "stand_ins": dict(self._plan.secrets),
+            "departures": self.failures,
+            "profile": None if shelf == "unfinished" else profile.to_json(),
+        }
+        keep(self._options.folder, shelf, about, self._sampler.pages(), set(profile.nodes))

@@ -1,0 +1,107 @@
+"""What a run found, in a size that does not grow with the site."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.work import digest
+from wiccap_scrapy.rule.model import ByRegex, Link
+
+
+class Value(NamedTuple):
+    """Shapes are worked out when two runs are compared, so a release can refine them and keep the format."""
+
+    text: str  # Its beginning. Of a Multiple Item, one value.
+    length: int
+    url: str
+    twins: list[str]  # The Items beside it that had the same value.
+
+
+@dataclass
+class NodeProfile:
+    """One node in one run."""
+
+    date: str
+    meaning: str
+    reach: str
+    is_optional: bool
+    tried: int = 0
+    filled: int = 0
+    count: int = 0  # Of objects, or of values.
+    pages: int = 0
+    squares: int = 0  # The sum of each page's count, squared.
+    url: str = ""
+    missed_on: str = ""
+    values: list[Value] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(**saved | {"values": [Value(*value) for value in saved["values"]]})
+
+
+@dataclass
+class OddPages:
+    count: int = 0
+    among: int = 0
+    node: str = ""
+    url: str = ""
+
+
+@dataclass
+class Profile:
+    nodes: dict[str, NodeProfile] = field(default_factory=dict)
+    refused: OddPages = field(default_factory=OddPages)
+    blank: OddPages = field(default_factory=OddPages)
+    earliest: dict[str, NodeProfile] = field(default_factory=dict)  # Against which slow erosion shows.
+
+    def to_json(self) -> dict[str, Any]:
+        nodes, earliest = ({path: vars(node) for path, node in each.items()} for each in (self.nodes, self.earliest))
+        return {"nodes": nodes, "refused": asdict(self.refused), "blank": asdict(self.blank), "earliest": earliest}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        nodes, earliest = (
+            {path: NodeProfile.from_json(node) for path, node in saved[name].items()} for name in ("nodes", "earliest")
+        )
+        return cls(nodes, OddPages(**saved["refused"]), OddPages(**saved["blank"]), earliest)
+
+    def after(self, last: "Profile") -> "Profile":
+        """This good run as the normal one. A node's earliest run stays until it is edited, or far outgrown."""
+        earliest = {}
+        for path, now in self.nodes.items():
+            then = last.earliest.get(path) or last.nodes.get(path)
+            if then and _terms(then) == _terms(now) and now.count < 2 * then.count:
+                earliest[path] = then
+        return replace(self, earliest=earliest)
+
+    def over(self, last: "Profile", paths: set[str]) -> "Profile":
+        """What accepting this run gives, if it saw only these nodes in full."""
+        nodes, earliest = (
+            {path: node for path, node in each.items() if path not in paths} for each in (last.nodes, last.earliest)
+        )
+        return replace(self, nodes=nodes | {path: self.nodes[path] for path in sorted(paths)}, earliest=earliest)
+
+
+def _terms(node: NodeProfile) -> tuple[str, str, bool]:
+    return node.meaning, node.reach, node.is_optional
+
+
+def meaning_of(plan: NodePlan) -> str:
+    """Changes with an edit that asks for other values, and not with one that only looks elsewhere for the same."""
+    node = plan.node
+    regexes = [step.regex for step in node.steps if isinstance(step, ByRegex)]
+    conversion = [node.type, node.tag_filter, node.convert_to, node.locale, node.format]
+    return digest([node.kind, plan.repeats, regexes, conversion])
+
+
+def reach_of(plan: NodePlan) -> str:
+    """Changes with an edit, here or above, that asks for more or less of the site."""
+    limits: list[object] = []
+    for node in (each.node for each in (plan, *plan.ancestors())):
+        links = [step for step in node.steps if isinstance(step, Link)]
+        urls = [link.url for link in links if link.type == "Static"]
+        inputs = [(each.values, each.each) for link in links if link.form for each in link.form.inputs]
+        actions = [action.max_times for link in links for action in link.actions]
+        limits.append([node.repetitive, bool(node.next), node.max_pages, node.max_depth, urls, inputs, actions])
+    depths = [each.node.max_depth for top in (plan, *plan.ancestors()) if top.in_cycle for each in top.walk()]
+    return digest([limits, [depth for depth in depths if depth]])
