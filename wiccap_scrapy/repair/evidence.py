@@ -1,7 +1,7 @@
 """What speaks for a column of the new pages being a given column of the old."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -113,11 +113,9 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
     crossed = [(ours, theirs) for ours, theirs in zip(olds, [*news[1:], news[0]], strict=False)]
     is_certain = label >= 0.85 and all(theirs.label.is_certain for _, theirs in facing)
     stale = [
-        not _sameness(ours, new[facing_number])
-        and len(text := key_of(new[facing_number].text)) > 3
-        and text in sides.old.surfaces[number].piece_set
+        _is_stale(ours, new[sides.pairs[number]], sides.old.texts[number], sides.has_same_content)
         for number, ours in islice(old.items(), _COMPARED)
-        if (facing_number := sides.pairs.get(number, -1)) in new and sides.has_same_content
+        if sides.pairs.get(number) in new
     ]
     return Evidence(
         same=sum(sameness) / max(len(paired), 1),
@@ -147,6 +145,13 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
             and len({tuple(place.extents.values())[:3] for place in new.values()}) == 1
         ),
     )
+
+
+def _is_stale(old: Place, new: Place, old_texts: Container[str], has_same_content: bool) -> bool:
+    """Its text stood in another place of the old scope, even if our value is a part of it."""
+    text, sameness = key_of(new.text), _sameness(old, new)
+    is_ours = sameness == 1 or text in key_of(old.extents.get("holder", old.text))
+    return not is_ours and len(text) > 3 and text in old_texts and (has_same_content or sameness > 0)
 
 
 def _may_be_new(old: Column, news: Sequence[Place], sides: Sides) -> bool:

@@ -16,7 +16,7 @@ from wiccap_scrapy.repair.cutting import cuts_around_survivors, cuts_of_arrays, 
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.findings import Result, Verdict
 from wiccap_scrapy.repair.matching import ranked_matches
-from wiccap_scrapy.repair.pairing import OldList
+from wiccap_scrapy.repair.pairing import MAX_RECORDS, OldList
 from wiccap_scrapy.repair.reading import column_of, locators_of, reads_json, values_in
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.rule.model import Locator, Node
@@ -65,7 +65,7 @@ class _ListSearch:
         self.now = records_in(sides.new.scopes, locators_of(node), node.siblings)
         news = sides.new.scopes
         self.olds = {
-            number: OldList(self._with_values(records), news[sides.pairs.get(number, 0)])
+            number: self._old_list(self._with_values(records), news[sides.pairs.get(number, 0)])
             for number, records in enumerate(self.before)
             if records
         }
@@ -76,6 +76,13 @@ class _ListSearch:
             for number, old in self.olds.items()
             if number in sides.pairs and len(old.survivors) >= 0.25 * len(old.records)
         }
+
+    def _old_list(self, records: Sequence[Scope], new_scope: Scope) -> OldList:
+        columns = [values_in(item, records[:MAX_RECORDS]) for item in self.items]
+        rows = [
+            [value for column in columns for value in column[number]] for number in range(len(records[:MAX_RECORDS]))
+        ]
+        return OldList(records, rows, new_scope)
 
     def _with_values(self, records: Sequence[Scope]) -> Sequence[Scope]:
         """The others, such as a header row, never reached the output."""

@@ -30,11 +30,14 @@ def find_match(old: Column, current: Column, sides: Sides) -> Match | Result:
     standing = Match(current, weigh(old, current, sides)) if current else None
     if standing and not _still_fits(old, standing, sides):
         standing = None
-    doubts, sound = [], list[Match]()
+    doubts, sound, owned = [], list[Match](), list[Column]()
     for match in islice((m for m in ranked if m.evidence.grounds or m.evidence.is_suggestive), _CONTENDERS):
         if sound and match.evidence.score < sound[0].evidence.score - _CLEAR_LEAD:
             break
+        if any(_overlaps(match.column, other) for other in owned):
+            continue
         if owner := _owner(old, match, sides, 0):
+            owned += [match.column] * (match.evidence.presence > 0.5)
             if match.evidence.same >= 0.8 and weigh(owner, match.column, sides).label < 0.85:
                 doubts.append(f"Its own place is gone. The same values stand in another, {describe(match.column)}.")
         elif match.evidence.grounds:
@@ -171,8 +174,8 @@ def _owner(old: Column, match: Match, sides: Sides, lead: float) -> Column | Non
     evidence, best = max(weighed, key=lambda pair: pair[0].score, default=(None, None))
     if evidence is None or best is None or evidence.score <= match.evidence.score + lead:
         return None
-    if match.evidence.same >= 0.5 and 0.5 <= evidence.same < 0.9:
-        return None  # One text now holds both.
+    if evidence.same < 0.9 and (min(match.evidence.same, evidence.same) >= 0.5 or match.evidence.same >= 0.9):
+        return None  # One text now holds both, or our values stand under a label that was the other's.
     if evidence.same < 0.5 and evidence.label < 0.85 and not lead:
         # With new values, one column can look like several old ones. It isn't that of one which has a better.
         elsewhere = (other for other in ranked_matches(best, sides) if _disagree(other.column, match.column))

@@ -57,7 +57,8 @@ def is_nested(records: Sequence[Scope]) -> bool:
 class OldList:
     """The Records of one old scope, each known by the words that no other has."""
 
-    def __init__(self, records: Sequence[Scope], new_scope: Scope) -> None:
+    def __init__(self, records: Sequence[Scope], values: Sequence[Sequence[str]], new_scope: Scope) -> None:
+        """`values` are those of each Record's Items."""
         self.records = records[:MAX_RECORDS]
         self.is_cut_short = len(records) > MAX_RECORDS
         self._tokens: dict[object, frozenset[str]] = {}
@@ -78,6 +79,7 @@ class OldList:
         ]
         self._shares = {number: weight(self.marks[number] & self.surviving[number]) or 1 for number in self.survivors}
         self._is_nested = is_nested(records)
+        self._values = [[key for key in map(compact, own) if key in whole] for own in values[:MAX_RECORDS]]
         self.inside = frozenset(counts)
         self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
 
@@ -134,7 +136,11 @@ class OldList:
         tokens, wanted = self.tokens(record), self.surviving[number]
         of_others = weight(token for token in tokens if self.owners.get(token, number) != number)
         litter = of_others + 0.3 * weight(tokens & self.outside)
-        return weight(tokens & wanted) / (weight(wanted) + litter)
+        text, values = "".join(map(compact, texts_in(record))), self._values[number]
+        has_values = (1 + sum(value in text for value in values)) / (
+            1 + len(values)
+        )  # A short one counts as a long one.
+        return has_values * weight(tokens & wanted) / (weight(wanted) + litter)
 
     def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:
         """Of a Record that is paired with none. It uses up the one of `unpaired` that it may be."""

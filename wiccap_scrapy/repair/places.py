@@ -205,7 +205,7 @@ class PlaceFinder:
                 extents[f"{kind} {counts[kind]}"] = text_of(element.children)
         spaced = (chunk.data for chunk in surface.chunks[index : end + 1])
         extents["line"] = collapse(" ".join(spaced)).lstrip(":： ")
-        return dict(sorted(extents.items(), key=lambda pair: len(pair[1])))
+        return dict(sorted(((kind, text) for kind, text in extents.items() if text), key=lambda pair: len(pair[1])))
 
     def _in_attributes(self, first_in: Mapping[Element | None, Place]) -> Iterator[Place]:
         surface, page = self.surface, self.surface.tree.page

@@ -64,6 +64,10 @@ class Sheet:
     def template_words(self) -> frozenset[str]:
         return frozenset.intersection(*self.vocabularies) if len(self.scopes) > 2 else frozenset()
 
+    @cached_property
+    def texts(self) -> list[frozenset[str]]:
+        return [frozenset(compact(place.text) for place in places) for places in self.places]
+
     def labels(self) -> Iterable[str]:
         yield from (place.label.text for places in self.places for place in places if place.label.is_marked)
 
