@@ -32,13 +32,8 @@ def mend_form(form: Form, sides: Sides) -> tuple[Result, Form | None]:
     names = [name for name in plan.names if old.named(name)]
     others = [other for other in _forms(old.page) if other.element != old.element]
     scored = [(_likeness(old, new), new) for new in _forms(scope.page)]
-    if (own := scope.tree()) and not isinstance(scope, WholePage):
-        inside = FormPlan(Form()).find(own)
-        scored = (
-            [pair for pair in scored if inside and pair[1].element == inside[0].element]
-            if inside and len(sides.new.scopes) > 1
-            else scored
-        )
+    if len(sides.new.scopes) > 1 and not isinstance(scope, WholePage) and (own := FormPlan(Form()).find(scope)):
+        scored = [(score, new) for score, new in scored if new.element == own[0].element]  # Each Record has its own.
     # One that is more like another old form, such as the newsletter's, is that one.
     scored = [(score, new) for score, new in scored if all(_likeness(other, new) <= score for other in others)]
     scored.sort(key=lambda pair: -pair[0])

@@ -9,8 +9,6 @@ from wiccap_scrapy.induction.items import Sample, best_item, rank_item
 from wiccap_scrapy.induction.names import is_generated
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
-from wiccap_scrapy.repair.evidence import key_of
-from wiccap_scrapy.repair.matching import Match
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place
 from wiccap_scrapy.repair.reading import (
     Values,
@@ -22,10 +20,13 @@ from wiccap_scrapy.repair.reading import (
     place_at,
     values_in,
 )
+from wiccap_scrapy.repair.searching import Match
 from wiccap_scrapy.repair.sheet import Sides
+from wiccap_scrapy.repair.words import key_of
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Locator, Node
 
 _EXAMPLES = 8
+_OTHERS = 24  # For ranking. Each candidate is then verified on all.
 _TRIED = 100
 _MISSES_A_SAMPLE = 0.1  # In a long list, a few Records may be too irregular for any locator.
 
@@ -84,6 +85,7 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
     chosen.sort(key=lambda number: -len(wanted[number]))
     samples = [_sample(match.column[number], wanted[number], number, sides) for number in chosen]
     others = [surface for number, surface in enumerate(surfaces) if number not in chosen]
+    others = others[:: len(others) // _OTHERS + 1]
     ranked = rank_item(node.name, samples, others, node.multiple)
     if node.multiple:
         ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])

@@ -8,14 +8,14 @@ from statistics import fmean
 from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.induction.names import words_in
 from wiccap_scrapy.induction.shapes import likeness
-from wiccap_scrapy.repair.evidence import key_of
 from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.inducing import induce
-from wiccap_scrapy.repair.matching import Match, describe, find_match
+from wiccap_scrapy.repair.matching import describe, find_match
 from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, locators_of, values_in
+from wiccap_scrapy.repair.searching import Match
 from wiccap_scrapy.repair.sheet import Column, Sides
 from wiccap_scrapy.repair.targets import wanted_values
-from wiccap_scrapy.repair.words import label_likeness
+from wiccap_scrapy.repair.words import key_of, label_likeness
 from wiccap_scrapy.rule.model import ByInput, ByRegex, Locator, Node
 
 Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if it is mended.
@@ -102,7 +102,8 @@ def _proposals(
             for number, place in old.items()
         }
         texts = wanted_values(node, holders, [()] * len(before), match.column, sides)
-        if (locators := induce(node, match, texts, sides)) is not None:
+        locators = induce(node, match, texts, sides)
+        if locators is not None and not any(isinstance(each, ByRegex) for each in locators):
             after = values_in(replace(node, steps=(*locators, last)), sides.new.scopes)
             if _is_as_before(after, before, wanted, sides):
                 yield (*locators, last)

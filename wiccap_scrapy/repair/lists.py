@@ -15,15 +15,15 @@ from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.cutting import cuts_around_survivors, cuts_of_arrays, cuts_of_repeats
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.findings import Result, Verdict
-from wiccap_scrapy.repair.matching import ranked_matches
 from wiccap_scrapy.repair.pairing import MAX_RECORDS, OldList
 from wiccap_scrapy.repair.reading import column_of, locators_of, reads_json, values_in
+from wiccap_scrapy.repair.searching import ranked_matches
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.rule.model import Locator, Node
 
 Lists = list[Sequence[Scope]]  # The Records in each scope.
 
-_KEPT = 150
+_KEPT = 300  # Records of all samples together, on which Items are sought and verified.
 _FINALISTS = 40
 _GOOD_FIT = 0.6
 _COST = 0.006  # Of a locator, against its fit.

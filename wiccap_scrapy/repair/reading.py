@@ -13,9 +13,9 @@ from wiccap_scrapy.induction.spots import Spot, find_spots
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Data, Scope
-from wiccap_scrapy.repair.evidence import key_of
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place, site_address
 from wiccap_scrapy.repair.sheet import Column, Sheet
+from wiccap_scrapy.repair.words import key_of
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, FirstOf, Link, Locator, Node
 
 Values = tuple[str, ...]

@@ -12,7 +12,8 @@ from wiccap_scrapy.induction.surface import Surface, compact
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.repair.data_places import data_places
-from wiccap_scrapy.repair.places import Place, PlaceFinder
+from wiccap_scrapy.repair.places import Place
+from wiccap_scrapy.repair.text_places import PlaceFinder
 from wiccap_scrapy.repair.words import Words, all_tokens, tokens_of
 
 Column: TypeAlias = Mapping[int, Place]  # By the number of the scope.

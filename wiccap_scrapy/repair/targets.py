@@ -7,10 +7,10 @@ import regex
 
 from wiccap_scrapy.induction.regexes import regexes_for
 from wiccap_scrapy.induction.shapes import likeness
-from wiccap_scrapy.repair.evidence import key_of
 from wiccap_scrapy.repair.places import Place
 from wiccap_scrapy.repair.reading import Values, is_same_place
 from wiccap_scrapy.repair.sheet import Column, Sides
+from wiccap_scrapy.repair.words import key_of
 from wiccap_scrapy.rule.model import Node
 
 

@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import sqrt
 
+from wiccap_scrapy.induction.surface import compact
+
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u2e80-\ud7ff]|[^\W\d_]+")
 _YEAR = re.compile(r"(19|20)\d\d")
 _FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "by", "for", "to"})
+
+key_of = lru_cache(maxsize=200_000)(compact)
 
 
 def words_of(text: str) -> list[str]:
