@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 from wiccap_scrapy.crawl.change_feed import RunName
 from wiccap_scrapy.crawl.drift_options import DriftOptions
 from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.drift.blocks import BlockWatch
 from wiccap_scrapy.drift.comparison import departures, edited
 from wiccap_scrapy.drift.keeping import forget_failed, keep
 from wiccap_scrapy.drift.profile import Profile
-from wiccap_scrapy.drift.profiler import Profiler, refusal_row
+from wiccap_scrapy.drift.profiler import Profiler
 from wiccap_scrapy.drift.samples import Sampler
 from wiccap_scrapy.drift.store import BadState, Shelf, store_path
 from wiccap_scrapy.engine.work import Outcome, Task
@@ -27,6 +28,7 @@ class DriftCheck:
         self._is_repeat = bool(name.may_be_finished and options.normal and options.normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)
         self._sampler = Sampler(job.plan, self._mask)
+        self._blocks = BlockWatch(job.plan)
         self._profiler = Profiler(job.plan)
         self.watching = self._profiler.watching
         self._profile: Profile | None = None
@@ -34,7 +36,7 @@ class DriftCheck:
         self._warnings: list[str] = []
 
     def see(self, task: Task, page: Page, outcome: Outcome) -> None:
-        if row := refusal_row(self._plan, task, page, outcome):
+        if row := self._blocks.warning(task, page, outcome):
             outcome.rows.append(row)
         else:
             self._sampler.offer(task, page, outcome)

@@ -12,6 +12,7 @@ from wiccap_scrapy.drift.values import Change, ValueCheck
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 
 _FEW = 3
+_NEARLY_ALL = 0.8
 
 
 class Departure(NamedTuple):
@@ -109,7 +110,11 @@ class _Baseline:
             odds_of_fall(before, now) < self.limits.chance
             or (old.filled == old.tried and (min(old.tried, new.tried) >= _FEW or not new.is_optional))
         )
-        if has_emptied or has_fallen(before, now, self.limits.share, self.limits.chance):
+        # One place in a list may break, on every page.
+        were_whole, are_whole = (Rate.of(it.pages - it.pages_with_misses, it.pages, it.pages) for it in (old, new))
+        is_everywhere = were_whole.share == 1 and has_fallen(were_whole, are_whole, _NEARLY_ALL, self.limits.chance)
+        is_everywhere &= now.share < before.share and self.limits.share < _NEARLY_ALL
+        if has_emptied or is_everywhere or has_fallen(before, now, self.limits.share, self.limits.chance):
             verb = "filled" if node.is_item else "found"
             what = (
                 f"It was {verb} {new.filled:,} of {new.tried:,} times, against {old.filled:,} of {old.tried:,} before."

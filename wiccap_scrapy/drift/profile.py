@@ -15,6 +15,7 @@ class Value(NamedTuple):
     length: int
     url: str
     twins: list[str]  # The Items beside it that had the same value.
+    parts: int = 1  # How many values a Multiple Item had.
 
 
 @dataclass
@@ -29,6 +30,7 @@ class NodeProfile:
     filled: int = 0
     count: int = 0  # Of objects, or of values.
     pages: int = 0
+    pages_with_misses: int = 0
     squares: int = 0  # The sum of each page's count, squared.
     url: str = ""
     missed_on: str = ""

@@ -6,28 +6,16 @@ from datetime import UTC, datetime
 from random import Random
 from typing import Any
 
+from wiccap_scrapy.drift.blocks import REFUSED
 from wiccap_scrapy.drift.profile import NodeProfile, OddPages, Profile, Value, meaning_of, reach_of
 from wiccap_scrapy.engine.plan import NodePlan, Plan
-from wiccap_scrapy.engine.work import Outcome, Row, RowKind, Task
-from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.refusals import looks_like_refusal
+from wiccap_scrapy.engine.work import Row, RowKind
 
 SAMPLED_VALUES = 100
-REFUSED = "The page reads like a block page, a CAPTCHA or an outage notice, and not like the site's content."
 
 _TEXT_LENGTH = 80
 _URL_LENGTH = 500
 _OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUNTS)
-
-
-def refusal_row(plan: Plan, task: Task, page: Page, outcome: Outcome) -> Row | None:
-    """As a row, it reaches every process of the run. Only a page that gave little is worth reading for this."""
-    url, matches, misses = outcome.rows[0].data
-    items = sum(count for node, count in matches if plan.nodes[node].is_item)
-    gave_little = items + len(outcome.tasks) <= 2 or 2 * len(misses) >= len(matches) > 0
-    if gave_little and looks_like_refusal(page):
-        return Row(task.address, RowKind.WARNING, task.slots[0].node, [url, REFUSED])
-    return None
 
 
 class _Watch:
@@ -139,6 +127,7 @@ class Profiler:
         for node in missed:
             profile = self._watches[node].profile
             profile.pages += node not in matched
+            profile.pages_with_misses += 1
             profile.missed_on = profile.missed_on or url
         items = [nodes[node] for node in missed if nodes[node].is_item]
         if len(items) > 1 and not any(nodes[node].is_item for node in matched):
@@ -164,10 +153,11 @@ class Profiler:
 
     def _sample(self, watch: _Watch, value: Any, url: str, twins: list[str]) -> None:
         """A reservoir that draws the gap to its next value, and so looks at few."""
+        parts = len(value) if isinstance(value, list) else 1
         if isinstance(value, list) and value:
             value = self._random.choice(value)
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-        values, sampled = watch.profile.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins)
+        values, sampled = watch.profile.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
         watch.due += 1
         if len(values) < SAMPLED_VALUES:
             values.append(sampled)

@@ -59,5 +59,5 @@ class Likeness:
                 for each, share in shares.items() if total else ():
                     votes[each] += share / total
             best = max(sorted(votes), key=votes.__getitem__, default=name)
-            found.append(best if votes[best] > 3 * votes[name] else name)
+            found.append(best if votes[best] > 2 * votes[name] else name)
         return found

@@ -34,6 +34,8 @@ class ValueCheck:
         yield from self._kind()
         yield from self._pattern()
         yield from self._length()
+        old, new = ([value.parts > 1 for value in values] for values in (self.old, self.new))
+        yield from self._lost(old, new, _NEARLY_ALL, "stand alone where there were several")
 
     def _twin(self) -> Iterator[Change]:
         for twin, _ in Counter(twin for value in self.new for twin in value.twins).most_common(1):
@@ -50,7 +52,11 @@ class ValueCheck:
         new = Rate.of(differing, len(self.new) - 1, _pages(self.new))
         if _variety(self.old) < 2 * _pages(self.old):  # It goes with the page, as the words of a search do.
             new = new._replace(trials=min(new.trials, _pages(self.new)))
-        if old.share >= _NEARLY_ALL and has_fallen(old, new, _MOST, self.limits.chance):
+        # A few dates or numbers may well agree. A few texts that never did are a label or a button.
+        is_label = (
+            old.share == 1 and not differing and min(old.trials, new.trials) >= 3 and kind_of(self.new[0]) == "words"
+        )
+        if is_label or (old.share >= _NEARLY_ALL and has_fallen(old, new, _MOST, self.limits.chance)):
             url = next(value.url for value in self.new if value.text == text)
             yield Change(url, f"Its values used to vary, and now {1 - new.share:.0%} are {text!r}.")
 
