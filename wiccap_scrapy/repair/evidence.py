@@ -73,5 +73,5 @@ class Evidence:
         if self.may_be_new and self.is_one_of_few and self.shape >= 0.75 and not self.is_frozen:
             return True
         return not (self.is_frozen or self.is_stale) and (
-            self.label >= (0.35 if self.is_in_slot else 0.7) or max(self.same, self.near) >= 0.35
+            self.label >= (0.35 if self.is_in_slot or self.shape >= 0.4 else 0.7) or max(self.same, self.near) >= 0.35
         )
