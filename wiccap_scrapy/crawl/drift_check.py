@@ -14,6 +14,7 @@ from wiccap_scrapy.drift.samples import Sampler
 from wiccap_scrapy.drift.store import BadState, Shelf, store_path
 from wiccap_scrapy.engine.work import Outcome, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
+from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.page.page import Page
 
 _WAYS_OUT = "Set WDM_STATE_DIR to a folder of your own, or WDM_DRIFT_ENABLED=False."
@@ -23,7 +24,8 @@ class DriftCheck:
     def __init__(self, job: Job, options: DriftOptions, journal: AnyJournal) -> None:
         self._plan, self._options, self._mask = job.plan, options, job.secrets.mask
         name = RunName.of(journal)
-        self._run = name.id if journal.about else None  # Only a run that another process may take up has a name.
+        is_unnamed = isinstance(journal, Journal) and not journal.about  # No other process can take it up.
+        self._run = None if is_unnamed else name.id
         # A worker that comes late finds its own run kept as the normal one.
         self._is_repeat = bool(name.may_be_finished and options.normal and options.normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)

@@ -38,7 +38,7 @@ class NodeProfile:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"values": [Value(*value) for value in saved["values"]]})
+        return replace(cls(**saved), values=[Value(*value) for value in saved["values"]])
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from statistics import median_low
 from typing import NamedTuple
 
@@ -89,11 +90,11 @@ class ValueCheck:
     def _length(self) -> Iterator[Change]:
         lengths = sorted(value.length for value in self.old)
         low, high = lengths[len(lengths) // 10], lengths[-1 - len(lengths) // 10]
-        for what, is_usual in (
-            ("are much shorter", lambda length: (length + 2) * _LENGTH_FACTOR >= low),
-            ("are much longer", lambda length: length <= (high + 2) * _LENGTH_FACTOR),
+        for what, least, most in (
+            ("are much shorter", low / _LENGTH_FACTOR - 2, inf),
+            ("are much longer", 0, (high + 2) * _LENGTH_FACTOR),
         ):
-            old, new = ([is_usual(value.length) for value in values] for values in (self.old, self.new))
+            old, new = ([least <= value.length <= most for value in values] for values in (self.old, self.new))
             yield from self._lost(old, new, _NEARLY_ALL, what)
 
     def _lost(self, old: list[bool], new: list[bool], share: float, what: str) -> Iterator[Change]:
