@@ -44,11 +44,11 @@ class Evidence:
             return "the same label, and values of the same shape"
         if self.near >= 0.5 and self.shape >= 0.6 and (self.pairs > 1 or self.label >= 0.35 or is_in_place):
             return "nearly the same values"
-        if self.label >= 0.3 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6:
+        if self.label >= 0.3 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6 and self.presence > 0.3:
             return "a reworded label, and values in the same words"
         if self.shape < 0.6 or self.presence < 0.5:
             return None
-        if self.label >= (0.42 if self.is_in_slot else 0.7):
+        if self.label >= (0.42 if self.is_in_slot else 0.7) and (self.may_be_new or self.near >= 0.2):
             return "a reworded label, and values of the same shape"
         if self.is_topic and self.may_be_new:
             return "its echo in the page's title"
@@ -70,7 +70,8 @@ class Evidence:
 
     @property
     def is_suggestive(self) -> bool:
-        if self.may_be_new and self.is_one_of_few and self.shape >= 0.75 and not self.is_frozen:
+        is_candidate = self.may_be_new and self.shape >= 0.75 and (self.is_one_of_few or not self.is_relabelled)
+        if is_candidate and not self.is_frozen:
             return True
         return not (self.is_frozen or self.is_stale) and (
             self.label >= (0.35 if self.is_in_slot or self.shape >= 0.4 else 0.7) or max(self.same, self.near) >= 0.35

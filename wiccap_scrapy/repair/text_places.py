@@ -19,6 +19,7 @@ from wiccap_scrapy.page.urls import image_of, link_of
 from wiccap_scrapy.repair.places import IMAGE, LINK, Label, Place, site_address
 
 _Path = tuple[str, ...]
+_COLONS = (":", "：")
 _MAX_LABEL = 70
 _MAX_EXTENT_CHUNKS = 60
 _LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "b", "strong", "legend", "caption"})
@@ -67,7 +68,7 @@ class PlaceFinder:
             )
             around = (path, _names(above), before, after, order / len(self.wordy), index, next(iter(above), None))
             is_topic = len(text) > 3 and len(self.title) < 6 * len(text) and self.surface.pieces[index] in self.title
-            is_label = text.endswith((":", "：")) and len(text) <= _MAX_LABEL
+            is_label = text.endswith(_COLONS) and len(text) <= _MAX_LABEL
             yield Place(extents, self._column_header(index) or label, *around, is_label=is_label, is_topic=is_topic)
             if lead := _LEADING_LABEL.fullmatch(text):
                 rests = {kind: whole[lead.start(2) :] for kind, whole in extents.items() if whole.startswith(text)}
@@ -85,15 +86,16 @@ class PlaceFinder:
         """`lead` is the label just before it, if any. `earlier` are the marked ones so far."""
         text, recent = self.texts[index], earlier[:-40:-1]
         heading = lead if lead.text else next((other for where, other in recent if where != path), Label())
-        alone = [element.tag for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
+        alone = self._holding_only(index)
+        is_tagged = any(_CERTAIN_TAG.fullmatch(element.tag) for element in alone)
         label = Label(
             text.strip(":： "),
             is_marked,
             heading.text,
             is_repeated=self._counts[fold_label(text), is_marked] > 1,
             is_first=bool(lead.text),
-            is_certain=is_marked and (text.endswith((":", "：")) or any(map(_CERTAIN_TAG.fullmatch, alone))),
-            tags=(heading.tags[1], alone[-1] if alone else ""),
+            is_certain=is_marked and (self._has_colon(index) or is_tagged or self._leads_a_value(index, alone)),
+            tags=(heading.tags[1], alone[-1].tag if alone else ""),
             peers=lead.peers if lead.is_marked else set(),
         )
         peer = next((other for where, other in recent if where == path), None)
@@ -103,18 +105,22 @@ class PlaceFinder:
         earlier += [(path, label)] * is_marked
         return label
 
+    def _holding_only(self, index: int) -> list[Element]:
+        return [element for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
+
     def _is_marked(self, index: int) -> bool:
-        if self.texts[index].endswith((":", "：")) or "".join(self.texts[index + 1 : index + 2]).startswith(
-            (":", "：")
-        ):
+        if self._has_colon(index):
             return True
-        alone = [element for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
+        alone = self._holding_only(index)
         if self.fixed and self.surface.pieces[index] not in self.fixed:
             return False
         if self.fixed and alone and self._leads_a_value(index, alone):
             return True
         tags = _LABEL_TAGS if self.fixed else ("th", "dt", "label")
         return any(each.tag in tags or re.search("label|key|term", each.attr("class") or "") for each in alone)
+
+    def _has_colon(self, index: int) -> bool:
+        return self.texts[index].endswith(_COLONS) or "".join(self.texts[index + 1 : index + 2]).startswith(_COLONS)
 
     def _leads_a_value(self, index: int, alone: list[Element]) -> bool:
         """It opens a small box, and what follows in that differs from page to page."""

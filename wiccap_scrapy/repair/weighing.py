@@ -130,7 +130,7 @@ def _label_match(old: Label, new: Label) -> float:
         direct *= 0.3 + 0.7 * label_likeness(old.heading, new.heading)
     under = 0.95 * label_likeness(old.text, new.heading) * new.is_first * (not old.is_repeated or not direct)
     above = 0.87 * label_likeness(old.heading, new.text) * old.is_first * old.is_marked
-    return max(direct, under, above) * (1 if old.is_marked else 0.9 if new.is_marked else 0.5)
+    return max(direct, under, above) * (1 if old.is_certain else 0.9 if new.is_certain else 0.6)
 
 
 def _surroundings(old: Place, new: Place) -> float:
