@@ -1,6 +1,9 @@
+import random
+from collections import Counter
 from xml.sax.saxutils import quoteattr
 
 import pytest
+from pattern_fuzzing import HOSTILE, try_patterns
 
 from support import extraction, tree_of, value_of
 
@@ -13,6 +16,13 @@ from support import extraction, tree_of, value_of
         ("<td***", "</td>", "<td title='a>b' x=1>Hi</td>", "Hi"),
         ('<a ***class="x">', "<", '<a id=1>no</a><i class="x">no</i><a id="a>b" class="x">yes<', "yes"),
         ('<a href="***">', "<", '<a href="u" class="x">yes<', "yes"),
+        ("<a title=***", "<", '<a title="a>b">Hi<', "Hi"),
+        ('<a ***">', "<", '<a title="a>b">Hi<', "Hi"),
+        ("<a ***id=1>", "<", '<a href="?q=">no<b x="y" id=1>no<a id=1>yes<', "yes"),
+        ("/item/***", "<", '<a href="/item/YQ==">yes</a><a href="x">no<', "yes"),
+        ("<a***", "<", "<a href=?q='>yes</a><a title='x'>no<", "yes"),
+        ("<a******", "<", "<a id=1>Hi<", "Hi"),
+        ("<a *** id=1>", "<", "<a  id=1>no<a x id=1>yes<", "yes"),
         (r"\*\*\*", "!", "<i>a</i> *** new!", "new"),
         ("a b", "c", "a \r\n\t b1c", "1"),
         ("é", "!", "É1! é2!", "2"),
@@ -58,9 +68,20 @@ def test_a_link_cut_from_the_source_is_decoded_as_an_attribute():
     assert value_of(attributes, '<a href="p?a=1&amp;b=2&copy=3">') == "http://shop.test/p?a=1&b=2&copy=3"
 
 
+@pytest.mark.parametrize(("begin", "end", "unit"), HOSTILE)
+def test_a_page_that_repeats_a_near_match_is_searched_to_its_end(begin, end, unit):
+    attributes = f'Begin={quoteattr(begin)} End={quoteattr(end)} Optional="True"'
+    assert extraction(f'<Item Name="v" {attributes}/>', unit * (40_000 // len(unit)) + "<>b").problems == ()
+
+
+def test_patterns_agree_with_a_plain_matcher():
+    outcomes = Counter(try_patterns(random.Random(seed)) for seed in range(1500))
+    assert min(outcomes["pattern matched"], outcomes["pattern missed"]) > 200
+
+
 @pytest.mark.parametrize(
     ("attributes", "text"),
-    [('Regex="(a|aa)+(?=b|c)$"', "a" * 90 + "!"), ('Begin="&lt;i ***a***a***a***a***a***b>"', f"<i {'a' * 3000}>b>")],
+    [('Regex="(a|aa)+(?=b|c)$"', "a" * 90 + "!"), (f'Begin="{"a***" * 4000}b"', "a" * 8000)],
     ids=["regex", "pattern"],
 )
 def test_a_runaway_search_is_stopped_once_a_page_and_names_its_node(attributes, text):

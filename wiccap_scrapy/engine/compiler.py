@@ -63,12 +63,15 @@ class _Compiler:
             select_branches(nodes[0], select, self.problems)
         query = () if where is None else bind_query(nodes[0], where, self.problems)
         first = nodes[0].stages[0].link or LinkPlan(Link(), {})
-        url = (
-            _start_url(start_url, Path())
-            if start_url
-            else _start_url(self._url(first.link), (rule.path or Path("_")).parent)
-        )
-        login_url = urljoin(url, fill_url(rule.login.url or "", self.values)) if rule.login and host_of(url) else None
+        url, login_url = "", None
+        with self._reporting(0 if start_url else rule.root.layout.line):
+            folder = Path() if start_url else (rule.path or Path("_")).parent
+            url = _start_url(start_url or self._url(first.link), folder)
+        if rule.login and host_of(url):
+            try:
+                login_url = urljoin(url, fill_url(rule.login.url or "", self.values))
+            except ValueError:
+                self.problems.error(rule.login.layout.line, "The Login's Url is not valid. Write it as in /signin.")
         boundary = self._boundary(nodes, url, login_url)
         if any(not problem.is_warning for problem in self.problems):
             raise RuleError(rule.origin, self.problems)
@@ -202,9 +205,12 @@ def _locators_on_page(plan: NodePlan) -> list[Locator]:
 
 
 def _start_url(url: str, folder: Path) -> str:
-    if url.lower().startswith("file:"):
-        url = url2pathname(urlsplit(url).path)
-    elif not url or re.match(r"[a-zA-Z][\w+.-]+://", url):
+    is_file = url.lower().startswith("file:")
+    if not url or (not is_file and re.match(r"[a-zA-Z][\w+.-]+://", url)):
         return url
-    path = (folder / Path(url).expanduser()).resolve()
-    return (path / "index.html" if path.is_dir() else path).as_uri()
+    try:
+        path = (folder / Path(url2pathname(urlsplit(url).path) if is_file else url).expanduser()).resolve()
+        return (path / "index.html" if path.is_dir() else path).as_uri()
+    except (ValueError, OSError, RuntimeError):  # The last is ~ with an unknown user.
+        message = f"{url[:80]!r} is neither a URL nor a usable path. Write it as in https://shop.example/."
+        raise ValueError(message) from None

@@ -26,6 +26,7 @@ class Json:
 
         try:
             self.compiled = jmespath.compile(expression)
+            _check_references(self.compiled.parsed)
         except (ValueError, RecursionError) as error:
             cause = str(error).splitlines()[0].rstrip(":")
             fix = 'Quote names that hold "@" or "-", as in "@type".'
@@ -40,7 +41,7 @@ class Json:
                 value = self.compiled.search(document)
             except (JMESPathTypeError, TypeError):
                 continue  # A function met a missing value: this is not the literal that the rule means.
-            except ValueError as error:
+            except (ValueError, OverflowError, RecursionError) as error:
                 raise PageError(f"The JMESPath {self.compiled.expression!r} failed: {error}") from None
             if value is None or value == []:
                 continue
@@ -49,6 +50,17 @@ class Json:
             values = value if isinstance(value, list) else [value]
             found += [Data(scope.page, entry) for entry in values if entry is not None]
         return found
+
+
+def _check_references(part: Any, may_refer: bool = False) -> None:
+    """Anywhere but in these functions, jmespath gives &name as an object of its own, which is not data."""
+    if not isinstance(part, dict):
+        return
+    if part["type"] == "expref" and not may_refer:
+        raise ValueError("& belongs only in map, sort_by, min_by and max_by")
+    calls = part["type"] == "function_expression" and part["value"] in ("map", "sort_by", "min_by", "max_by")
+    for child in part["children"]:
+        _check_references(child, calls)
 
 
 def documents_in(scope: Scope) -> Iterator[Any]:

@@ -1,41 +1,16 @@
 """The paper's locator: the source between a begin pattern and an end pattern."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
-import regex
-
-from wiccap_scrapy.locators.by_regex import MATCH_SECONDS, RunawayError
+from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.page.scopes import Markup, Plain, Scope
-from wiccap_scrapy.rule.model import ByPattern, Pattern
-
-_PIECE = regex.compile(r"\\\*|\*\*\*|\s+|.", regex.DOTALL | regex.ASCII)
-_OPEN_QUOTE = regex.compile(r"""(?:=\s*"[^"]*"|=\s*'[^']*'|(?!=\s*["']).)*+=\s*(["'])""", regex.DOTALL)
-# A quoted attribute value may hold ">", which does not end the tag.
-_IN_TAG = r"""(?:[^<>]|=\s*+(?:"[^"<>]*+[<>][^"]*+"|'[^'<>]*+[<>][^']*+'))*?"""
-_REST_OF_TAG = r"""(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+>"""
+from wiccap_scrapy.rule.model import ByPattern
 
 
 def escape_pattern(source: str) -> str:
     """The pattern that matches this source literally."""
     return source.replace("*", r"\*") if "**" in source or r"\*" in source else source
-
-
-class Delimiter:
-    def __init__(self, pattern: Pattern) -> None:
-        self.pattern = pattern
-        flags = regex.ASCII | (0 if pattern.case_sensitive else regex.IGNORECASE)
-        self.compiled = regex.compile(_translate(pattern.text), flags)
-
-    def occurrences(self, source: str, start: int = 0) -> Iterator[tuple[int, int]]:
-        """Every occurrence from the one that Repeat names."""
-        try:
-            for match in islice(
-                self.compiled.finditer(source, start, timeout=MATCH_SECONDS), self.pattern.repeat - 1, None
-            ):
-                yield match.span()
-        except TimeoutError:
-            raise RunawayError(self.pattern.text) from None
 
 
 class Between:
@@ -75,20 +50,3 @@ class Between:
             if not every:
                 break
         return spans
-
-
-def _translate(text: str) -> str:
-    parts = []
-    for piece in _PIECE.finditer(text):
-        if piece[0] == "***":
-            opened = _OPEN_QUOTE.match(text, text.rfind("<", 0, piece.start()) + 1, piece.start())
-            rest_of_value = f"[^{opened[1]}]*+{opened[1]}" if opened else ""
-            if piece.end() == len(text):
-                parts.append(rest_of_value + _REST_OF_TAG)
-            else:
-                parts.append(f"(?:[^{opened[1]}]*?|{rest_of_value}{_IN_TAG})" if opened else _IN_TAG)
-        elif piece[0][0] in " \t\n\r\f\v":
-            parts.append(r"\s+")
-        else:
-            parts.append(regex.escape(piece[0][-1]))
-    return "".join(parts)

@@ -12,6 +12,8 @@ MATCH_SECONDS = 2.0
 
 _SPELLS_MARKUP = regex.compile(r"""(?<!\(\?P?|\\[gk])<\\?[a-zA-Z/!]|[\w-]=\\?["']""")
 _HUGE_REPEAT = regex.compile(r"\{\d{5,}")
+# The library takes cubic time to prepare such a literal, and its time limit doesn't apply to that.
+_SPELLED_REPEAT = regex.compile(r"(.{1,4})\1{999}")
 
 
 class RunawayError(LimitError):
@@ -28,6 +30,8 @@ class Regex:
     def __init__(self, expression: str, on_markup: bool) -> None:
         if _HUGE_REPEAT.search(expression):
             raise LocatorError(f"{expression!r} repeats something over 9,999 times. Use * or +.")
+        if _SPELLED_REPEAT.search(expression):
+            raise LocatorError(f"{expression[:40]!r}... spells one thing out 1,000 times. Use a count, as in a{{9}}.")
         try:
             self.compiled = regex.compile(expression)
         except (regex.error, RecursionError, OverflowError) as error:
@@ -51,6 +55,6 @@ class Regex:
                     found.append(value)
                     if not every:
                         break
-        except TimeoutError:
+        except (TimeoutError, MemoryError):  # The second is the library's own limit, met by endless recursion.
             raise RunawayError(self.compiled.pattern) from None
         return found

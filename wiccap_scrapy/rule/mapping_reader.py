@@ -48,14 +48,16 @@ def read_steps(element: Element, problems: Problems) -> tuple[Step, ...]:
     attributes = element.attributes
     steps: list[Step] = []
     if "Url" in attributes:
-        steps.append(Link(url=attributes["Url"].strip()))
+        if not (url := attributes["Url"].strip()):
+            problems.error(element.line, "Url is blank. Give an address, or leave the attribute out.")
+        steps.append(Link(url=url))
     if "Follow" in attributes:
         steps.append(Link(locators=(ByPath(css=attributes["Follow"]),)))
     steps += _short_locators(element, problems)
     for mapping in element.all("Mapping"):
         steps += _mapping(mapping, problems)
     if flag(element, "Render") or "WaitFor" in attributes:
-        if element.tag == "Wiccap" and not (steps and isinstance(steps[0], Link)):
+        if element.tag == "Wiccap" and not any(isinstance(step, Link) for step in steps):
             steps.insert(0, Link(url=""))
         links = [(index, step) for index, step in enumerate(steps) if isinstance(step, Link)]
         if links:

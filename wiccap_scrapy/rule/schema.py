@@ -77,14 +77,14 @@ def _tidy(element: Element, kind: _Type, problems: Problems) -> None:
                     element.attributes[name] = choice
     if element.text and not kind.holds_text:
         problems.error(element.line, f"<{element.tag}> can't hold the text {element.text[:40]!r}. Remove it.")
-    for child in list(element.children):
+    for child in element.children:
         if child.tag in kind.children:
             _tidy(child, _types()[kind.children[child.tag]], problems)
             continue
         is_markup = kind.holds_text and not kind.children
         fix = "Put markup in <![CDATA[...]]>." if is_markup else suggest(child.tag, kind.children)
         problems.error(child.line, f"<{element.tag}> can't hold <{child.tag}>. {fix}")
-        element.children.remove(child)
+    element.children = [child for child in element.children if child.tag in kind.children]
 
 
 def _as_lxml(element: Element, elements: dict[Any, Element]) -> Any:

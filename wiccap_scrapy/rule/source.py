@@ -14,7 +14,9 @@ MAX_RULE_BYTES = 2 * 1024 * 1024
 MAX_NESTING = 64
 
 _DECLARATION = re.compile(r"\A((?:\s|<!--.*?-->)*+)<\?xml\s[^>]*\?>", re.DOTALL)
-_DECLARED_ENCODING = re.compile(rb"<\?xml\s[^>]*encoding\s*=\s*[\"']([\w.-]+)")
+_DECLARED_ENCODING = re.compile(rb"(?:\s|<!--.*?-->)*+<\?xml\s[^>]*encoding\s*=\s*[\"']([\w.-]+)", re.DOTALL)
+_LINE_END = re.compile(r"\r\n?|\n")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _XML_FIXES = {
     expat.errors.XML_ERROR_INVALID_TOKEN: (
         "Write & as &amp; and < as &lt; (or put a pattern in <![CDATA[...]]>), and use straight quotes."
@@ -31,7 +33,7 @@ class Element:
     attributes: dict[str, str]
     line: int
     children: list["Element"] = field(default_factory=list)
-    pieces: list[tuple[str, bool]] = field(default_factory=list)
+    pieces: list[tuple[list[str], bool]] = field(default_factory=list)  # Runs of text, and whether each is CDATA.
     comments_before: list[str] = field(default_factory=list)
     comments_beside: list[str] = field(default_factory=list)
     comments_inside: list[str] = field(default_factory=list)
@@ -39,10 +41,9 @@ class Element:
 
     @property
     def text(self) -> str:
-        """White space is dropped outside CDATA and kept inside."""
-        if any(in_cdata for _, in_cdata in self.pieces):
-            return "".join(text if in_cdata else text.strip() for text, in_cdata in self.pieces)
-        return "".join(text for text, _ in self.pieces).strip()
+        """White space is dropped outside CDATA and kept inside. CDATA can't hold a CR, so a lone &#13; is kept."""
+        runs = (("".join(run), in_cdata) for run, in_cdata in self.pieces)
+        return "".join(run if in_cdata or not run.strip("\r") else run.strip() for run, in_cdata in runs)
 
     def all(self, *tags: str) -> list["Element"]:
         return [child for child in self.children if child.tag in tags]
@@ -58,22 +59,31 @@ def parse_source(data: bytes | str, origin: str) -> Element:
         message = f"The rule is larger than the limit of {MAX_RULE_BYTES >> 20} MB. Share parts with Like."
         raise RuleError(origin, [Problem(0, message)])
     text = data if isinstance(data, str) else decode_rule(data, origin)
+    if odd := _NOT_TEXT.search(text):
+        message = f"The character U+{ord(odd[0]):04X} is not text. Remove it, or save the file as UTF-8."
+        raise RuleError(origin, [Problem(_lines(text[: odd.start()]), message)])
     # The declaration has done its work. Blanking it lets a comment stand before it, on the same lines.
-    text = _DECLARATION.sub(lambda m: m[1] + "\n" * m[0].count("\n", len(m[1])), text.removeprefix("\ufeff"))
+    text = _DECLARATION.sub(lambda m: m[1] + "\n" * (_lines(m[0][len(m[1]) :]) - 1), text.removeprefix("\ufeff"))
     return _Builder(origin).build(text)
 
 
 def decode_rule(data: bytes, origin: str) -> str:
-    declared = _DECLARED_ENCODING.search(data)
+    declared = _DECLARED_ENCODING.match(data)
     encoding = read_bom(data)[0] or (declared[1].decode() if declared else "utf-8")
-    if declared and encoding.lower().startswith("utf-16"):
+    if declared and encoding.lower().startswith(("utf-16", "utf-32")):
         encoding = "utf-8"  # The declaration was readable as ASCII, so an editor has converted the file.
     try:
+        if declared and b"<?xml".decode(encoding) != "<?xml":
+            raise LookupError
         return data.decode(encoding)
-    except (UnicodeDecodeError, LookupError) as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    except (UnicodeError, LookupError) as error:
+        line = _lines(data[: getattr(error, "start", 0)].decode("latin-1"))
         message = f"The file is not {encoding} text. Save it as UTF-8, or declare its real encoding."
         raise RuleError(origin, [Problem(line, message)]) from None
+
+
+def _lines(text: str) -> int:
+    return len(_LINE_END.findall(text)) + 1
 
 
 class _Builder:
@@ -86,8 +96,8 @@ class _Builder:
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text
         parser.CommentHandler = self._comment
-        parser.StartCdataSectionHandler = lambda: self.open[-1].pieces.append(("", True))
-        parser.EndCdataSectionHandler = lambda: self.open[-1].pieces.append(("", False))
+        parser.StartCdataSectionHandler = lambda: self.open[-1].pieces.append(([], True))
+        parser.EndCdataSectionHandler = lambda: self.open[-1].pieces.append(([], False))
         parser.StartDoctypeDeclHandler = lambda *_: self._refuse("A rule has no DTD. Remove the <!DOCTYPE>.")
 
     def build(self, text: str) -> Element:
@@ -125,8 +135,9 @@ class _Builder:
 
     def _text(self, text: str) -> None:
         pieces = self.open[-1].pieces
-        before, in_cdata = pieces.pop() if pieces else ("", False)
-        pieces.append((before + text, in_cdata))
+        if not pieces:
+            pieces.append(([], False))
+        pieces[-1][0].append(text)
 
     def _comment(self, text: str) -> None:
         siblings = self.open[-1].children

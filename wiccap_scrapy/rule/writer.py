@@ -58,6 +58,9 @@ def short_form(steps: tuple[Step, ...]) -> dict[str, str] | None:
 
 def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[str]) -> list[str]:
     short = None if node.layout.long_form else short_form(node.steps)
+    long = node.steps if short is None else ()
+    if long and isinstance(long[0], Link) and long[0].url == "" and (short := short_form(long[:1])):
+        long = long[1:]  # The start page has no Url, so only the root can say this.
     short_next = _short_next(node.next) if node.next else None
     repeats_by_default = node.kind == "Record" and parent is not None and parent.kind == "Region"
     attributes: _Attributes = {
@@ -86,8 +89,8 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "Description": node.description,
     }
     content = list(preamble)
-    if short is None and node.steps:
-        content += _element("Mapping", {}, _steps(node.steps))
+    if long:
+        content += _element("Mapping", {}, _steps(long))
     if (paging := node.next) and not short_next:
         counting = {
             "Start": None if paging.start == 2 else paging.start,
@@ -210,5 +213,5 @@ def _present(attributes: _Attributes) -> dict[str, str]:
 
 def _text(text: str) -> str:
     if text == text.strip() and "<" not in text:
-        return escape(text)
-    return "<![CDATA[" + text.replace("]]>", "]]]]><![CDATA[>") + "]]>"
+        return escape(text, {"\r": "&#13;"})
+    return "<![CDATA[" + text.replace("]]>", "]]]]><![CDATA[>").replace("\r", "]]>&#13;<![CDATA[") + "]]>"

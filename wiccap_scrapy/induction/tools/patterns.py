@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from wiccap_scrapy.induction.tools.search import Span, check_span
-from wiccap_scrapy.locators.by_pattern import Between, Delimiter, escape_pattern
+from wiccap_scrapy.locators.by_pattern import Between, escape_pattern
+from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.rule.model import ByPattern, Pattern
 
 # The paper's test of a candidate: longer than the one, and rarer than the other.

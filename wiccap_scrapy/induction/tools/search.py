@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import TypeAlias
 
-from wiccap_scrapy.locators.by_pattern import Delimiter
+from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.rule.model import Pattern
 
 Span: TypeAlias = tuple[int, int]
