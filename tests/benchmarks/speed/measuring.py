@@ -1,0 +1,81 @@
+"""Runs commands turn about, and takes the medians of what they cost."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+BIN = Path(sys.executable).parent
+UNTHROTTLED = {"AUTOTHROTTLE_ENABLED": False, "DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def cost_of(command, folder):
+    """Of the whole process, from its start to its exit."""
+    project = "wiccap_scrapy.settings" if "wdm" in command else "spiders"
+    environment = os.environ | {"PYTHONPATH": str(HERE), "SCRAPY_SETTINGS_MODULE": project}
+    with Path(folder, "log").open("w+") as log:
+        started = time.monotonic()
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.monotonic() - started
+        log.seek(0)
+        assert status == 0, f"{command} failed:\n{log.read()[-5000:]}"
+    return Cost(
+        usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
+
+
+def medians(commands, folder, rounds):
+    costs = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            costs[name].append(cost_of(command, folder))
+    return {name: Cost(*map(median, zip(*runs, strict=True))) for name, runs in costs.items()}
+
+
+def options(flag, values):
+    return [f"{flag}{name}={value}" for name, value in values.items()]
+
+
+def rule_command(workload, url, tree, **settings):
+    arguments = options("-a", {"rule": HERE / f"{workload}.xml", "start_url": url, "out": tree})
+    return [BIN / "scrapy", "crawl", "wdm", *arguments, *options("-s", UNTHROTTLED | settings)]
+
+
+def elsewhere(function, *arguments):
+    """A child's peak memory starts from its parent's, so this process must stay small."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+class Contents(NamedTuple):
+    products: list[int]
+    digest: str
+
+
+def contents(path):
+    """Of a tree in its own order, and of a feed once it is sorted."""
+    number = lambda record: int(record["url"].rpartition("/")[2])  # noqa: E731
+    if path.suffix == ".json":
+        records = json.loads(path.read_bytes())["Shop"]["Products"]
+    else:
+        records = sorted(map(json.loads, path.read_bytes().splitlines()), key=number)
+    return Contents([*map(number, records)], hashlib.sha256(json.dumps(records, sort_keys=True).encode()).hexdigest())
+
+
+def verdict(what, figure, target):
+    print(f"{what}: {figure:.2f}, target {target} or less: {'met' if figure <= target else 'MISSED'}\n", flush=True)
+    return figure <= target
