@@ -199,7 +199,7 @@ def try_rule(xml):
     try:
         rule = parse_rule(xml)
     except RuleError as error:
-        lines = 1 + len(re.findall(r"\r|\n", xml if isinstance(xml, str) else xml.decode("latin-1")))
+        lines = 1 + len(re.findall(r"\r|\n|\\n", xml if isinstance(xml, str) else xml.decode("latin-1")))
         assert all(1 <= problem.line <= lines for problem in error.problems), f"no such line: {error}"
         return "rule refused"
     written = dump_rule(rule)

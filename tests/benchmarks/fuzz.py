@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from pattern_fuzzing import HOSTILE, try_patterns
 from rule_fuzzing import random_rule, try_rule
 
+from support import extraction
 from wiccap_scrapy import RuleError, parse_rule
 from wiccap_scrapy.locators.by_pattern import Between
 from wiccap_scrapy.rule.model import ByPattern, Pattern
@@ -65,8 +66,16 @@ def match(begin, end, unit, size):
     Between(ByPattern(Pattern(begin), Pattern(end))).spans(unit * (size // len(unit)) + "<>b", True)
 
 
+def run_on_blank_page(attributes, unit, size):
+    extraction(f'<Item Name="v" {attributes}/>', unit * size + "<>")
+
+
 def growth_faults():
-    for work in [*(partial(read, *case) for case in HOSTILE_RULES), *(partial(match, *case) for case in HOSTILE)]:
+    for work in [
+        *(partial(read, *case) for case in HOSTILE_RULES),
+        *(partial(match, *case) for case in HOSTILE),
+        *(partial(run_on_blank_page, f'{name}="a"', unit) for name in ("Css", "Label", "Json") for unit in " \n"),
+    ]:
         try:
             work(100)
             small, large = (seconds_for(partial(work, size)) for size in (25_000, 200_000))

@@ -14,7 +14,9 @@ from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Run, Scope, WholePage, Within
 
-_LITERAL_START = re.compile(r"""(?:\A|[=(,:>\n]|\breturn)\s*(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])""")
+_LITERAL_START = re.compile(
+    r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
+)
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`|//[^\n]*|/\*.*?\*/|[\[\]{}]""", re.DOTALL)
 _PARSE_CALL = re.compile(r"""JSON\.parse\(\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*\)""")
 _MAX_BROKEN_LITERALS = 50

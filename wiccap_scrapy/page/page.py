@@ -15,7 +15,7 @@ from wiccap_scrapy.page.urls import resolve
 MAX_PAGE_BYTES = 32 * 1024 * 1024
 
 _XML_START = re.compile(
-    r"\s*(<\?xml\s[^>]*>)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype\s+)?([\w:.-]+)", re.IGNORECASE | re.DOTALL
+    r"\s*+(<\?xml\s[^>]*>)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype\s+)?([\w:.-]+)", re.IGNORECASE | re.DOTALL
 )
 _FEED_ROOTS = frozenset({"rss", "feed", "rdf:rdf", "urlset", "sitemapindex"})
 _BINARY_TYPE = re.compile(r"(image|audio|video|font)/|application/(pdf|zip)\b")
