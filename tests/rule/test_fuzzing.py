@@ -26,6 +26,7 @@ def test_a_random_rule_is_refused_at_a_line_or_else_round_trips_and_runs():
         (b'<Wiccap>\r\r<Item Name="\xe9"/></Wiccap>', 3, "as UTF-8"),
         ('<?xml\rversion="1.0"?>\r<Wiccap Nme="a"/>', 3, "Did you mean Name?"),
         ('<Wiccap Url="~nobody-by-this-name/site"/>', 1, "nor a usable path"),
+        ('<Wiccap>\n<Param Name=" "/></Wiccap>', 2, "Name is blank"),
         ('<Wiccap Url="file://["/>', 1, "nor a usable path"),
         (f'<Wiccap Url="{"a" * 5000}"/>', 1, "nor a usable path"),
         ('<Wiccap>\n<Section Url=" "/></Wiccap>', 2, "Url is blank"),

@@ -40,7 +40,7 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
         problems.error(extra.layout.line, "A rule has one Login. Remove the others.")
     return Rule(
         root=_node(root, None, problems),
-        params=tuple(_param(param) for param in root.all("Param")),
+        params=tuple(_param(param, problems) for param in root.all("Param")),
         hosts=tuple(root.attributes.get("Hosts", "").replace(",", " ").split()),
         login=logins[0] if logins else None,
         path=path,
@@ -52,7 +52,7 @@ def _node(element: Element, parent: Element | None, problems: Problems) -> Node:
     get = element.attributes.get
     name = get("Name", get("Type", "" if element.tag == "Item" else element.tag)).strip()
     in_region = element.tag == "Record" and parent is not None and parent.tag == "Region"
-    return Node(
+    node = Node(
         kind=cast(Kind, element.tag),
         name=name,
         steps=read_steps(element, problems),
@@ -79,10 +79,19 @@ def _node(element: Element, parent: Element | None, problems: Problems) -> Node:
         default=get("Default"),
         layout=_layout(element),
     )
+    if node.takes_first_match and get("Repetitive") is None:
+        problems.warn(
+            node.layout.line,
+            f"{name} gives only its first match. For a list, put it in a <Region>. "
+            'If one is all you want, add Repetitive="False".',
+        )
+    return node
 
 
-def _param(element: Element) -> Param:
+def _param(element: Element, problems: Problems) -> Param:
     get = element.attributes.get
+    if get("Name", "").isspace():
+        problems.error(element.line, "This Param's Name is blank. Give it one.")
     return Param(get("Name", "").strip(), get("Default"), get("Description"), _layout(element))
 
 
