@@ -23,4 +23,6 @@ def find_rule(name: str | Path, folders: Iterable[str | Path] = ()) -> Path:
                     return path
     known = {path.name for folder in searched for path in folder.glob("*.xml")}
     message = f"No such rule here, in WDM_RULES_DIRS or among the bundled rules. {suggest(str(name), known)}"
+    if str(name).startswith(("http://", "https://")):
+        message = "This is a URL, and a rule is a file. To write a rule for the site: wiccap discover URL -o RULE"
     raise RuleError(str(name), [Problem(0, message)])

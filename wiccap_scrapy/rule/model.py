@@ -153,6 +153,11 @@ class Node:
     default: str | None = None
     layout: Layout = field(default=Layout(), compare=False)
 
+    @property
+    def takes_first_match(self) -> bool:
+        """A single Record with a locator, which is easily taken for a list."""
+        return self.kind == "Record" and not self.repetitive and any(not isinstance(s, Link) for s in self.steps)
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.children:

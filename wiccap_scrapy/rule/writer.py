@@ -74,7 +74,7 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "Next": short_next,
         "MaxPages": node.max_pages,
         "NoResults": node.no_results,
-        "Repetitive": None if node.repetitive == repeats_by_default else str(node.repetitive),
+        "Repetitive": str(node.repetitive) if node.repetitive != repeats_by_default or node.takes_first_match else None,
         "Siblings": node.siblings,
         "Key": ", ".join(node.key) or None,
         "NumOfItem": node.num_of_item,
