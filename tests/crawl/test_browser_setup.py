@@ -19,7 +19,7 @@ def without_extra(tmp_path):
 def test_what_is_missing_is_named_before_any_fetch(serve, crawl, tmp_path, without_extra):
     site = serve({})
     for arguments, env, advice in [
-        ((), without_extra, "wiccap-scrapy[browser]"),
+        ((), without_extra, "pip install '.[browser]'"),
         ((), {"PATH": str(tmp_path)}, "apt install chromium"),
         (("-s", "WDM_CHROMIUM=nowhere"), {}, "WDM_CHROMIUM=nowhere is not a program"),
     ]:

@@ -179,7 +179,7 @@ def test_other_pages_tell_the_field_from_the_menu_entry_that_equals_it():
         "v", [Sample(surface(page(1, "Acme")), ("Acme",))], [surface(page(2, "Zed")), surface(page(3, "Orb"))]
     )
     assert ranked[0].found == (("Zed",), ("Orb",))
-    assert "2 of 2 others" in ranked[0].reason
+    assert "2 of 2 tried" in ranked[0].reason
     assert [each.score for each in ranked] == sorted((each.score for each in ranked), reverse=True)
 
 

@@ -30,7 +30,7 @@ def main() -> None:
         from importlib.metadata import version
 
         print(version("wiccap-scrapy"))
-    elif name in ("-h", "--help", ""):
+    elif name in ("-h", "--help", "help", ""):
         listed = "".join(f"\n  {command:<10}{purpose}" for command, purpose in _COMMANDS.items())
         usage = f"Usage: wiccap COMMAND [--help] ...\n\nTurn a website into structured data.\n\nCommands:{listed}"
         print(usage, file=sys.stdout if name else sys.stderr)

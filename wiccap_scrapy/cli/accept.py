@@ -14,11 +14,13 @@ app = new_app()
 
 @app.command()
 def accept(
-    rule: Annotated[str, typer.Argument(help="The rule whose last run failed a drift check.")],
+    rule: Annotated[str, typer.Argument(metavar="RULE", help="The rule whose last run failed a drift check.")],
     argument: Annotated[
         list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of that run.")
     ] = [],
-    setting: Annotated[list[str], typer.Option("-s", metavar="NAME=VALUE", help="That run's WDM_STATE_DIR.")] = [],
+    setting: Annotated[
+        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="That run's WDM_STATE_DIR.")
+    ] = [],
 ) -> None:
     """Take what the last run found as normal, although it drifted. Nothing is fetched."""
     parsed = named_rule(rule)

@@ -13,7 +13,7 @@ app = new_app()
 
 
 @app.command()
-def check(rules: Annotated[list[str], typer.Argument(metavar="RULE...")]) -> None:
+def check(rules: Annotated[list[str], typer.Argument(metavar="RULE", help="Paths or names of rules.")]) -> None:
     """Validate rules, and draw their logical trees. Exits 2 if any has an error."""
     exit_code = 0
     for name in rules:

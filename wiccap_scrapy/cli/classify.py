@@ -16,7 +16,7 @@ app = new_app()
 
 @app.command()
 def classify(
-    given: Annotated[list[str], typer.Argument(metavar="PAGE...", help="Saved pages, or URLs.")],
+    given: Annotated[list[str], typer.Argument(metavar="PAGE", help="Saved pages, or URLs.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of lists of the given pages.")] = False,
     setting: Annotated[
         list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")

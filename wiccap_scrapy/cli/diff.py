@@ -21,11 +21,13 @@ app = new_app()
 
 @app.command()
 def diff(
-    old: Annotated[Path, typer.Argument(metavar="OLD")],
-    new: Annotated[Path, typer.Argument(metavar="NEW")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier tree.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later tree.")],
     rule: Annotated[str, typer.Option("--rule", metavar="RULE", help="The rule that gave the trees.")],
-    select: Annotated[str | None, typer.Option(help="The select that NEW was crawled with.")] = None,
-    where: Annotated[str | None, typer.Option(help="The query that NEW was crawled with.")] = None,
+    select: Annotated[
+        str | None, typer.Option(metavar="BRANCHES", help="The select that NEW was crawled with.")
+    ] = None,
+    where: Annotated[str | None, typer.Option(metavar="QUERY", help="The query that NEW was crawled with.")] = None,
 ) -> None:
     """Print the Records added, changed and removed between two trees (JSON or XML), one JSON object a line."""
     whole = compile_rule(named_rule(rule))

@@ -1,6 +1,5 @@
 """`wiccap extract`: applies a rule to saved pages."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +11,7 @@ from wiccap_scrapy.cli.common import named_rule, new_app, read_page, refuse, run
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.explain import Explanation
-from wiccap_scrapy.output.spool import encode_json
+from wiccap_scrapy.output.writers import json_line
 from wiccap_scrapy.page.page import Page, PageError
 
 app = new_app()
@@ -20,9 +19,12 @@ app = new_app()
 
 @app.command()
 def extract(
-    rule: str,
-    pages: Annotated[list[Path], typer.Argument(metavar="PAGE...")],
-    url: Annotated[str | None, typer.Option(help="Where the pages were saved from. Default: the rule's Url.")] = None,
+    rule: Annotated[str, typer.Argument(metavar="RULE", help="A rule's path or name.")],
+    pages: Annotated[list[Path], typer.Argument(metavar="PAGE", help="Saved pages, each taken as the start page.")],
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="Where the pages were saved from. Default: the rule's Url."),
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each node searched and found.")] = False,
     argument: Annotated[list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, or select.")] = [],
 ) -> None:
@@ -45,7 +47,7 @@ def extract(
             page = NoPage(str(error))
         explanation = Explanation(plan)
         result = extract_page(plan, page, explanation.observe if explain else None)
-        sys.stdout.buffer.write(_one_line(json.dumps(result.tree, ensure_ascii=False)))
+        sys.stdout.buffer.write(json_line(result.tree))
         sys.stdout.buffer.flush()
         if explain:
             say(f"{path}\n{explanation}")
@@ -54,10 +56,3 @@ def extract(
                 say(f"{path}: {label}: {message}")
         exit_code |= not result.ok
     raise typer.Exit(exit_code)
-
-
-def _one_line(text: str) -> bytes:
-    # Some readers of lines also split at these, which JSON leaves unescaped.
-    return (
-        encode_json(text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})) + b"\n"
-    )

@@ -24,7 +24,7 @@ app = new_app()
 @app.command()
 def infer(
     page: Annotated[
-        list[str], typer.Argument(metavar="PAGE...", help="Saved pages or URLs: three to six, or one with a list.")
+        list[str], typer.Argument(metavar="PAGE", help="Saved pages or URLs: three to six, or one with a list.")
     ],
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")

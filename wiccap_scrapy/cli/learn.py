@@ -21,7 +21,7 @@ app = new_app()
 @app.command()
 def learn(
     page: Annotated[str | None, typer.Argument(metavar="PAGE", help="A saved page, or a URL.")] = None,
-    values: Annotated[list[str] | None, typer.Argument(metavar="NAME=VALUE...", help="As the page shows them.")] = None,
+    values: Annotated[list[str] | None, typer.Argument(metavar="NAME=VALUE", help="As the page shows them.")] = None,
     file: Annotated[
         Path | None, typer.Option("--examples", metavar="FILE", help="A JSON list of pages and their examples.")
     ] = None,

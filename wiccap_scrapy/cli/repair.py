@@ -32,16 +32,17 @@ class _ManyPages(typer.core.TyperCommand):
 
 @app.command(cls=_ManyPages)
 def repair(
-    rule: str,
+    rule: Annotated[str, typer.Argument(metavar="RULE", help="The rule that no longer fits its site.")],
     old: Annotated[list[str], typer.Option(metavar="PAGE...", help="Saved pages on which the rule worked.")] = [],
     new: Annotated[list[str], typer.Option(metavar="PAGE...", help="The same pages now, in the same order.")] = [],
     output: Annotated[
-        Path | None, typer.Option("-o", help="Where to write the proposed rule. Default: print it.")
+        Path | None,
+        typer.Option("-o", "--output", metavar="RULE", help="Where to write the proposed rule. Default: print it."),
     ] = None,
     argument: Annotated[
         list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of the run.")
     ] = [],
-    setting: Annotated[list[str], typer.Option("-s", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+    setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
 ) -> None:
     """Find each broken node again. With no pages given, those kept by the last good run are fetched afresh."""
     original = named_rule(rule)

@@ -13,16 +13,19 @@ app = new_app()
 
 @app.command()
 def run(
-    rule: Annotated[str, typer.Argument(help="A rule's path, or the name of a bundled rule.")],
+    rule: Annotated[str, typer.Argument(metavar="RULE", help="A rule's path, or the name of a bundled rule.")],
     argument: Annotated[
-        list[str], typer.Option("-a", metavar="NAME=VALUE", help="out, start_url, select or a Param.")
+        list[str],
+        typer.Option("-a", metavar="NAME=VALUE", help="out, start_url, select, where, changes, run or a Param."),
     ] = [],
     setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
     append: Annotated[list[str], typer.Option("-o", "--output", metavar="FILE", help="Append items to a feed.")] = [],
     overwrite: Annotated[
         list[str], typer.Option("-O", "--overwrite-output", metavar="FILE", help="Write items to a feed.")
     ] = [],
-    level: Annotated[str | None, typer.Option("-L", "--loglevel", help="DEBUG, INFO, WARNING or ERROR.")] = None,
+    level: Annotated[
+        str | None, typer.Option("-L", "--loglevel", metavar="LEVEL", help="DEBUG, INFO, WARNING or ERROR.")
+    ] = None,
 ) -> None:
     """Crawl a site with a rule. Exits 0 if complete, 1 if not, and 2 for a bad rule or bad usage."""
     from scrapy.cmdline import execute

@@ -33,7 +33,7 @@ def schedule(
     try:
         from wiccap_scrapy.schedule.clock import keep_time
     except ModuleNotFoundError:
-        refuse("Schedules need APScheduler. Run: pip install 'wiccap-scrapy[schedule]'")
+        refuse("Schedules need the schedule extra. In the wiccap-scrapy clone, run: pip install '.[schedule]'")
     from wiccap_scrapy.schedule.file import BadSchedule, read_schedule
     from wiccap_scrapy.schedule.runner import Runner, logger
 

@@ -19,7 +19,7 @@ app = new_app()
 
 @app.command()
 def test(
-    rules: Annotated[list[str], typer.Argument(metavar="RULE...")],
+    rules: Annotated[list[str], typer.Argument(metavar="RULE", help="Paths or names of rules.")],
     records: Annotated[bool, typer.Option("--record", help="Crawl the site, and keep its pages and the tree.")] = False,
     accept: Annotated[bool, typer.Option("--accept", help="Expect what the rule now gives on these pages.")] = False,
     max_pages: Annotated[

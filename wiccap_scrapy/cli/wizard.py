@@ -16,7 +16,7 @@ app = new_app()
 @app.command()
 def wizard(
     target: Annotated[
-        str | None, typer.Argument(metavar="[RULE or URL]", help="A rule to edit, or a URL or saved page to start at.")
+        str | None, typer.Argument(metavar="RULE|URL", help="A rule to edit, or a URL or saved page to start at.")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the wizard's address.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 0,
@@ -24,7 +24,7 @@ def wizard(
 ) -> None:
     """Build a rule by pointing and clicking. Files are read and written only under the working folder."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        refuse("The wizard needs the wizard extra. Run: pip install 'wiccap-scrapy[wizard]'")
+        refuse("The wizard needs the wizard extra. In the wiccap-scrapy clone, run: pip install '.[wizard]'")
     from wiccap_scrapy.crawl.supervised import guarded, with_component
     from wiccap_scrapy.editing.tree import EditError
     from wiccap_scrapy.wizard.server import serve

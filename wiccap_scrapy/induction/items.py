@@ -174,7 +174,7 @@ class _Ranking:
             )
             if not is_labelled and all(compact(value) in self.known for values in found for value in values):
                 score -= 1.2  # The same everywhere, as a menu entry would be.
-            reason += f"; has a value in {sum(map(bool, found))} of {len(found)} others"
+            reason += f"; has a value in {sum(map(bool, found))} of {len(found)} tried"
         return Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
 
     def _worth_of(self, index: int, value: str, context: Context | None, is_labelled: bool) -> float:

@@ -31,7 +31,7 @@ def browser_options(plan: Plan, settings: BaseSettings) -> BrowserOptions | None
         raise ValueError(f"{plan.rule.origin} renders its start page. {NO_SAVED_SITE}")
     needs = f"{plan.rule.origin} renders pages, which needs"
     if not find_spec("scrapy_playwright"):
-        raise ValueError(f"{needs} the browser extra. Run: pip install 'wiccap-scrapy[browser]'")
+        raise ValueError(f"{needs} the browser extra. In the wiccap-scrapy clone, run: pip install '.[browser]'")
     if settings["TWISTED_REACTOR"] != _REACTOR or not settings.getbool("TWISTED_REACTOR_ENABLED"):
         raise ValueError(f"{needs} Scrapy's default reactor. Unset TWISTED_REACTOR and TWISTED_REACTOR_ENABLED.")
     named = settings["WDM_CHROMIUM"]

@@ -21,7 +21,9 @@ def new_run(job: Job, settings: BaseSettings) -> Run:
     if settings.get("JOBDIR"):
         raise BadUsage("A shared run is kept in Redis, and resumes from there. Leave JOBDIR out, or pass -s JOBDIR=.")
     if not (find_spec("scrapy_redis") and find_spec("redis")):
-        raise BadUsage("A shared run needs scrapy-redis. Install it with: pip install 'wiccap-scrapy[cluster]'")
+        raise BadUsage(
+            "A shared run needs the cluster extra. In the wiccap-scrapy clone, run: pip install '.[cluster]'"
+        )
     from wiccap_scrapy.crawl.cluster.shared_run import SharedRun
 
     return SharedRun(job, settings)
