@@ -9,6 +9,7 @@ export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 demo: $(VENV)/.installed
 	$(BIN)/scrapy crawl wdm -a rule=bbc.xml
 	@head -n 12 output/bbc.json
+	@printf '...\n\nThe command is $(BIN)/wiccap. To write a rule of your own, see docs/tutorial.md.\n'
 
 test: system-packages lint
 	$(BIN)/python -m compileall -q wiccap_scrapy

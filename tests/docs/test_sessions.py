@@ -1,0 +1,51 @@
+"""Follows the README and the tutorial as a reader would: saves the files, types the commands, compares the output."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+
+from manual import blocks, named_file
+
+from support import BIN, REPOSITORY, folder_pages
+
+SERVER = "http://127.0.0.1:8000"
+
+
+def shows(expected, output):
+    """`...` stands for any text, and a duration for any other."""
+    expected, output = (re.sub(r"in [\d.]+ s\.", "in N s.", text.strip()) for text in (expected, output))
+    return re.fullmatch(".*".join(map(re.escape, expected.split("..."))), output, re.DOTALL)
+
+
+def follow(page, folder, server=SERVER):
+    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    typed = 0
+    for language, text in blocks(REPOSITORY / page):
+        text = text.replace(SERVER, server)
+        if name := named_file(text):
+            (folder / name).write_text(text, encoding="utf-8")
+        for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text * (language == "console"), re.MULTILINE):
+            done = subprocess.run(
+                ["sh", "-c", f"exec 2>&1; {line}"], cwd=folder, env=environment, capture_output=True, timeout=120
+            )
+            output = done.stdout.decode()
+            assert done.returncode == 0 and shows(expected, output), f"$ {line}\n{output}"
+            typed += 1
+    assert typed
+
+
+def test_readme(tmp_path):
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
+    follow("README.md", tmp_path)
+
+
+def test_tutorial(tmp_path, serve):
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "site")
+    follow("docs/tutorial.md", tmp_path, serve(folder_pages(tmp_path / "site")).url)
+
+
+def test_python_session():
+    results = doctest.testfile(str(REPOSITORY / "docs/commands.md"), module_relative=False, encoding="utf-8")
+    assert results.attempted and not results.failed
