@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +51,15 @@ def extract(
     rule: Rule, page: str | bytes, *, url: str | None = None, params: Mapping[str, str] | None = None
 ) -> Extraction:
     """Takes `page` as the start page. Nothing is fetched, so what lies behind a link is None."""
-    plan = compile_rule(rule, params)
+    plan = _plan(id(rule), rule, tuple((params or {}).items()))
     url = url or plan.start.url
     return extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
+
+
+@lru_cache(maxsize=32)
+def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Plan:
+    """Compiling costs more than a page does. Equal rules may still differ in their files and lines."""
+    return compile_rule(rule, dict(params))
 
 
 def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = None) -> Extraction:
@@ -63,7 +69,5 @@ def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = No
     outcome = step(plan, first, page, observer=observer)
     rows = outcome.rows + [row for task in outcome.tasks for row in step(plan, task, NoPage()).rows]
     assembler = Assembler(plan)
-    for item in chain(assembler.feed(sorted(rows, key=lambda row: row.address)), assembler.close_before(None)):
-        assembler.place(item["_path"], item)
-    tally = assembler.tally
-    return Extraction(assembler.tree(), (*tally.errors(), *tally.failed_checks()), tuple(tally.warnings()))
+    tree, tally = assembler.build(rows), assembler.tally
+    return Extraction(tree, (*tally.errors(), *tally.failed_checks()), tuple(tally.warnings()))

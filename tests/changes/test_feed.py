@@ -190,7 +190,7 @@ def test_conditional_requests_never_give_a_stale_page(shop):
     shop.write_rule(DETAILS)
     shop.pages |= {"/": tagged(goods(Mug=4, Jug=6, Cup=1, Pot=2)), "*": tagged("<p>some")}
     shop.pages["/Mug"] = validated("<p>few", "Last-Modified", "If-Modified-Since", dates["Mug"])
-    cache = ("-s", "HTTPCACHE_ENABLED=True", "-s", "HTTPCACHE_POLICY=wiccap_scrapy.crawl.cache.RevalidatingPolicy")
+    cache = ("-s", "HTTPCACHE_ENABLED=True", "-s", "HTTPCACHE_POLICY=wiccap_scrapy.RevalidatingPolicy")
     run = lambda: shop.run(*cache, "-a", "out=out.json", "-s", "WDM_MAX_ERRORS=2")  # noqa: E731
     tree = lambda: json.loads((shop.folder / "out.json").read_text())["Shop"]["Goods"]  # noqa: E731
     assert len(run()) == 4

@@ -3,6 +3,7 @@
 import gc
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from wiccap_scrapy.rule.errors import RuleError, suggest
 
@@ -39,6 +40,8 @@ def main() -> None:
         print(f"wiccap has no command {name}. {suggest(name, _COMMANDS)}", file=sys.stderr)
         sys.exit(2)
     else:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
         gc.set_threshold(20_000)  # Pages make many small objects and few cycles.
         try:
             import_module(f"{__name__}.{name}").app(arguments, prog_name=f"wiccap {name}")

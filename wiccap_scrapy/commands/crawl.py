@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import sys
 
 from scrapy.commands import crawl
@@ -23,6 +24,9 @@ class Command(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         if self.settings is not None and args == [WdmSpider.name]:
+            # Pages make many small objects and few cycles, and the modules loaded so far will never be garbage.
+            gc.set_threshold(20_000)
+            gc.freeze()
             # Scrapy logs its banner before it asks the spider for settings.
             self.settings.set("LOG_LEVEL", LOG_LEVEL, priority="addon")
             if mistakes := "\n".join(setting_mistakes(self.settings)):

@@ -53,6 +53,6 @@ def cache_warnings(settings: BaseSettings) -> list[str]:
         DummyPolicy,
         RFC2616Policy,
     ):
-        fix = f"Set HTTPCACHE_POLICY={__name__}.{RevalidatingPolicy.__name__}."
+        fix = "Set HTTPCACHE_POLICY=wiccap_scrapy.RevalidatingPolicy."
         return [f"The HTTP cache may give old pages without asking the site, and so hide changes. {fix}"]
     return []

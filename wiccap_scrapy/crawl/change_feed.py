@@ -31,7 +31,7 @@ class RunName(NamedTuple):
     def of(cls, journal: Any) -> "RunName":
         if isinstance(journal, Journal):
             return cls(digest(journal.about), journal.is_resumed)
-        return cls(journal._run_id, True)  # Not -a run=NAME, which is free again once a run has expired.
+        return cls(journal.run_id, True)  # Not -a run=NAME, which is free again once a run has expired.
 
 
 @dataclass

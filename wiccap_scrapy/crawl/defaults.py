@@ -9,7 +9,8 @@ from wiccap_scrapy.page.page import MAX_PAGE_BYTES
 LOG_LEVEL = "WARNING"
 ADDON = SETTINGS_PRIORITIES["addon"]
 
-_DEFAULTS = {
+_HERE = "wiccap_scrapy.crawl"
+DEFAULTS = {
     "ROBOTSTXT_OBEY": True,
     "AUTOTHROTTLE_ENABLED": True,
     "AUTOTHROTTLE_START_DELAY": 0.25,
@@ -22,10 +23,16 @@ _DEFAULTS = {
     "DOWNLOAD_TIMEOUT": 60,
     "FEED_EXPORT_ENCODING": "utf-8",
     "CONCURRENT_ITEMS": 1,
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",  # Too few wait there to choose among hosts.
     "LOG_LEVEL": LOG_LEVEL,
+    "LOG_FORMATTER": f"{_HERE}.log_formatter.LogFormatter",
     "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # The failure is reported with its node.
 }
-_HERE = "wiccap_scrapy.crawl"
+# Scrapy imports an extension before it looks at its switch, and these two bring a web and a telnet server along.
+_SWITCHES = {
+    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
+    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
+}
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.guard.Guard": 60,
@@ -48,10 +55,13 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
 
 def apply_defaults(settings: BaseSettings) -> None:
     settings.setdict(
-        {**_DEFAULTS, "USER_AGENT": f"wiccap-scrapy/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
+        {**DEFAULTS, "USER_AGENT": f"wiccap-scrapy/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
     )
     for name, components in _COMPONENTS.items():
         _add(settings, name, components)
+    for extension, switch in _SWITCHES.items():
+        if not settings.getbool(switch):
+            settings["EXTENSIONS_BASE"].pop(extension, None)
 
 
 def enable_rendering(settings: BaseSettings) -> None:

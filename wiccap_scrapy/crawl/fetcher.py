@@ -25,6 +25,7 @@ from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider
+from wiccap_scrapy.crawl.waking import carry_on, discard_wake_call, wake
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
@@ -42,7 +43,7 @@ class Fetcher:
         self._lock = Lock()
         self._send: Callable[[list[Order]], object] | None = None
         self._waiting: set[Future[Page | NoPage]] = set()
-        self._ending = NoPage()
+        self.ending = NoPage()
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         """Fetches them side by side, and blocks until it has an answer for each, in their order."""
@@ -65,13 +66,13 @@ class Fetcher:
 
     def _close(self, ending: NoPage) -> None:
         with self._lock:
-            self._send, self._ending = None, ending
+            self._send, self.ending = None, ending
             self._turn_down([answer for answer in self._waiting if not answer.done()])
 
     def _turn_down(self, answers: list[Future[Page | NoPage]]) -> None:
         for answer in answers:
-            if self._ending.reason:
-                answer.set_result(self._ending)
+            if self.ending.reason:
+                answer.set_result(self.ending)
             else:
                 answer.set_exception(KeyboardInterrupt())
 
@@ -150,7 +151,7 @@ class _FetchSpider(WdmSpider):
             enable_rendering(crawler.settings)
         spider._run = FetchRun(spider.job, crawler.settings)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
-        crawler.signals.connect(spider._discard_wake_call, signals.request_scheduled)
+        crawler.signals.connect(discard_wake_call, signals.request_scheduled)
         crawler.signals.connect(spider._on_error, signals.spider_error)
         return spider
 
@@ -165,7 +166,7 @@ class _FetchSpider(WdmSpider):
 
         self.fetcher.crawler, self.fetcher._loop = self.crawler, loop
         self.fetcher._send = lambda orders: soon(self._accept, orders)
-        self.result.add_done_callback(lambda result: soon(self._wake, result))
+        self.result.add_done_callback(lambda _: soon(wake, self))
         self.worker.start()
         async for request in super().start():
             yield request
@@ -176,7 +177,7 @@ class _FetchSpider(WdmSpider):
     def _accept(self, orders: list[Order]) -> None:
         if self.close_reason is None:
             self._run.accept(orders)
-            self._carry_on()
+            carry_on(self)
 
     def _on_error(self, failure: Failure) -> None:
         """The answer that was being handled is lost, and the worker must not wait for it for ever."""

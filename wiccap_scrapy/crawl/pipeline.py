@@ -52,7 +52,7 @@ class TreePipeline:
         if not (self.run.job.outputs or self.run.job.changes):
             return item
         path = _path.get()
-        if path is None or not is_item(item):
+        if path is None or not (isinstance(item, dict) or is_item(item)):
             raise ValueError(
                 "The item has no place in the tree. Middlewares must keep _path; pipelines must return the item."
             )

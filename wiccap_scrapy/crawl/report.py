@@ -108,7 +108,7 @@ class Report:
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
-        write_result(self.crawler, exit_code, groups, self.written)
+        write_result(self.crawler, exit_code, groups, self.written, run.job.secrets.mask)
 
     def _deliver_changes(self) -> Delivery:
         """Comes last, when nothing else can fail the run."""

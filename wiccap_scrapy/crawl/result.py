@@ -5,10 +5,10 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -21,13 +21,17 @@ _GROUPS = {"failures": "failed", "errors": "error", "warnings": "warning"}
 _REMARK = re.compile(r" \((?:for .*|.* is unchanged)\)$")
 
 
-def write_result(crawler: "Crawler", exit_code: int, groups: Mapping[str, Sequence[str]], written: list[str]) -> None:
+def write_result(
+    crawler: "Crawler",
+    exit_code: int,
+    groups: Mapping[str, Sequence[str]],
+    written: list[str],
+    mask: Callable[[str], str],
+) -> None:
     """Writes WDM_RESULT_FILE. Under Scrapyd, whose API shows no exit code, the result goes to the job's log."""
-    spider: Any = crawler.spider
-    file, scrapyd_job = crawler.settings.get("WDM_RESULT_FILE"), getattr(spider, "_job", None)
+    file, scrapyd_job = crawler.settings.get("WDM_RESULT_FILE"), getattr(crawler.spider, "_job", None)
     if not (file or scrapyd_job):
         return
-    mask = spider._run.job.secrets.mask
     stats = {name[4:]: value for name, value in crawler.stats.get_stats().items() if name.startswith("wdm/")}
     result = {
         "version": RESULT_VERSION,

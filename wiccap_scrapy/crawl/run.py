@@ -102,8 +102,10 @@ class Run:
         return {task.address.hex() if task.slots else _LOGIN: task for task in tasks}
 
     def _take(self, held: int) -> list[Task]:
-        room = min(self._max_outstanding - held, self.tasks_left)
-        taken = self.journal.take(room) if self.journal.pending > held else []
+        room = self._max_outstanding - held
+        # Several at a time cost less than one for each response, and the downloader still has a queue.
+        is_due = 4 * room >= self._max_outstanding and self.journal.pending > held
+        taken = self.journal.take(min(room, self.tasks_left)) if is_due else []
         self.tasks_left -= len(taken)
         return taken
 

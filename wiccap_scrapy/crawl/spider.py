@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider, IgnoreRequest
+from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
@@ -16,6 +16,7 @@ from wiccap_scrapy.crawl.cluster.choice import new_run
 from wiccap_scrapy.crawl.defaults import apply_defaults, enable_rendering
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import Run, key_of
+from wiccap_scrapy.crawl.waking import carry_on, discard_wake_call
 from wiccap_scrapy.rule.model import Rule
 
 _READ_BY_SCRAPY = frozenset(
@@ -25,7 +26,6 @@ _READ_BY_SCRAPY = frozenset(
 )
 _PACKED = "_wdm_arguments"
 _SCRAPY_PARAMETERS = ("self", "cls", "crawler", "crawler_or_spidercls")
-_WAKE = "wdm_wake"
 
 
 class WdmSpider(Spider):
@@ -65,7 +65,7 @@ class WdmSpider(Spider):
         spider = super().from_crawler(crawler, *args, **own)
         spider._run = new_run(job, crawler.settings)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
-        crawler.signals.connect(spider._discard_wake_call, signals.request_scheduled)
+        crawler.signals.connect(discard_wake_call, signals.request_scheduled)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -87,7 +87,7 @@ class WdmSpider(Spider):
             return  # The stop may have caused it, and a resumed run will ask again.
         request: Request = failure.request  # type: ignore[attr-defined]
         self._run.receive(key_of(request), self._run.translator.failure(failure))
-        self._carry_on()
+        carry_on(self)
 
     def _on_idle(self) -> None:
         run = self._run
@@ -96,25 +96,10 @@ class WdmSpider(Spider):
         progress = (run.journal.pending, run.pages, run.errors, run.items)
         is_stuck, self._idle_since = progress == self._idle_since, progress
         if (run.journal.pending or run.has_items_waiting()) and not is_stuck:
-            self._carry_on()
+            carry_on(self)
             raise DontCloseSpider
         if run.waits_for_others:
             raise DontCloseSpider
-
-    def _carry_on(self) -> None:
-        """Only a callback's output passes through the spider middlewares, so one is called with no page."""
-        request = Request("data:,", callback=self.parse, meta={"depth": 0})
-        engine = self.crawler.engine
-        engine.scraper.enqueue_scrape(Response(request.url, request=request), request).addBoth(self._wake)
-
-    def _wake(self, _result: object) -> None:
-        """Offered a request, the engine looks for work at once, and not at its next heartbeat in 5 s."""
-        if self.crawler.engine.spider:
-            self.crawler.engine.crawl(Request("data:,", meta={_WAKE: True}, dont_filter=True))
-
-    def _discard_wake_call(self, request: Request) -> None:
-        if _WAKE in request.meta:
-            raise IgnoreRequest
 
     def _requests(self) -> Iterator[Request]:
         for request in self._run.requests():

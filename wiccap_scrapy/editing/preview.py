@@ -1,7 +1,6 @@
 """What a trial gave, as a table and as a tree."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from wiccap_scrapy.editing.tree import Place
@@ -20,9 +19,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
     plan = trial.plan
     rows = trial.rows + [row for task in trial.unfetched for row in step(plan, task, NoPage()).rows]
     assembler = Assembler(plan)
-    for item in chain(assembler.feed(sorted(rows, key=lambda row: row.address)), assembler.close_before(None)):
-        assembler.place(item["_path"], item)
-    tree = assembler.tree()
+    tree = assembler.build(rows)
     table = _table_for(trial.nodes.get(place, plan.root))
     columns = list(_columns(table))
     records = _values(tree[plan.root.name], plan.root, table)

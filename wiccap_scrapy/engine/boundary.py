@@ -2,10 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 
 def host_of(url: str) -> str | None:
+    return _host_of("/".join(url.split("/", 3)[:3]))  # A crawl has many URLs and few hosts.
+
+
+@lru_cache(maxsize=256)
+def _host_of(url: str) -> str | None:
     with suppress(ValueError):
         return (urlsplit(url).hostname or "").rstrip(".").encode("idna").decode() or None
     return None
@@ -26,6 +32,6 @@ class Boundary:
         host = host_of(url)
         if host is None:
             return "The link has no valid host."
-        if any(host == allowed or host.endswith(f".{allowed}") for allowed in self.hosts):
+        if host in self.hosts or any(host.endswith(f".{allowed}") for allowed in self.hosts):
             return None
         return f"{host} is not an allowed host. To follow links to it, add it to Hosts on <Wiccap>."

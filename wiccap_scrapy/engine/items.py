@@ -31,12 +31,14 @@ class ItemProcessor:
         self.keeps_empty = bool(node.steps) and isinstance(node.steps[-1], ByLabel)
 
     def __call__(self, scopes: Iterable[Scope]) -> list[Any]:
+        return [value for scope in scopes for value in self.values_in(scope)]
+
+    def values_in(self, scope: Scope) -> list[Any]:
         values = []
-        for scope in scopes:
-            for match in self.finder.find(scope, self.multiple) if self.finder else (scope,):
-                value = self.read(match)
-                if value is not None or self.keeps_empty:
-                    values.append(value)
+        for match in self.finder.find(scope, self.multiple) if self.finder else (scope,):
+            value = self.read(match)
+            if value is not None or self.keeps_empty:
+                values.append(value)
         return values
 
     def read(self, match: Scope) -> Any:

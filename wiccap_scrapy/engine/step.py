@@ -1,6 +1,6 @@
 """Does all that one page allows, and turns each link that it meets into a task."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any
@@ -64,8 +64,8 @@ class _Walk:
         self.rows: list[Row] = []
         self.wanted: list[tuple[Fetch, Slot]] = []
         self.visits: list[str] = []
-        self.matches: Counter[int] = Counter()
-        self.misses: Counter[int] = Counter()
+        self.matches: dict[int, int] = defaultdict(int)  # A Counter takes twice as long to count.
+        self.misses: dict[int, int] = defaultdict(int)
         self.finds = 0
         self.records = 0
         self.stopped: dict[int, PageError] = {}
@@ -145,11 +145,11 @@ class _Walk:
         self.rows += trial.rows
         self.wanted += trial.wanted
         self.visits += trial.visits
-        self.matches += trial.matches
+        _add_counts(self.matches, trial.matches)
         self.finds += trial.finds
         self.records += trial.records
         if with_misses:
-            self.misses += trial.misses
+            _add_counts(self.misses, trial.misses)
 
     def _find(self, node: NodePlan, finder: Finder | None, scope: Scope) -> Sequence[Scope]:
         found: Sequence[Scope] = [scope]
@@ -197,8 +197,12 @@ class _Walk:
     def _read(self, item: NodePlan, scope: Scope, address: bytes) -> Any:
         assert item.processor
         try:
-            values = self._guarded(item, item.processor, (scope,))
+            if item.id in self.stopped:  # As `_guarded` does, without a further call for each value.
+                raise self.stopped[item.id].with_traceback(None)
+            values = item.processor.values_in(scope)
         except PageError as error:
+            if isinstance(error, LimitError):
+                self.stopped[item.id] = error
             self._note(RowKind.ERROR, item, address, str(error))
             return None
         if self.observer:
@@ -207,15 +211,21 @@ class _Walk:
             self.misses[item.id] += 1
             return _MISSED
         self.matches[item.id] += 1
+        first = values[0]
+        if first is None and len(values) == 1:
+            self.misses[item.id] += item.node.required
+            return _MISSED
+        self.finds += 1
+        if item.repeats:
+            return self._readable(item, address, values)
+        return self._readable(item, address, values)[0] if isinstance(first, Unreadable) else first
+
+    def _readable(self, item: NodePlan, address: bytes, values: list[Any]) -> list[Any]:
         for index, value in enumerate(values):
             if isinstance(value, Unreadable):
                 self._note(RowKind.ERROR, item, address, value.reason)
                 values[index] = None
-            elif value is None and len(values) == 1:
-                self.misses[item.id] += item.node.required
-                return _MISSED
-        self.finds += 1
-        return values if item.repeats else values[0]
+        return values
 
     def _follow(self, node: NodePlan, scope: Scope, slot: Slot) -> None:
         stage, lineage = node.stages[slot.stage], slot.lineage
@@ -249,3 +259,9 @@ class _Walk:
 
     def _note(self, kind: RowKind, node: NodePlan, address: bytes, message: str) -> None:
         self.rows.append(Row(address, kind, node.id, [self.url, message]))
+
+
+def _add_counts(counts: dict[int, int], more: dict[int, int]) -> None:
+    for node, count in more.items():
+        if count:
+            counts[node] += count

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
-from functools import partial
 from urllib.parse import quote, quote_plus
-from xml.sax import saxutils
 
 from wiccap_scrapy.rule.errors import suggest
 
 NAME = r"[^\W\d][\w-]*"
+_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 _PLACEHOLDER = re.compile(rf"\{{(\{{(?:env:)?{NAME}\}})\}}|\{{((?:env:)?{NAME})\}}")
 
 
@@ -50,5 +49,5 @@ def body_escape(content_type: str) -> Callable[[str], str]:
     if "json" in media_type:
         return lambda text: json.dumps(text)[1:-1]
     if "xml" in media_type:
-        return partial(saxutils.escape, entities={'"': "&quot;", "'": "&apos;"})
+        return lambda text: text.translate(_XML_ESCAPES)
     return quote_plus if "urlencoded" in media_type else str

@@ -64,12 +64,11 @@ class Task(NamedTuple):
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
-        fetch, slots, depth = _tuples(json.loads(text))
-        return cls(
-            Fetch(*fetch)._replace(rendering=fetch[3] and Rendering(*fetch[3])),
-            tuple(Slot(bytes.fromhex(a), node, stage, Lineage(*way), page) for a, node, stage, way, page in slots),
-            depth,
-        )
+        (url, body, headers, rendering, encoding, referer, inputs), slots, depth = json.loads(text)
+        rendering = rendering and Rendering(*_tuples(rendering))
+        fetch = Fetch(url, body, _tuples(headers), rendering, encoding, referer, _tuples(inputs))
+        waiting = [Slot(bytes.fromhex(a), node, stage, Lineage(*_tuples(way)), n) for a, node, stage, way, n in slots]
+        return cls(fetch, tuple(waiting), depth)
 
 
 def _tuples(value: Any) -> Any:

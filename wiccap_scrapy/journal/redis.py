@@ -28,15 +28,15 @@ class RedisJournal:
         self.held: set[str] = set()
         self._keys = [self.prefix + key for key in scripts.KEYS]
         self._lease, self._expiry = lease, expiry
-        self._run_id = token_hex(8)
-        self._worker = f"worker {self._run_id}"
+        self.run_id = token_hex(8)
+        self._worker = f"worker {self.run_id}"
         self._settled = 0
         self._frontier: bytes | None = b""
         self._read_up_to = b"-"
         self._renewed = time.monotonic()
         run_id, agreed, worked_at = self._call(scripts.JOIN, first.address.hex(), first.to_json(), json.dumps(about))
         with self._reading():
-            self._run_id, self.about, self.worked_at = run_id.decode(), dict(json.loads(agreed)), int(worked_at)
+            self.run_id, self.about, self.worked_at = run_id.decode(), dict(json.loads(agreed)), int(worked_at)
 
     def __contains__(self, mark: object) -> bool:
         try:
@@ -100,7 +100,7 @@ class RedisJournal:
         self.link.server.close()
 
     def _call(self, source: str, *arguments: str | bytes | int) -> Any:
-        common = (self._run_id, self._worker, self._settled, round(self._lease * 1000), round(self._expiry * 1000))
+        common = (self.run_id, self._worker, self._settled, round(self._lease * 1000), round(self._expiry * 1000))
         reply = self.link.run(source, self._keys, (*common, *arguments))
         with self._reading():
             self.pending, self._settled, lowest, value = reply

@@ -23,6 +23,7 @@ CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
+_LOWEST = "SELECT min(address) FROM tasks"
 
 
 class Journal:
@@ -56,6 +57,7 @@ class Journal:
             self._db.execute("UPDATE tasks SET is_taken = 0 WHERE is_taken")
         self.about: dict[str, Any] = json.loads(self._value("SELECT json FROM about"))
         self.pending = self._value("SELECT count(*) FROM tasks")
+        self._frontier: bytes | None = self._value(_LOWEST)
         self._rows_written: int = self._value("SELECT coalesce(max(position) + 1, 0) FROM rows")
         return bool(version)
 
@@ -84,15 +86,18 @@ class Journal:
                 for position, row in enumerate(outcome.rows, self._rows_written)
             )
             self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
-            self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
-            self._add(outcome.tasks)
+            if outcome.visits:
+                self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
+            if outcome.tasks:
+                self._add(outcome.tasks)
         self._rows_written += len(outcome.rows)
         self.pending -= 1
+        if task.address == self._frontier:  # No other task's children lie below it.
+            self._frontier = self._value(_LOWEST)
         return True
 
     def frontier(self) -> bytes | None:
-        lowest: bytes | None = self._value("SELECT min(address) FROM tasks")
-        return lowest
+        return self._frontier
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
         query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
@@ -101,6 +106,8 @@ class Journal:
             for address, position, kind, node, data in batch:
                 self._read_up_to = (address, position)
                 yield Row(address, kind, node, json.loads(data))
+            if len(batch) < _BATCH:
+                return
 
     def close(self) -> None:
         self._db.close()

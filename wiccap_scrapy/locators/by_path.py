@@ -14,7 +14,7 @@ from wiccap_scrapy.page.scopes import Plain, Run, Scope, Within
 
 _PROBE = turbohtml.parse("<p>")
 _CSS_FIXES = {
-    "::attr": "Use the Attr attribute instead of ::attr().",
+    "::attr": 'Leave out ::attr(): a link finds its own address, and an Item takes Attr="NAME".',
     "::text": "Leave out ::text: an Item gives its element's text.",
     ":contains": 'Use Label, or XPath=".//a[contains(., ...)]".',
     "//": "This looks like XPath: put it in an XPath attribute.",
@@ -51,6 +51,9 @@ class Css:
         return [] if first is None else [first]
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        if not (every or self.sees_own_element) and isinstance(scope, Within):  # Nearly every Item's search.
+            first = scope.node.select_one(self.selector)
+            return () if first is None else (Within(scope.page, first),)
         tree = scope.tree()
         return [Within(tree.page, element) for element in self.select(tree, every)]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Protocol
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
@@ -11,6 +13,9 @@ from wiccap_scrapy.output.tally import Tally
 
 Item = dict[str, Any]
 Loader = Callable[[Item, str], Item]
+Annotator = Callable[[bytes, str], Mapping[Any, Any]]  # From an object's address and URL, further keys for it.
+
+_OPEN, _VALUE, _UNKNOWN = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.UNKNOWN)  # Quicker to compare.
 
 
 class RecordList(Protocol):
@@ -23,6 +28,7 @@ class _Branch:
     path: str
     in_record: bool
     url: str = ""
+    address: bytes | None = None  # Where it was first opened.
     content: dict[str, Any] = field(default_factory=dict)  # A name that is absent missed. None is unknown.
     errors: list[dict[str, str]] = field(default_factory=list)
     is_unknown: bool = False
@@ -41,11 +47,13 @@ class Assembler:
         plan: Plan,
         new_list: Callable[[], RecordList] = list,
         loaders: Mapping[int, Loader] | None = None,
+        annotate: Annotator | None = None,
     ) -> None:
         self.plan = plan
         self.tally = Tally(plan)
         self._new_list = new_list
         self._loaders = loaders or {}
+        self._annotate = annotate
         self._top = _Branch(plan.root, "", False)
         self._open: list[tuple[bytes, _Branch]] = []
         self._homes: dict[str, tuple[_Branch, NodePlan]] = {}
@@ -56,11 +64,11 @@ class Assembler:
                 yield from self._close()
             node = self.plan.nodes[row.node]
             parent = self._open[-1][1] if self._open else self._top
-            if row.kind == RowKind.OPEN or (row.kind == RowKind.UNKNOWN and not node.is_item and row.data[1]):
+            if row.kind == _OPEN or (row.kind == _UNKNOWN and not node.is_item and row.data[1]):
                 if not parent.is_released:
                     yield from self._release(parent)
                 self._begin(parent, node, row)
-            elif row.kind == RowKind.VALUE:
+            elif row.kind == _VALUE:
                 parent.content[node.name] = (
                     [*(parent.content.get(node.name) or ()), *row.data] if node.repeats else row.data
                 )
@@ -82,6 +90,12 @@ class Assembler:
         while self._open and (frontier is None or not frontier.startswith(self._open[-1][0])):
             yield from self._close()
 
+    def build(self, rows: Iterable[Row]) -> Item:
+        """The tree of a whole run's rows, in any order, with no pipeline between."""
+        for item in chain(self.feed(sorted(rows, key=attrgetter("address"))), self.close_before(None)):
+            self.place(item["_path"], item)
+        return self.tree()
+
     def place(self, path: str, item: Mapping[str, Any]) -> None:
         branch, node = self._homes[path]
         kept = {name: value for name, value in item.items() if name == "_errors" or not str(name).startswith("_")}
@@ -100,10 +114,10 @@ class Assembler:
         if branch is None:
             path = f"{parent.path}/{node.name}" if parent.path else node.name
             in_record = node.is_record or parent.in_record
-            branch = _Branch(node, path, in_record, row.data[0], is_unknown=True, is_released=in_record)
+            branch = _Branch(node, path, in_record, row.data[0], row.address, is_unknown=True, is_released=in_record)
             if not node.is_record:
                 parent.content[node.name] = branch
-        if row.kind == RowKind.OPEN:
+        if row.kind == _OPEN:
             branch.content.update(row.data[1])
             branch.is_unknown = False
         else:
@@ -121,7 +135,9 @@ class Assembler:
         if not branch.is_released:
             yield from self._release(branch)
         has_data = branch.has_data or branch.is_unknown or bool(branch.errors)
-        has_data = has_data or any(not isinstance(value, _Branch) for value in branch.content.values())
+        for value in branch.content.values():
+            if has_data := has_data or not isinstance(value, _Branch):
+                break
         parent.has_data |= has_data
         if branch.in_record and (has_data or not node.is_record):
             if not self.plan.query:
@@ -193,12 +209,17 @@ class Assembler:
         if branch.node.is_list:
             return self._value(branch, children[0])
         if own_item is None:
-            rendered = {child.name: self._value(branch, child) for child in children}
+            rendered, content = {}, branch.content
+            for child in children:
+                name = child.name
+                rendered[name] = content[name] if child.is_item and name in content else self._value(branch, child)
         else:
             remaining = (child for child in children if not child.is_item or child.name in own_item)
             rendered = {child.name: self._value(branch, child) for child in remaining} | own_item
         if branch.errors:
             rendered["_errors"] = branch.errors
+        if self._annotate and branch.address is not None:
+            rendered.update(self._annotate(branch.address, branch.url))
         return rendered
 
     def _value(self, branch: _Branch, child: NodePlan) -> Any:

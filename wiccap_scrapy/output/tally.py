@@ -1,6 +1,6 @@
 """Counts what a run found, and judges it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,8 +23,8 @@ class Tally:
         self.plan = plan
         self.matches: Counter[int] = Counter()
         self.misses: Counter[int] = Counter()
-        self.kept: Counter[int] = Counter()
-        self.filled: Counter[int] = Counter()
+        self.kept: dict[int, int] = defaultdict(int)  # Counted for each value, where a Counter would be slow.
+        self.filled: dict[int, int] = defaultdict(int)
         self.left_out: Counter[int] = Counter()
         self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
         self.cut_short: set[int] = set()  # Nodes whose lists may go on, though nothing failed.
@@ -61,11 +61,13 @@ class Tally:
                 waiting += each.children
 
     def count(self, node: NodePlan, content: Mapping[str, Any]) -> None:
-        self.kept[node.id] += 1
+        kept, filled = self.kept, self.filled
+        kept[node.id] += 1
         for child in node.children:
             if child.is_item:
-                self.kept[child.id] += 1
-                self.filled[child.id] += content.get(child.name) is not None
+                kept[child.id] += 1
+                if content.get(child.name) is not None:
+                    filled[child.id] += 1
 
     @property
     def error_count(self) -> int:
@@ -98,7 +100,7 @@ class Tally:
             elif self._never_matched(node_id) and node_id not in self._skipped:
                 yield (
                     f"{place} was tried {times} and never matched, first on {url} . "
-                    'The site may have changed. If it may be absent, mark it Optional="True".'
+                    'Its locator is wrong, or the site has changed. If it may be absent, mark it Optional="True".'
                 )
 
     def _never_matched(self, node_id: int) -> bool:

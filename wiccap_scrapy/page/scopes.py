@@ -70,6 +70,8 @@ class Within(Scope):
     def text(self) -> str:
         node = self.node
         if self.page.kind != "xml":
+            if node.select_one("*") is None and isinstance(node, Element) and node.tag != "template":
+                return collapse(node.text)  # Most values have no element inside, and need no walk.
             return text_of(node.children)
         if isinstance(node, Element) and (node.tag in _FEED_MARKUP or "html" in (node.attr("type") or "")):
             return text_of_markup(self.markup())

@@ -11,6 +11,7 @@ _ORDINARY = frozenset({"src", "alt", "class", "id", "title", "width", "height", 
 _SRCSET_ENTRY = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s+([\d.]*)[^,]*|,*$)")
 _BACKGROUND = re.compile(r"url\(\s*['\"]?([^'\")]+)")
 _PLAIN_PATH = re.compile(r"/?(?:[\w%~-][\w.%~+,=-]*+/)*+[\w%~-][\w.%~+,=-]*+/?(?:\?[\w.%~+,=&/-]+)?", re.ASCII)
+_ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#]+/)(?:[^?#]*/)?")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -19,15 +20,15 @@ def resolve(base: str, reference: str, site_root: str | None = None) -> str:
     if site_root and reference.startswith("/") and base.startswith("file:"):
         # In a saved site, "/" is its folder.
         return "https:" + reference if reference.startswith("//") else urljoin(site_root, "." + reference)
-    if _PLAIN_PATH.fullmatch(reference) and (start := _origin_and_folder(base)):
-        return start[reference[0] != "/"] + reference  # As urljoin would, in a tenth of its time.
+    if _PLAIN_PATH.fullmatch(reference) and (web := _ORIGIN_AND_FOLDER.match(base)):
+        # As urljoin would, in a tenth of its time.
+        return _normal(web[1]) + reference[1:] if reference[0] == "/" else _normal(web[0]) + reference
     return urljoin(base, reference)
 
 
 @lru_cache(maxsize=64)
-def _origin_and_folder(base: str) -> tuple[str, str] | None:
-    is_web = base.startswith(("http://", "https://"))
-    return (urljoin(base, "/x")[:-2], urljoin(base, "x")[:-1]) if is_web else None
+def _normal(folder: str) -> str:
+    return urljoin(folder, "x")[:-1]
 
 
 def unescape_url(markup: str) -> str:

@@ -30,14 +30,14 @@ class Walk:
             tasks, waiting = sorted(waiting, key=lambda task: task.address), []
             for task, given in zip(tasks, answer(tasks), strict=True):
                 waiting += [task] if given is None else self._settle(task, given)
-        assembler = _LocatingAssembler(self.plan, self._item_urls)
-        for item in assembler.feed(sorted(self._rows, key=lambda row: row.address)):
-            assembler.place(item["_path"], item)
-        for item in assembler.close_before(None):
-            assembler.place(item["_path"], item)
+        assembler = Assembler(self.plan, annotate=self._places)
+        tree = assembler.build(self._rows)
         for node in self._left_out:
             assembler.tally.skip(self.plan.nodes[node])  # It may match on the pages that we don't have.
-        return assembler.tree(), assembler.tally
+        return tree, assembler.tally
+
+    def _places(self, address: bytes, url: str) -> dict[int, Any]:
+        return {PAGE_URL: url, ITEM_URLS: self._item_urls.get(address, {})}
 
     def _settle(self, task: Task, given: Source | NoPage) -> list[Task]:
         outcome = step(self.plan, task, given.page() if isinstance(given, Source) else given, self._visits)
@@ -57,20 +57,3 @@ def plain(located: Any) -> Any:
     if isinstance(located, dict):
         return {name: plain(value) for name, value in located.items() if isinstance(name, str)}
     return list(map(plain, located)) if isinstance(located, list) else located
-
-
-class _LocatingAssembler(Assembler):
-    def __init__(self, plan: Plan, item_urls: dict[bytes, dict[str, str]]) -> None:
-        super().__init__(plan)
-        self._item_urls = item_urls
-        self._addresses: dict[Any, bytes] = {}
-
-    def _begin(self, parent: Any, node: Any, row: Row) -> None:
-        super()._begin(parent, node, row)
-        self._addresses.setdefault(self._open[-1][1], row.address)
-
-    def _render(self, branch: Any) -> Any:
-        rendered = super()._render(branch)
-        if branch.node.is_list or branch not in self._addresses:
-            return rendered
-        return rendered | {PAGE_URL: branch.url, ITEM_URLS: self._item_urls.get(self._addresses[branch], {})}

@@ -15,6 +15,7 @@ from scrapy_redis.queue import Base
 
 from wiccap_scrapy.crawl.cluster.shared_run import SharedRun
 from wiccap_scrapy.crawl.spider import WdmSpider, run_of
+from wiccap_scrapy.crawl.waking import carry_on, wake
 
 _POLL_SECONDS = 0.2
 
@@ -51,7 +52,7 @@ class LeasingQueue(Base):  # type: ignore[misc]
         if self._requests:
             return heapq.heappop(self._requests)[-1]
         if self._run.lease():
-            self.spider._carry_on()
+            carry_on(self.spider)
         return None
 
     def clear(self) -> None:
@@ -66,7 +67,7 @@ class LeasingQueue(Base):  # type: ignore[misc]
 
     def _tick(self) -> None:
         self._run.tick()
-        self.spider._wake(None)
+        wake(self.spider)
 
 
 class OwnDupeFilter(RFPDupeFilter):

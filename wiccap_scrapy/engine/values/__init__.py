@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
@@ -29,11 +28,12 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
     elif pattern:
         raise ValueError(f'Format has no meaning for As="{kind}". Use Locale, or a Regex.')
     else:
-        read = partial(_NUMBER_READERS[kind], locale=locale)
+        read_number = _NUMBER_READERS[kind]
+        read = lambda value: read_number(value, locale)  # noqa: E731
 
     def convert(value: Any) -> Any:
         try:
-            if isinstance(value, list | dict):
+            if isinstance(value, (list, dict)):
                 raise ValueError('It is not a single value. Narrow the Json, or add Multiple="True".')
             return read(value)
         except (ValueError, OverflowError) as error:

@@ -7,9 +7,9 @@ from typing import Any
 
 from babel import Locale
 from babel.numbers import NumberFormatError, get_decimal_symbol, get_group_symbol, parse_decimal
-from price_parser import Price
 
 _NUMBER = re.compile(r"(?:(?<![\w.,])[.,](?=\d))?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*(?:[eE][+-]?\d{1,3}(?!\w))?")
+_PLAIN = re.compile(r"[$£€]?([0-9]{1,15}(?:\.[0-9]{1,2})?)")  # Most numbers, and each has just one reading.
 _MINUS_BEFORE = re.compile(r"(?<![\w)])[-−–](?:[A-Z]{0,3}[^\w\s] ?|[A-Z]{3} ?)?\Z")
 _MULTIPLIER = re.compile(r"[kKMB]\b| ?(?i:bn|mn|mio|mrd|thousand|[mb]illion\w*|trillion|lakh|crore)\b| ?[万亿½¼¾⅓⅔]")
 _ENGLISH_CURRENCY = re.compile(r"(?<![R$])[$£¥₹] ?\Z")
@@ -23,26 +23,35 @@ def read_integer(value: Any, locale: Locale | None) -> int:
 
 
 def read_decimal(value: Any, locale: Locale | None) -> float:
+    if locale is None and isinstance(value, str) and (plain := _PLAIN.fullmatch(value)):
+        return float(plain[1])
     return _finite(_only_number(value, locale, commas_group=False))
 
 
 def read_price(value: Any, locale: Locale | None) -> float:
     """Among several numbers, the price is the one beside the currency."""
-    if isinstance(value, str):
-        price, matches = Price.fromstring(value), list(_NUMBER.finditer(value))
+    if isinstance(value, str) and not _PLAIN.fullmatch(value):
+        matches = list(_NUMBER.finditer(value))
         if not matches and value.strip(" !.").casefold() == "free":
             return 0.0
-        if len(matches) > 1 and price.currency and not re.search(r"\d\W{0,4}\s?(?:[-–]|to)\s?\W{0,4}\d", value):
+        currency = _currency_of(value) if len(matches) > 1 else None
+        if currency and not re.search(r"\d\W{0,4}\s?(?:[-–]|to)\s?\W{0,4}\d", value):
             beside = [
                 match
                 for match in matches
-                if value[: match.start()].rstrip().endswith(price.currency)
-                or value[match.end() :].lstrip().startswith(price.currency)
+                if value[: match.start()].rstrip().endswith(currency)
+                or value[match.end() :].lstrip().startswith(currency)
             ]
             amounts = {_parse(match, locale, commas_group=False) for match in beside}
             if len(amounts) == 1 and not re.search(r"\d \d\d\b(?! ?%)", value):  # "$12 99" has its cents set apart.
                 return _finite(amounts.pop())
     return read_decimal(value, locale)
+
+
+def _currency_of(text: str) -> str | None:
+    from price_parser import Price  # Slow to import, and most prices stand alone.
+
+    return Price.fromstring(text).currency
 
 
 def _finite(number: Decimal) -> float:
