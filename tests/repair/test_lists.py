@@ -123,3 +123,10 @@ def test_another_form_is_not_taken_for_one_that_is_gone(repaired):
 def test_what_is_below_a_node_that_was_mended_by_hand_is_still_tried(repaired):
     done = repaired(RULE.format("").replace("tr.book", "div.c1"), [old_page()], [new_page(DESIGNS["cards"], BOOKS)])
     assert (done.verdicts["Book"], done.verdicts["price"]) == ("unchanged", "unsure")
+
+
+def test_a_part_of_a_text_that_is_removed_is_not_replaced_by_another_part(repaired):
+    nodes = r'<Region Name="All"><Record Name="Book" Css="li"><Item Name="title" Regex="^(.+) by "/><Item Name="author" Regex=" by (.+), "/></Record></Region>'
+    old = "".join(f"<li>{title} by {author}, {price}</li>" for title, author, price in BOOKS)
+    new = "".join(f"<div><i>{title}</i> <b>{price}</b></div>" for title, _, price in BOOKS)
+    assert repaired(nodes, [old], [new]).tree()["All"] == [{"title": title, "author": None} for title, _, _ in BOOKS]

@@ -156,7 +156,7 @@ class _ListSearch:
             if other_score > score - 0.06 and _are_apart(lists, other_lists):
                 first, second = (next(r for rs in each for r in rs).text()[:40] for each in (lists, other_lists))
                 return MendedList(Result("unsure", f"It may be the list with {first!r}, or that with {second!r}."))
-        evidence = f"Found {sum(map(len, lists))} Records with new values, whose fields have the shapes of the old."
+        evidence = f"Found {sum(map(len, lists))} Records whose fields have the shapes of the old."
         return self._outcome("mended", evidence, lists, cut)
 
     def _is_read_as_before(self) -> bool:

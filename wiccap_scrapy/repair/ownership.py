@@ -19,6 +19,7 @@ def owner_of(old: Column, match: Match, sides: Sides, lead: float) -> Column | N
     others = [
         column for column in pool if is_comparable(next(iter(column.values())), first) and not overlaps(column, old)
     ]
+    others += [part for part in sides.parts if any(n in old and old[n].text != p.text for n, p in part.items())]
     backwards = {new: number for number, new in sides.pairs.items()}
     weighed = [(weigh(other, match.column, sides), other) for other in shortlist(match.column, others, backwards)]
     evidence, best = max(weighed, key=lambda pair: pair[0].score, default=(None, None))

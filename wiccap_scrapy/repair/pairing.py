@@ -69,7 +69,10 @@ class OldList:
         self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
         present = self.tokens(new_scope)
         whole = "".join(compact(text) for text in texts_in(new_scope))
-        intact = [_intact(record, whole) & present for record in self.records]
+        kept = [[value for value in own if _phrases([value]) <= present and compact(value) in whole] for own in values]
+        intact = [
+            (_intact(record, whole) | _phrases(own)) & present for record, own in zip(self.records, kept, strict=True)
+        ]
         self.surviving = [tokens & present for tokens in words[:MAX_RECORDS]]
         # Most of its words are on the new page, or a fair part of them in texts that are there whole.
         self.survivors = [
@@ -79,7 +82,7 @@ class OldList:
         ]
         self._shares = {number: weight(self.marks[number] & self.surviving[number]) or 1 for number in self.survivors}
         self._is_nested = is_nested(records)
-        self._values = [[key for key in map(compact, own) if key in whole] for own in values[:MAX_RECORDS]]
+        self._values = [list(map(compact, own)) for own in kept]
         self.inside = frozenset(counts)
         self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
 

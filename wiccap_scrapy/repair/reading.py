@@ -16,7 +16,7 @@ from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place, site_address
 from wiccap_scrapy.repair.sheet import Column, Sheet
 from wiccap_scrapy.repair.words import key_of
-from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, FirstOf, Link, Locator, Node
+from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Link, Locator, Node
 
 Values = tuple[str, ...]
 
@@ -53,6 +53,13 @@ def column_of(node: Node, sheet: Sheet, rows: Sequence[Values]) -> Column:
             caption = {kind: text for kind, text in place.extents.items() if kind == "caption"}
             column[number] = replace(place, extents={"value": values[0], "holder": holder, **caption})
     return column
+
+
+def cut_columns(items: Sequence[Node], sheet: Sheet) -> list[Column]:
+    """Those of the Items whose values are parts of a text."""
+    cutting = [item for item in items if any(isinstance(step, ByRegex | ByPattern) for step in item.steps)]
+    columns = (column_of(item, sheet, values_in(item, sheet.scopes)) for item in cutting)
+    return [{n: replace(p, extents={"value": p.text}) for n, p in column.items()} for column in columns if column]
 
 
 def is_same_place(first: Place, second: Place) -> bool:

@@ -97,6 +97,9 @@ class Sides:
     old: Sheet
     new: Sheet
     pairs: Mapping[int, int]  # From an old scope to the new one that stands for the same thing.
+    parts: Sequence[
+        Column
+    ] = ()  # The old values of Items that are cut out of a text, and so are no column of the sheet.
 
     @classmethod
     def of(cls, olds: Sequence[Scope], news: Sequence[Scope], pairs: Mapping[int, int]) -> "Sides":

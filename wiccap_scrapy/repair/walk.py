@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from wiccap_scrapy.editing.tree import places_in
 from wiccap_scrapy.engine.links import LinkPlan
-from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Scope, WholePage
@@ -16,9 +16,10 @@ from wiccap_scrapy.repair.findings import Finding, Repair, Result, Verdict
 from wiccap_scrapy.repair.items import mend_item
 from wiccap_scrapy.repair.links import mend_link, mend_next, moved_address
 from wiccap_scrapy.repair.lists import mend_list
+from wiccap_scrapy.repair.reading import cut_columns
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.repair.supply import Level, Supply
-from wiccap_scrapy.rule.model import Link
+from wiccap_scrapy.rule.model import Link, Node
 
 
 def repair(plan: Plan, supply: Supply) -> Repair:
@@ -52,8 +53,7 @@ class _Walk:
                 return self.give_up(draft, stage, result, sides.new.scopes)
             return [draft.told(result).with_locators(stage, mended).finding()]
         if plan.repeats and (locators or is_last):
-            items = [child.node for child in plan.children if child.is_item and len(child.stages) == 1] * is_last
-            found = mend_list(here, items, sides)
+            found = mend_list(here, _own_items(plan) if is_last else [], sides)
             if found.records is None:
                 return self.give_up(draft, stage, found.result, sides.new.scopes)
             draft = draft.told(found.result).with_locators(stage, found.locators, found.siblings)
@@ -104,6 +104,7 @@ class _Walk:
             result, link = mend_next(paging.link, sides)
             change = next_change(draft.place, paging, link, result, sides.new.scopes)
             findings.append(Finding(f"{draft.plan.path} (next page)", result, change))
+        sides = replace(sides, parts=cut_columns(_own_items(draft.plan), sides.old))
         for child in self.children(draft):
             findings += self.stage(child, 0, sides)
         return findings
@@ -167,6 +168,11 @@ class _Walk:
         for child in self.children(draft):
             findings += self.give_up(child, 0, Result(result.verdict, f"As {draft.node.name}."), below)
         return findings
+
+
+def _own_items(plan: NodePlan) -> list[Node]:
+    """Those that are read on its own page."""
+    return [child.node for child in plan.children if child.is_item and len(child.stages) == 1]
 
 
 def _tail(fetch: Fetch) -> list[str]:

@@ -13,6 +13,7 @@ from wiccap_scrapy.repair.sheet import Column, Sides
 from wiccap_scrapy.repair.words import key_of, label_likeness, tokens_of
 
 _COMPARED = 12  # Pairs of scopes.
+_WORDS_OF_A_RECORD = 80
 _SPREAD = 4  # Places of each column, where they are compared each with each.
 
 
@@ -60,7 +61,7 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         has_sign=bool(frozenset.intersection(*(_signs(place.text) for place in (*olds, *news)))),
         is_topic=all(2 * sum(place.is_topic for place in places) > len(places) for places in (olds, news)),
         is_stale=not is_certain and 2 * sum(stale) > len(stale),
-        may_be_new=is_like_kind and _may_be_new(old, news, sides),
+        may_be_new=is_like_kind and _may_be_new(old, news, sides) and not _was_there(old, new, sides),
         is_frozen=(
             len(new_texts) == 1 < len(new)
             and len(old_texts) > (max(len(old) / 2, 1) if label >= 0.85 else 1)
@@ -75,6 +76,16 @@ def _is_stale(old: Place, new: Place, old_texts: Container[str], has_same_conten
     text, sameness = key_of(new.text), _sameness(old, new)
     is_ours = sameness == 1 or text in key_of(old.extents.get("holder", old.text))
     return not is_ours and len(text) > 3 and text in old_texts and (has_same_content or sameness > 0)
+
+
+def _was_there(old: Column, new: Column, sides: Sides) -> bool:
+    """Its words were in the same Record before, as a part of some other text."""
+    known = [
+        tokens_of(new[sides.pairs[number]].text) <= sides.old.vocabularies[number] - tokens_of(ours.text)
+        for number, ours in islice(old.items(), 4 * _COMPARED)
+        if sides.pairs.get(number) in new and len(sides.old.vocabularies[number]) < _WORDS_OF_A_RECORD
+    ]
+    return len(known) > 1 and sum(known) > 0.7 * len(known)
 
 
 def _may_be_new(old: Column, news: Sequence[Place], sides: Sides) -> bool:
