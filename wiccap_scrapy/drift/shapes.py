@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from wiccap_scrapy.drift.profile import Value
 
-_ADDRESS = re.compile(r"(https?|file)://\S+$")
+_ADDRESS = re.compile(r"((https?|file)://|www\.)\S+$")
+_CODE = re.compile(r"\d{9,}[\dX]")  # Too long for an amount, so its length means something.
 _NUMBER = re.compile(r"\d+(?:[.,'\s]\d+)*")
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -26,6 +27,8 @@ def pattern_of(value: Value) -> str:
     """ "$1,299.00" and "$5" are both "$9". "In stock" and "Sold out" are both "a"."""
     if value.length > len(value.text) or _ADDRESS.match(value.text):
         return "a"
+    if _CODE.fullmatch(value.text):
+        return f"code {value.length}"
     return "".join(_NUMBER.sub("9", _PROSE.sub("a", value.text.lstrip("+-\u2212"))).split())
 
 
