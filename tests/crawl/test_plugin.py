@@ -186,3 +186,10 @@ def test_an_existing_project_gains_wdm_and_keeps_its_own_spider(serve, tmp_path)
     scrapy("crawl", "shop", *QUICK)
     assert json.loads((tmp_path / "shop.json").read_bytes()) == expected
     assert {seen.headers["X-Team"] for seen in site.seen if seen.path != "/robots.txt"} == {"books"}
+
+
+def test_each_page_and_item_is_logged_at_debug(serve, crawl):
+    site = serve({"/": "<h1>Tea</h1>"})
+    log = crawl(f'<Wiccap Name="T" Url="{site.url}/"><Item Name="v" Css="h1"/></Wiccap>', "-L", "DEBUG").log
+    assert f"Crawled (200) <GET {site.url}/>" in log
+    assert "Scraped from" in log

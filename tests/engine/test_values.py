@@ -4,7 +4,7 @@ import pytest
 from babel.numbers import format_decimal
 
 from support import extraction
-from wiccap_scrapy import RuleError
+from wiccap_scrapy import RuleError, extract, parse_rule
 
 
 def convert(kind, text, **options):
@@ -104,3 +104,26 @@ def test_a_default_is_for_a_miss_and_not_for_a_failure():
 def test_bad_options_are_errors_in_the_rule(options):
     with pytest.raises(RuleError, match=next(iter(options.values())).replace("%H", "Format")):
         convert("Date", "", **options)
+
+
+def test_a_plain_number_reads_as_it_does_among_words():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = rng.choice(["", "$", "£", "€"]) + "".join(rng.choices("0019.", k=rng.randint(1, 6)))
+        for kind in ("Decimal", "Price"):
+            assert convert(kind, text)["v"] == convert(kind, f"only {text} now")["v"], text
+
+
+@pytest.mark.parametrize(
+    ("page", "text"), [("<p id=v> a<!-- b -->c\n d", "ac d"), ("<p>a<template id=v>unseen</template>", None)]
+)
+def test_an_element_with_no_other_inside_gives_what_a_reader_sees(page, text):
+    assert extraction('<Item Name="v" Css="#v"/>', page).tree["T"]["v"] == text
+
+
+def test_one_rule_serves_calls_with_different_params():
+    rule = parse_rule(
+        '<Wiccap Name="T" Url="http://{shop}.test/"><Param Name="shop" Default="a"/><Item Name="v" Type="Link" Css="a"/></Wiccap>'
+    )
+    links = [extract(rule, "<a href=x>", params={"shop": shop}).tree["T"]["v"] for shop in "aba"]
+    assert links == ["http://a.test/x", "http://b.test/x", "http://a.test/x"]

@@ -77,6 +77,7 @@ def test_a_compiled_item_is_an_item_loader_processor():
 def test_links_resolve_as_urljoin_resolves_them():
     rng = random.Random(0)
     bases = ["http://a.test", "https://u@a.test:81/x/y.html?q=/1#f", "http://a.test/x//y/../", "http://a.test/x;p", "file:///x/y"]
+    bases += ["http://a.test?q=/1/", "http://a.test/x#/f/", "http://a.test/x;p/./y/..", "http://a.test/"]
     pieces = ["/", "/", "a", "b.html", ".", "..", "?", "q=1", "#", ";", ":", "%2F", "é", " ", "&", "-"]
     for _ in range(5000):
         base, reference = rng.choice(bases), "".join(rng.choices(pieces, k=rng.randint(0, 5))).strip()

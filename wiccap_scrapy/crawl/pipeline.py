@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from itemadapter import ItemAdapter, is_item
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -28,7 +28,7 @@ class ItemsInOrder:
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in result:
-            if isinstance(output, dict) or is_item(output):
+            if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
                 _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
                 await self.crawler.engine.scraper.start_itemproc_async(output, response=response)
             else:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
-from urllib.request import url2pathname
 
 from wiccap_scrapy.engine.boundary import Boundary, host_of
 from wiccap_scrapy.engine.checks import check_node, check_params
@@ -208,6 +207,8 @@ def _start_url(url: str, folder: Path) -> str:
     is_file = url.lower().startswith("file:")
     if not url or (not is_file and re.match(r"[a-zA-Z][\w+.-]+://", url)):
         return url
+    from urllib.request import url2pathname  # Brings an HTTP client along, and most rules start at a live site.
+
     try:
         path = (folder / Path(url2pathname(urlsplit(url).path) if is_file else url).expanduser()).resolve()
         return (path / "index.html" if path.is_dir() else path).as_uri()

@@ -34,7 +34,7 @@ PARTS = {part.__name__: part for part in (details, lists, extraction, answers, g
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(PARTS):
         parser.error(f"There is no part {unknown.pop()}. Choose from {', '.join(PARTS)}.")

@@ -37,7 +37,6 @@ def tenfold(title, workload, small, dimension, folder, rounds):
 
 
 def growth(folder, rounds):
-    rounds = (rounds + 1) // 2  # They are long.
     cases = [
         ("Lists", "lists", Shop(300, 50), "lists"),
         ("Details", "details", Shop(60, 25), "lists"),
