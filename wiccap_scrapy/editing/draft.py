@@ -1,19 +1,15 @@
-"""The rule being edited, as versions that can be undone and redone."""
+"""One version of the rule being edited, as a tree and as XML."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
-from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.editing.tree import CONTROL_CHARACTER, EditError
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
 
-MAX_UNDO = 500
-
-_T = TypeVar("_T")
 _DECLARED_ENCODING = re.compile(r"""(<\?xml\s[^>]*encoding\s*=\s*["'])[\w.-]+""")
 
 
@@ -31,7 +27,7 @@ class Draft:
             reread = read_rule(xml.encode(), path)
         except (RuleError, UnicodeEncodeError) as error:
             if isinstance(error, UnicodeEncodeError) or "invalid token" in str(error):
-                raise EditError("The text has a control character, which a rule can't hold. Remove it.") from None
+                raise EditError(CONTROL_CHARACTER) from None
             raise EditError(error.problems[0].message) from None
         if reread.problems:
             raise EditError(reread.problems[0].message)
@@ -51,25 +47,3 @@ class Draft:
                 "so mend it in the rule's XML first."
             )
         return self.rule
-
-
-class History(Generic[_T]):
-    """A present, with steps back and forward from it."""
-
-    def __init__(self, first: _T, limit: int = MAX_UNDO) -> None:
-        self.now = first
-        self.past: list[_T] = []
-        self.future: list[_T] = []
-        self._limit = limit
-
-    def add(self, entry: _T) -> None:
-        self.past = [*self.past, self.now][-self._limit :]
-        self.now, self.future = entry, []
-
-    def step(self, forward: bool) -> bool:
-        source, target = (self.future, self.past) if forward else (self.past, self.future)
-        if not source:
-            return False
-        target.append(self.now)
-        self.now = source.pop()
-        return True

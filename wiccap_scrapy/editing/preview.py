@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wiccap_scrapy.editing.tree import Place
+from wiccap_scrapy.editing.tree import Place, id_of
 from wiccap_scrapy.editing.trial import Trial
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.step import step
@@ -23,7 +23,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
     table = _table_for(trial.nodes.get(place, plan.root))
     columns = list(_columns(table))
     records = _values(tree[plan.root.name], plan.root, table)
-    ids = {node: ".".join(map(str, each)) for each, node in trial.nodes.items()}
+    ids = {node: id_of(each) for each, node in trial.nodes.items()}
     return {
         "title": table.path.partition("/")[2] or table.name,
         "columns": [

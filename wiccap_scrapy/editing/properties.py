@@ -8,7 +8,7 @@ from lxml import etree
 
 from wiccap_scrapy.editing.property_table import GROUPS, SHORT_FORM
 from wiccap_scrapy.editing.structure import rename
-from wiccap_scrapy.editing.tree import EditError, Place, node_at, with_node
+from wiccap_scrapy.editing.tree import CONTROL_CHARACTER, EditError, Place, node_at, with_node
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Layout, Link, Node, Rule, Step
 from wiccap_scrapy.rule.reader import read_rule
@@ -71,7 +71,7 @@ def with_property(rule: Rule, place: Place, name: str, value: str | bool) -> Rul
         try:
             element.set(name, text)
         except ValueError:
-            raise Rejected("The text has a control character, which a rule can't hold. Remove it.") from None
+            raise Rejected(CONTROL_CHARACTER) from None
     _drop_leftovers(element, name if not text else "")
     read = _read(element, _checked_xml(name, text) if is_xml else "")
     new = read.root.children[0] if place else read.root

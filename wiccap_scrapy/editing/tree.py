@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 from typing import TypeAlias
 
+from wiccap_scrapy.induction.names import free_name
 from wiccap_scrapy.rule.model import Node, Rule
 
 Place: TypeAlias = tuple[int, ...]  # The child positions on the way down from the root.
+
+CONTROL_CHARACTER = "The text has a control character, which a rule can't hold. Remove it."
 
 
 class EditError(ValueError):
@@ -37,16 +39,23 @@ def with_child(rule: Rule, place: Place, child: Node, position: int | None = Non
     if parent.kind == "Item":
         raise EditError(f"{parent.name} is an Item, which holds no nodes. Select a Section, Region or Record.")
     at = len(parent.children) if position is None else max(0, min(position, len(parent.children)))
-    children = (*parent.children[:at], replace(child, name=free_name(parent, child.name)), *parent.children[at:])
+    name = free_name(child.name, {other.name for other in parent.children})
+    children = (*parent.children[:at], replace(child, name=name), *parent.children[at:])
     return with_node(rule, place, replace(parent, children=children)), (*place, at)
-
-
-def free_name(parent: Node, name: str) -> str:
-    taken = {child.name for child in parent.children}
-    return next(each for each in (name if n == 1 else f"{name}_{n}" for n in count(1)) if each not in taken)
 
 
 def places_in(node: Node, place: Place = ()) -> Iterator[tuple[Place, Node]]:
     yield place, node
     for position, child in enumerate(node.children):
         yield from places_in(child, (*place, position))
+
+
+def id_of(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
+def place_of(node_id: str) -> Place:
+    try:
+        return tuple(map(int, node_id.split("."))) if node_id else ()
+    except ValueError:
+        raise EditError(f"{node_id!r} is not a node's id. Give its positions, as in 0.2.") from None

@@ -7,12 +7,14 @@ from typing import Any
 
 from turbohtml import Element
 
+from wiccap_scrapy.editing.elements import element_numbers
 from wiccap_scrapy.editing.pages import Pages
 from wiccap_scrapy.editing.tree import Place, places_in
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import Fetch, NoPage, Row, Task
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import Page, PageError
@@ -153,16 +155,6 @@ def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page
             return failure
         pages.get(spread(wanted, SAMPLE_PAGES))
     return None
-
-
-def spread(among: Sequence[Any], count: int) -> list[Any]:
-    """The first, the last and some between."""
-    return list(among) if len(among) <= count else [among[n * (len(among) - 1) // (count - 1)] for n in range(count)]
-
-
-@lru_cache(maxsize=8)
-def element_numbers(page: Page) -> dict[Element, int]:
-    return {element: number for number, element in enumerate(page.root.select("*"))}
 
 
 def _elements(scope: Scope) -> list[Element]:

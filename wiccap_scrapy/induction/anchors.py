@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from turbohtml import Element, Node, Text
 
 from wiccap_scrapy.induction.spots import Spot
 from wiccap_scrapy.induction.surface import Surface, compact
-from wiccap_scrapy.locators.by_json import documents_in
-from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import collapse
 
@@ -84,27 +81,3 @@ def xpaths_from_text(
         start = f".//{parent.tag if is_alone else 'text()'}[normalize-space()={quoted}]"
         for position in range(1, 6):
             yield f"{start}/{axis}::{test}[{position}]", 1.9 + cost + 0.15 * distance + 0.45 * position, text
-
-
-def json_paths(surface: Surface, value: str) -> Iterator[str]:
-    if not isinstance(surface.scope, WholePage):
-        return
-    try:
-        pending: list[tuple[str, Any]] = [("", document) for document in documents_in(surface.scope)]
-    except PageError:
-        return
-    key = compact(value)
-    for path, entry in pending:
-        if isinstance(entry, dict):
-            names = {name: name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else f'"{name}"' for name in entry}
-            pending += [
-                (f"{path}.{names[name]}", inner) for name, inner in entry.items() if not re.search(r'["\\]', name)
-            ]
-        elif isinstance(entry, list):
-            pending += [
-                (f"{path}[{place}]", inner)
-                for index, inner in enumerate(entry[:3])
-                for place in (index, "*")[: 2 - bool(index)]
-            ]
-        elif path and entry is not None and compact(entry) == key:
-            yield path.lstrip(".")

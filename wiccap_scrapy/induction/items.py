@@ -7,15 +7,13 @@ from math import exp, sqrt
 from os.path import commonprefix
 from statistics import fmean
 
-from wiccap_scrapy.engine.items import ItemProcessor
-from wiccap_scrapy.induction.anchors import json_paths
 from wiccap_scrapy.induction.candidates import Candidate, Candidates
+from wiccap_scrapy.induction.json_paths import json_paths
+from wiccap_scrapy.induction.reading import read_values
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, find_spots
 from wiccap_scrapy.induction.surface import Context, Surface, compact
-from wiccap_scrapy.locators import compile_locators
-from wiccap_scrapy.locators.base import Finder
-from wiccap_scrapy.rule.model import ByJson, ByPath, Link, Node
+from wiccap_scrapy.rule.model import ByJson, ByPath, Node
 
 _MAX_SPOTS = 10
 _MAX_PARTIAL_SPOTS = 3
@@ -40,20 +38,6 @@ class Ranked:
     cost: float
     accuracy: float  # On the samples.
     found: tuple[tuple[str, ...], ...]  # In each of the other scopes.
-
-
-def finder_of(node: Node) -> Finder:
-    return compile_locators([step for step in node.steps if not isinstance(step, Link)])
-
-
-def read_values(node: Node, surfaces: Sequence[Surface]) -> Iterator[tuple[str, ...]]:
-    processor = ItemProcessor(node, finder_of(node), None)
-    for surface in surfaces:
-        try:
-            values = processor((surface.scope,))
-        except ValueError:
-            values = []
-        yield tuple(str(value) for value in values if isinstance(value, str | int | float))
 
 
 def rank_item(

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from turbohtml import Element
 
 from wiccap_scrapy.induction.cuts import Cut
-from wiccap_scrapy.induction.items import Ranked, Sample, best_item, finder_of, rank_item, read_values
+from wiccap_scrapy.induction.items import Ranked, Sample, best_item, rank_item
 from wiccap_scrapy.induction.paging import find_next
+from wiccap_scrapy.induction.reading import finder_of, read_values
 from wiccap_scrapy.induction.records import LearnedList, learn_list
 from wiccap_scrapy.induction.spots import find_spots
 from wiccap_scrapy.induction.surface import Surface, compact
@@ -61,7 +62,7 @@ def learn(examples: Sequence[PageExample], name: str = "Site") -> Learned:
             _finished(item, [r.get(key, ()) for r in example.records], surface, 0.5)
             for key, item in found.items.items()
         )
-        children.append(list_node(found.cut, items, [surface, *(other for other in surfaces if other is not surface)]))
+        children.append(_list_node(found.cut, items, [surface, *(other for other in surfaces if other is not surface)]))
     warnings = [
         f"{item.node.name} does not give exactly the examples. Check it in the preview."
         for item in ranked
@@ -90,13 +91,11 @@ def is_one_of_a_list(page: Page, values: Values) -> bool:
     return found is not None and found.good >= (2 if len(values) > 1 else 3)
 
 
-def list_node(
-    cut: Cut, items: tuple[Node, ...], surfaces: Sequence[Surface], names: tuple[str, str] = ("records", "record")
-) -> Node:
+def _list_node(cut: Cut, items: tuple[Node, ...], surfaces: Sequence[Surface]) -> Node:
     cut = _with_region(cut, [surface.scope for surface in surfaces])
-    record = Node("Record", names[1], (cut.record,), items, repetitive=True, siblings=cut.siblings)
+    record = Node("Record", "record", (cut.record,), items, repetitive=True, siblings=cut.siblings)
     paging = next(filter(None, map(find_next, surfaces)), None)
-    return Node("Region", names[0], (cut.region,) if cut.region else (), (record,), next=paging)
+    return Node("Region", "records", (cut.region,) if cut.region else (), (record,), next=paging)
 
 
 def _with_region(cut: Cut, pages: Sequence[Scope]) -> Cut:

@@ -1,6 +1,8 @@
-"""Which class names and ids are likely to last."""
+"""Which class names and ids are likely to last, and which name is free for a node."""
 
 import re
+from collections.abc import Collection
+from itertools import count
 
 _GENERATED = re.compile(
     r"""^(css|sc|jsx|jss|svelte|emotion|ember|astro|ng|yui)[-_]?[\w-]*\d | ^(css|sc|jsx|svelte)- | ^_?_?ng-
@@ -53,3 +55,8 @@ def name_cost(name: str, field: str = "") -> float | None:
         return 2.6
     echoes = any(len(word) > 2 and word in name.lower() for word in words_in(field))
     return 1.1 - 0.9 * echoes + 0.5 * bool(re.search(r"\d", name)) + 0.3 * (len(name) < 3) + len(name) / 200
+
+
+def free_name(base: str, taken: Collection[str]) -> str:
+    """`base`, or else the first of base_2, base_3... that is not taken."""
+    return next(name for number in count(1) if (name := base if number == 1 else f"{base}_{number}") not in taken)

@@ -10,7 +10,8 @@ from statistics import fmean
 from turbohtml import Node
 
 from wiccap_scrapy.induction.cuts import Cut, cuts_around
-from wiccap_scrapy.induction.items import Ranked, Sample, best_item, read_values
+from wiccap_scrapy.induction.items import Ranked, Sample, best_item
+from wiccap_scrapy.induction.reading import read_values
 from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, find_spots

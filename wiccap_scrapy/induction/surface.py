@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
-from itertools import accumulate, islice
+from itertools import accumulate
 from unicodedata import normalize
 
 from turbohtml import Element, Node, Text
@@ -89,6 +89,10 @@ class Surface:
                 return
             yield start, start + len(key)
 
+    def has_label(self, label: str) -> bool:
+        """Whether it stands here with a colon after it."""
+        return f"{compact(label)}:" in self.text
+
     def chunk_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 
@@ -111,7 +115,7 @@ class Surface:
     def _top_set(self) -> frozenset[Node]:
         return frozenset(self.tops)
 
-    def nearest_texts(self, value: str, count: int = 3) -> list[str]:
+    def nearest_texts(self, value: str) -> list[str]:
         parents = (chunk.parent.text for chunk in self.chunks if chunk.parent and len(chunk.parent.children) < 9)
         texts = {collapse(text) for text in (*(chunk.data for chunk in self.chunks), *parents) if len(text) < 2000}
         texts.update(text for _, name, text in self.attributes if name in ("href", "src", "content", "title", "alt"))
@@ -122,4 +126,4 @@ class Surface:
             return matcher.ratio() if exactly else matcher.quick_ratio()
 
         shortlist = nlargest(40, sorted(texts), key=lambda text: closeness(text, False))
-        return list(islice(sorted(shortlist, key=lambda text: -closeness(text, True)), count))
+        return sorted(shortlist, key=lambda text: -closeness(text, True))[:3]

@@ -69,7 +69,6 @@ class Box:
 
 class Samples:
     def __init__(self, pages: Sequence[Page]) -> None:
-        self.pages = pages
         themes = _themes(pages)
         self.roots = [_build(page, themes) for page in pages]
         self.frequency = Counter(text for root in self.roots for text in {chunk.text for chunk in root.texts})

@@ -8,11 +8,12 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.roadrunner.acme import BUDGET, Acme
 from wiccap_scrapy.roadrunner.boxes import Samples
+from wiccap_scrapy.roadrunner.found import FoundItem, FoundList
 from wiccap_scrapy.roadrunner.grammar import Part, notation
 from wiccap_scrapy.roadrunner.known_names import Named, known_names, structured_names
 from wiccap_scrapy.roadrunner.labeler import Labeler
-from wiccap_scrapy.roadrunner.locating import Scopes
-from wiccap_scrapy.roadrunner.wrapper import FoundItem, FoundList, Wrapper
+from wiccap_scrapy.roadrunner.scopes import Scopes
+from wiccap_scrapy.roadrunner.wrapper import Wrapper
 from wiccap_scrapy.rule.model import ByLabel, Node, Rule
 
 _MINOR_LIST = 0.08

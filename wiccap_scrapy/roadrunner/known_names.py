@@ -11,7 +11,7 @@ from wiccap_scrapy.locators.by_label import Label
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.page.text import collapse, text_of
-from wiccap_scrapy.roadrunner.labeler import slug
+from wiccap_scrapy.roadrunner.words import slug
 
 Named = Iterator[tuple[str, str]]
 

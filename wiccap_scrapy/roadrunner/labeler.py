@@ -8,18 +8,16 @@ from itertools import groupby, islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.induction.names import free_name, words_in
 from wiccap_scrapy.induction.surface import compact
+from wiccap_scrapy.roadrunner.found import FoundItem, FoundList
 from wiccap_scrapy.roadrunner.kinds import kind_of
-from wiccap_scrapy.roadrunner.wrapper import FoundItem, FoundList
+from wiccap_scrapy.roadrunner.words import markup_names, plural, slug
 from wiccap_scrapy.rule.model import ByLabel, Node
 
 KnownNames = Mapping[str, tuple[str, str]]  # For a value in compact form: its name, and who calls it so.
 _Names = Mapping[int, tuple[str, str]]  # By the id of a FoundItem: its name, and the evidence.
 
-_VAGUE_WORDS = """value val data text txt content body bd item items entry field cell td link list box main info label
-lbl normal default std plain ctl div span page internal external reference pre quiet muted tiny"""
-_VAGUE = frozenset(_VAGUE_WORDS.split())
 _LINKING = frozenset({"and", "or", "in", "on", "at", "of", "to", "for", "with", "the", "a"})
 _BY_TAG = {
     "title": "page_title",
@@ -29,14 +27,6 @@ _BY_TAG = {
     "h4": "heading",
     "address": "address",
 }
-
-
-def slug(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", text.casefold())[:8])
-
-
-def plural(name: str) -> str:
-    return re.sub(r"(?<![aeiou])y$", "ie", name).removesuffix("s") + "s"
 
 
 class Labeler:
@@ -146,14 +136,6 @@ def _around(element: Element) -> list[Element]:
     return [element, *(each for each in above if isinstance(each, Element) and len(each.text.strip()) <= limit)]
 
 
-def markup_names(element: Element) -> Iterator[tuple[str, str]]:
-    for attribute in ("class", "id"):
-        for name in (element.attr(attribute) or "").split():
-            words = [word for word in words_in(name) if word not in _VAGUE and len(word) > 1]
-            if words and len("".join(words)) > 2 and not (is_generated(name) or is_layout(name) or is_state(name)):
-                yield "_".join(words[-3:]), f"the {attribute} {name}"
-
-
 def _typed(node: Node, found: FoundItem) -> list[Node]:
     kind = None if node.type else kind_of([value for each in found.values.values() for value in each])
     if kind is None or kind.convert_to is None:
@@ -213,10 +195,7 @@ def _unique(nodes: Sequence[Node]) -> tuple[Node, ...]:
     taken: set[str] = set()
     renamed = {}
     for position, node in sorted(enumerate(nodes), key=lambda entry: entry[1].optional):  # The rare get the numbers.
-        name, number = node.name, 1
-        while name in taken:
-            number += 1
-            name = f"{node.name}_{number}"
+        name = free_name(node.name, taken)
         taken.add(name)
         renamed[position] = replace(node, name=name)
     return tuple(renamed[position] for position in range(len(nodes)))

@@ -10,7 +10,7 @@ from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.roadrunner.acme import is_marked_as_data, nodes_between
 from wiccap_scrapy.roadrunner.boxes import TEXT, Samples
 from wiccap_scrapy.roadrunner.grammar import Field, Member, Repeat
-from wiccap_scrapy.roadrunner.locating import Scopes
+from wiccap_scrapy.roadrunner.scopes import Scopes
 
 FURNITURE = "nav, footer, [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})

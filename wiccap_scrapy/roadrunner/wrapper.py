@@ -6,41 +6,20 @@ from dataclasses import dataclass, field, replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.cuts import Cut
 from wiccap_scrapy.induction.surface import compact
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.roadrunner.acme import Acme
+from wiccap_scrapy.roadrunner.found import FoundItem, FoundList
 from wiccap_scrapy.roadrunner.grammar import Block, Constant, Field, Instance, Member, Part, Repeat, has_data, leaves
-from wiccap_scrapy.roadrunner.locating import Scopes, locate_field, locate_records
+from wiccap_scrapy.roadrunner.locating import locate_field
+from wiccap_scrapy.roadrunner.record_cuts import locate_records
 from wiccap_scrapy.roadrunner.relevance import FURNITURE, element_of, frame, is_data, is_menu, often_has_several, varies
+from wiccap_scrapy.roadrunner.scopes import Scopes
 from wiccap_scrapy.roadrunner.splitting import STRONG_EVIDENCE
 from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Node
 
 _TOLERATED_LOSS = 0.2
 _LONG_LIST = 20
-
-
-@dataclass(eq=False)
-class FoundItem:
-    node: Node  # It has no name yet.
-    values: dict[int, tuple[str, ...]]
-    element: Element | None
-    labels: tuple[str, ...]
-    lead_in: str | None = None  # Fixed text just before it that is not marked up as a label.
-    part_of: "FoundItem | None" = None
-    words: str | None = None  # Fixed text beside it in its own text node.
-
-
-@dataclass
-class FoundList:
-    cut: Cut
-    content: list["FoundItem | FoundList"]
-    element: Element | None
-    labels: tuple[str, ...]
-    count: int
-    weight: float
-    is_everywhere: bool = True
-    lead_in: str | None = None
 
 
 @dataclass
@@ -187,7 +166,6 @@ class Wrapper:
                 content,
                 element,
                 repeat.labels,
-                len(repeat.records),
                 _length(records),
                 len(owners) >= len(scopes.scopes),
             )

@@ -52,7 +52,7 @@ class Cron:
         """In UTC, since Python compares two times of one zone by the clock."""
         moment = moment.astimezone(UTC)
         found: list[datetime] = []
-        for day in self._days_from(moment.astimezone(zone).date() - timedelta(days=1)):
+        for day in self.days_from(moment.astimezone(zone).date() - timedelta(days=1)):
             # A repeated hour can span midnight, so the day after the first find is looked at too.
             had_some = bool(found)
             found += [at for clock in self.times for at in self._moments(day, clock, zone) if at > moment]
@@ -60,7 +60,7 @@ class Cron:
                 break
         return min(found)
 
-    def _days_from(self, start: date) -> Iterator[date]:
+    def days_from(self, start: date) -> Iterator[date]:
         for day in (start + timedelta(days=n) for n in range(_LONGEST_WAIT_DAYS)):
             fits = (day.day in self.days, day.isoweekday() % 7 in self.weekdays)
             if day.month in self.months and (any(fits) if self.takes_either_day else all(fits)):
@@ -97,7 +97,7 @@ def parse_cron(text: str) -> Cron | None:
         takes_either_day=not (starred[2] or starred[4]),
         has_fixed_times=not (starred[0] or starred[1]),
     )
-    if not any(cron._days_from(date(2000, 1, 1))):
+    if not any(cron.days_from(date(2000, 1, 1))):
         raise ValueError("No such month has that day, so the job would never run.")
     return cron
 

@@ -13,7 +13,7 @@ from wiccap_scrapy.schedule.paths import checked_template
 
 _EVENTS = ("failure", "change", "skip")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_HAVE_KEYS = ("rule", "out", "changes")
+_KEYS_OF_THE_JOB = ("rule", "out", "changes")
 
 
 def _text(value: Any) -> str:
@@ -91,7 +91,7 @@ def _spelled(value: Any) -> str:
 
 def _arguments(value: Any) -> dict[str, str]:
     table = _table(value)
-    for name in _HAVE_KEYS:
+    for name in _KEYS_OF_THE_JOB:
         if name in table:
             raise ValueError(f"{name} is a key of the job. Move it there.")
     return table

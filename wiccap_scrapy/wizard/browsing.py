@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urldefrag
 from weakref import WeakKeyDictionary
 
-from wiccap_scrapy.editing.assistants.desk import element_of
-from wiccap_scrapy.editing.draft import History
+from wiccap_scrapy.editing.elements import element_of
+from wiccap_scrapy.editing.history import History
 from wiccap_scrapy.editing.tree import EditError
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Body, Response
 
 from wiccap_scrapy.editing import assistants, structure
 from wiccap_scrapy.editing.draft import Draft
-from wiccap_scrapy.editing.tree import EditError, node_at
+from wiccap_scrapy.editing.tree import EditError, node_at, place_of
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.model import Rule
@@ -20,7 +20,7 @@ from wiccap_scrapy.wizard import filling, source_view
 from wiccap_scrapy.wizard.files import Conflict, Version, opened
 from wiccap_scrapy.wizard.repairing import Proposal
 from wiccap_scrapy.wizard.session import EMPTY_RULE, Session
-from wiccap_scrapy.wizard.state import place_of, state_of
+from wiccap_scrapy.wizard.state import state_of
 
 _Handler = Callable[..., dict[str, Any] | None]
 _Route = Callable[[str], Callable[[_Handler], None]]

@@ -10,7 +10,8 @@ from urllib.request import url2pathname
 
 from wiccap_scrapy.editing.assistants import Desk, Done
 from wiccap_scrapy.editing.diagnosis import Diagnosis
-from wiccap_scrapy.editing.draft import Draft, History
+from wiccap_scrapy.editing.draft import Draft
+from wiccap_scrapy.editing.history import History
 from wiccap_scrapy.editing.properties import Rejected, with_property
 from wiccap_scrapy.editing.start_url import literal, start_of, url_of_file, with_start_url
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in

@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from wiccap_scrapy.editing.assistants import Pick
-from wiccap_scrapy.editing.assistants.desk import element_of
+from wiccap_scrapy.editing.elements import element_numbers, element_of
 from wiccap_scrapy.editing.tree import EditError
-from wiccap_scrapy.editing.trial import element_numbers
 from wiccap_scrapy.induction.tools.search import Span, find_all
 from wiccap_scrapy.induction.tools.synchronizer import Synchronizer
 from wiccap_scrapy.page.page import Page

@@ -4,21 +4,10 @@ from typing import Any
 
 from wiccap_scrapy.editing.preview import preview
 from wiccap_scrapy.editing.properties import properties_of, summary_of
-from wiccap_scrapy.editing.tree import EditError, Place, node_at
+from wiccap_scrapy.editing.tree import Place, id_of, node_at
 from wiccap_scrapy.editing.trial import Trial
 from wiccap_scrapy.rule.model import Link, Node
 from wiccap_scrapy.wizard.session import Session
-
-
-def id_of(place: Place) -> str:
-    return ".".join(map(str, place))
-
-
-def place_of(node_id: str) -> Place:
-    try:
-        return tuple(map(int, node_id.split("."))) if node_id else ()
-    except ValueError:
-        raise EditError(f"{node_id!r} is not a node's id. Give its positions, as in 0.2.") from None
 
 
 def state_of(session: Session) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from turbohtml import Doctype, Element, Node, Text
 
+from wiccap_scrapy.editing.elements import element_numbers
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.urls import image_of, resolve
 from wiccap_scrapy.wizard.styles import rewrite_css
@@ -49,7 +50,7 @@ def asset_address(base: str, site_root: str | None, reference: str, is_style: bo
 class _View:
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.numbers = {element: number for number, element in enumerate(page.root.select("*"))}
+        self.numbers = element_numbers(page)
         self.route = partial(asset_address, page.base_url, page.site_root)
 
     def html(self) -> str:

@@ -8,7 +8,7 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.editing.assistants.kin import are_alike, kind_of
 from wiccap_scrapy.editing.tree import EditError
-from wiccap_scrapy.editing.trial import spread
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators.by_path import Css

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from wiccap_scrapy.editing.elements import element_of
 from wiccap_scrapy.editing.pages import Pages
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in
-from wiccap_scrapy.editing.trial import Trial, spread
+from wiccap_scrapy.editing.trial import Trial
 from wiccap_scrapy.induction.resemblance import nodes_of
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.model import Link, Node, Rule
 
 _OTHER_SCOPES = 12
 
@@ -94,13 +96,6 @@ class Desk:
         return self.holder(element, lambda other, _node: other == place)
 
 
-def element_of(page: Page, number: int) -> Element:
-    elements = page.root.select("*")
-    if page.kind != "html" or not 0 <= number < len(elements):
-        raise EditError("That is not an element of this page. Reload the page, and click again.")
-    return elements[number]
-
-
 def scope_round(element: Element, scopes: Sequence[Scope]) -> Scope | None:
     owners = {node: scope for scope in scopes for node in nodes_of(scope)}
     return next((owners[node] for node in (element, *element.ancestors) if node in owners), None)
@@ -122,3 +117,8 @@ def link_at(element: Element) -> Element:
     if link is None and len({each.attr("href") for each in inside}) != 1:
         raise EditError("That is not a link. Click the link itself.")
     return link or inside[0]
+
+
+def is_unlocated(node: Node) -> bool:
+    """It takes all of its parent's scope, or all of the page that it links to."""
+    return not node.steps or isinstance(node.steps[-1], Link)

@@ -1,6 +1,5 @@
 """Fill in a form or a login."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 from turbohtml import Element
 
 from wiccap_scrapy.editing.assistants.choosing import selector_for_one
-from wiccap_scrapy.editing.assistants.desk import Desk, Done, element_of, surface_of
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, surface_of
 from wiccap_scrapy.editing.assistants.links import add_link, holder_for_link
+from wiccap_scrapy.editing.elements import element_of
+from wiccap_scrapy.editing.start_url import literal
 from wiccap_scrapy.editing.tree import EditError
-from wiccap_scrapy.engine.templates import NAME
 from wiccap_scrapy.page.forms import HtmlForm, form_owning, is_submit_button
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
@@ -34,8 +34,8 @@ def fill_form(desk: Desk, element: int, values: Mapping[str, str], login: bool) 
     inputs = tuple(Input(name, (value,)) for name, value in values.items() if value != defaults.get(name))
     if login:
         css = selector_for_one(surface_of(WholePage(desk.page)), html.element, ())
-        url = re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", desk.page.url)
-        signing_in = Login(Form(css, inputs=inputs), url, logged_out=_with_password(css))
+        url = literal(desk.page.url)
+        signing_in = Login(Form(css, inputs=inputs), url, logged_out=f"{css} input[type=password]")
         return Done(replace(desk.rule, login=signing_in), desk.selected, "The rule now logs in before it starts.")
     holder = holder_for_link(desk, html.element)
     surface = surface_of(holder.scope)
@@ -44,10 +44,6 @@ def fill_form(desk: Desk, element: int, values: Mapping[str, str], login: bool) 
     click = selector_for_one(surface, button, holder.others) if button and is_chosen else None
     form = Form(selector_for_one(surface, html.element, holder.others), click, inputs)
     return add_link(desk, holder, Node("Section", "results", (Link(form=form),)))
-
-
-def _with_password(form: str) -> str:
-    return f"{form} input[type=password]"
 
 
 def _form_at(page: Page, element: Element) -> HtmlForm:

@@ -10,7 +10,8 @@ from wiccap_scrapy.editing.assistants.desk import Desk, Done, Holder, Pick, surf
 from wiccap_scrapy.editing.assistants.kin import kind_of
 from wiccap_scrapy.editing.assistants.naming import item_name
 from wiccap_scrapy.editing.tree import EditError, node_at, with_child, with_node
-from wiccap_scrapy.induction.items import Sample, rank_item, read_values
+from wiccap_scrapy.induction.items import Sample, rank_item
+from wiccap_scrapy.induction.reading import read_values
 from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators.by_path import Css

@@ -7,10 +7,11 @@ from turbohtml import Element
 from wiccap_scrapy.editing.assistants.choosing import selector_for_one
 from wiccap_scrapy.editing.assistants.desk import Desk, Done, Holder, Pick, link_at, surface_of
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in, with_child, with_node
-from wiccap_scrapy.editing.trial import SAMPLE_PAGES, Trial, spread
+from wiccap_scrapy.editing.trial import SAMPLE_PAGES, Trial
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.induction.paging import path_to_next
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.tools.sections import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node

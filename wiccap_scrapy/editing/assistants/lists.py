@@ -10,7 +10,7 @@ from wiccap_scrapy.editing.assistants.kin import Kin, list_round
 from wiccap_scrapy.editing.assistants.naming import own_name
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, with_child, with_node
 from wiccap_scrapy.locators.by_path import Css
-from wiccap_scrapy.roadrunner.labeler import plural
+from wiccap_scrapy.roadrunner.words import plural
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 
 

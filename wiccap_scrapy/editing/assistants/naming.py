@@ -3,7 +3,7 @@
 from turbohtml import Element
 
 from wiccap_scrapy.roadrunner.kinds import kind_of
-from wiccap_scrapy.roadrunner.labeler import markup_names, slug
+from wiccap_scrapy.roadrunner.words import markup_names, slug
 from wiccap_scrapy.rule.model import ByLabel, Node
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from turbohtml import Element
 
 from wiccap_scrapy.editing.assistants.choosing import narrowings, selector_for_list, selector_for_one
-from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick, link_at, scope_round, surface_of
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick, is_unlocated, link_at, scope_round, surface_of
 from wiccap_scrapy.editing.assistants.items import spot_at
 from wiccap_scrapy.editing.assistants.kin import kind_of
 from wiccap_scrapy.editing.tree import EditError, with_node
-from wiccap_scrapy.editing.trial import spread
-from wiccap_scrapy.induction.items import Sample, rank_item, read_values
+from wiccap_scrapy.induction.items import Sample, rank_item
+from wiccap_scrapy.induction.reading import read_values
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.surface import Surface, compact
 from wiccap_scrapy.page.scopes import Scope
@@ -21,7 +22,7 @@ from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Locator, Node
 def refine(desk: Desk, pick: Pick) -> Done:
     element, node = desk.element(pick), desk.node
     is_bare_list = node.kind == "Region" and [child.kind for child in node.children] == ["Record"]
-    if is_bare_list and desk.page in desk.trial.pages_of(desk.selected) and _is_unlocated(node):
+    if is_bare_list and desk.page in desk.trial.pages_of(desk.selected) and is_unlocated(node):
         return refine(replace(desk, selected=(*desk.selected, 0)), pick)
     searches = desk.trial.searches(desk.selected)
     scope = scope_round(element, [each for each, _ in searches if each.page is desk.page])
@@ -53,10 +54,6 @@ def refine(desk: Desk, pick: Pick) -> Done:
     return Done(
         with_node(desk.rule, desk.selected, replace(refined, steps=way + refined.steps)), desk.selected, message
     )
-
-
-def _is_unlocated(node: Node) -> bool:
-    return not node.steps or isinstance(node.steps[-1], Link)
 
 
 def _counterpart(element: Element, model: Element) -> Element | None:

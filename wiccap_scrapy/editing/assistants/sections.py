@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick, link_at
+from wiccap_scrapy.editing.assistants.desk import Desk, Done, Pick, is_unlocated, link_at
 from wiccap_scrapy.editing.assistants.kin import kind_of
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.editing.trial import Trial, page_for
@@ -13,7 +13,7 @@ from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.induction.tools import copier
 from wiccap_scrapy.induction.tools.sections import extract_sections
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.rule.model import Link, Node, Rule
+from wiccap_scrapy.rule.model import Rule
 
 _MAX_SECTIONS = 300
 _CHECKED_COPIES = 40
@@ -21,7 +21,7 @@ _CHECKED_COPIES = 40
 
 def pick_sections(desk: Desk, pick: Pick) -> Done:
     element = desk.element(pick)
-    holder = desk.holder(element, lambda place, node: node.kind in ("Wiccap", "Section") and _is_whole_page(node))
+    holder = desk.holder(element, lambda _place, node: node.kind in ("Wiccap", "Section") and is_unlocated(node))
     anchors = element.select("a[href]")
     anchors = anchors if len(anchors) > 1 else _menu_of(link_at(element))
     if len(anchors) > _MAX_SECTIONS:
@@ -54,8 +54,7 @@ def copy_structure(desk: Desk, targets: Sequence[Place] | None) -> Done:
     if not targets:
         raise EditError("There is no empty Section to copy to. Use Extract Sections first.")
     source = _source(desk, targets)
-    trial = Trial(desk.rule, desk.pages, desk.page)
-    desk.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in trial.wanted(place)[:1]])
+    desk.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in desk.trial.wanted(place)[:1]])
     trial = Trial(desk.rule, desk.pages, desk.page)
     paths = {place: _names(desk.rule, place) for place in targets}
     pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
@@ -85,10 +84,6 @@ def _source(desk: Desk, targets: Sequence[Place]) -> Place:
 
 def _names(rule: Rule, place: Place) -> tuple[str, ...]:
     return tuple(node_at(rule, place[: length + 1]).name for length in range(len(place)))
-
-
-def _is_whole_page(node: Node) -> bool:
-    return not node.steps or isinstance(node.steps[-1], Link)
 
 
 def _menu_of(link: Element) -> list[Element]:

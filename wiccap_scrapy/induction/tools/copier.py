@@ -33,7 +33,6 @@ def copy_structure(
     source: NodePath,
     targets: Sequence[NodePath],
     pages: Mapping[NodePath, Page] | None = None,
-    overwrite: bool = False,
 ) -> Copied:
     """Each target keeps its name and its link. Those that have a page in `pages` are tried on it.
 
@@ -50,8 +49,8 @@ def copy_structure(
         section = _section(root, target)
         if source[: len(target)] == target:
             raise ValueError(f"{'/'.join(target)} is or holds the Section that is copied. Choose another target.")
-        if (section.children or section.like) and not overwrite:
-            raise ValueError(f"{'/'.join(target)} already has children. Remove them, or ask to overwrite them.")
+        if section.children or section.like:
+            raise ValueError(f"{'/'.join(target)} already has children. Remove them, or choose another target.")
         root = _replaced(root, target, replace(section, children=children, like=None, max_depth=None))
     copied = replace(rule, root=root)
     if strays := set(pages or ()) - set(targets):

@@ -10,6 +10,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
+from wiccap_scrapy.induction.anchors import xpath_string
 from wiccap_scrapy.induction.names import is_generated
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.surface import Surface
@@ -128,6 +129,4 @@ def _name(anchor: Element, url: str) -> str:
 
 def _literal(text: str) -> str:
     """XPath has no escape for a quote."""
-    if "'" not in text:
-        return f"'{text}'"
-    return f'"{text}"' if '"' not in text else "concat('" + text.replace("'", "', \"'\", '") + "')"
+    return xpath_string(text) or "concat('" + text.replace("'", "', \"'\", '") + "')"

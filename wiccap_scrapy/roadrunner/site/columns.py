@@ -10,10 +10,10 @@ from turbohtml import Element
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import text_of
+from wiccap_scrapy.roadrunner.found import FoundItem
 from wiccap_scrapy.roadrunner.labeler import Labeler
-from wiccap_scrapy.roadrunner.locating import Scopes
+from wiccap_scrapy.roadrunner.scopes import Scopes
 from wiccap_scrapy.roadrunner.site.picking import pick
-from wiccap_scrapy.roadrunner.wrapper import FoundItem
 from wiccap_scrapy.rule.model import ByPath, Node
 
 _MAX_COLUMNS = 16

@@ -30,7 +30,6 @@ class Discovery:
     classes: list[PageClass]  # The start page's comes first.
     findings: Mapping[tuple[str, ...], Finding]  # What each node gave on the sample, by its names below the root.
     warnings: tuple[str, ...]
-    requests: int
 
 
 def discover(
@@ -61,7 +60,7 @@ def discover(
             warnings.append(f"The rule follows a link to {url} , which failed: {answer.reason}")
     if sample.is_cut_short:
         warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
-    return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings), len(sample.answers))
+    return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings))
 
 
 def _classes(sample: Sample, trial: Trial) -> list[PageClass]:

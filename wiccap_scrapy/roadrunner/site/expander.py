@@ -7,21 +7,23 @@ of its texts those pages repeat as their own name.
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
+from wiccap_scrapy.induction.names import free_name
 from wiccap_scrapy.induction.resemblance import nodes_of
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.surface import compact
 from wiccap_scrapy.induction.tools.sections import extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.roadrunner.site.columns import columns, values_of
-from wiccap_scrapy.roadrunner.site.content import aligned, details, records_of, texts_of
+from wiccap_scrapy.roadrunner.site.content import aligned, records_of, texts_of
+from wiccap_scrapy.roadrunner.site.details import details
 from wiccap_scrapy.roadrunner.site.groups import link_groups
 from wiccap_scrapy.roadrunner.site.links import LinkList, link_list
 from wiccap_scrapy.roadrunner.site.naming import list_names
 from wiccap_scrapy.roadrunner.site.paging import paging_of
 from wiccap_scrapy.roadrunner.site.routes import Route
-from wiccap_scrapy.roadrunner.site.sample import Sample, identity, spread
+from wiccap_scrapy.roadrunner.site.sample import Sample, identity
 from wiccap_scrapy.rule.model import ByPath, Link, Node
 
 _STUDIED_RECORDS = 60
@@ -174,7 +176,7 @@ class Expander:
         return not any(identity(url) in claimed for group in again for url in group.urls)
 
     def _name(self, base: str) -> str:
-        name = _free(base, self._names)
+        name = free_name(base, self._names)
         self._names.add(name)
         return name
 
@@ -200,10 +202,6 @@ def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
     return ()
 
 
-def _free(base: str, taken: Collection[str]) -> str:
-    return next(name for number in count(1) if (name := base if number == 1 else f"{base}_{number}") not in taken)
-
-
 def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
     """A Section keeps its name, as a Like may refer to it."""
     listed = list(nodes)
@@ -211,7 +209,7 @@ def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
     renamed = []
     for node in listed:
         if not (node.steps and isinstance(node.steps[0], Link)):
-            node = replace(node, name=_free(node.name, taken))
+            node = replace(node, name=free_name(node.name, taken))
         taken.add(node.name)
         renamed.append(node)
     return tuple(renamed)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from turbohtml import Element
 
 from wiccap_scrapy.induction.resemblance import nodes_of
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.roadrunner.site.groups import Group
 from wiccap_scrapy.roadrunner.site.picking import cut_of, pick
 from wiccap_scrapy.roadrunner.site.routes import Kind
-from wiccap_scrapy.roadrunner.site.sample import Sample, spread
+from wiccap_scrapy.roadrunner.site.sample import Sample
 from wiccap_scrapy.rule.model import ByPath, Node
 
 

@@ -7,10 +7,10 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.induction.cuts import Cut
 from wiccap_scrapy.induction.resemblance import nodes_of
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators import compile_locators
-from wiccap_scrapy.roadrunner.site.sample import spread
 from wiccap_scrapy.rule.model import ByPath
 
 _CANDIDATES = 60

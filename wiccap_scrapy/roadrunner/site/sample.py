@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 from turbohtml import Element
 
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.induction.sampling import spread
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.roadrunner.classifier import classify
 
-T = TypeVar("T")
 FetchPages: TypeAlias = Callable[[Sequence[str]], Sequence[Page | NoPage]]
 Progress: TypeAlias = Callable[[str], None]
 
@@ -50,13 +50,6 @@ def is_page(url: str) -> bool:
 def is_action(url: str) -> bool:
     """Whether to open it may change something, as logging out or adding to a cart does."""
     return bool(_ACTION.search(url) or _SESSION.search(url))
-
-
-def spread(entries: Sequence[T], count: int) -> list[T]:
-    """From the first to the last, evenly."""
-    if len(entries) <= count:
-        return list(entries)
-    return [entries[index * (len(entries) - 1) // max(count - 1, 1)] for index in range(count)]
 
 
 class Sample:

@@ -1,0 +1,13 @@
+"""A few entries that stand for many."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+def spread(entries: Sequence[_T], count: int) -> list[_T]:
+    """From the first to the last, evenly."""
+    if len(entries) <= count:
+        return list(entries)
+    return [entries[index * (len(entries) - 1) // max(count - 1, 1)] for index in range(count)]
