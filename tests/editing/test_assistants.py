@@ -202,11 +202,44 @@ def test_a_form_is_filled_with_only_what_was_changed():
         ("in", "select", "all"),
         ("x", "checkbox", "False"),
     ]
-    user.take(
-        assistants.fill_form(user.desk, user.number("select"), {"q": "tea", "in": "all", "x": "False"}, login=False)
-    )
+    user.take(assistants.fill_form(user.desk, user.number("select"), {"q": "tea", "in": "all", "x": "False"}, None))
     assert user.page.url == f"{HOME}s?t=7&q=tea&in=all"
     assert dump_rule(user.rule).count("<Input") == 1
+
+
+def test_an_option_of_the_site_cannot_name_a_secret():
+    form = "<form action=/s><select name=in><option>all<option>{env:TOKEN}</select></form>"
+    user = User({"/": form, "/s?in=%7Benv%3ATOKEN%7D": CARDS})
+    user.take(assistants.fill_form(user.desk, user.number("select"), {"in": "{env:TOKEN}"}, None))
+    assert Trial(user.rule, user, user.page).plan.secrets == {}
+
+
+def test_a_list_is_named_in_the_plural():
+    user = User("<div class=match><b>A</b> <i>1</i></div><div class=match><b>B</b> <i>2</i></div>")
+    user.click("record", "div")
+    assert user.rule.root.children[0].name == "matches"
+
+
+def test_patterns_are_counted_from_the_parent_and_keep_the_nodes_link():
+    lines = "<h1>Prices</h1><hr><p><b>Mug</b> costs 3 now</p><p><b>Lamp</b> costs 4 now</p><hr><p>Bye</p>"
+    nodes = """<Region Name="r" Follow="a"><Record Name="line" Begin="&lt;p>" End="&lt;/p>">
+    <Item Name="price"/></Record></Region>"""
+    user = User({"/": "<a href=/list>List</a>", "/list": lines}, nodes)
+
+    def induce(place, first, last):
+        user.selected, source = place, user.page.source
+        user.take(assistants.induce_patterns(user.desk, (source.index(first), source.rindex(last))))
+
+    with pytest.raises(EditError, match="not looked for there"):
+        induce((0,), "List", "</a>")
+    user.page = user.get([Fetch(HOME + "list")])[0]
+    induce((0,), "<p>", "<hr>")
+    induce((0, 0, 0), "4 now", " now")
+    assert user.rows == [["3"], ["4"]]
+    with pytest.raises(EditError, match="not looked for there"):
+        induce((0, 0, 0), "Bye", "</p>")
+    with pytest.raises(EditError, match="Select the"):
+        induce((), "Bye", "</p>")
 
 
 def test_render_goes_on_the_link_that_leads_to_the_page():

@@ -10,7 +10,7 @@ from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.induction.tools import search
 from wiccap_scrapy.induction.tools.copier import copy_structure
 from wiccap_scrapy.induction.tools.patterns import induce_exact, induce_rough, locate
-from wiccap_scrapy.induction.tools.sections import extract_sections
+from wiccap_scrapy.induction.tools.sections import anchors_in, extract_sections
 from wiccap_scrapy.induction.tools.synchronizer import Selection, Synchronizer
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of, text_of_markup
@@ -73,9 +73,9 @@ def test_searching_has_the_rule_languages_semantics():
     assert search.find_all(source, bold) == [(0, 14), (20, 35)]
     assert search.find_forward(source, bold, 1) == search.find_forward(source, replace(bold, repeat=2)) == (20, 35)
     assert [search.find_backward(source, bold, cursor) for cursor in (13, 34, 35)] == [None, (0, 14), (20, 35)]
-    assert search.count(source, bold, end=20) == search.count(source, replace(bold, case_sensitive=True)) == 1
+    assert search.find_all(source, replace(bold, case_sensitive=True)) == [(20, 35)]
     with pytest.raises(ValueError, match="empty"):
-        search.count(source, Pattern())
+        search.find_all(source, Pattern())
 
 
 def test_the_papers_rough_and_exact_examples():
@@ -94,7 +94,10 @@ def test_the_tenth_occurrence_needs_a_longer_pattern_unless_the_scope_is_narrowe
     assert induce_exact(source, span_of(source, "v10.")).begin == Pattern("<h1><span>", 4)
     scope = (source.index("v9."), len(source))
     scoped = induce_exact(source, span_of(source, "v10."), scope)
-    assert (scoped.begin, locate(source, scoped, scope)) == (Pattern("<span>"), span_of(source, "v10."))
+    assert (scoped.begin, locate(source[scope[0] :], scoped)) == (
+        Pattern("<span>"),
+        span_of(source[scope[0] :], "v10."),
+    )
     with pytest.raises(ValueError, match="not a span inside"):
         induce_exact(source, (0, 3), scope)
 
@@ -142,8 +145,8 @@ def test_text_through_entities_inline_tags_and_broken_markup():
     source = "Hi <p title='Fish'>Fish &amp; <b>ch</b>ips<script>Fish</script><table>stray<tr><td>cell</table>"
     page = Page(URL, source)
     tool = Synchronizer(page)
-    assert tool.spans_of_text("Fish & chips") == [span_of(source, "Fish &amp; <b>ch</b>ips")]
-    assert [len(tool.spans_of_text(text)) for text in ("Fish", "Hi")] == [1, 1]
+    chips = Selection(page.root.select_one("p"), 0, len("Fish & chips"))
+    assert tool.span_of_selection(chips) == span_of(source, "Fish &amp; <b>ch</b>ips")
     assert tool.selection_at(span_of(source, "mp; <b>c")).text == "& c"
     assert tool.selection_at(span_of(source, "stray")).text == "stray"
     assert tool.selection_at(span_of(source, "Hi")).text == "Hi"
@@ -153,15 +156,14 @@ def test_text_through_entities_inline_tags_and_broken_markup():
 
 def test_the_papers_menu():
     page = Page(URL, MENU)
-    sections = extract_sections(page, (0, len(MENU)))
+    sections = extract_sections(page, anchors_in(page, (0, len(MENU))), lasting=False)
     assert [section.steps[0].locators for section in sections] == [
         (ByPattern(Pattern('<A HREF="', repeat), Pattern('">')),) for repeat in (1, 2)
     ]
     assert followed(sections, page) == {"World": "worldnews.htm", "Business": "biznews.htm"}
-    assert extract_sections(page, page.root.select_one("table")) == sections
-    assert extract_sections(page, span_of(MENU, "Busi")) == sections[1:]
+    assert extract_sections(page, anchors_in(page, span_of(MENU, "Busi")), lasting=False) == sections[1:]
     with pytest.raises(ValueError, match="no link"):
-        extract_sections(page, (0, 7))
+        extract_sections(page, anchors_in(page, (0, 7)), lasting=False)
 
 
 @pytest.mark.parametrize("lasting", [False, True])
@@ -180,8 +182,8 @@ def test_an_untidy_menu(lasting):
         return Page(URL, f'<a href="story">World</a><ul id="menu"><li>{"<li>".join(entries)}</ul>')
 
     page = page_of(entries)
-    sections = extract_sections(page, page.root.select_one("ul"), lasting, taken=["Sport"])
-    wanted = {"World": "w", "world 2": "w2?a=1&b=2", "TV Radio": "tv", "Sport 2": "x", "arts": "arts.html"}
+    sections = extract_sections(page, page.root.select("ul a"), lasting)
+    wanted = {"World": "w", "world 2": "w2?a=1&b=2", "TV Radio": "tv", "Sport": "x", "arts": "arts.html"}
     wanted['It\'s "new"'] = "q"
     assert followed(sections, page) == wanted
     assert {type(section.steps[0].locators[0]) for section in sections} == {ByPath if lasting else ByPattern}

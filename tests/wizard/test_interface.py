@@ -129,6 +129,22 @@ def test_the_source_and_the_page_follow_each_other_on_a_long_page(start):
     expect(page.locator("#path [aria-current]")).to_have_text("p")
 
 
+def test_selected_text_is_marked_in_the_source_and_gives_patterns(start):
+    page = start(TEAS)
+    node(page, "price").click()
+    page.get_by_role("tab", name="Source").click()
+    settle(page)
+    price = site_in(page).get_by_text("Only 6.25 today")
+    price.evaluate("e => e.ownerDocument.getSelection().setBaseAndExtent(e.firstChild, 5, e.firstChild, 9)")
+    price.dispatch_event("click")
+    settle(page)
+    assert "".join(page.locator("#source-rows mark").all_inner_texts()) == "6.25"
+    press(page, "Induce patterns")
+    expect(page.get_by_label("Begin", exact=True)).to_have_value('<span class="price">Only ')
+    page.get_by_role("tab", name="Preview").click()
+    assert column(page, 2)[:2] == ["4.50", "6.25"]
+
+
 def test_a_bad_property_is_explained_in_place_and_can_be_mended(start):
     page = start(TEAS)
     node(page, "name").click()

@@ -175,6 +175,39 @@ def test_source_offsets_are_utf16_and_a_selection_picks(app):
     assert column(state, panel(state)["Name"]["value"]) == ["1", "2", "3"]
 
 
+def test_search_steps_from_the_mark_through_any_number_of_matches(app, serve):
+    app.post("go", address=serve({"/": "\U0001f375" + "<br>" * 2500}).url + "/")
+    last = app.post("source/search", pattern="<br>", forward=False)
+    assert (last["number"], last["found"]) == (2500, [9998, 10002]) and last["found"] in last["spans"]
+    steps = [app.post("source/search", pattern="<br>", marked=last["found"], forward=way) for way in (True, False)]
+    assert [each["number"] for each in steps] == [1, 2499]
+    assert app.post("source/search", pattern="<br>", marked=[6, 30])["number"] == 2
+    assert app.post("source/search", pattern="<hr>")["found"] is None
+
+
+def test_a_menu_in_the_source_gives_sections_with_patterns(app):
+    state = app.post("source/patterns", start=LIST.index("<ul>"), end=LIST.index("Book 3") - 20, sections=True)
+    assert [child["name"] for child in state["tree"]["children"]][2:] == ["Book 1", "Book 2"]
+    assert "<BeginPattern" in xml_of(app) and app.get("source")["source"] == "<i>c1</i>"
+
+
+def test_a_secret_in_the_root_url_is_neither_shown_nor_saved(wizard, serve, tmp_path):
+    form = '<form method="post"><input name="user"><input name="pw" type="password"></form><a href="">x</a>'
+    asked = []
+    site = serve({"/": lambda request: asked.append(request.query) or form})
+    rule = f'<Wiccap Name="T" Url="{site.url}/?key={{env:KEY}}"><Item Name="a" Css="a" As="Integer"/></Wiccap>'
+    (tmp_path / "t.xml").write_text(rule)
+    app, shown = wizard("t.xml", env={"KEY": "open/sesame"}), f"{site.url}/?key={{env:KEY}}"
+    state = app.get("state")
+    assert state["page"]["url"] == shown and state["preview"]["problems"] and "sesame" not in repr(state)
+    assert app.post("go", address=shown)["page"]["url"] == shown
+    assert len(asked) == 2 and asked[0] == asked[1] and "sesame" in repr(asked)
+    app.post("form/fill", element=4, values={"user": "ann", "pw": "hunter-22"}, login=True)
+    assert f'<Login Url="{shown}"' in xml_of(app) and "sesame" not in xml_of(app)
+    failed = app.post("node/set", node="", property="Url", value=f"{site.url}/gone?key={{env:KEY}}")
+    assert "sesame" not in repr(failed)
+
+
 def test_a_password_logs_in_and_is_kept_nowhere(app, serve):
     def login(request):
         if b"pw=hunter-22" in request.body:

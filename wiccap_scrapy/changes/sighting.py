@@ -9,6 +9,7 @@ from itertools import accumulate
 from wiccap_scrapy.changes.entries import Entry, combine
 from wiccap_scrapy.changes.identity import KEY, STEP
 from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.phrases import counted
 
 
 class Sighting:
@@ -61,7 +62,7 @@ class Sighting:
         for node, count in self._duplicates.items():
             yield (
                 node,
-                f"has {count:,} duplicate key{'s' * (count != 1)}, first {self._examples[node]}. Fields in which the "
+                f"has {counted(count, 'duplicate key')}, first {self._examples[node]}. Fields in which the "
                 "copies differ are not compared. Add an Item to the Key, or give the Record around it a Key.",
             )
         for (node, has_failed), count in self._nameless.items():
@@ -69,6 +70,6 @@ class Sighting:
             fix = "" if has_failed else " Narrow the locator, choose another Key, or give its Item a Default."
             yield (
                 node,
-                f"has {count:,} Record{'s' * (count != 1)} with {cause}. Such a Record is not compared, "
+                f"has {counted(count, 'Record')} with {cause}. Such a Record is not compared, "
                 f"and nothing in its list counts as removed.{fix}",
             )

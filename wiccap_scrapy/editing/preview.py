@@ -9,6 +9,7 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.assembler import Assembler
+from wiccap_scrapy.phrases import clipped, counted
 
 _ROWS = 100
 _LIST_ENTRIES = 20
@@ -36,20 +37,21 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
         ],
         "rows": [[_cell(_values(record, table, column), column) for column in columns] for record in records[:_ROWS]],
         "total": len(records),
-        "tree": cut_short(tree),
+        "tree": cut_short(tree, _LIST_ENTRIES),
         "pages": len(trial.pages),
         "unfetched": len(trial.unfetched),
         "problems": list(assembler.tally.errors())[:10],
     }
 
 
-def cut_short(value: Any) -> Any:
+def cut_short(value: Any, entries: int) -> Any:
+    """A tree for the front end, with only the start of each long list and text."""
     if isinstance(value, dict):
-        return {name: cut_short(inner) for name, inner in value.items()}
+        return {name: cut_short(inner, entries) for name, inner in value.items()}
     if isinstance(value, list):
-        more = [f"… {len(value) - _LIST_ENTRIES} more"] * (len(value) > _LIST_ENTRIES)
-        return [*map(cut_short, value[:_LIST_ENTRIES]), *more]
-    return value[:_TEXT_LENGTH] + "…" if isinstance(value, str) and len(value) > _TEXT_LENGTH else value
+        more = [f"… {len(value) - entries:,} more"] * (len(value) > entries)
+        return [*(cut_short(inner, entries) for inner in value[:entries]), *more]
+    return clipped(value, _TEXT_LENGTH) if isinstance(value, str) else value
 
 
 def _table_for(node: NodePlan) -> NodePlan:
@@ -84,6 +86,5 @@ def _cell(values: list[Any], column: NodePlan) -> str | None:
     if not values:
         return None
     if column.is_item:
-        return str(cut_short("; ".join(map(str, values))))
-    count = len(values[0] if column.is_list else values)
-    return f"{count} record{'s' * (count != 1)}"
+        return clipped("; ".join(map(str, values)), _TEXT_LENGTH)
+    return counted(len(values[0] if column.is_list else values), "record")

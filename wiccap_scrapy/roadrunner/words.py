@@ -17,6 +17,9 @@ def slug(text: str) -> str:
 
 
 def plural(name: str) -> str:
+    """A name that looks plural already stays as it is."""
+    if name.endswith(("ss", "us", "x", "ch", "sh")):
+        return f"{name}es"
     return re.sub(r"(?<![aeiou])y$", "ie", name).removesuffix("s") + "s"
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from wiccap_scrapy.phrases import counted
+
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
@@ -31,8 +33,7 @@ def repair(record: Mapping[str, Any]) -> str:
 
 def describe(record: Mapping[str, Any]) -> str:
     counts = record["counts"]
-    nouns = [noun for noun in ("page", "item", "error") if f"{noun}s" in counts]
-    facts = [f"{counts[f'{noun}s']:,} {noun}{'s' * (counts[f'{noun}s'] != 1)}" for noun in nouns]
+    facts = [counted(counts[f"{noun}s"], noun) for noun in ("page", "item", "error") if f"{noun}s" in counts]
     line = ", ".join(filter(None, [record["status"], *facts, changes(counts), duration(record["seconds"])]))
     log = f"Log: {record['log']}" if record["log"] and record["status"] != "complete" else ""
     return " ".join(filter(None, [f"{record['job']}: {line}.", first_cause(record), log, repair(record)]))

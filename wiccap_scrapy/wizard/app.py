@@ -1,5 +1,6 @@
 """Puts the web app together."""
 
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -12,10 +13,13 @@ from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.wizard.crawl_routes import crawl_router
 from wiccap_scrapy.wizard.crawling import Crawls
+from wiccap_scrapy.wizard.file_routes import file_routes
 from wiccap_scrapy.wizard.guards import Guards
 from wiccap_scrapy.wizard.pages import PageStore
-from wiccap_scrapy.wizard.routes import router
+from wiccap_scrapy.wizard.routes import assisting, browsing, editing, repairing
+from wiccap_scrapy.wizard.routing import router
 from wiccap_scrapy.wizard.session import Session
+from wiccap_scrapy.wizard.source_routes import source_routes
 from wiccap_scrapy.wizard.view_routes import view_router
 
 _STATIC = Path(__file__).with_name("static")
@@ -27,12 +31,12 @@ def create_app(session: Session, store: PageStore, token: str) -> FastAPI:
     app.state.crawls = Crawls(store)
     app.add_middleware(Guards, token=token, view_key=store.view_key)
     app.include_router(crawl_router(session, app.state.crawls))
-    app.include_router(router(session))
+    app.include_router(router(session, browsing, editing, assisting, repairing, source_routes, file_routes))
     app.include_router(view_router(store))
     base = f"/t/{token}/static"
     app.mount(base, StaticFiles(directory=_STATIC))
     for kind in (EditError, PageError, RuleError, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, partial(_explain, store))
 
     @app.get("/")
     def index() -> HTMLResponse:
@@ -41,8 +45,8 @@ def create_app(session: Session, store: PageStore, token: str) -> FastAPI:
     return app
 
 
-def _explain(_request: Request, error: Exception) -> JSONResponse:
+def _explain(store: PageStore, _request: Request, error: Exception) -> JSONResponse:
     text = str(error)
     if isinstance(error, RequestValidationError):
         text = " ".join(f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
-    return JSONResponse({"error": text.encode(errors="replace").decode()}, 400)
+    return JSONResponse({"error": store.connection.masked(text).encode(errors="replace").decode()}, 400)

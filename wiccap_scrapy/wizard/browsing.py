@@ -49,6 +49,11 @@ class Browser:
     def fetch(self) -> Fetch | None:
         return visit.fetch if (visit := self.history.now) else None
 
+    @property
+    def address(self) -> str:
+        """As the address bar shows it."""
+        return self.store.connection.masked(self.page.url if self.page else self.fetch.url if self.fetch else "")
+
     def shown(self) -> Page:
         if self.page is None:
             raise EditError("No page is open. Type an address first.")
@@ -99,7 +104,7 @@ class Browser:
         page = self.page
         return {
             "id": page and self.store.id_of(page),
-            "url": page.url if page else visit.fetch.url if visit.fetch else "",
+            "url": self.address,
             "view": page and self.store.view_url(page),
             "error": visit.page.reason or "The page was not fetched." if isinstance(visit.page, NoPage) else None,
             "rendered": bool(visit.fetch and visit.fetch.rendering),

@@ -1,5 +1,7 @@
 """Keeps a Scrapy process running that suits the rule's Login, its secrets and its need for a browser."""
 
+import os
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from threading import RLock
@@ -10,6 +12,7 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
 from wiccap_scrapy.rule.writer import write_rule
+from wiccap_scrapy.wizard.masking import masked
 
 _PLAIN = Rule(Node("Wiccap", "Pages"))
 _RENDERED = Node("Section", "Rendered", (Link(locators=(ByPath(css="a"),), render=True),))
@@ -21,6 +24,7 @@ class Connection:
         self.secrets: dict[str, str] = {}
         self._lock = RLock()
         self._plan: Plan | None = None  # Only one that logs in or has secrets.
+        self._stand_ins: dict[str, str] = {}  # Of earlier rules too, whose pages are still in the history.
         self._identity: object = None
         self._process: FetchProcess | None = None
         self._has_browser = self._is_closed = False
@@ -30,10 +34,14 @@ class Connection:
         with self._lock:
             plan = plan or self._plan
             self._plan = plan if plan and (plan.login or plan.secrets) else None
+            self._stand_ins = self._stand_ins | dict(plan.secrets if plan else {})
             identity, self._identity = self._identity, self._plan and self._identity_of(self._plan)
             if identity != self._identity:
                 self._stop()
             return identity != self._identity
+
+    def masked(self, text: str) -> str:
+        return masked(text, self._stand_ins, ChainMap(self.secrets, os.environ)) if self._stand_ins else text
 
     def process(self, needs_browser: bool = False) -> FetchProcess:
         with self._lock:

@@ -11,6 +11,7 @@ from threading import Lock, Thread, Timer
 from typing import Any
 
 from wiccap_scrapy.crawl.supervised import PAGE_LIMIT, guarded, python_calling, with_component
+from wiccap_scrapy.editing.preview import cut_short
 from wiccap_scrapy.editing.tree import EditError
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.output.writers import partial_path
@@ -109,7 +110,7 @@ class Crawl:
         code, tree = self._process.wait(), None
         if path := self.data("json"):
             with suppress(ValueError):
-                tree = _cut(json.loads(path.read_bytes()))
+                tree = cut_short(json.loads(path.read_bytes()), _SHOWN_ENTRIES)
         status = "done" if code == 0 else "failed" if has_failed or tree is None else "incomplete"
         self._state = self._state | {
             "status": "cancelled" if self._is_cancelled else status,
@@ -148,12 +149,3 @@ class Crawls:
         with self._lock:
             if self.latest:
                 self.latest.close()
-
-
-def _cut(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _cut(entry) for name, entry in value.items()}
-    if isinstance(value, list):
-        more = len(value) - _SHOWN_ENTRIES
-        return [_cut(entry) for entry in value[:_SHOWN_ENTRIES]] + [f"… {more:,} more"] * (more > 0)
-    return value

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from wiccap_scrapy.editing.assistants import fill_form, form_fields
+from wiccap_scrapy.editing.start_url import literal
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.session import Session
 
@@ -23,7 +24,8 @@ def fill(session: Session, element: int, values: Mapping[str, str], login: bool)
     for name, variable in variables.items():
         session.store.set_secret(variable, values[name])
     masked = {**values, **{name: f"{{env:{variable}}}" for name, variable in variables.items()}}
-    session.assist(lambda desk: fill_form(desk, element, masked, login))
+    url = session.store.connection.masked(literal(session.browser.shown().url))
+    session.assist(lambda desk: fill_form(desk, element, masked, url if login else None))
     if login:
         session.browser.pages.changes += 1  # The store has dropped the pages from before.
         session.show(session.now.selected)

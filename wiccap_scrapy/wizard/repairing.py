@@ -14,6 +14,7 @@ from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.repair.findings import Finding, Repair
 from wiccap_scrapy.repair.report import summary
 from wiccap_scrapy.rule.model import Node, Rule
@@ -62,7 +63,7 @@ class Proposal:
         session.edit(self.repair.rule(chosen), notes=notes)
         session.show(session.now.selected)
         offered = sum(bool(finding.change) for finding in self.findings)
-        session.say(f"Applied {len(chosen)} of {offered} changes. Nothing is saved yet.")
+        session.say(f"Applied {len(chosen)} of {counted(offered, 'change')}. Nothing is saved yet.")
         if notes:
             session.say("The nodes that still need mending are flagged in the tree.")
 
@@ -98,7 +99,7 @@ class Proposal:
             "evidence": result.evidence,
             "old": _mapping(old, is_paging),
             "new": new and _mapping(new, is_paging),
-            "values": [[_short(value) for value in pair] for pair in pairs],
+            "values": [[value and clipped(value, _SHOWN_CHARACTERS) for value in pair] for pair in pairs],
             "needs": self._needs(position),
         }
 
@@ -159,7 +160,3 @@ def _mapping(node: Node, is_paging: bool) -> str:
         next=node.next if is_paging else None,
     )
     return dedent("\n".join(write_rule(Rule(Node("Wiccap", "_", children=(bare,)))).splitlines()[2:-1]))
-
-
-def _short(value: str | None) -> str | None:
-    return value if value is None or len(value) <= _SHOWN_CHARACTERS else f"{value[:_SHOWN_CHARACTERS]}…"

@@ -1,77 +1,16 @@
-"""The routes that edit the rule, browse, and read and write files."""
+"""The routes that browse, edit the rule, run the tools and repair."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial, wraps
-from inspect import signature
-from json import dumps
-from pathlib import Path
 from typing import Any, Literal
 
-from fastapi import APIRouter, Body, Response
-
 from wiccap_scrapy.editing import assistants, structure
-from wiccap_scrapy.editing.draft import Draft
 from wiccap_scrapy.editing.tree import EditError, node_at, place_of
-from wiccap_scrapy.rule.errors import RuleError
-from wiccap_scrapy.rule.lookup import bundled_rules
-from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.wizard import filling, source_view
-from wiccap_scrapy.wizard.files import Conflict, Version, opened
 from wiccap_scrapy.wizard.repairing import Proposal
-from wiccap_scrapy.wizard.session import EMPTY_RULE, Session
-from wiccap_scrapy.wizard.state import state_of
-
-_Handler = Callable[..., dict[str, Any] | None]
-_Route = Callable[[str], Callable[[_Handler], None]]
+from wiccap_scrapy.wizard.routing import Route
+from wiccap_scrapy.wizard.session import Session
 
 
-def router(session: Session) -> APIRouter:
-    routes = APIRouter(prefix="/api")
-
-    def route(method: str, path: str) -> Callable[[_Handler], None]:
-        """A handler's parameters are the keys of the JSON body. If it returns nothing, the answer is the state."""
-
-        def add(handler: _Handler) -> None:
-            @wraps(handler)
-            def locked(**body: Any) -> Response:
-                with session.lock:
-                    try:
-                        return _json(handler(**body) or _told(session))
-                    except Conflict as error:
-                        return _json({"error": str(error), "conflict": True}, 409)
-
-            keys = [
-                each.replace(default=Body(... if each.default is each.empty else each.default, embed=True))
-                for each in signature(handler).parameters.values()
-            ]
-            vars(locked)["__signature__"] = signature(handler).replace(parameters=keys)
-            routes.add_api_route(path, locked, methods=[method], response_model=None)
-
-        return add
-
-    get, post = partial(route, "GET"), partial(route, "POST")
-    for add_routes in (_browsing, _editing, _assisting, _repairing, _source, _files):
-        add_routes(session, get, post)
-
-    @routes.get("/progress")
-    async def progress() -> Response:
-        return _json({"text": session.progress})
-
-    return routes
-
-
-def _told(session: Session) -> dict[str, Any]:
-    state = state_of(session)
-    session.message, session.offers_rename = None, False
-    return state
-
-
-def _json(content: dict[str, Any], status: int = 200) -> Response:
-    return Response(dumps(content, default=str), status, media_type="application/json")
-
-
-def _browsing(session: Session, get: _Route, post: _Route) -> None:
+def browsing(session: Session, get: Route, post: Route) -> None:
     @get("/state")
     def state() -> None:
         pass
@@ -100,7 +39,7 @@ def _browsing(session: Session, get: _Route, post: _Route) -> None:
         session.select(place_of(node), show)
 
 
-def _editing(session: Session, _get: _Route, post: _Route) -> None:
+def editing(session: Session, _get: Route, post: Route) -> None:
     @post("/node/add")
     def add(parent: str, kind: Literal["Section", "Region", "Record", "Item"], name: str = "") -> None:
         session.edit(*structure.add(session.editable(), place_of(parent), kind, name))
@@ -142,7 +81,7 @@ def _editing(session: Session, _get: _Route, post: _Route) -> None:
         session.step(forward=True)
 
 
-def _assisting(session: Session, _get: _Route, post: _Route) -> None:
+def assisting(session: Session, _get: Route, post: Route) -> None:
     @post("/pick")
     def pick(
         tool: str, element: int | None = None, text: str | None = None, span: tuple[int, int] | None = None
@@ -184,7 +123,7 @@ def _assisting(session: Session, _get: _Route, post: _Route) -> None:
         )
 
 
-def _repairing(session: Session, _get: _Route, post: _Route) -> None:
+def repairing(session: Session, _get: Route, post: Route) -> None:
     latest: Proposal | None = None
 
     def proposal(id: str) -> Proposal:
@@ -205,74 +144,3 @@ def _repairing(session: Session, _get: _Route, post: _Route) -> None:
     @post("/repair/apply")
     def apply(id: str, accepted: list[int]) -> None:
         proposal(id).apply(session, accepted)
-
-
-def _source(session: Session, get: _Route, post: _Route) -> None:
-    @get("/source")
-    def source() -> dict[str, Any]:
-        page = session.browser.shown()
-        return {"page": session.store.id_of(page), "source": page.source}
-
-    @post("/source/span")
-    def span(element: int) -> dict[str, Any]:
-        return source_view.span_of(session.browser.shown(), element)
-
-    @post("/source/element")
-    def element(start: int, end: int) -> dict[str, Any]:
-        return source_view.pick_at(session.browser.shown(), (start, end))._asdict()
-
-    @post("/source/search")
-    def search(pattern: str) -> dict[str, Any]:
-        return source_view.search(session.browser.shown(), pattern)
-
-
-def _files(session: Session, get: _Route, post: _Route) -> None:
-    files = session.files
-
-    def bundled() -> dict[str, Path]:
-        return {path.stem: path for path in sorted(bundled_rules().glob("*.xml"))}
-
-    def start_afresh(rule: Rule) -> None:
-        blank = files.blank(EMPTY_RULE)
-        session.switch_to(Version(blank.document, Draft.of_rule(rule, files.untitled)))
-
-    @get("/files")
-    def listing() -> dict[str, Any]:
-        return {"folder": str(files.folder), "rules": files.rules(), "bundled": list(bundled())}
-
-    @post("/new")
-    def new() -> None:
-        session.switch_to(files.blank(EMPTY_RULE))
-
-    @post("/open")
-    def open_rule(path: str) -> None:
-        session.switch_to(opened(files.rule_path(path)))
-
-    @post("/skeleton")
-    def skeleton(path: str) -> None:
-        """Keeps the site that a rule with no nodes has been pointed at."""
-        root = structure.skeleton(opened(bundled().get(path) or files.rule_path(path)).draft.rule.root)
-        if session.rule.root.children:
-            start_afresh(Rule(root))
-        else:
-            session.edit(replace(session.rule, root=replace(session.rule.root, children=root.children)), ())
-
-    @post("/save")
-    def save(path: str | None = None, overwrite: bool = False) -> None:
-        session.save(path, overwrite)
-
-    @get("/xml")
-    def xml() -> dict[str, Any]:
-        return {"xml": session.now.draft.xml}
-
-    @post("/xml")
-    def set_xml(xml: str) -> None:
-        draft = Draft.of_xml(xml, session.rule.path)
-        if draft.rule.problems:
-            raise RuleError((session.rule.path or files.untitled).name, draft.rule.problems)
-        session.take(draft)
-        session.show(session.now.selected)
-
-    @get("/file-status")
-    def file_status() -> dict[str, Any]:
-        return {"changed_on_disk": session.now.document.has_changed_on_disk()}

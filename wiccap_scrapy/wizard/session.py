@@ -106,6 +106,9 @@ class Session:
         self.show(())
 
     def go(self, address: str) -> None:
+        if "{env:" in address and address.strip() == self.browser.address:
+            self.browser.reload()  # The site must not be sent the mask.
+            return
         fetch = self.store.enter(address)
         self.browser.visit(fetch)
         root = self.rule.root

@@ -6,6 +6,7 @@ from wiccap_scrapy.editing.preview import preview
 from wiccap_scrapy.editing.properties import properties_of, summary_of
 from wiccap_scrapy.editing.tree import Place, id_of, node_at
 from wiccap_scrapy.editing.trial import Trial
+from wiccap_scrapy.recording.model import with_texts
 from wiccap_scrapy.rule.model import Link, Node
 from wiccap_scrapy.wizard.session import Session
 
@@ -37,7 +38,7 @@ def state_of(session: Session) -> dict[str, Any]:
         "child_matches": {id_of(place): trial.matches(place) for place in items} if trial else {},
         "preview": trial and _preview(session, trial),
         "properties": _properties(session),
-        "message": session.message,
+        "message": session.message and session.store.connection.masked(session.message),
         "rename": session.offers_rename,
     }
 
@@ -56,13 +57,15 @@ def _node(session: Session, trial: Trial | None, node: Node, place: Place) -> di
         "found": found if tried else None,
         "tried": tried or None,
         "problem": ("warning" if all(are_warnings) else "error") if are_warnings else None,
-        "note": session.now.notes.get(place),
+        "note": (note := session.now.notes.get(place)) and session.store.connection.masked(note),
         "children": [_node(session, trial, child, (*place, at)) for at, child in enumerate(node.children)],
     }
 
 
 def _preview(session: Session, trial: Trial) -> dict[str, Any]:
     shown = preview(trial, session.now.selected)
+    # Only what holds an address: elsewhere a secret user name is data, as it is in a run.
+    shown = dict(with_texts(shown, lambda text: session.store.connection.masked(text) if "://" in text else text))
     if session.diagnosis.has_errors:
         shown["problems"] = [
             "The rule has errors. This preview leaves out the parts that have them.",

@@ -7,8 +7,9 @@ from wiccap_scrapy.editing.assistants.forms import fill_form, form_fields
 from wiccap_scrapy.editing.assistants.items import pick_item
 from wiccap_scrapy.editing.assistants.links import follow, mark_next, render
 from wiccap_scrapy.editing.assistants.lists import pick_record, pick_region
+from wiccap_scrapy.editing.assistants.patterns import induce_patterns
 from wiccap_scrapy.editing.assistants.refining import refine
-from wiccap_scrapy.editing.assistants.sections import copy_structure, pick_sections
+from wiccap_scrapy.editing.assistants.sections import copy_structure, pick_sections, sections_by_pattern
 from wiccap_scrapy.editing.assistants.suggestions import suggest_page, suggest_site
 
 __all__ = [
@@ -19,7 +20,9 @@ __all__ = [
     "copy_structure",
     "fill_form",
     "form_fields",
+    "induce_patterns",
     "render",
+    "sections_by_pattern",
     "suggest_page",
     "suggest_site",
 ]

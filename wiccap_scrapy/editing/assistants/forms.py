@@ -26,16 +26,21 @@ def form_fields(page: Page, element: int) -> dict[str, Any]:
     return {"login": any(field["type"] == "password" for field in fields), "fields": fields}
 
 
-def fill_form(desk: Desk, element: int, values: Mapping[str, str], login: bool) -> Done:
+def fill_form(desk: Desk, element: int, values: Mapping[str, str], login_url: str | None) -> Done:
+    """With `login_url`, this page's address as a rule writes it, the form becomes the rule's Login."""
     clicked = element_of(desk.page, element)
     html = _form_at(desk.page, clicked)
-    defaults = {field["name"]: field["value"] for field in _fields(html)}
+    fields = _fields(html)
+    defaults = {field["name"]: field["value"] for field in fields}
+    # What the user types may name a Param or a secret. What the site offers is only text.
+    offered = {option["value"]: literal(option["value"]) for field in fields for option in field["options"]}
     # What is left as it was is read from the page on each run.
-    inputs = tuple(Input(name, (value,)) for name, value in values.items() if value != defaults.get(name))
-    if login:
+    inputs = tuple(
+        Input(name, (offered.get(value, value),)) for name, value in values.items() if value != defaults.get(name)
+    )
+    if login_url:
         css = selector_for_one(surface_of(WholePage(desk.page)), html.element, ())
-        url = literal(desk.page.url)
-        signing_in = Login(Form(css, inputs=inputs), url, logged_out=f"{css} input[type=password]")
+        signing_in = Login(Form(css, inputs=inputs), login_url, logged_out=f"{css} input[type=password]")
         return Done(replace(desk.rule, login=signing_in), desk.selected, "The rule now logs in before it starts.")
     holder = holder_for_link(desk, html.element)
     surface = surface_of(holder.scope)

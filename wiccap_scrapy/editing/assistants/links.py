@@ -22,7 +22,7 @@ def follow(desk: Desk, pick: Pick) -> Done:
     holder = holder_for_link(desk, anchor)
     if isinstance(holder.scope, WholePage) and not holder.others and anchor.attr("href"):
         try:
-            section = extract_sections(desk.page, anchor, lasting=True)[0]
+            section = extract_sections(desk.page, [anchor], lasting=True)[0]
         except ValueError:
             raise EditError("That link leads to no other page. Click one that does.") from None
     else:

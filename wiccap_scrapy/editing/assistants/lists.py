@@ -10,6 +10,7 @@ from wiccap_scrapy.editing.assistants.kin import Kin, list_round
 from wiccap_scrapy.editing.assistants.naming import own_name
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, with_child, with_node
 from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.roadrunner.words import plural
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 
@@ -42,7 +43,8 @@ def pick_record(desk: Desk, pick: Pick) -> Done:
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
     surface = surface_of(holder.scope)
     css = selector_for_list(surface, kin.members)
-    message = f"Found {len(Css(css).select(surface.tree))} Records. Click each value that you want in one of them."
+    found = counted(len(Css(css).select(surface.tree)), "Record")
+    message = f"Found {found}. Click each value that you want in one of them."
     steps: tuple[Step, ...] = (ByPath(css=css),)
     if planned:
         record = replace(node_at(desk.rule, planned), steps=steps, siblings=kin.siblings)

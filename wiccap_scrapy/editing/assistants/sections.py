@@ -11,8 +11,10 @@ from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in, wit
 from wiccap_scrapy.editing.trial import Trial, page_for
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.induction.tools import copier
-from wiccap_scrapy.induction.tools.sections import extract_sections
+from wiccap_scrapy.induction.tools.search import Span
+from wiccap_scrapy.induction.tools.sections import anchors_in, extract_sections
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Rule
 
 _MAX_SECTIONS = 300
@@ -21,14 +23,28 @@ _CHECKED_COPIES = 40
 
 def pick_sections(desk: Desk, pick: Pick) -> Done:
     element = desk.element(pick)
-    holder = desk.holder(element, lambda _place, node: node.kind in ("Wiccap", "Section") and is_unlocated(node))
     anchors = element.select("a[href]")
-    anchors = anchors if len(anchors) > 1 else _menu_of(link_at(element))
+    return _with_sections(desk, element, anchors if len(anchors) > 1 else _menu_of(link_at(element)), lasting=True)
+
+
+def sections_by_pattern(desk: Desk, span: Span) -> Done:
+    """As the paper does it: from a span of source, and with patterns for links."""
+    try:
+        anchors = anchors_in(desk.page, span)
+    except ValueError as error:
+        raise EditError(str(error)) from None
+    if not anchors:
+        raise EditError("The marked source has no link. Mark the whole menu.")
+    return _with_sections(desk, anchors[0], anchors, lasting=False)
+
+
+def _with_sections(desk: Desk, element: Element, anchors: list[Element], lasting: bool) -> Done:
+    holder = desk.holder(element, lambda _place, node: node.kind in ("Wiccap", "Section") and is_unlocated(node))
     if len(anchors) > _MAX_SECTIONS:
         raise EditError(f"That is {len(anchors)} links, a list rather than a menu. Use Extract Record.")
     planned = {child.name.casefold(): at for at, child in enumerate(holder.node.children) if not child.steps}
     try:
-        sections = extract_sections(desk.page, anchors, lasting=True)
+        sections = extract_sections(desk.page, anchors, lasting)
     except ValueError as error:
         raise EditError(str(error)) from None
     rule, places = desk.rule, []
@@ -44,7 +60,7 @@ def pick_sections(desk: Desk, pick: Pick) -> Done:
     if not places:
         raise EditError(f"{holder.node.name} has these Sections already. Click another menu.")
     page = page_for(rule, places[0], desk.pages, desk.page)
-    message = f"Made {len(places)} Sections. Build the first, then use Copy Structure for the others."
+    message = f"Made {counted(len(places), 'Section')}. Build the first, then use Copy Structure for the others."
     return Done(rule, places[0], message, page if isinstance(page, Page) else None)
 
 
@@ -68,9 +84,9 @@ def copy_structure(desk: Desk, targets: Sequence[Place] | None) -> Done:
         if paths[place] not in pages:
             failure: NoPage | None = trial.failures.get(trial.nodes[place].id)
             notes[place] = f"Its page failed: {failure.reason}" if failure else "It has not been tried on its page."
-    verdict = f"{len(notes)} nodes need a look, and are marked." if notes else "Every copy fits its page."
+    verdict = f"Look at the {counted(len(notes), 'marked node')}." if notes else "Every copy fits its page."
     name = node_at(desk.rule, source).name
-    return Done(copied.rule, source, f"Copied {name} to {len(targets)} Sections. {verdict}", notes=notes)
+    return Done(copied.rule, source, f"Copied {name} to {counted(len(targets), 'Section')}. {verdict}", notes=notes)
 
 
 def _source(desk: Desk, targets: Sequence[Place]) -> Place:

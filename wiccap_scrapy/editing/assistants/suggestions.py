@@ -6,6 +6,7 @@ from wiccap_scrapy.editing.assistants.desk import Desk, Done
 from wiccap_scrapy.editing.tree import EditError, Place, node_at, with_child
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.roadrunner.infer import infer
 from wiccap_scrapy.roadrunner.site.discover import discover
 from wiccap_scrapy.roadrunner.site.sample import DiscoveryError
@@ -43,5 +44,5 @@ def _added(desk: Desk, place: Place, nodes: Sequence[Node], warnings: Sequence[s
     rule = desk.rule
     for node in new:
         rule, _ = with_child(rule, place, node)
-    count = sum(1 for node in new for _ in node.walk())
-    return Done(rule, place, " ".join([f"Suggested {count} nodes. Delete those that you don't need.", *warnings[:2]]))
+    count = counted(sum(1 for node in new for _ in node.walk()), "node")
+    return Done(rule, place, " ".join([f"Suggested {count}. Delete those that you don't need.", *warnings[:2]]))

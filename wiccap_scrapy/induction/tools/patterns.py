@@ -47,11 +47,9 @@ def induce_exact(source: str, span: Span, scope: Span | None = None) -> ByPatter
     return _enclose(source, (start, end), opens, closes, 0 if tag and end < tag.end() else LENGTH_THRESHOLD)
 
 
-def locate(source: str, locator: ByPattern, scope: Span | None = None) -> Span | None:
+def locate(source: str, locator: ByPattern) -> Span | None:
     """The span that a rule with this locator would get."""
-    offset, limit = scope or (0, len(source))
-    spans = Between(locator).spans(source[offset:limit], False)
-    return (spans[0][0] + offset, spans[0][1] + offset) if spans else None
+    return next(iter(Between(locator).spans(source, False)), None)
 
 
 def _in_scope(source: str, span: Span, scope: Span | None) -> tuple[str, Span]:

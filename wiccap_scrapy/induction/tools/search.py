@@ -9,14 +9,9 @@ from wiccap_scrapy.rule.model import Pattern
 Span: TypeAlias = tuple[int, int]
 
 
-def find_all(source: str, pattern: Pattern, start: int = 0, end: int | None = None) -> list[Span]:
-    """The occurrences that Repeat counts, in a scope from `start` to `end`. They don't overlap."""
-    every = Pattern(pattern.text, 1, pattern.case_sensitive)
-    return list(_delimiter(every).occurrences(source[:end], start))
-
-
-def count(source: str, pattern: Pattern, start: int = 0, end: int | None = None) -> int:
-    return len(find_all(source, pattern, start, end))
+def find_all(source: str, pattern: Pattern) -> list[Span]:
+    """The occurrences that Repeat counts. They don't overlap."""
+    return list(_delimiter(Pattern(pattern.text, 1, pattern.case_sensitive)).occurrences(source))
 
 
 def find_forward(source: str, pattern: Pattern, cursor: int = 0) -> Span | None:

@@ -1,7 +1,7 @@
 """Section Extraction: from a menu to a Section for each of its links."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from urllib.parse import unquote, urlsplit
@@ -26,22 +26,28 @@ _MAX_NAME_LENGTH = 60
 _SELECT_SYNTAX = re.compile(r"[/,*?\[\]]")
 
 
-def extract_sections(
-    page: Page, menu: Element | list[Element] | Span, lasting: bool = False, taken: Collection[str] = ()
-) -> list[Node]:
-    """A Section for each page that the menu links to, for a parent whose scope is the whole page.
+def anchors_in(page: Page, menu: Span) -> list[Element]:
+    """A link that is only partly selected counts."""
+    check_span(menu, (0, len(page.source)))
+    anchors = page.root.select("a[href], area[href]")
+    spans = map(Synchronizer(page).span_of_element, anchors)
+    return [each for each, (start, end) in zip(anchors, spans, strict=True) if start < menu[1] and menu[0] < end]
+
+
+def extract_sections(page: Page, menu: Sequence[Element], lasting: bool) -> list[Node]:
+    """A Section for each page that the menu's anchors link to, for a parent whose scope is the whole page.
 
     Links are the paper's patterns, which go by position. With `lasting` they are ByPath, and go by each entry's own
-    text or marks. `taken` are the names of the parent's other children.
+    text or marks.
     """
     links = _Links(page)
     targets: dict[str, list[Element]] = {}
-    for anchor in menu if isinstance(menu, list) else links.anchors_in(menu):
+    for anchor in menu:
         if url := _target(page, anchor):
             targets.setdefault(url, []).append(anchor)
     if not targets:
         raise ValueError("The selection has no link to a page. Select the whole menu.")
-    used = {name.casefold() for name in taken}
+    used: set[str] = set()
     sections = []
     for url, anchors in targets.items():
         anchor = max(anchors, key=lambda each: bool(text_of(each.children)))  # An icon often links there too.
@@ -58,15 +64,6 @@ class _Links:
         self.scope = WholePage(page)
         self.synchronizer = Synchronizer(page)
         self.selectors = Selectors(Surface(self.scope))
-
-    def anchors_in(self, menu: Element | Span) -> list[Element]:
-        """A link that is only partly selected counts."""
-        anchors = self.page.root.select("a[href], area[href]")
-        if isinstance(menu, Element):
-            return [anchor for anchor in anchors if menu in (anchor, *anchor.ancestors)]
-        check_span(menu, (0, len(self.page.source)))
-        spans = map(self.synchronizer.span_of_element, anchors)
-        return [each for each, (start, end) in zip(anchors, spans, strict=True) if start < menu[1] and menu[0] < end]
 
     def link_to(self, anchor: Element, url: str, lasting: bool) -> Link:
         if not lasting and (span := self.synchronizer.span_of_attribute(anchor, "href")):

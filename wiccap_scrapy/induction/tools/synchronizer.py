@@ -93,12 +93,6 @@ class Synchronizer:
                 return Selection(element, places[first], places[first + len(chosen) - 1] + 1)
         raise ValueError(_REORDERED)
 
-    def spans_of_text(self, text: str, within: Element | None = None) -> list[Span]:
-        """Each place where the page shows this text, whatever its white space."""
-        wanted, glyphs = _squeezed(text), self._glyphs_in(within or next(iter(self._outer)))
-        matches = re.finditer(re.escape(wanted), _spelled(glyphs)) if wanted else ()
-        return [(glyphs[match.start()].start, glyphs[match.end() - 1].end) for match in matches]
-
     @cached_property
     def _outer(self) -> dict[Element, Span]:
         return {element: self.page.spans.outer(element) for element in self.page.root.select("*")}

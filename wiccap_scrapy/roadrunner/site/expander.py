@@ -163,7 +163,7 @@ class Expander:
         sections: list[Node] = []
         for entry in {identity(entry.url): entry for entry in route.group.entries}.values():
             with suppress(ValueError):
-                section = extract_sections(entry.page, entry.anchor, lasting=True)[0]
+                section = extract_sections(entry.page, [entry.anchor], lasting=True)[0]
                 sections.append(replace(section, name=self._name(section.name)))
         children = self.content(route.pages, route.onward, claimed, sections[0].name) if sections else ()
         if not children:

@@ -9,6 +9,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.induction.names import is_generated, is_layout, is_state, words_in
 from wiccap_scrapy.roadrunner.site.routes import Route
+from wiccap_scrapy.roadrunner.words import plural
 
 _VAGUE = re.compile(
     "(item|list|link|menu|nav|navbar|card|box|content|main|page|column|result|table|view|doc)s?"
@@ -21,8 +22,7 @@ def list_names(route: Route, is_top: bool) -> tuple[str, str]:
     default = "section" if route.kind == "menu" or (route.onward and is_top) else "entry"
     word = "subsection" if route.kind == "sublist" else next(_words(route), default)
     one = re.sub(r"ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<![su])s$", "", word)
-    many = re.sub(r"(?<![aeiou])y$", "ie", one) + ("es" if one.endswith(("s", "x", "ch", "sh")) else "s")
-    return word if word != one else many, one
+    return word if word != one else plural(one), one
 
 
 def _words(route: Route) -> Iterator[str]:

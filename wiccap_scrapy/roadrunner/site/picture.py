@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.roadrunner.site.discover import PageClass
 
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y, _MARGIN = 200, 62, 64, 44, 40
@@ -75,7 +76,7 @@ def _box(number: int, page_class: PageClass, name: str, is_used: bool, corner: P
         f'<rect x="{offset}" y="{offset}" width="{_WIDTH}" height="{_HEIGHT}" rx="8"/>'
         for offset in (4, 0)[count == 1 :]
     )
-    note = f"{count} page{'s' * (count > 1)}{'' if is_used else ', left out'}"
+    note = f"{counted(count, 'page')}{'' if is_used else ', left out'}"
     return (
         f'<a href="#class-{number + 1}"><g class="{"used" if is_used else "unused"}" transform="translate{corner}">'
         f'<title>{escape(name)}</title>{sheets}<text class="name" x="12" y="26">{escape(shown)}</text>'

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.roadrunner.site.discover import Discovery, PageClass
 from wiccap_scrapy.roadrunner.site.picture import picture
 from wiccap_scrapy.rule.model import Node
@@ -53,7 +54,7 @@ def report(discovery: Discovery, rule_xml: str) -> str:
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
         f"<title>{escape(discovery.rule.name)}: site report</title><style>{_STYLE}</style>",
         f"<h1>{escape(discovery.rule.name)}</h1><p>{escape(start.url)}</p>",
-        f"<p>{pages} sampled page{'s' * (pages > 1)} in {len(classes)} class{'es' * (len(classes) > 1)}</p>",
+        f"<p>{counted(pages, 'sampled page')} in {counted(len(classes), 'class', 'es')}</p>",
         f'<section class="warnings"><h2>Warnings</h2>{warnings}</section>' * bool(warnings),
         "<section><h2>Page classes and their links</h2><p>The rule follows the solid arrows. A loop is a next page or "
         f"a subsection. Links that lead back are not drawn.</p>{picture(classes, names, used)}</section>",
@@ -105,7 +106,7 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 def _cell(values: Sequence[Any], base: str) -> str:
     text = " | ".join(_short(str(value), base) for value in values[:20] if value is not None)
-    return text if len(text) <= _CELL else text[: _CELL - 1] + "…"
+    return clipped(text, _CELL)
 
 
 def _short(text: str, base: str) -> str:

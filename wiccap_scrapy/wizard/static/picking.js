@@ -49,15 +49,15 @@ export function reveal(element) {
   if (element) scrollTo(element);
 }
 
-function pin(element) {
+function pin(element, text) {
   if (!element.contains(pinned)) pinned = element;
   point(element);
-  for (const listener of listeners) listener(element);
+  for (const listener of listeners) listener(element, text);
 }
 
 function choose(element, text) {
   finishRename(true);
-  pin(element);
+  pin(element, text);
   if (armed) applyTool({ element: numberOf(element), text });
 }
 
@@ -67,14 +67,15 @@ function onClick(event) {
   if (!target || event.detail > 1) return;
   const selection = target.ownerDocument.getSelection();
   const text = selection.toString().trim();
+  const holder = () => stamped(selection.getRangeAt(0).commonAncestorContainer) ?? target;
   if (!isPicking()) {
     if (target.closest("a, area") && !text) act("click", { element: numberOf(target) });
-    else pin(target);
+    else pin(text ? holder() : target, text);
   } else if (event.shiftKey) {
     pinned = null;
     pin(target);
   } else if (text && armed) {
-    choose(stamped(selection.getRangeAt(0).commonAncestorContainer) ?? target, text);
+    choose(holder(), text);
     selection.removeAllRanges();
   } else {
     pinned = null;

@@ -1,31 +1,33 @@
-// The source viewer: its search, and keeping it in step with the page.
+// The source viewer: its search, its tools, and keeping it in step with the page.
 
 import { enqueue, request } from "./api.js";
 import { elementAt, numberOf } from "./browser.js";
 import { $ } from "./dom.js";
 import { onPin, reveal } from "./picking.js";
 import { SourceView } from "./source-view.js";
-import { onState, reported, state } from "./store.js";
+import { act, onState, reported, state } from "./store.js";
 import { currentTab, onTab } from "./tabs.js";
-import { applyTool, armed, onToolChange } from "./tools.js";
+import { applyTool, arm, armed, onToolChange } from "./tools.js";
 
 const view = new SourceView($("source-view"), $("source-rows"));
 let loaded; // The id of the page whose source is shown.
-let wanted = null; // An element of the page to mark, once the source is in view.
+let wanted = null; // The {element, text} of the page to mark, once the source is in view.
 let marked = null;
-let search = null;
 
 const queued = (work) => reported(enqueue(work));
-const drawButton = () => ($("source-use").disabled = !(armed && marked));
+
+function drawButtons() {
+  $("source-use").disabled = !(armed && marked);
+  $("source-patterns").disabled = !marked;
+}
 
 function mark(span, scroll) {
   marked = span;
   view.mark(span, scroll);
-  drawButton();
+  drawButtons();
 }
 
 function clearSearch() {
-  search = null;
   view.setFound([]);
   $("search-count").textContent = "";
 }
@@ -40,9 +42,9 @@ async function catchUp() {
     if (page === null) $("search-count").textContent = "No page is open.";
   }
   if (wanted === null) return;
-  const element = wanted;
+  const pick = wanted;
   wanted = null;
-  const { start, end } = await request("source/span", { element });
+  const { start, end } = await request("source/span", pick);
   mark([start, end], true);
 }
 
@@ -62,19 +64,21 @@ function useMarked() {
   });
 }
 
-function find(step) {
+async function inducePatterns() {
+  const sections = armed === "sections";
+  const worked = await act("source/patterns", () => marked && { start: marked[0], end: marked[1], sections });
+  if (worked && sections) arm(null);
+}
+
+function find(forward) {
   const pattern = $("search").value;
   if (!pattern) return clearSearch();
   queued(async () => {
-    if (search?.pattern !== pattern) {
-      search = { pattern, at: step > 0 ? -1 : 0, ...(await request("source/search", { pattern })) };
-      view.setFound(search.spans);
-    }
-    const { spans, count } = search;
-    if (!spans.length) return ($("search-count").textContent = "No matches");
-    search.at = (search.at + step + spans.length) % spans.length;
-    $("search-count").textContent = `${search.at + 1} of ${count}`;
-    mark(spans[search.at], true);
+    const { spans, count, found, number } = await request("source/search", { pattern, marked, forward });
+    view.setFound(spans);
+    $("search-count").textContent = found ? `${number} of ${count}` : "No matches";
+    if (!found) return;
+    mark(found, true);
     await showInPage(marked);
   });
 }
@@ -91,32 +95,33 @@ function onSelect() {
       mark([start, end], false);
     } else {
       marked = span; // Redrawing would drop the browser's own selection, which the user may want to copy.
-      drawButton();
+      drawButtons();
     }
   });
 }
 
 $("search-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  find(1);
+  find(true);
 });
 $("search").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !event.shiftKey) return;
   event.preventDefault();
-  find(-1);
+  find(false);
 });
 $("search").addEventListener("input", () => $("search").value || clearSearch());
-$("search-back").addEventListener("click", () => find(-1));
+$("search-back").addEventListener("click", () => find(false));
 $("source-use").addEventListener("click", useMarked);
+$("source-patterns").addEventListener("click", inducePatterns);
 
-onToolChange(drawButton);
+onToolChange(drawButtons);
 onTab(sync);
-onPin((element) => {
-  wanted = numberOf(element);
+onPin((element, text) => {
+  wanted = { element: numberOf(element), text };
   sync();
 });
 onState(({ page, matches }, previous, route) => {
   if (page?.id !== previous?.page?.id) wanted = null;
-  if (route === "select") wanted = matches[0]?.[0] ?? null;
+  if (route === "select") wanted = matches.length ? { element: matches[0][0] } : null;
   sync();
 });
