@@ -24,6 +24,7 @@ class Evidence:
     is_topic: bool  # The page's title repeats both.
     is_stale: bool  # Its values are not ours, and were on the old pages already.
     may_be_new: bool  # The old values may all have been replaced.
+    has_doubtful_ends: bool  # Words were cut out of a longer text, or would have to be joined from several.
     is_frozen: bool  # It says one thing everywhere, where the old values varied.
 
     @property
@@ -52,7 +53,7 @@ class Evidence:
             return "a reworded label, and values of the same shape"
         if self.is_topic and self.may_be_new:
             return "its echo in the page's title"
-        if self.shape < 0.75 or not self.may_be_new:
+        if self.shape < 0.75 or not self.may_be_new or self.has_doubtful_ends:
             return None
         if self.is_relabelled:
             is_alike = self.has_sign or self.wording >= 0.4

@@ -1,5 +1,6 @@
 """Which new Record is which old one, and how well a way of cutting the page gives the old ones back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
@@ -74,11 +75,15 @@ class OldList:
             (_intact(record, whole) | _phrases(own)) & present for record, own in zip(self.records, kept, strict=True)
         ]
         self.surviving = [tokens & present for tokens in words[:MAX_RECORDS]]
-        # Most of its words are on the new page, or a fair part of them in texts that are there whole.
+        # Most of its words are on the new page, or a fair part of them in whole texts, or a name of its own.
         self.survivors = [
             number
             for number, marks in enumerate(self.marks)
-            if weight(marks & present) > 0.6 * weight(marks) or weight(marks & intact[number]) > 0.2 * weight(marks)
+            if weight(marks & present) > 0.6 * weight(marks)
+            or weight(marks & intact[number]) > 0.2 * weight(marks)
+            or any(
+                len(value) > 3 and _phrases([value]) <= marks and not re.search(r"\d", value) for value in kept[number]
+            )
         ]
         self._shares = {number: weight(self.marks[number] & self.surviving[number]) or 1 for number in self.survivors}
         self._is_nested = is_nested(records)

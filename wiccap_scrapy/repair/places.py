@@ -43,6 +43,7 @@ class Place:
     json: str | None = None
     is_after_colon: bool = False  # It shares a text node with its label.
     is_label: bool = False
+    spans_texts: bool = False  # Of an old value: it reaches beyond its first text node.
     is_topic: bool = False  # The page's title repeats it.
 
     @property

@@ -51,7 +51,8 @@ def column_of(node: Node, sheet: Sheet, rows: Sequence[Values]) -> Column:
             place = _place_of(node, sheet, number, values[0]) or Place({"": values[0]}, attribute=address_kind(node))
             holder = next((text for text in place.extents.values() if key_of(values[0]) in key_of(text)), values[0])
             caption = {kind: text for kind, text in place.extents.items() if kind == "caption"}
-            column[number] = replace(place, extents={"value": values[0], "holder": holder, **caption})
+            extents = {"value": values[0], "holder": holder, **caption}
+            column[number] = replace(place, extents=extents, spans_texts=len(values[0]) > len(place.text))
     return column
 
 

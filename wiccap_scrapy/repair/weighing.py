@@ -47,7 +47,7 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         wording=fmean(_overlap(ours, theirs, sides, False) for ours, theirs in crossed),
         label=label,
         shape=max(
-            fmean(max(likeness(theirs.extents.get(kind, theirs.text), o.text) for o in olds) for theirs in news)
+            fmean(max(_looks(theirs.extents.get(kind, theirs.text), o.text) for o in olds) for theirs in news)
             for kind in _distinct_kinds(news[0])
         ),
         around=fmean(_surroundings(*pair) for pair in facing),
@@ -62,6 +62,7 @@ def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
         is_topic=all(2 * sum(place.is_topic for place in places) > len(places) for places in (olds, news)),
         is_stale=not is_certain and 2 * sum(stale) > len(stale),
         may_be_new=is_like_kind and _may_be_new(old, news, sides) and not _was_there(old, new, sides),
+        has_doubtful_ends=_has_doubtful_ends(olds, news),
         is_frozen=(
             len(new_texts) == 1 < len(new)
             and len(old_texts) > (max(len(old) / 2, 1) if label >= 0.85 else 1)
@@ -76,6 +77,13 @@ def _is_stale(old: Place, new: Place, old_texts: Container[str], has_same_conten
     text, sameness = key_of(new.text), _sameness(old, new)
     is_ours = sameness == 1 or text in key_of(old.extents.get("holder", old.text))
     return not is_ours and len(text) > 3 and text in old_texts and (has_same_content or sameness > 0)
+
+
+def _has_doubtful_ends(olds: Sequence[Place], news: Sequence[Place]) -> bool:
+    were_cut = all(len(place.extents.get("holder", "")) > len(place.text) + 3 for place in olds)
+    are_words = not any(re.search(r"\d", place.text) for place in olds)
+    alone = fmean(max(_looks(theirs.text, ours.text) for ours in olds) for theirs in news)
+    return (were_cut and are_words) or (alone < 0.75 and not any(ours.spans_texts for ours in olds))
 
 
 def _was_there(old: Column, new: Column, sides: Sides) -> bool:
@@ -109,6 +117,15 @@ def _may_be_new(old: Column, news: Sequence[Place], sides: Sides) -> bool:
 def _spread(places: Iterable[Place]) -> list[Place]:
     listed = list(places)
     return listed[:: max(len(listed) // _SPREAD, 1)][:_SPREAD]
+
+
+@lru_cache(maxsize=100_000)
+def _looks(value: str, example: str) -> float:
+    """Capitals tell a product's code from its maker's name."""
+    ours, theirs = (
+        sum(map(str.isupper, text[:80])) / (sum(map(str.isalpha, text[:80])) + 3) for text in (value, example)
+    )
+    return likeness(value, example) * (1 - 0.4 * max(abs(ours - theirs) - 0.15, 0))
 
 
 def _distinct_kinds(place: Place) -> list[str]:
