@@ -43,8 +43,10 @@ def main() -> None:
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
         gc.set_threshold(20_000)  # Pages make many small objects and few cycles.
+        command = import_module(f"{__name__}.{name}")
+        gc.freeze()  # Modules are never garbage, and searching them again slows the exit.
         try:
-            import_module(f"{__name__}.{name}").app(arguments, prog_name=f"wiccap {name}")
+            command.app(arguments, prog_name=f"wiccap {name}")
         except RuleError as error:
             print(error, file=sys.stderr)
             sys.exit(2)

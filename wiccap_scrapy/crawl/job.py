@@ -13,8 +13,8 @@ from scrapy.settings import BaseSettings
 from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.cache_folder import place_cache
 from wiccap_scrapy.crawl.change_feed import ChangeFeed
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.drift_options import DriftOptions, drift_options
+from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-import regex
-
 from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import LimitError
 from wiccap_scrapy.page.scopes import Markup, Plain, Scope, WholePage
 
 MATCH_SECONDS = 2.0
 
-_SPELLS_MARKUP = regex.compile(r"""(?<!\(\?P?|\\[gk])<\\?[a-zA-Z/!]|[\w-]=\\?["']""")
-_HUGE_REPEAT = regex.compile(r"\{\d{5,}")
+_SPELLS_MARKUP = r"""(?<!\(\?P?|\\[gk])<\\?[a-zA-Z/!]|[\w-]=\\?["']"""
+_HUGE_REPEAT = r"\{\d{5,}"
 # The library takes cubic time to prepare such a literal, and its time limit doesn't apply to that.
-_SPELLED_REPEAT = regex.compile(r"(.{1,4})\1{999}")
+_SPELLED_REPEAT = r"(.{1,4})\1{999}"
 
 
 class RunawayError(LimitError):
@@ -28,15 +26,17 @@ class Regex:
     """Searches the reader's text, unless markup is what the rule is after."""
 
     def __init__(self, expression: str, on_markup: bool) -> None:
-        if _HUGE_REPEAT.search(expression):
+        import regex  # Slow to import, and many rules have no Regex.
+
+        if regex.search(_HUGE_REPEAT, expression):
             raise LocatorError(f"{expression!r} repeats something over 9,999 times. Use * or +.")
-        if _SPELLED_REPEAT.search(expression):
+        if regex.search(_SPELLED_REPEAT, expression):
             raise LocatorError(f"{expression[:40]!r}... spells one thing out 1,000 times. Use a count, as in a{{9}}.")
         try:
             self.compiled = regex.compile(expression)
         except (regex.error, RecursionError, OverflowError) as error:
             raise LocatorError(f"{expression!r} is not a valid regular expression ({error}). Correct it.") from None
-        self.on_markup = on_markup or bool(_SPELLS_MARKUP.search(expression))
+        self.on_markup = on_markup or bool(regex.search(_SPELLS_MARKUP, expression))
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         if not self.on_markup:

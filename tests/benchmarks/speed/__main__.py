@@ -22,13 +22,24 @@ def extraction(_folder, rounds):
     return elsewhere(compare_extraction, rounds)
 
 
+def report_disk(folder):
+    from disk import report
+
+    report(folder)
+
+
+def disk(folder, _rounds):
+    elsewhere(report_disk, folder)
+    return True
+
+
 def answers(folder, rounds):
     commands = {"--help": [BIN / "wiccap", "--help"], "check": [BIN / "wiccap", "check", HERE / "details.xml"]}
     costs = medians(commands, folder, 3 * rounds)
     return all([verdict(f"wiccap {name}, CPU seconds", cost.cpu, 0.4) for name, cost in costs.items()])  # noqa: C419
 
 
-PARTS = {part.__name__: part for part in (details, lists, extraction, answers, growth)}
+PARTS = {part.__name__: part for part in (details, lists, extraction, answers, growth, disk)}
 
 
 def main():
