@@ -188,7 +188,7 @@ def test_search_steps_from_the_mark_through_any_number_of_matches(app, serve):
 def test_a_menu_in_the_source_gives_sections_with_patterns(app):
     state = app.post("source/patterns", start=LIST.index("<ul>"), end=LIST.index("Book 3") - 20, sections=True)
     assert [child["name"] for child in state["tree"]["children"]][2:] == ["Book 1", "Book 2"]
-    assert "<BeginPattern" in xml_of(app) and app.get("source")["source"] == "<i>c1</i>"
+    assert "<BeginPattern" in xml_of(app) and state["page"]["url"].endswith("/1.html")
 
 
 def test_a_secret_in_the_root_url_is_neither_shown_nor_saved(wizard, serve, tmp_path):
