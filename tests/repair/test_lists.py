@@ -130,3 +130,15 @@ def test_a_part_of_a_text_that_is_removed_is_not_replaced_by_another_part(repair
     old = "".join(f"<li>{title} by {author}, {price}</li>" for title, author, price in BOOKS)
     new = "".join(f"<div><i>{title}</i> <b>{price}</b></div>" for title, _, price in BOOKS)
     assert repaired(nodes, [old], [new]).tree()["All"] == [{"title": title, "author": None} for title, _, _ in BOOKS]
+
+
+def test_a_locator_that_now_strays_in_a_few_records_is_mended(repaired):
+    books = [
+        (f"{title} {volume}", author, price)
+        for volume in ("One", "Two", "Three", "Four")
+        for title, author, price in BOOKS
+    ]
+    new = old_page(books).replace(
+        '<td><a href="/b/Kim Two">', '<td><a href="/sample">Sample</a></td><td><a href="/b/Kim Two">'
+    )
+    assert repaired(RULE.format(""), [old_page(books)], [new]).tree()["All"] == records(books)

@@ -6,7 +6,7 @@ from difflib import unified_diff
 from typing import Literal, TypeAlias
 
 from wiccap_scrapy.editing.tree import Place, node_at, with_node
-from wiccap_scrapy.rule.model import Login, Node, Rule
+from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.writer import write_rule
 
 Verdict: TypeAlias = Literal["unchanged", "mended", "gone", "unsure"]
@@ -36,10 +36,6 @@ class Finding:
 
 def node_change(place: Place, edit: Callable[[Node], Node]) -> Callable[[Rule], Rule]:
     return lambda rule: with_node(rule, place, edit(node_at(rule, place)))
-
-
-def login_change(login: Login) -> Callable[[Rule], Rule]:
-    return lambda rule: replace(rule, login=login)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from turbohtml import Element
+from turbohtml.query import escape_identifier
+
 from wiccap_scrapy.induction.anchors import xpath_string
 from wiccap_scrapy.induction.items import Sample, best_item, rank_item
 from wiccap_scrapy.induction.names import is_generated
+from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
+from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place
 from wiccap_scrapy.repair.reading import (
     Values,
@@ -39,8 +44,8 @@ def induce(node: Node, match: Match, wanted: Mapping[int, Values], sides: Sides)
         trial = replace(node, steps=locators)
         rows = values_in(trial, sides.new.scopes)
         wrong = [number for number, values in wanted.items() if _keys(rows[number]) != _keys(values)]
-        faults = len(wrong) + sum(bool(rows[number]) for number in wrong)  # A wrong value is worse than none.
-        if faults < fewest and (faults := faults + 2 * _strays(trial, rows, match, wanted, sides)) < fewest:
+        faults = len(wrong) + 4 * sum(bool(rows[number]) for number in wrong)  # A wrong value is worse than none.
+        if faults < fewest and (faults := faults + 5 * _strays(trial, rows, match, wanted, sides)) < fewest:
             best, fewest = locators, faults
         if not fewest:
             break
@@ -100,6 +105,34 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
             locators = (replace(path, attr=first.attribute),)
         yield locators
     yield from () if is_trusted else labelled
+    yield from _joined(node, wanted, sides)
+
+
+def _joined(node: Node, wanted: Mapping[int, Values], sides: Sides) -> Iterator[tuple[Locator, ...]]:
+    """A few values in unrelated places, as many in each scope: one selector for each."""
+    counts = {len(values) for values in wanted.values()}
+    if len(counts) > 1 or len(wanted) < 2 or not 1 < max(counts) <= _EXAMPLES or address_kind(node):
+        return
+    number, first = next(iter(wanted.items()))
+    surface, scopes = sides.new.surfaces[number], [sides.new.scopes[each] for each in wanted]
+    parts = []
+    for position, value in enumerate(first):
+        holders = [spot.holder for spot in find_spots(surface, value) if spot.is_whole and not spot.attribute][:6]
+        selectors = [css for holder in holders if holder for css in _selectors(surface, holder, value)]
+        expected = [_keys(values[position : position + 1]) for values in wanted.values()]
+        for css in selectors:
+            if list(map(_keys, values_in(replace(node, steps=(ByPath(css=css),)), scopes))) == expected:
+                parts.append(css)
+                break
+    if len(parts) == len(first):
+        yield (ByPath(css=", ".join(parts)),)
+
+
+def _selectors(surface: Surface, element: Element, value: str) -> list[str]:
+    """Class names that look generated come last: they work today, and may not after the next release."""
+    lasting = [each.css for each in Selectors(surface, value=value).for_element(element)[:60]]
+    names = (name for each in (element, *surface.ancestors(element)[:1]) for name in (each.attr("class") or "").split())
+    return lasting + [f".{escape_identifier(name)}" for name in names]
 
 
 def _by_label(place: Place) -> Iterator[tuple[Locator, ...]]:

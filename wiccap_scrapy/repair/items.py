@@ -50,7 +50,7 @@ def mend_item(node: Node, sides: Sides) -> Mending:
             return _shown(
                 Result("unsure", f"It seems to be {describe(match.column)}, but {problem}"), before, after, sides
             ), None
-        count = f"{len(match.column)} of {len(now)} samples"
+        count = f"{sum(map(bool, after))} of {len(now)} samples"
         return _shown(
             Result("mended", f"Found in {count} by {match.evidence.grounds or 'its place'}."), before, after, sides
         ), locators

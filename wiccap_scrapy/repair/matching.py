@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.ownership import CLEAR_LEAD, owner_of
 from wiccap_scrapy.repair.reading import is_same_place
 from wiccap_scrapy.repair.searching import Match, disagree, overlaps, ranked_matches
 from wiccap_scrapy.repair.sheet import Column, Sides
 from wiccap_scrapy.repair.weighing import weigh
+from wiccap_scrapy.repair.words import key_of
 
 _CONTENDERS = 8
 _BENEFIT_OF_THE_DOUBT = 0.8  # For the place that the locator still finds.
@@ -35,7 +37,9 @@ def find_match(old: Column, current: Column, sides: Sides) -> Match | Result:
             sound.append(match)
         else:
             doubts.append(f"It may be {describe(match.column)}, but too little agrees.")
-    if standing and not (sound and _is_better(sound[0], standing)):
+    if sound and sound[0].evidence.same >= 0.8:
+        sound.sort(key=lambda match: -_kept_values(old, match.column, sides))
+    if standing and not (sound and _is_better(sound[0], standing, old, sides)):
         return standing
     if rival := next((other for other in sound[1:] if disagree(sound[0].column, other.column)), None):
         return Result("unsure", f"It may be {describe(sound[0].column)}, or {describe(rival.column)}.")
@@ -51,7 +55,7 @@ def find_match(old: Column, current: Column, sides: Sides) -> Match | Result:
 
 def describe(column: Column) -> str:
     place = next(iter(column.values()))
-    value = repr(place.text if len(place.text) < 50 else f"{place.text[:47]}...")
+    value = repr(clipped(place.text, 50))
     if place.label.is_marked:
         return f"{value} under the label {place.label.text!r}"
     return f"{value} in <{place.element.tag}>" if place.element else value
@@ -74,7 +78,19 @@ def _still_fits(old: Column, standing: Match, sides: Sides) -> bool:
     return evidence.is_topic or owner_of(old, standing, sides, _BENEFIT_OF_THE_DOUBT) is None
 
 
-def _is_better(match: Match, standing: Match) -> bool:
+def _kept_values(old: Column, new: Column, sides: Sides) -> int:
+    facing = ((place, new.get(sides.pairs.get(number, -1))) for number, place in old.items())
+    return sum(
+        theirs is not None and key_of(ours.text) in map(key_of, theirs.extents.values()) for ours, theirs in facing
+    )
+
+
+def _is_better(match: Match, standing: Match, old: Column, sides: Sides) -> bool:
+    # Evidence is weighed on some of the pairs, and a locator may stray in only a few Records.
+    if match.evidence.same >= 0.8 and _kept_values(old, match.column, sides) > _kept_values(
+        old, standing.column, sides
+    ):
+        return True
     ours, theirs = match.evidence, standing.evidence
     if all(
         number not in standing.column or is_same_place(p, standing.column[number]) for number, p in match.column.items()

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import zip_longest
 
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.repair.findings import Repair
 
 _SHOWN = 3
@@ -33,4 +34,4 @@ def summary(repair: Repair) -> str:
 
 
 def _short(value: str | None) -> str:
-    return "null" if value is None else repr(value if len(value) <= _WIDTH else f"{value[: _WIDTH - 3]}...")
+    return "null" if value is None else repr(clipped(value, _WIDTH))
