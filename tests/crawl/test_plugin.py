@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 from lxml import etree
 
@@ -193,3 +194,8 @@ def test_each_page_and_item_is_logged_at_debug(serve, crawl):
     log = crawl(f'<Wiccap Name="T" Url="{site.url}/"><Item Name="v" Css="h1"/></Wiccap>', "-L", "DEBUG").log
     assert f"Crawled (200) <GET {site.url}/>" in log
     assert "Scraped from" in log
+
+
+def test_an_extension_that_is_switched_off_is_not_imported(crawl):
+    run = crawl(Path("bookshop"), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (run.code, "turbohtml" in run.log, "aiohttp" in run.log) == (0, True, False)

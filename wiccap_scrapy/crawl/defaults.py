@@ -59,9 +59,9 @@ def apply_defaults(settings: BaseSettings) -> None:
     )
     for name, components in _COMPONENTS.items():
         _add(settings, name, components)
-    for extension, switch in _SWITCHES.items():
-        if not settings.getbool(switch):
-            settings["EXTENSIONS_BASE"].pop(extension, None)
+    switched_off = {name for name, switch in _SWITCHES.items() if not settings.getbool(switch)}
+    wanted = {name: place for name, place in settings["EXTENSIONS_BASE"].items() if name not in switched_off}
+    settings.set("EXTENSIONS_BASE", wanted, max(settings.getpriority("EXTENSIONS_BASE") or 0, ADDON))
 
 
 def enable_rendering(settings: BaseSettings) -> None:
