@@ -1,6 +1,7 @@
 """`wiccap repair`, from saved pages and from the samples of a real crawl."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -160,3 +161,28 @@ def test_links_are_followed_in_saved_sites(tmp_path):
     tree = (tmp_path / "new.json").read_text().replace((tmp_path / "new").as_uri(), "")
     assert command("wiccap", "run", "bookshop.xml", "-a", "out=old.json", cwd=tmp_path).returncode == 0
     assert tree == (tmp_path / "old.json").read_text().replace(old.as_uri(), "")
+
+
+def test_a_rule_of_patterns_gains_no_record_from_a_wider_region(tmp_path):
+    shutil.copytree(REPOSITORY / "examples/bbc", tmp_path / "new")
+    for page in (tmp_path / "new").rglob("*.html"):
+        page.write_bytes(re.sub(rb'(?i)class="(\w+)"', rb'class="n-\1x"', page.read_bytes()))
+    done = command(
+        "wiccap",
+        "repair",
+        "bbc.xml",
+        "--old",
+        REPOSITORY / "examples/bbc",
+        "--new",
+        "new",
+        "-o",
+        "mended.xml",
+        cwd=tmp_path,
+    )
+    assert done.returncode == 0, done.stderr
+    assert (
+        command("wiccap", "run", "mended.xml", "-a", "start_url=new", "-a", "out=new.json", cwd=tmp_path).returncode
+        == 0
+    )
+    tree = (tmp_path / "new.json").read_text().replace((tmp_path / "new").as_uri(), "SITE")
+    assert json.loads(tree) == json.loads((REPOSITORY / "tests/expected/bbc.json").read_text())

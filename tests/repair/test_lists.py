@@ -142,3 +142,34 @@ def test_a_locator_that_now_strays_in_a_few_records_is_mended(repaired):
         '<td><a href="/b/Kim Two">', '<td><a href="/sample">Sample</a></td><td><a href="/b/Kim Two">'
     )
     assert repaired(RULE.format(""), [old_page(books)], [new]).tree()["All"] == records(books)
+
+
+def test_a_feed_is_mended_and_a_damaged_one_is_no_sample(repaired):
+    nodes = '<Region Name="All"><Record Name="Book" Css="item"><Item Name="title" Css="title"/></Record></Region>'
+    old = (
+        "<rss>"
+        + "".join(f"<item><title>{title}</title><by>{author}</by></item>" for title, author, _ in BOOKS)
+        + "</rss>"
+    )
+    new = old.replace("item>", "entry>").replace("title>", "name>")
+    assert repaired(nodes, [old], [new]).tree()["All"] == [{"title": title} for title, _, _ in BOOKS]
+    for page in (new[:-20], ""):
+        assert set(repaired(nodes, [old], [page]).verdicts.values()) == {"unsure"}
+
+
+def test_pages_behind_a_link_are_mended_without_the_page_that_has_the_link(repaired):
+    nodes = '<Section Name="more" Follow="a.book"><Item Name="author" Css=".by"/></Section>'
+    olds, news = (
+        [page.format(*book) for book in BOOKS] for page in ('<h1>{}</h1><p class="by">{}</p>', "<h1>{}</h1><i>{}</i>")
+    )
+    done = repaired(nodes, olds, news)
+    assert done.verdicts == {"more": "unsure", "author": "mended"} and '<Item Name="author" Css="i"/>' in done.xml
+
+
+@pytest.mark.parametrize("books", [BOOKS, FRESH], ids=["same", "all new"])
+def test_a_field_whose_class_differs_from_record_to_record(repaired, books):
+    rows = (
+        f'<div><h3 class="size{n % 3}"><a href="/b/{t}" class="h{n % 3}">{t}</a></h3><i>{a}</i> <b>{p}</b></div>'
+        for n, (t, a, p) in enumerate(books)
+    )
+    assert repaired(RULE.format(""), [old_page()], [f"<main>{''.join(rows)}</main>"]).tree()["All"] == records(books)

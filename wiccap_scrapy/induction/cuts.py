@@ -64,7 +64,7 @@ def _cut(selector: Selector, siblings: bool) -> Cut:
 def _by_source(surface: Surface, spot: Spot, selectors: Selectors) -> Iterator[Cut]:
     """For lists that only the source shows: lines of bare text, or tags that are never closed."""
     page, holder = surface.tree.page, spot.holder
-    if holder is None:
+    if holder is None or page.kind != "html":
         return
     start, end = page.spans.outer(holder)
     inside = page.source.find(spot.value.partition(" ")[0], start, end) if not spot.attribute else -1

@@ -112,8 +112,9 @@ def _steps_of(plan: NodePlan) -> tuple[Step, ...]:
 
 
 def _link_off(link: Link, scopes: Sequence[Scope]) -> Link | None:
-    if link.form and any(map(FormPlan(link.form).find, scopes)):
-        return replace(link, form=replace(link.form, css=_NOTHING))
+    with suppress(ValueError):
+        if link.form and any(map(FormPlan(link.form).find, scopes)):
+            return replace(link, form=replace(link.form, css=_NOTHING))
     return (
         replace(link, locators=(ByPath(css=_NOTHING),)) if link.locators and _matches(link.locators, scopes) else None
     )

@@ -65,6 +65,9 @@ def _strays(trial: Node, rows: list[Values], match: Match, wanted: Mapping[int, 
     paths = {place.path[:1] for place in match.column.values()}
     strays = 0
     for number, place in column_of(trial, sides.new, unexpected).items():
+        if number in sides.foreign:
+            strays += 1
+            continue
         if number in match.column and is_same_place(place, match.column[number]):
             continue
         if needs_label:

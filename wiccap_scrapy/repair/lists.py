@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from wiccap_scrapy.induction.cuts import Cut
@@ -105,7 +105,8 @@ class _ListSearch:
         return fmean([old.fit(lists[number]) for number, old in self.facing.items()], weights)
 
     def _by_survivors(self) -> MendedList | None:
-        standing = self._fit([self._with_values(records) for records in self.now])
+        # A mended Item might fill a Record that is empty now.
+        standing = self._fit(list(map(self._with_values, self.now)) if self._is_read_as_before() else self.now)
         if standing >= 0.97:
             return self._outcome("unchanged", "", self.now)
         number, old = max(self.facing.items(), key=lambda pair: min(len(pair[1].survivors), 12))
@@ -202,13 +203,18 @@ class _ListSearch:
             left = [record for place, record in enumerate(old.records) if place not in found] if old else []
             olds += left[:: len(left) // each + 1]
         olds += [r for number, old in self.olds.items() if number not in self.sides.pairs for r in old.records[:each]]
+        unpaired = set(range(len(news))) - set(pairs.values())
+        foreign = {number for number in unpaired if any(old.is_foreign(news[number]) for old in self.olds.values())}
         shown = list(self.sides.pairs.items())[:5]
         before, after = (
             [f"{len(rows[pair[side]])} Records" for pair in shown] for side, rows in enumerate((self.before, lists))
         )
         result = Result(verdict, evidence, before, after)
         return MendedList(
-            result, Sides.of(olds, news, pairs), _locators(cut) if cut else None, bool(cut and cut.siblings)
+            result,
+            replace(Sides.of(olds, news, pairs), foreign=foreign),
+            _locators(cut) if cut else None,
+            bool(cut and cut.siblings),
         )
 
 

@@ -10,7 +10,8 @@ from turbohtml import Element, Text
 from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
 from wiccap_scrapy.induction.surface import compact
 from wiccap_scrapy.locators.by_json import documents_in
-from wiccap_scrapy.page.scopes import Data, Scope, WholePage
+from wiccap_scrapy.page.scopes import Data, Markup, Scope, WholePage
+from wiccap_scrapy.page.text import text_of_markup
 from wiccap_scrapy.repair.words import all_tokens, words_of
 
 MAX_RECORDS = 200  # Of one scope.
@@ -22,13 +23,20 @@ def weight(tokens: Iterable[str]) -> int:
     return sum(min(len(token), 8) for token in tokens)
 
 
+def _text(record: Scope) -> str:
+    """A pattern may begin a Record in the middle of a tag."""
+    return (
+        text_of_markup(re.sub(r"^[^<>]*[\"']>", "", record.source())) if isinstance(record, Markup) else record.text()
+    )
+
+
 def texts_in(scope: Scope) -> list[str]:
     """One by one, as tags may be all that keeps them apart."""
     if isinstance(scope, Data) or scope.page.kind == "json":
         return [text for document in documents_in(scope) for text in _leaves(document)] or [scope.text()]
     nodes = nodes_of(scope)
     texts = [text for node in nodes for text in ([node.data] if isinstance(node, Text) else node.strings)]
-    return texts if nodes else [scope.text()]
+    return texts if nodes else [_text(scope)]
 
 
 def _leaves(value: object) -> Iterator[str]:
@@ -89,7 +97,10 @@ class OldList:
         self._is_nested = is_nested(records)
         self._values = [list(map(compact, own)) for own in kept]
         self.inside = frozenset(counts)
-        self.outside = all_tokens(WholePage(records[0].page).text()) - self.inside if records else frozenset()
+        page_text = WholePage(records[0].page).text() if records else ""
+        self.outside = all_tokens(page_text) - self.inside
+        self._page_text = compact(page_text)
+        self._list_text = "".join(compact(_text(record)) for record in records)
 
     def tokens(self, scope: Scope) -> frozenset[str]:
         if (key := identity(scope)) not in self._tokens:
@@ -137,8 +148,12 @@ class OldList:
 
     def is_foreign(self, record: Scope) -> bool:
         """Its words were on the old page, outside the list: it is a menu entry, or belongs to another list."""
-        tokens = all_tokens(record.text())
-        return bool(tokens & self.outside) and weight(tokens - self.outside - self.inside) < 0.2 * weight(tokens)
+        if len(text := compact(_text(record))) > 3 and text in self._page_text and text not in self._list_text:
+            return True
+        tokens = all_tokens(_text(record))
+        return weight(tokens & self.outside) > 0.3 * weight(tokens) and weight(
+            tokens - self.outside - self.inside
+        ) < 0.2 * weight(tokens)
 
     def _wholeness(self, number: int, record: Scope) -> float:
         tokens, wanted = self.tokens(record), self.surviving[number]
@@ -152,7 +167,7 @@ class OldList:
 
     def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:
         """Of a Record that is paired with none. It uses up the one of `unpaired` that it may be."""
-        if not record.text():
+        if not _text(record):
             return -0.05
         tokens = self.tokens(record)
         for index, old in enumerate(unpaired):

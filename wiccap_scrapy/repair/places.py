@@ -51,6 +51,10 @@ class Place:
         return next(iter(self.extents.values()))
 
 
+def tags_of(place: Place) -> tuple[str, ...]:
+    return tuple(step.partition(".")[0] for step in place.path)
+
+
 def site_address(page: Page, url: str) -> str:
     """The same for a link on the old site and on the new, wherever each is served or saved."""
     if page.site_root and url.startswith(page.site_root):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from wiccap_scrapy.repair.evidence import Evidence
-from wiccap_scrapy.repair.places import Label, Place
+from wiccap_scrapy.repair.places import Label, Place, tags_of
 from wiccap_scrapy.repair.reading import is_same_place
 from wiccap_scrapy.repair.sheet import Column, Sides
 from wiccap_scrapy.repair.weighing import is_comparable, weigh
@@ -75,16 +75,13 @@ def _by_value(old: Column, sides: Sides) -> list[Column]:
         def kinship(place: Place, seed: Place = seed) -> tuple[bool, bool, float]:
             return place.path == seed.path, place.label.key == seed.label.key, -abs(place.position - seed.position)
 
-        kin = {
-            number: [
-                p
-                for p in places
-                if (p.attribute, p.path[:1], p.is_after_colon) == (seed.attribute, seed.path[:1], seed.is_after_colon)
-            ]
-            for number, places in found.items()
-        }
+        kin = {number: [place for place in places if _kind(place) == _kind(seed)] for number, places in found.items()}
         columns.append({number: max(places, key=kinship) for number, places in kin.items() if places})
     return list(columns)
+
+
+def _kind(place: Place) -> tuple[object, ...]:
+    return place.attribute, tags_of(place)[:1], place.is_after_colon
 
 
 def overlaps(column: Column, old: Column) -> bool:

@@ -1,7 +1,7 @@
 """Scopes of one kind, side by side: their places line up in columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,11 +12,14 @@ from wiccap_scrapy.induction.surface import Surface, compact
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.repair.data_places import data_places
-from wiccap_scrapy.repair.places import Place
+from wiccap_scrapy.repair.places import Place, tags_of
 from wiccap_scrapy.repair.text_places import PlaceFinder
 from wiccap_scrapy.repair.words import Words, all_tokens, tokens_of
 
 Column: TypeAlias = Mapping[int, Place]  # By the number of the scope.
+
+
+_PLACES_OF_A_RECORD = 30
 
 
 class Sheet:
@@ -84,6 +87,8 @@ def _line_up(rows: Sequence[Sequence[Place]]) -> list[Column]:
             kinds = [kind]
             if is_labelled and place.label.is_repeated:  # What passes for its heading may differ from page to page.
                 kinds.append(((place.label.key[1], ""), *kind[1:]))
+            if not is_labelled and not place.json and len(places) < _PLACES_OF_A_RECORD:
+                kinds.append((("", *tags_of(place)), *kind[1:]))  # A lead story may have a class of its own.
             for each in kinds:
                 seen[each] += 1
                 columns[each, seen[each]][number] = place
@@ -97,6 +102,7 @@ class Sides:
     old: Sheet
     new: Sheet
     pairs: Mapping[int, int]  # From an old scope to the new one that stands for the same thing.
+    foreign: Container[int] = ()  # New Records that are none, such as a header row, and must give no value.
     parts: Sequence[
         Column
     ] = ()  # The old values of Items that are cut out of a text, and so are no column of the sheet.

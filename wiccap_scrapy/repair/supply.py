@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from wiccap_scrapy.engine.work import Fetch, NoPage
-from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.refusals import looks_like_refusal
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.repair.sheet import Sides
@@ -57,6 +57,9 @@ class Supply:
         self._fetch(spare := [fetch for fetch in dict.fromkeys(fresh) if fetch not in wanted][:room])
         return self._level([sample.old for sample in samples], [*answers, *(self._read[fetch] for fetch in spare)])
 
+    def is_given(self, door: Door) -> bool:
+        return any(sample.new for sample in self.samples.get(door, ()))
+
     def _fetch(self, fetches: Sequence[Fetch]) -> None:
         if unread := [fetch for fetch in dict.fromkeys(fetches) if fetch not in self._read]:
             self._read.update(zip(unread, self.read_new(unread), strict=True))
@@ -65,7 +68,7 @@ class Supply:
         pages = {number: answer for number, answer in enumerate(answers) if isinstance(answer, Page)}
         refused = {n: page for n, page in pages.items() if _is_no_sample(page, olds[min(n, len(olds) - 1)])}
         self.notes += [
-            f"{page.url} was left out: it is a block or error page, and no redesign." for page in refused.values()
+            f"{page.url} was left out: it is empty, damaged, or a block or error page." for page in refused.values()
         ]
         usable = [number for number in pages if number not in refused]
         if usable:
@@ -73,7 +76,7 @@ class Supply:
             return Level(Sides.of(list(map(WholePage, olds)), [WholePage(pages[number]) for number in usable], pairs))
         if refused:
             return Level(
-                reason="The site gave a block or error page. Repair again when it answers.",
+                reason="Its new pages are empty, damaged, or block or error pages. Repair again when the site answers.",
                 turned_away=list(refused.values()),
             )
         reason = next((answer.reason for answer in answers if isinstance(answer, NoPage) and answer.reason), None)
@@ -84,7 +87,10 @@ class Supply:
 
 
 def _is_no_sample(new: Page, old: Page) -> bool:
-    if looks_like_refusal(new) and not looks_like_refusal(old):
+    try:
+        if not new.source.strip() or (looks_like_refusal(new) and not looks_like_refusal(old)):
+            return True
+        ours, theirs = (all_tokens(WholePage(page).text()) for page in (old, new))
+    except PageError:
         return True
-    ours, theirs = (all_tokens(WholePage(page).text()) for page in (old, new))
     return len(ours) >= 40 and len(theirs) < 0.3 * len(ours) and len(ours & theirs) < 0.35 * max(len(theirs), 1)

@@ -15,6 +15,7 @@ from wiccap_scrapy.rule.model import Node
 
 
 def wanted_values(node: Node, old: Column, before: Sequence[Values], new: Column, sides: Sides) -> dict[int, Values]:
+    new = {number: place for number, place in new.items() if number not in sides.foreign} or new
     facing = {number: old[ours] for ours, number in sides.pairs.items() if ours in old and number in new}
     kind = _best_extent(old, new, facing, sides)
     texts = {number: place.extents.get(kind, place.text) for number, place in new.items()}

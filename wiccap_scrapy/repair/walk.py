@@ -161,6 +161,8 @@ class _Walk:
     ) -> list[Finding]:
         """Whatever it still matches in `scopes` would be a wrong value, so it is switched off."""
         off = switched_off(draft, stage, result, scopes, is_link)
+        if stage < len(draft.links) and self.supply.is_given(door := (draft.plan.path, stage + 1)):
+            return self.behind((off or draft).told(result), stage + 1, self.supply.level(door, [], []))
         below = scopes if not (off or draft.locators[stage] or stage < len(draft.links)) else ()
         findings = [(off or draft).told(result).finding()]
         if draft.node.next:
