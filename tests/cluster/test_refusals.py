@@ -47,7 +47,7 @@ def test_bad_usage_is_refused_before_anything_is_stored(join, start_redis, tmp_p
         with pytest.raises(BadUsage, match=message):
             join(settings, **arguments)
     monkeypatch.setitem(sys.modules, "scrapy_redis", None)
-    with pytest.raises(BadUsage, match=r"wiccap-scrapy\[cluster\]"):
+    with pytest.raises(BadUsage, match=r"pip install .*\[cluster\]"):
         join(url)
     assert not redis.client.keys()
 

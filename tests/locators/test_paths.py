@@ -6,11 +6,11 @@ from itemloaders import ItemLoader
 from itemloaders.processors import Compose, MapCompose, TakeFirst
 
 from support import tree_of, value_of
-from wiccap_scrapy.page.urls import resolve
 from wiccap_scrapy import parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.page.urls import resolve
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,13 @@ def test_a_compiled_item_is_an_item_loader_processor():
 
 def test_links_resolve_as_urljoin_resolves_them():
     rng = random.Random(0)
-    bases = ["http://a.test", "https://u@a.test:81/x/y.html?q=/1#f", "http://a.test/x//y/../", "http://a.test/x;p", "file:///x/y"]
+    bases = [
+        "http://a.test",
+        "https://u@a.test:81/x/y.html?q=/1#f",
+        "http://a.test/x//y/../",
+        "http://a.test/x;p",
+        "file:///x/y",
+    ]
     bases += ["http://a.test?q=/1/", "http://a.test/x#/f/", "http://a.test/x;p/./y/..", "http://a.test/"]
     pieces = ["/", "/", "a", "b.html", ".", "..", "?", "q=1", "#", ";", ":", "%2F", "é", " ", "&", "-"]
     for _ in range(5000):

@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 import typer
 
+from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.cli.common import read_page, refuse, say
 from wiccap_scrapy.editing.start_url import literal, relocated, url_of_file
 from wiccap_scrapy.engine.boundary import host_of
@@ -20,7 +21,6 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
-from wiccap_scrapy.rule.saving import write_atomically
 from wiccap_scrapy.rule.writer import write_rule
 
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
@@ -121,7 +121,8 @@ def save_rule(rule: Rule, output: Path | None) -> None:
         sys.stdout.buffer.write(content)
         return
     try:
-        write_atomically(output, content)
+        with replacing(output) as file:
+            file.write(content)
     except OSError as error:
         fail(f"Can't write {output}: {error.strerror}. Leave out -o to have the rule printed.")
     say(f"Wrote {output}.")

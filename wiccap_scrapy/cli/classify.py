@@ -9,6 +9,7 @@ from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import new_app, pairs, refuse
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.roadrunner import classifier
 
 app = new_app()
@@ -37,6 +38,6 @@ def classify(
         print(json.dumps(classes, indent=2))
         return
     for number, names in enumerate(classes, 1):
-        print(f"Class {number}: {len(names)} page{'s' * (len(names) > 1)}")
+        print(f"Class {number}: {counted(len(names), 'page')}")
         for name in names:
             print(f"  {printable(name)}")

@@ -13,6 +13,7 @@ from wiccap_scrapy.cli.preview import preview
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.roadrunner.site import discover as discovery
 from wiccap_scrapy.roadrunner.site.discover import DEFAULT_MAX_PAGES, Discovery
 from wiccap_scrapy.roadrunner.site.report import MARK, report
@@ -109,7 +110,7 @@ def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:
         pages = list(dict.fromkeys(page for finding in findings if finding for page, _ in finding.values))
         if pages:
             say("")
-            say(f"{'/'.join(path) or 'The start page'}, on {len(pages)} sampled page{'s' * (len(pages) > 1)}:")
+            say(f"{'/'.join(path) or 'The start page'}, on {counted(len(pages), 'sampled page')}:")
             preview(Rule(Node("Wiccap", found.rule.name, children=own)), pages, {})
     for child in node.children:
         _preview(found, child, (*path, child.name))

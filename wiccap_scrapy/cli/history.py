@@ -9,6 +9,7 @@ import typer
 
 from wiccap_scrapy.cli.common import new_app, refuse, say
 from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.schedule.history import LaterHistory, Run, current_runs, history_folder
 from wiccap_scrapy.schedule.wording import changes, duration, first_cause
@@ -51,7 +52,7 @@ def history(
 def _row(run: Run) -> list[str]:
     record, counts = run.record, run.record["counts"]
     cause, webhook_error = first_cause(record), (record["webhook"] or {}).get("error")
-    notes = [cause[:79] + "…" if len(cause) > 80 else cause, webhook_error and f"The webhook failed: {webhook_error}."]
+    notes = [clipped(cause, 80), webhook_error and f"The webhook failed: {webhook_error}."]
     return [
         f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}",
         record["job"],

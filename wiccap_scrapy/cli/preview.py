@@ -13,6 +13,7 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.model import Rule, Step
 from wiccap_scrapy.rule.writer import short_form
 
@@ -62,7 +63,7 @@ def _locator(plan: NodePlan) -> str:
 
 def _samples(values: list[Any]) -> str:
     texts = list(dict.fromkeys(" ".join(str(value).split()) for value in values))[:_SAMPLES]
-    return "\n".join(text if len(text) <= _SAMPLE_WIDTH else text[: _SAMPLE_WIDTH - 1] + "…" for text in texts)
+    return "\n".join(clipped(text, _SAMPLE_WIDTH) for text in texts)
 
 
 def _draw(rows: list[list[str]]) -> None:

@@ -14,6 +14,7 @@ import typer
 from wiccap_scrapy.cli.common import refuse, say
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.recording import folder as stored
 from wiccap_scrapy.recording.differences import differences
 from wiccap_scrapy.recording.model import Recording, Source, masked
@@ -79,7 +80,7 @@ def summary(recording: Recording) -> str:
     pages, left_out = sum(isinstance(answer, Source) for answer in answers), answers.count(NoPage())
     notes = {"failed": len(answers) - pages - left_out, "left out by --max-pages": left_out}
     noted = ", ".join(f"{count:,} {note}" for note, count in notes.items() if count)
-    return f"{pages:,} page{'s' * (pages != 1)}" + f" ({noted})" * bool(noted)
+    return counted(pages, "page") + f" ({noted})" * bool(noted)
 
 
 def _old_recording(folder: Path) -> Recording | None:

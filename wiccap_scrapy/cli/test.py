@@ -7,6 +7,7 @@ import typer
 
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.record import record, report, summary
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.recording import folder as stored
 from wiccap_scrapy.recording.differences import differences
 from wiccap_scrapy.recording.replay import replay
@@ -81,17 +82,17 @@ def _replay(name: str, rule: Rule, folder: Path, accept: bool) -> int:
     )
     report(found)
     report(checks)
-    counted = f"{len(found):,} difference{'s' * (len(found) != 1)}"
+    count = counted(len(found), "difference")
     if checks:
-        say(f"{name}: failed a check, with {counted}." + " Nothing was accepted." * accept)
+        say(f"{name}: failed a check, with {count}." + " Nothing was accepted." * accept)
     elif not found:
         say(f"{name}: passed, {summary(recording)}.")
     elif not accept:
-        say(f"{name}: failed, with {counted}. If the rule's new output is right, add --accept.")
+        say(f"{name}: failed, with {count}. If the rule's new output is right, add --accept.")
     else:
         try:
             stored.save_expected(folder, plain(result.located))
         except OSError as error:
             raise stored.Unusable(f"Can't write {folder / stored.EXPECTED}: {error.strerror}.") from None
-        say(f"{name}: accepted {counted} into {folder / stored.EXPECTED}.")
+        say(f"{name}: accepted {count} into {folder / stored.EXPECTED}.")
     return int(bool(checks or (found and not accept)))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.changes import coverage
 from wiccap_scrapy.changes.comparison import KINDS, Comparison
 from wiccap_scrapy.changes.identity import check_keys
@@ -18,7 +19,7 @@ from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.spool import SpooledList
 from wiccap_scrapy.output.tally import Tally
-from wiccap_scrapy.output.writers import json_line, partial_path, replacing
+from wiccap_scrapy.output.writers import json_line, partial_path
 
 
 class RunName(NamedTuple):

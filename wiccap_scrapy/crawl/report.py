@@ -16,6 +16,7 @@ from wiccap_scrapy.crawl.result import write_result
 from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
+from wiccap_scrapy.phrases import counted
 
 # Scrapy only logs it when a feed can't be written, or a pipeline fails as it closes.
 _WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
@@ -145,7 +146,7 @@ class Report:
 
     def _totals(self, errors: int) -> str:
         counts = {"page": self.run.pages, "item": self.run.items, "error": errors}
-        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        return ", ".join(counted(count, noun) for noun, count in counts.items())
 
     def _draw_progress(self) -> None:
         if time.monotonic() - self.last_drawn > 0.1:

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wiccap_scrapy.atomic import replacing
+
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
@@ -63,14 +65,8 @@ def log_marker(scrapyd_job: str) -> str:
 
 
 def write_json(path: Path, value: object) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_text(json.dumps(value, indent=2) + "\n", encoding="ascii")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(f"{json.dumps(value, indent=2)}\n".encode())
 
 
 def _files(crawler: "Crawler", written: Iterable[str]) -> Iterator[str]:

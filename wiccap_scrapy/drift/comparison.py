@@ -10,6 +10,7 @@ from wiccap_scrapy.drift.profile import NodeProfile, OddPages, Profile
 from wiccap_scrapy.drift.shapes import Likeness
 from wiccap_scrapy.drift.values import Change, ValueCheck
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.phrases import counted
 
 _FEW = 3
 _NEARLY_ALL = 0.8
@@ -69,7 +70,7 @@ def _are_more(old: OddPages, new: OddPages, limits: Limits) -> bool:
 
 
 def _tell(odd: OddPages) -> str:
-    return f"{odd.count:,} of {odd.among:,} page{'s' * (odd.among != 1)}"
+    return f"{odd.count:,} of {counted(odd.among, 'page')}"
 
 
 class _Baseline:

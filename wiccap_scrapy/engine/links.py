@@ -22,7 +22,6 @@ class LinkPlan:
         self.values = values
         self.finder = compile_locators(link.locators, wants_markup=link.url is None) if link.locators else None
         self.form = FormPlan(link.form) if link.form else None
-        self.submits_each = bool(link.form and any(entry.each for entry in link.form.inputs))
         actions = tuple((action.kind, action.css, action.max_times) for action in link.actions)
         self.rendering = Rendering(link.wait_for, actions) if link.render else None
 

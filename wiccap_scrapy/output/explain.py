@@ -11,6 +11,7 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.output.causes import likely_cause
 from wiccap_scrapy.page.scopes import Scope, WholePage, Within
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.model import Link, Step
 from wiccap_scrapy.rule.writer import short_form
 
@@ -82,4 +83,4 @@ def _show(found: Any) -> str:
     if isinstance(found, Within) and isinstance(element := found.node, Element):
         return f"<{'.'.join([element.tag, *(element.attr('class') or '').split()[:2]])}> {_show(found.text())}"
     text = found.text() if isinstance(found, Scope) else found
-    return repr(text[:50] + "…" if isinstance(text, str) and len(text) > 50 else text)
+    return repr(clipped(text, 51) if isinstance(text, str) else text)

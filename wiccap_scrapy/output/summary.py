@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.tally import Tally
+from wiccap_scrapy.phrases import counted
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -51,7 +52,7 @@ def summarise(tally: Tally) -> str:
 
 
 def _records(count: int) -> str:
-    return f"{count:,} record{'s' * (count != 1)}"
+    return counted(count, "record")
 
 
 def _lines(node: NodePlan, lead: str, indent: str) -> Iterator[tuple[str, NodePlan]]:

@@ -1,15 +1,14 @@
 """Streams a tree into a JSON or an XML file."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 from lxml import etree
 
+from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.spool import SpooledList, encode_json
 
@@ -26,29 +25,6 @@ def xml_safe(text: str) -> str:
 
 def partial_path(path: Path) -> Path:
     return path.with_suffix(f".partial{path.suffix}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A reader of `path` sees the old file or the new one, never a part. Afterwards the new one is on the disk."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    with suppress(OSError):  # Not every system can sync a folder.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def json_line(value: Any) -> bytes:

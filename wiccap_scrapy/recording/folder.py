@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.spool import encode_json
-from wiccap_scrapy.output.writers import replacing
 from wiccap_scrapy.recording.model import Exchange, Recording, Source
 
 FORMAT_VERSION = 1

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from secrets import token_hex
 
+from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.editing.draft import Draft
 from wiccap_scrapy.editing.start_url import relocated
 from wiccap_scrapy.editing.tree import EditError, Place, node_at
-from wiccap_scrapy.rule.saving import write_atomically
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, decode_rule
 
 DRAFT_VERSION = 1
@@ -176,6 +176,7 @@ def _read(path: Path, limit: int) -> bytes:
 
 def _write(path: Path, content: bytes) -> None:
     try:
-        write_atomically(path, content)
+        with replacing(path) as file:
+            file.write(content)
     except OSError as error:
         raise EditError(f"Can't write {path}: {error.strerror}. Save the rule in another place.") from None
