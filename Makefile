@@ -11,9 +11,10 @@ demo: $(VENV)/.installed
 	@head -n 12 output/bbc.json
 	@printf '...\n\nThe command is $(BIN)/wiccap. To write a rule of your own, see docs/tutorial.md.\n'
 
-test: system-packages lint
+test:
+	@$(MAKE) --no-print-directory -j2 system-packages lint
 	$(BIN)/python -m compileall -q wiccap_scrapy
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
