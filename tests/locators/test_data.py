@@ -69,3 +69,9 @@ def test_a_cut_off_document_is_an_error_not_a_shorter_list(page, reason):
 )
 def test_the_real_address_of_an_image(image):
     assert value_of('Type="Image" Css="img, .i"', image) == "http://shop.test/i/mug.jpg"
+
+
+@pytest.mark.parametrize("opener", ["\\'", '\\"', "/* "])
+def test_a_literal_that_is_never_closed_does_not_hide_an_earlier_one(opener):
+    page = f"<script>var a = {{price: 4}}; var b = {{k: 1, {opener * 100_000}</script>"
+    assert value_of('Json="price"', page) == 4

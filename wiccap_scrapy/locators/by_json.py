@@ -17,7 +17,10 @@ from wiccap_scrapy.page.scopes import Data, Run, Scope, WholePage, Within
 _LITERAL_START = re.compile(
     r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
 )
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`|//[^\n]*|/\*.*?\*/|[\[\]{}]""", re.DOTALL)
+# A string or comment that is never closed takes the rest, or each later quote would be tried in turn.
+_TOKEN = re.compile(
+    r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?|//[^\n]*|/\*.*?(?:\*/|\Z)|[\[\]{}]""", re.DOTALL
+)
 _PARSE_CALL = re.compile(r"""JSON\.parse\(\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*\)""")
 _MAX_BROKEN_LITERALS = 50
 
