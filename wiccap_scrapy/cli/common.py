@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import typer
 
+from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page
 from wiccap_scrapy.rule.errors import suggest
@@ -45,7 +46,7 @@ def pairs(arguments: list[str]) -> list[tuple[str, str]]:
 def run_arguments(rule: Rule, arguments: list[str]) -> dict[str, str]:
     """The -a of a run, for a command that stands in for one. A mistyped name would mean another run."""
     given = dict(pairs(arguments))
-    known = [*(param.name for param in rule.params), "start_url", "out", "select", "where", "changes", "run"]
+    known = [*(param.name for param in rule.params), *(name for name in SPIDER_ARGUMENTS if name != "rule")]
     for name in sorted(given.keys() - known):
         refuse(f"-a {name} is not a Param of the rule. {suggest(name, known)}")
     return given

@@ -101,7 +101,6 @@ class ChangeFeed:
                 "Run them in turn, or give each its own WDM_STATE_DIR."
             )
         target = self.path if is_good else partial_path(self.path)
-        target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as file:
             file.writelines(map(json_line, found.lines()))
         delivery.warnings += found.warnings()

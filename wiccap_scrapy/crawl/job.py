@@ -19,6 +19,7 @@ from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.crawl.state import state_folder
+from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.output.assembler import Loader
@@ -28,7 +29,6 @@ from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
-_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
 _URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 
 
@@ -46,7 +46,7 @@ class Job:
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
-    given = {name: arguments.get(name, getattr(spider_class, name, None)) for name in _ARGUMENTS}
+    given = {name: arguments.get(name, getattr(spider_class, name, None)) for name in SPIDER_ARGUMENTS}
     if not given["rule"]:
         raise BadUsage("Name a rule, as in: scrapy crawl wdm -a rule=bbc.xml")
     rule = given["rule"]
@@ -108,7 +108,7 @@ def _check_arguments(
     spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], settings: BaseSettings
 ) -> None:
     """A mistyped argument would otherwise give a clean run of the wrong crawl."""
-    known = [*_ARGUMENTS, *(param.name for param in rule.params)]
+    known = [*SPIDER_ARGUMENTS, *(param.name for param in rule.params)]
     feed_uris = " ".join(map(str, settings.getdict("FEEDS")))
     for name in arguments:
         is_declared = hasattr(spider_class, name) and not callable(getattr(spider_class, name))

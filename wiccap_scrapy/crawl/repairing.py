@@ -8,14 +8,14 @@ from typing import Any
 from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.saved_files import saved_file
 from wiccap_scrapy.crawl.state import state_folder
-from wiccap_scrapy.drift.samples import Samples, read_samples
+from wiccap_scrapy.drift.samples import Door, Samples, read_samples
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError
 from wiccap_scrapy.repair.findings import Repair
 from wiccap_scrapy.repair.given import by_door
-from wiccap_scrapy.repair.supply import Door, Sample, Supply
+from wiccap_scrapy.repair.supply import Sample, Supply
 from wiccap_scrapy.repair.walk import repair
 from wiccap_scrapy.rule.model import Rule
 

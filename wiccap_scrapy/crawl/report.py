@@ -65,7 +65,6 @@ class Report:
         for path in run.job.outputs:
             target = path if is_sound else partial_path(path)
             try:
-                target.parent.mkdir(parents=True, exist_ok=True)
                 write_tree(target, plan.root, tree, run.spool.encode)
             except OSError as error:
                 run.failures.append(f"Can't write {target}: {error.strerror}.")

@@ -6,11 +6,15 @@ from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
-from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.model import Link, Locator, Node
+
+
+def locators_of(node: Node) -> list[Locator]:
+    return [step for step in node.steps if not isinstance(step, Link)]
 
 
 def finder_of(node: Node) -> Finder:
-    return compile_locators([step for step in node.steps if not isinstance(step, Link)])
+    return compile_locators(locators_of(node))
 
 
 def read_values(node: Node, surfaces: Sequence[Surface]) -> Iterator[tuple[str, ...]]:

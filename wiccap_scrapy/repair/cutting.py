@@ -9,6 +9,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.induction.cuts import Cut, cuts_around
 from wiccap_scrapy.induction.names import is_state
+from wiccap_scrapy.induction.sampling import thinned
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import find_spots
@@ -64,7 +65,7 @@ def cuts_of_repeats(models: Sequence[Scope], olds: Sequence[OldList], sheet: She
         surface = sheet.surfaces[members.index(longest)]
         for siblings in (False, True):
             records = _records(longest, surface.scope, siblings)
-            some = records[:: len(records) // 5 + 1]
+            some = thinned(records, 5)
             if 2 * sum(not r.text() or any(old.is_foreign(r) for old in olds[:2]) for r in some) > len(some):
                 continue
             look = fmean(

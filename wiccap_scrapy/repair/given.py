@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from wiccap_scrapy.drift.samples import Door
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.repair.supply import Door, Sample
+from wiccap_scrapy.repair.supply import Sample
 
 
 def by_door(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[Door, list[Sample]]:

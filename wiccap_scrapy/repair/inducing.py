@@ -10,6 +10,8 @@ from turbohtml.query import escape_identifier
 from wiccap_scrapy.induction.anchors import xpath_string
 from wiccap_scrapy.induction.items import Sample, best_item, rank_item
 from wiccap_scrapy.induction.names import is_generated
+from wiccap_scrapy.induction.reading import locators_of
+from wiccap_scrapy.induction.sampling import thinned
 from wiccap_scrapy.induction.selectors import Selectors
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
@@ -21,7 +23,6 @@ from wiccap_scrapy.repair.reading import (
     column_of,
     is_same_place,
     labels_named_by,
-    locators_of,
     place_at,
     values_in,
 )
@@ -89,11 +90,10 @@ def _candidates(node: Node, match: Match, wanted: Mapping[int, Values], sides: S
     is_trusted = first.label.is_certain or match.evidence.label >= 0.7
     yield from labelled if is_trusted else ()
     surfaces = sides.new.surfaces
-    chosen = list(wanted)[:: len(wanted) // _EXAMPLES + 1]
+    chosen = thinned(list(wanted), _EXAMPLES)
     chosen.sort(key=lambda number: -len(wanted[number]))
     samples = [_sample(match.column[number], wanted[number], number, sides) for number in chosen]
-    others = [surface for number, surface in enumerate(surfaces) if number not in chosen]
-    others = others[:: len(others) // _OTHERS + 1]
+    others = thinned([surface for number, surface in enumerate(surfaces) if number not in chosen], _OTHERS)
     ranked = rank_item(node.name, samples, others, node.multiple)
     if node.multiple:
         ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])

@@ -1,17 +1,17 @@
 """Mends one Item: finds its column again, induces a locator for it, and verifies that."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
 from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.induction.names import words_in
+from wiccap_scrapy.induction.reading import locators_of
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.inducing import induce
 from wiccap_scrapy.repair.matching import describe, find_match
-from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, locators_of, values_in
+from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, values_in
 from wiccap_scrapy.repair.searching import Match
 from wiccap_scrapy.repair.sheet import Column, Sides
 from wiccap_scrapy.repair.targets import wanted_values
@@ -136,10 +136,10 @@ def _conversion_problem(node: Node, before: Sequence[Values], after: Sequence[Va
     def failures(rows: Sequence[Values]) -> list[str]:
         failed = []
         for value in (value for values in rows for value in values):
-            failed.append(value)
-            with suppress(ValueError):
+            try:
                 convert(value)
-                failed.pop()
+            except ValueError:
+                failed.append(value)
         return failed
 
     failed = failures(after)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from wiccap_scrapy.induction.cuts import Cut
+from wiccap_scrapy.induction.reading import locators_of
 from wiccap_scrapy.induction.resemblance import identity, nodes_of
+from wiccap_scrapy.induction.sampling import thinned
 from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
@@ -16,7 +18,7 @@ from wiccap_scrapy.repair.cutting import cuts_around_survivors, cuts_of_arrays, 
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.findings import Result, Verdict
 from wiccap_scrapy.repair.pairing import MAX_RECORDS, OldList
-from wiccap_scrapy.repair.reading import column_of, locators_of, reads_json, values_in
+from wiccap_scrapy.repair.reading import column_of, reads_json, values_in
 from wiccap_scrapy.repair.searching import ranked_matches
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.rule.model import Locator, Node
@@ -69,7 +71,6 @@ class _ListSearch:
             for number, records in enumerate(self.before)
             if records
         }
-        self.olds = {number: old for number, old in self.olds.items() if old.records}
         # A few words come again by chance, even if every Record is new.
         self.facing = {
             sides.pairs[number]: old
@@ -137,7 +138,7 @@ class _ListSearch:
 
     def _by_shape(self) -> MendedList:
         sheet, olds = self.sides.new, list(self.olds.values())
-        models = [record for old in olds for record in old.records[:: len(old.records) // 3 + 1]][:8]
+        models = [record for old in olds for record in thinned(old.records, 3)][:8]
         standing = self._likeness(self.now, models)
         if standing >= 0.5 and self._is_read_as_before():
             return self._outcome("unchanged", "", self.now)
@@ -167,7 +168,7 @@ class _ListSearch:
     def _likeness(self, lists: Lists, models: Sequence[Scope]) -> float:
         """From 0 to 1, by how well each field of the old Records is matched by a column of these."""
         records = [record for each in lists for record in each]
-        some = records[:: len(records) // 12 + 1]
+        some = thinned(records, 12)
         if not some or 2 * sum(any(old.is_foreign(record) for old in self.olds.values()) for record in some) > len(
             some
         ):
@@ -193,15 +194,15 @@ class _ListSearch:
         for number, records in enumerate(lists):
             old = paired_with.get(number)
             found = old.pairs(records) if old and number in self.facing else {}
-            for ours, theirs in list(found.items())[:: len(found) // each + 1]:
+            for ours, theirs in thinned(list(found.items()), each):
                 assert old
                 pairs[len(olds)] = len(news)
                 olds.append(old.records[ours])
                 news.append(records[theirs])
             fresh = [record for place, record in enumerate(records) if place not in found.values() and record.text()]
-            news += fresh[:: len(fresh) // each + 1] or ([] if found else records[:each])
+            news += thinned(fresh, each) or ([] if found else records[:each])
             left = [record for place, record in enumerate(old.records) if place not in found] if old else []
-            olds += left[:: len(left) // each + 1]
+            olds += thinned(left, each)
         olds += [r for number, old in self.olds.items() if number not in self.sides.pairs for r in old.records[:each]]
         unpaired = set(range(len(news))) - set(pairs.values())
         foreign = {number for number in unpaired if any(old.is_foreign(news[number]) for old in self.olds.values())}

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from turbohtml import Element, Text
 
 from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
+from wiccap_scrapy.induction.sampling import thinned
 from wiccap_scrapy.induction.surface import compact
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.scopes import Data, Markup, Scope, WholePage
@@ -139,7 +140,7 @@ class OldList:
         if not pairs or not self.survivors or is_nested(records) > self._is_nested:
             return 0
         found = sum(self._wholeness(number, records[pairs[number]]) for number in self.survivors if number in pairs)
-        models = [records[place] for place in islice(pairs.values(), 0, None, len(pairs) // 4 + 1)]
+        models = [records[place] for place in thinned(list(pairs.values()), 4)]
         judged = records[: max(pairs.values()) + 1] if self.is_cut_short else records[: 2 * MAX_RECORDS]
         taken = set(pairs.values())
         unpaired = [tokens for number, tokens in enumerate(self.surviving) if number not in pairs and tokens]
@@ -160,9 +161,8 @@ class OldList:
         of_others = weight(token for token in tokens if self.owners.get(token, number) != number)
         litter = of_others + 0.3 * weight(tokens & self.outside)
         text, values = "".join(map(compact, texts_in(record))), self._values[number]
-        has_values = (1 + sum(value in text for value in values)) / (
-            1 + len(values)
-        )  # A short one counts as a long one.
+        # A short value counts as much as a long one.
+        has_values = (1 + sum(value in text for value in values)) / (1 + len(values))
         return has_values * weight(tokens & wanted) / (weight(wanted) + litter)
 
     def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from turbohtml import Node as TreeNode
 
 from wiccap_scrapy.engine.items import ItemProcessor
+from wiccap_scrapy.induction.reading import locators_of
 from wiccap_scrapy.induction.resemblance import nodes_of
 from wiccap_scrapy.induction.spots import Spot, find_spots
 from wiccap_scrapy.induction.surface import Surface
@@ -16,13 +17,9 @@ from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place, site_address
 from wiccap_scrapy.repair.sheet import Column, Sheet
 from wiccap_scrapy.repair.words import key_of
-from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Link, Locator, Node
+from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator, Node
 
 Values = tuple[str, ...]
-
-
-def locators_of(node: Node) -> list[Locator]:
-    return [step for step in node.steps if not isinstance(step, Link)]
 
 
 def address_kind(node: Node) -> str | None:
@@ -37,7 +34,9 @@ def values_in(node: Node, scopes: Sequence[Scope]) -> list[Values]:
     for scope in scopes:
         values = []
         with suppress(ValueError):
-            values = [value for value in processor((scope,)) if isinstance(value, str | int | float | list | dict)]
+            values = [
+                value for value in processor.values_in(scope) if isinstance(value, str | int | float | list | dict)
+            ]
         texts = (value if isinstance(value, str) else Data(scope.page, value).source() for value in values)
         rows.append(tuple(site_address(scope.page, text) if address_kind(node) else text for text in texts))
     return rows

@@ -103,9 +103,8 @@ class Sides:
     new: Sheet
     pairs: Mapping[int, int]  # From an old scope to the new one that stands for the same thing.
     foreign: Container[int] = ()  # New Records that are none, such as a header row, and must give no value.
-    parts: Sequence[
-        Column
-    ] = ()  # The old values of Items that are cut out of a text, and so are no column of the sheet.
+    # The old values of Items that are cut out of a text, and so are no column of the sheet.
+    parts: Sequence[Column] = ()
 
     @classmethod
     def of(cls, olds: Sequence[Scope], news: Sequence[Scope], pairs: Mapping[int, int]) -> "Sides":

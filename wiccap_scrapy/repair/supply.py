@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from wiccap_scrapy.drift.samples import Door
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.refusals import looks_like_refusal
@@ -11,13 +12,11 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.repair.words import all_tokens
 
-Door: TypeAlias = tuple[str, int]  # A node's path, and how many of its links lead to the page.
-
 _SAMPLES = 5
 
 
 class Sample(NamedTuple):
-    fetch: Fetch | None
+    fetch: Fetch
     old: Page
     new: Page | None = None  # If it was given, and is not to be fetched.
 
@@ -48,7 +47,7 @@ class Supply:
         known = {(old.url, old.body): new for old, new in moves if new}
         has_moved = any(new and (old.url, old.body) != (new.url, new.body) for old, new in moves)
         wanted = [
-            None if new or not fetch else known.get((fetch.url, fetch.body), None if has_moved else fetch)
+            None if new else known.get((fetch.url, fetch.body), None if has_moved else fetch)
             for fetch, _, new in samples
         ]
         self._fetch([fetch for fetch in wanted if fetch])

@@ -88,8 +88,7 @@ class _Walk:
                 break
         inner = best[1:]
         if best[0].result.verdict == "mended" and inner and all(finding.result.is_lost for finding in inner):
-            is_gone = all(finding.result.verdict == "gone" for finding in inner[:1])
-            result = Result("gone" if is_gone else "unsure", inner[0].result.evidence)
+            result = Result(inner[0].result.verdict, inner[0].result.evidence)
             return self.give_up(draft, stage, result, sides.new.scopes)
         return best
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from statistics import fmean
 
+from wiccap_scrapy.induction.sampling import thinned
 from wiccap_scrapy.induction.shapes import likeness, skeleton
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.places import IMAGE, LINK, Label, Place
@@ -25,7 +26,7 @@ def is_comparable(old: Place, new: Place) -> bool:
 
 def weigh(old: Column, new: Column, sides: Sides) -> Evidence:
     paired = [(place, new.get(sides.pairs[number])) for number, place in old.items() if number in sides.pairs]
-    paired = paired[:: len(paired) // _COMPARED + 1]
+    paired = thinned(paired, _COMPARED)
     met = [(ours, theirs) for ours, theirs in paired if theirs]
     olds, news = _spread(old.values()), _spread(new.values())
     facing = met[:_SPREAD] or list(zip(olds, news, strict=False))
