@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wiccap_scrapy.api import Extraction, dump_rule, extract, load_rule, parse_rule
     from wiccap_scrapy.crawl.addon import Addon
-    from wiccap_scrapy.crawl.cache import RevalidatingPolicy
+    from wiccap_scrapy.crawl.middlewares.cache import RevalidatingPolicy
     from wiccap_scrapy.crawl.spider import WdmSpider
     from wiccap_scrapy.rule.errors import RuleError
     from wiccap_scrapy.rule.model import Rule
@@ -26,7 +26,7 @@ __all__ = [
 
 _HOMES = {
     "Addon": "crawl.addon",
-    "RevalidatingPolicy": "crawl.cache",
+    "RevalidatingPolicy": "crawl.middlewares.cache",
     "WdmSpider": "crawl.spider",
     "Rule": "rule.model",
     "RuleError": "rule.errors",

@@ -10,9 +10,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from memory import PER_PAGE, RULE, shop
-from redis_server import RedisServer
 
 from support import BIN, QUICK
+from support.redis_server import RedisServer
 
 TARGET = 3.2
 LATENCY = 1.5  # Long, so that four start-ups on a small machine weigh little.

@@ -15,19 +15,19 @@ from random import Random
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from redesigns import CHANGES, Redesign, access_denied
 from repair import learned_rule, records_of
 
 import wiccap_scrapy
+from support.redesigns import CHANGES, Redesign, access_denied
 from wiccap_scrapy.api import extract_page
-from wiccap_scrapy.drift.blocks import BlockWatch
-from wiccap_scrapy.drift.comparison import departures
-from wiccap_scrapy.drift.odds import Limits
-from wiccap_scrapy.drift.profile import Profile
-from wiccap_scrapy.drift.profiler import Profiler
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import RowKind
+from wiccap_scrapy.monitor.drift.blocks import BlockWatch
+from wiccap_scrapy.monitor.drift.comparison import departures
+from wiccap_scrapy.monitor.drift.odds import Limits
+from wiccap_scrapy.monitor.drift.profile import Profile
+from wiccap_scrapy.monitor.drift.profiler import Profiler
 from wiccap_scrapy.output.tally import Tally
 from wiccap_scrapy.page.page import Page
 

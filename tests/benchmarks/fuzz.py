@@ -17,10 +17,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from pattern_fuzzing import HOSTILE, try_patterns
-from rule_fuzzing import random_rule, try_rule
-
 from support import extraction
+from support.pattern_fuzzing import HOSTILE, try_patterns
+from support.rule_fuzzing import random_rule, try_rule
 from wiccap_scrapy import RuleError, parse_rule
 from wiccap_scrapy.locators.by_pattern import Between
 from wiccap_scrapy.rule.model import ByPattern, Pattern

@@ -22,10 +22,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from redesigns import CHANGES, Redesign, access_denied
-
 import wiccap_scrapy
 from support import command
+from support.redesigns import CHANGES, Redesign, access_denied
 from wiccap_scrapy.page.page import Page
 
 MODES = ("same", "other", "denied")

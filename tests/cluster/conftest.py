@@ -1,9 +1,9 @@
 import subprocess
 
 import pytest
-from redis_server import PROGRAM, RedisServer
 
 from support import BIN, QUICK, Crawl
+from support.redis_server import PROGRAM, RedisServer
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 from scrapy.crawler import Crawler
 
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.spider import WdmSpider, run_of
+from wiccap_scrapy.errors import BadUsage
 
 RULE = '<Wiccap Name="{name}" Url="{url}/"><Param Name="q" Default="a"/><Item Name="title" Css="{css}"/></Wiccap>'
 PREFIX = "wdm:{Shop:tonight}:"

@@ -6,9 +6,8 @@ import threading
 import time
 from collections import Counter
 
-from redis_server import wait_for
-
 from support import Reply, redirect
+from support.redis_server import wait_for
 
 RULE = """<Wiccap Name="Shop" Url="{url}/list?page=0">{login}
   <Region Name="Products" Next="a.next">

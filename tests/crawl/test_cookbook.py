@@ -7,9 +7,9 @@ import shlex
 import shutil
 
 import pytest
-from simulation import simulate, target_of
 
 from support import REPOSITORY, Reply
+from support.simulation import simulate, target_of
 
 SITE = "http://shop.test"
 SECTIONS = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8").split("\n## ")[1:]

@@ -11,7 +11,7 @@ from support import redirect
 PRELUDE = """
 import json, sys
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.fetcher import with_fetcher
+from wiccap_scrapy.crawl.live.fetcher import with_fetcher
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, Rendering
 plan = compile_rule(parse_rule(sys.argv[1]))

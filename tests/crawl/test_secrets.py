@@ -10,10 +10,10 @@ from w3lib.url import safe_url_string
 
 from support import redirect
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.secrets import Secrets
-from wiccap_scrapy.crawl.spellings import any_spelling
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.page.page import Page
 
 KEY = 'zebra& "é"  <\'/\\+%41=quartz'

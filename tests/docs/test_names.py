@@ -7,10 +7,10 @@ from importlib import import_module
 
 import pytest
 import typer
-from manual import BLOCK, PAGES, text_of
 
 import wiccap_scrapy
 from support import REPOSITORY, command
+from support.manual import BLOCK, PAGES, text_of
 from wiccap_scrapy.crawl.defaults import DEFAULTS
 from wiccap_scrapy.crawl.drift_options import Limits
 from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS

@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from manual import BLOCK, PAGES, blocks, named_file, text_of
 from typer.testing import CliRunner
 
 from support import REPOSITORY
+from support.manual import BLOCK, PAGES, blocks, named_file, text_of
 from wiccap_scrapy.cli import check, schedule
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))

@@ -6,9 +6,8 @@ import re
 import shutil
 import subprocess
 
-from manual import blocks, named_file
-
 from support import BIN, REPOSITORY, folder_pages
+from support.manual import blocks, named_file
 
 SERVER = "http://127.0.0.1:8000"
 

@@ -5,7 +5,8 @@ from email import message_from_bytes
 from urllib.parse import parse_qsl
 
 import pytest
-from simulation import simulate, target_of
+
+from support.simulation import simulate, target_of
 
 SELECT = "<select name=s><option value=''>Choose<option value=1>One<option>Two  words<option disabled>No</select>"
 BOXES = "<input type=checkbox name=c value=a checked><input type=checkbox name=c value=b>"

@@ -1,7 +1,8 @@
 import random
 
 import pytest
-from simulation import simulate
+
+from support.simulation import simulate
 
 RULE = """
 <Region Name="Shelves" Next="a.next">

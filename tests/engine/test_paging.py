@@ -1,5 +1,6 @@
 import pytest
-from simulation import simulate, target_of
+
+from support.simulation import simulate, target_of
 
 RECORD = '<Record Css="li"><Item Name="n"/></Record>'
 BY_LINK = f'<Region Name="L" Next="a.next">{RECORD}</Region>'

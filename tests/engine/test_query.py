@@ -2,8 +2,8 @@ import json
 import random
 
 import pytest
-from simulation import simulate
 
+from support.simulation import simulate
 from wiccap_scrapy import RuleError
 
 LIBRARY = """

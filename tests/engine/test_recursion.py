@@ -1,7 +1,7 @@
 import pytest
-from simulation import simulate
 
 from support import extraction, tree_of
+from support.simulation import simulate
 from wiccap_scrapy import RuleError
 
 FOLDERS = """<Region Name="in"><Record Css="a"><Item Name="n"/>

@@ -1,8 +1,7 @@
 import json
 
-from simulation import simulate
-
 from support import command, extraction
+from support.simulation import simulate
 
 DETAILS = '<Section Name="d" Follow="a"><Item Name="x" Css="p"/><Region Name="r"><Record Css="i"><Item Name="y"/></Record></Region></Section>'
 LIST = f'<Region Name="L"><Record Name="R" Css="li"><Item Name="n" Css="b"/>{DETAILS}</Record></Region>'

@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 from redis import Redis
-from redis_server import PROGRAM, RedisServer
 
+from support.redis_server import PROGRAM, RedisServer
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.journal.redis import RedisJournal
 from wiccap_scrapy.journal.redis_link import Link

@@ -3,8 +3,8 @@
 import time
 
 import pytest
-from redis_server import wait_for
 
+from support.redis_server import wait_for
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Slot, Task, below
 from wiccap_scrapy.journal.redis_link import JournalLost
 from wiccap_scrapy.journal.redis_scripts import KEYS

@@ -3,9 +3,9 @@ from collections import Counter
 from xml.sax.saxutils import quoteattr
 
 import pytest
-from pattern_fuzzing import HOSTILE, try_patterns
 
 from support import extraction, tree_of, value_of
+from support.pattern_fuzzing import HOSTILE, try_patterns
 
 
 @pytest.mark.parametrize(

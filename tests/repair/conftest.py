@@ -1,8 +1,8 @@
 import pytest
 
 from wiccap_scrapy import dump_rule, extract, parse_rule
-from wiccap_scrapy.crawl.repairing import repair_from_pages
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.repair.pages import repair_from_pages
 
 URL = "http://shop.test/list"
 

@@ -4,9 +4,9 @@ import random
 from collections import Counter
 
 import pytest
-from rule_fuzzing import random_rule, try_rule
 
 from support import extraction
+from support.rule_fuzzing import random_rule, try_rule
 from wiccap_scrapy import RuleError, dump_rule, parse_rule
 
 

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-import wizard_flows as flows
 from lxml import html
 from wizard.browser import chromium, chromium_page  # noqa: F401
 
 from support import QUICK, REPOSITORY, command, folder_pages
+from support import wizard_flows as flows
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from wizard.browser import chromium, chromium_page, press, settle, site_in  # noqa: F401
-from wizard_flows import point_at_text
 
 from support import Reply
+from support.wizard_flows import point_at_text
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 SHOP = """<!doctype html><title>Shop</title><h1>Teas</h1><a href="/about">About</a><ul>

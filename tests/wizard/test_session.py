@@ -6,10 +6,10 @@ import re
 import pytest
 
 from support import Reply, redirect
-from wiccap_scrapy.editing.property_table import GROUPS
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.schema import schema_text
 from wiccap_scrapy.rule.writer import write_rule
+from wiccap_scrapy.wizard.editing.property_table import GROUPS
 
 BOOKS = "".join(f'<li><a href="{n}.html">Book {n}</a><b>{n} \U0001f4b7 each</b></li>' for n in (1, 2, 3))
 LIST = f"<html><head></head><body><h1>\U0001f4da Shop</h1><ul>{BOOKS}</ul></body></html>"

@@ -7,9 +7,9 @@ import pytest
 
 from support import redirect
 from wiccap_scrapy import load_rule, parse_rule
-from wiccap_scrapy.editing.tree import EditError
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
+from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.pages import PageStore
 
 

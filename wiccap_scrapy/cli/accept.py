@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
-from wiccap_scrapy.crawl.state import state_folder
-from wiccap_scrapy.drift import keeping
-from wiccap_scrapy.drift.store import BadState, store_path
+from wiccap_scrapy.monitor.drift import keeping
+from wiccap_scrapy.monitor.drift.store import BadState, store_path
+from wiccap_scrapy.monitor.state import state_folder
 
 app = new_app()
 

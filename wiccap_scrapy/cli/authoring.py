@@ -14,7 +14,6 @@ import typer
 
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.cli.common import read_page, refuse, say
-from wiccap_scrapy.editing.start_url import literal, relocated, url_of_file
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
@@ -22,6 +21,7 @@ from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
+from wiccap_scrapy.wizard.editing.start_url import literal, relocated, url_of_file
 
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
 
@@ -63,8 +63,8 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
 
 
 def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
-    from wiccap_scrapy.crawl.errors import BadUsage
-    from wiccap_scrapy.crawl.fetcher import with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.errors import BadUsage
 
     plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
     try:

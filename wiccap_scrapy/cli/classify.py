@@ -7,10 +7,10 @@ import typer
 
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import new_app, pairs, refuse
+from wiccap_scrapy.infer import classifier
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.roadrunner import classifier
 
 app = new_app()
 

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.changes import coverage
-from wiccap_scrapy.changes.comparison import Comparison
-from wiccap_scrapy.changes.identity import check_keys
-from wiccap_scrapy.changes.saved import as_in_xml, is_xml, read_tree
 from wiccap_scrapy.cli.common import named_rule, new_app, refuse, say
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.monitor.changes import coverage
+from wiccap_scrapy.monitor.changes.comparison import Comparison
+from wiccap_scrapy.monitor.changes.identity import check_keys
+from wiccap_scrapy.monitor.changes.saved import as_in_xml, is_xml, read_tree
 from wiccap_scrapy.output.writers import json_line
 
 app = new_app()

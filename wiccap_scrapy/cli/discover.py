@@ -10,14 +10,14 @@ from w3lib.url import file_uri_to_path
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
 from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.discover import discover as discovery
+from wiccap_scrapy.discover.discover import DEFAULT_MAX_PAGES, Discovery
+from wiccap_scrapy.discover.report import MARK, report
+from wiccap_scrapy.discover.sample import DiscoveryError
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.roadrunner.site import discover as discovery
-from wiccap_scrapy.roadrunner.site.discover import DEFAULT_MAX_PAGES, Discovery
-from wiccap_scrapy.roadrunner.site.report import MARK, report
-from wiccap_scrapy.roadrunner.site.sample import DiscoveryError
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.writer import write_rule
@@ -86,8 +86,8 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
 
 
 def _discover(source: authoring.Source, max_pages: int, name: str, settings: dict[str, str]) -> Discovery:
-    from wiccap_scrapy.crawl.errors import BadUsage
-    from wiccap_scrapy.crawl.fetcher import Fetcher, with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.errors import BadUsage
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wiccap_scrapy.cli.authoring import Source, page_source
 from wiccap_scrapy.cli.common import refuse
-from wiccap_scrapy.induction.learn import Values
+from wiccap_scrapy.learn.learn import Values
 from wiccap_scrapy.rule.errors import suggest
 
 _KEYS = ("page", "values", "records")

@@ -10,10 +10,10 @@ import typer
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
 from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.infer import infer as roadrunner
+from wiccap_scrapy.infer.known_names import Named, names_in_data, names_on_page
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
-from wiccap_scrapy.roadrunner import infer as roadrunner
-from wiccap_scrapy.roadrunner.known_names import Named, names_in_data, names_on_page
 from wiccap_scrapy.rule.errors import RuleError
 
 _MAX_PAGES = 200

@@ -10,8 +10,8 @@ from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
 from wiccap_scrapy.cli.examples import Example, checked_values, read_examples
 from wiccap_scrapy.cli.preview import preview
-from wiccap_scrapy.induction import learn as induction
-from wiccap_scrapy.induction.learn import Learned, LearnError, PageExample, Values, is_one_of_a_list
+from wiccap_scrapy.learn import learn as induction
+from wiccap_scrapy.learn.learn import Learned, LearnError, PageExample, Values, is_one_of_a_list
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.errors import RuleError
 

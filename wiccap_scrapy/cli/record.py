@@ -13,13 +13,13 @@ import typer
 
 from wiccap_scrapy.cli.common import refuse, say
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.monitor.recording import folder as stored
+from wiccap_scrapy.monitor.recording.differences import differences
+from wiccap_scrapy.monitor.recording.model import Recording, Source, masked
+from wiccap_scrapy.monitor.recording.replay import given_arguments, replay
+from wiccap_scrapy.monitor.recording.walk import plain
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.recording import folder as stored
-from wiccap_scrapy.recording.differences import differences
-from wiccap_scrapy.recording.model import Recording, Source, masked
-from wiccap_scrapy.recording.replay import given_arguments, replay
-from wiccap_scrapy.recording.walk import plain
 from wiccap_scrapy.rule.model import Rule
 
 _MAX_REPORTED = 20
@@ -28,8 +28,8 @@ _MAX_REPORTED = 20
 def record(
     rule: Rule, folder: Path, arguments: dict[str, str], settings: dict[str, str], max_pages: int | None
 ) -> None:
-    from wiccap_scrapy.crawl.errors import BadUsage  # A replay has no need of Scrapy, which is slow to import.
-    from wiccap_scrapy.crawl.recorder import crawl
+    from wiccap_scrapy.crawl.live.recorder import crawl
+    from wiccap_scrapy.errors import BadUsage  # A replay has no need of Scrapy, which is slow to import.
 
     old = _old_recording(folder)
     if old and not arguments and old.arguments:

@@ -1,15 +1,19 @@
 """`wiccap repair`: proposes a mended rule after a redesign."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
-from wiccap_scrapy.crawl.errors import BadUsage
-from wiccap_scrapy.crawl.repairing import repair_from_pages, repair_from_state
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.repair.findings import Repair
+from wiccap_scrapy.repair.pages import kept_samples, repair_from_pages, repair_from_samples
 from wiccap_scrapy.repair.report import describe
+from wiccap_scrapy.rule.model import Rule
 
 app = new_app()
 _LISTS = ("--old", "--new")
@@ -66,3 +70,12 @@ def repair(
     as_written(proposed, output)
     save_rule(proposed, output)
     raise typer.Exit(not found.is_whole)
+
+
+def repair_from_state(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Repair:
+    """It starts Scrapy, so a process can call it once."""
+    from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
+
+    samples = kept_samples(rule, arguments, settings)
+    plan = compile_rule(rule, arguments, arguments.get("start_url"), stand_ins=samples.stand_ins)
+    return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher.fetch), settings)

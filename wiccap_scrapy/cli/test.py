@@ -7,11 +7,11 @@ import typer
 
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.record import record, report, summary
+from wiccap_scrapy.monitor.recording import folder as stored
+from wiccap_scrapy.monitor.recording.differences import differences
+from wiccap_scrapy.monitor.recording.replay import replay
+from wiccap_scrapy.monitor.recording.walk import plain
 from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.recording import folder as stored
-from wiccap_scrapy.recording.differences import differences
-from wiccap_scrapy.recording.replay import replay
-from wiccap_scrapy.recording.walk import plain
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Rule
 

@@ -25,8 +25,8 @@ def wizard(
     """Build a rule by pointing and clicking. Files are read and written only under the working folder."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         refuse("The wizard needs the wizard extra. In the wiccap-scrapy clone, run: pip install '.[wizard]'")
-    from wiccap_scrapy.crawl.supervised import guarded, with_component
-    from wiccap_scrapy.editing.tree import EditError
+    from wiccap_scrapy.crawl.live.supervised import guarded, with_component
+    from wiccap_scrapy.rule.tree import EditError
     from wiccap_scrapy.wizard.server import serve
 
     settings = dict(pairs(setting))

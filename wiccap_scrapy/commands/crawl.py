@@ -12,11 +12,11 @@ from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.errors import RuleError
 
 

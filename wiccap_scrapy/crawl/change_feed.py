@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wiccap_scrapy.atomic import replacing
-from wiccap_scrapy.changes import coverage
-from wiccap_scrapy.changes.comparison import KINDS, Comparison
-from wiccap_scrapy.changes.identity import check_keys
-from wiccap_scrapy.changes.store import Store
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.journal.sqlite import Journal
+from wiccap_scrapy.monitor.changes import coverage
+from wiccap_scrapy.monitor.changes.comparison import KINDS, Comparison
+from wiccap_scrapy.monitor.changes.identity import check_keys
+from wiccap_scrapy.monitor.changes.store import Store
 from wiccap_scrapy.output.spool import SpooledList
 from wiccap_scrapy.output.tally import Tally
 from wiccap_scrapy.output.writers import json_line, partial_path

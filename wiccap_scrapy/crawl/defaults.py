@@ -35,11 +35,11 @@ _SWITCHES = {
 }
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
-        f"{_HERE}.guard.Guard": 60,
-        f"{_HERE}.cut_off.CutOff": 555,
-        f"{_HERE}.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
-        f"{_HERE}.link_cookies.LinkCookies": 710,
-        f"{_HERE}.saved_site.SavedSite": 990,
+        f"{_HERE}.middlewares.guard.Guard": 60,
+        f"{_HERE}.middlewares.cut_off.CutOff": 555,
+        f"{_HERE}.middlewares.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
+        f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
+        f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},
@@ -82,7 +82,7 @@ def enable_sharing(settings: BaseSettings) -> None:
     }
     settings.setdict(fixed, settings.maxpriority())
     middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
-    place = middlewares.pop(f"{_HERE}.retry_after.RetryAfter")
+    place = middlewares.pop(f"{_HERE}.middlewares.retry_after.RetryAfter")
     _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.cluster.pacing.SharedRetryAfter": place})
 
 

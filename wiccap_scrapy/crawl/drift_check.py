@@ -5,16 +5,16 @@ from datetime import UTC, datetime
 from wiccap_scrapy.crawl.change_feed import RunName
 from wiccap_scrapy.crawl.drift_options import DriftOptions
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.drift.blocks import BlockWatch
-from wiccap_scrapy.drift.comparison import departures, edited
-from wiccap_scrapy.drift.keeping import forget_failed, keep
-from wiccap_scrapy.drift.profile import Profile
-from wiccap_scrapy.drift.profiler import Profiler
-from wiccap_scrapy.drift.samples import Sampler
-from wiccap_scrapy.drift.store import BadState, Shelf, store_path
 from wiccap_scrapy.engine.work import Outcome, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.journal.sqlite import Journal
+from wiccap_scrapy.monitor.drift.blocks import BlockWatch
+from wiccap_scrapy.monitor.drift.comparison import departures, edited
+from wiccap_scrapy.monitor.drift.keeping import forget_failed, keep
+from wiccap_scrapy.monitor.drift.profile import Profile
+from wiccap_scrapy.monitor.drift.profiler import Profiler
+from wiccap_scrapy.monitor.drift.samples import Sampler
+from wiccap_scrapy.monitor.drift.store import BadState, Shelf, store_path
 from wiccap_scrapy.page.page import Page
 
 _WAYS_OUT = "Set WDM_STATE_DIR to a folder of your own, or WDM_DRIFT_ENABLED=False."

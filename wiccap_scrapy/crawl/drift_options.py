@@ -8,12 +8,12 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from wiccap_scrapy.crawl.state import state_folder
-from wiccap_scrapy.crawl.supervised import PAGE_LIMIT
-from wiccap_scrapy.drift.keeping import Normal, read_normal
-from wiccap_scrapy.drift.odds import Limits
-from wiccap_scrapy.drift.store import store_path
+from wiccap_scrapy.crawl.live.supervised import PAGE_LIMIT
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.monitor.drift.keeping import Normal, read_normal
+from wiccap_scrapy.monitor.drift.odds import Limits
+from wiccap_scrapy.monitor.drift.store import store_path
+from wiccap_scrapy.monitor.state import state_folder
 
 
 @dataclass(frozen=True)

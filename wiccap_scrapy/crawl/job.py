@@ -14,14 +14,14 @@ from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
 from wiccap_scrapy.crawl.cache_folder import place_cache
 from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.drift_options import DriftOptions, drift_options
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.loaders import compile_loaders
-from wiccap_scrapy.crawl.saved_files import saved_file
-from wiccap_scrapy.crawl.secrets import Secrets
-from wiccap_scrapy.crawl.state import state_folder
 from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.saved_files import saved_file
+from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.output.assembler import Loader
 from wiccap_scrapy.output.writers import FORMATS, partial_path
 from wiccap_scrapy.rule.errors import suggest

@@ -10,8 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.cache import cache_warnings
 from wiccap_scrapy.crawl.change_feed import Delivery, RunName, as_written
+from wiccap_scrapy.crawl.middlewares.cache import cache_warnings
 from wiccap_scrapy.crawl.result import write_result
 from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
 from wiccap_scrapy.output.summary import printable, summarise

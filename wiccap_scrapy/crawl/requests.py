@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.browser.options import NO_SAVED_SITE
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.link_cookies import COOKIE
+from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page, PageError, too_large
 

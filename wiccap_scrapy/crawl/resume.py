@@ -11,11 +11,11 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fingerprint import fingerprint
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.secrets import Secrets
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.secrets import Secrets
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.sqlite import Journal
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.selectors import Selectors
-from wiccap_scrapy.induction.surface import Surface
+from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.text_index import Surface
 from wiccap_scrapy.page.scopes import Scope, Within
 from wiccap_scrapy.repair.lists import records_in
 from wiccap_scrapy.repair.sheet import Sides

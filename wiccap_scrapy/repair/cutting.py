@@ -7,13 +7,13 @@ from statistics import fmean
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.cuts import Cut, cuts_around
-from wiccap_scrapy.induction.names import is_state
-from wiccap_scrapy.induction.sampling import thinned
-from wiccap_scrapy.induction.selectors import Selectors
-from wiccap_scrapy.induction.shapes import likeness
-from wiccap_scrapy.induction.spots import find_spots
-from wiccap_scrapy.induction.surface import Surface
+from wiccap_scrapy.analysis.names import is_state
+from wiccap_scrapy.analysis.occurrences import find_spots
+from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.segmentation import Cut, cuts_around
+from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.shapes import likeness
+from wiccap_scrapy.analysis.text_index import Surface
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Scope, Within

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from wiccap_scrapy.editing.tree import Place
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.submissions import FormPlan
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.repair.findings import UNCHANGED, Finding, Result, node_change
 from wiccap_scrapy.rule.model import ByInput, ByPath, Link, Locator, Next, Node, Rule, Step
+from wiccap_scrapy.rule.tree import Place
 from wiccap_scrapy.rule.writer import write_rule
 
 _NOTHING = ":not(*)"

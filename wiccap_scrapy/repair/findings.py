@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from difflib import unified_diff
 from typing import Literal, TypeAlias
 
-from wiccap_scrapy.editing.tree import Place, node_at, with_node
 from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.tree import Place, node_at, with_node
 from wiccap_scrapy.rule.writer import write_rule
 
 Verdict: TypeAlias = Literal["unchanged", "mended", "gone", "unsure"]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.text_index import Surface
 from wiccap_scrapy.engine.submissions import FormPlan
-from wiccap_scrapy.induction.names import words_in
-from wiccap_scrapy.induction.selectors import Selectors
-from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.page.forms import HtmlForm, is_submit_button
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage

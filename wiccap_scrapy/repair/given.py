@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from wiccap_scrapy.drift.samples import Door
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
+from wiccap_scrapy.monitor.drift.samples import Door
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.repair.supply import Sample
 

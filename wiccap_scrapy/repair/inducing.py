@@ -7,15 +7,15 @@ from itertools import islice
 from turbohtml import Element
 from turbohtml.query import escape_identifier
 
-from wiccap_scrapy.induction.anchors import xpath_string
-from wiccap_scrapy.induction.items import Sample, best_item, rank_item
-from wiccap_scrapy.induction.names import is_generated
-from wiccap_scrapy.induction.reading import locators_of
-from wiccap_scrapy.induction.sampling import thinned
-from wiccap_scrapy.induction.selectors import Selectors
-from wiccap_scrapy.induction.shapes import likeness
-from wiccap_scrapy.induction.spots import Spot, element_spot, find_spots
-from wiccap_scrapy.induction.surface import Surface
+from wiccap_scrapy.analysis.anchors import xpath_string
+from wiccap_scrapy.analysis.items import Sample, best_item, rank_item
+from wiccap_scrapy.analysis.names import is_generated
+from wiccap_scrapy.analysis.occurrences import Spot, element_spot, find_spots
+from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.shapes import likeness
+from wiccap_scrapy.analysis.text_index import Surface
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place
 from wiccap_scrapy.repair.reading import (
     Values,

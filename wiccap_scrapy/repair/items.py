@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.engine.values import converter
-from wiccap_scrapy.induction.names import words_in
-from wiccap_scrapy.induction.reading import locators_of
-from wiccap_scrapy.induction.shapes import likeness
 from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.inducing import induce
 from wiccap_scrapy.repair.matching import describe, find_match

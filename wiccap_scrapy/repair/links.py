@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.paging import find_next, path_to_next
 from wiccap_scrapy.engine.templates import names_in
-from wiccap_scrapy.induction.paging import find_next, path_to_next
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.page.text import text_of

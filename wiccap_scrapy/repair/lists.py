@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from wiccap_scrapy.induction.cuts import Cut
-from wiccap_scrapy.induction.reading import locators_of
-from wiccap_scrapy.induction.resemblance import identity, nodes_of
-from wiccap_scrapy.induction.sampling import thinned
-from wiccap_scrapy.induction.shapes import likeness
+from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.resemblance import identity, nodes_of
+from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope

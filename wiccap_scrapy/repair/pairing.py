@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from turbohtml import Element, Text
 
-from wiccap_scrapy.induction.resemblance import Resemblance, identity, nodes_of
-from wiccap_scrapy.induction.sampling import thinned
-from wiccap_scrapy.induction.surface import compact
+from wiccap_scrapy.analysis.resemblance import Resemblance, identity, nodes_of
+from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.scopes import Data, Markup, Scope, WholePage
 from wiccap_scrapy.page.text import text_of_markup

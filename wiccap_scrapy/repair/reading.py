@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from turbohtml import Node as TreeNode
 
+from wiccap_scrapy.analysis.occurrences import Spot, find_spots
+from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.text_index import Surface
 from wiccap_scrapy.engine.items import ItemProcessor
-from wiccap_scrapy.induction.reading import locators_of
-from wiccap_scrapy.induction.resemblance import nodes_of
-from wiccap_scrapy.induction.spots import Spot, find_spots
-from wiccap_scrapy.induction.surface import Surface
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place, site_address

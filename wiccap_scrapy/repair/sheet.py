@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.surface import Surface, compact
+from wiccap_scrapy.analysis.text_index import Surface, compact
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.repair.data_places import data_places

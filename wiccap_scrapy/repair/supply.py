@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from wiccap_scrapy.drift.samples import Door
 from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.monitor.drift.samples import Door
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.refusals import looks_like_refusal
 from wiccap_scrapy.page.scopes import WholePage

@@ -5,8 +5,8 @@ from statistics import fmean
 
 import regex
 
-from wiccap_scrapy.induction.regexes import regexes_for
-from wiccap_scrapy.induction.shapes import likeness
+from wiccap_scrapy.analysis.regexes import regexes_for
+from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.repair.places import Place
 from wiccap_scrapy.repair.reading import Values, is_same_place
 from wiccap_scrapy.repair.sheet import Column, Sides

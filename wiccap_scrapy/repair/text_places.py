@@ -8,8 +8,8 @@ from itertools import islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.induction.names import is_generated, is_layout, is_state, words_in
-from wiccap_scrapy.induction.surface import Surface, compact
+from wiccap_scrapy.analysis.names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.analysis.text_index import Surface, compact
 from wiccap_scrapy.locators.by_label import fold_label
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage

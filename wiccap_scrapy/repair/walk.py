@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from wiccap_scrapy.editing.tree import places_in
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Fetch
@@ -20,6 +19,7 @@ from wiccap_scrapy.repair.reading import cut_columns
 from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.repair.supply import Level, Supply
 from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.tree import places_in
 
 
 def repair(plan: Plan, supply: Supply) -> Repair:

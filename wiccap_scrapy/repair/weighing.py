@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import islice
 from statistics import fmean
 
-from wiccap_scrapy.induction.sampling import thinned
-from wiccap_scrapy.induction.shapes import likeness, skeleton
+from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.shapes import likeness, skeleton
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.places import IMAGE, LINK, Label, Place
 from wiccap_scrapy.repair.sheet import Column, Sides

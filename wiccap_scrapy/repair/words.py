@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import sqrt
 
-from wiccap_scrapy.induction.surface import compact
+from wiccap_scrapy.analysis.text_index import compact
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u2e80-\ud7ff]|[^\W\d_]+")
 _YEAR = re.compile(r"(19|20)\d\d")

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import requests
 
-from wiccap_scrapy.crawl.supervised import endpoint_of
+from wiccap_scrapy.crawl.live.supervised import endpoint_of
 
 TIME_LIMIT = 10.0
 

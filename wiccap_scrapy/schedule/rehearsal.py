@@ -10,10 +10,10 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.schedule.job import Order
 

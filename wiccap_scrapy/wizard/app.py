@@ -8,9 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from wiccap_scrapy.editing.tree import EditError
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.rule.errors import RuleError
+from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.crawl_routes import crawl_router
 from wiccap_scrapy.wizard.crawling import Crawls
 from wiccap_scrapy.wizard.file_routes import file_routes

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from urllib.parse import urldefrag
 from weakref import WeakKeyDictionary
 
-from wiccap_scrapy.editing.elements import element_of
-from wiccap_scrapy.editing.history import History
-from wiccap_scrapy.editing.tree import EditError
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.wizard.editing.elements import element_of
+from wiccap_scrapy.wizard.editing.history import History
 from wiccap_scrapy.wizard.pages import PageStore
 
 _MAX_VISITS = 100

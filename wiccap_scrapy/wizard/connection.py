@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from threading import RLock
 
-from wiccap_scrapy.crawl.fetch_process import FetchProcess, Setup
-from wiccap_scrapy.editing.tree import EditError, with_child
+from wiccap_scrapy.crawl.live.fetch_process import FetchProcess, Setup
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
+from wiccap_scrapy.rule.tree import EditError, with_child
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.masking import masked
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.crawling import Crawls
 from wiccap_scrapy.wizard.session import Session
 

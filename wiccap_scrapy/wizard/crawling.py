@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from threading import Lock, Thread, Timer
 from typing import Any
 
-from wiccap_scrapy.crawl.supervised import PAGE_LIMIT, guarded, python_calling, with_component
-from wiccap_scrapy.editing.preview import cut_short
-from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.crawl.live.supervised import PAGE_LIMIT, guarded, python_calling, with_component
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.output.writers import partial_path
 from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.rule.writer import write_rule
+from wiccap_scrapy.wizard.editing.preview import cut_short
 from wiccap_scrapy.wizard.pages import PageStore
 from wiccap_scrapy.wizard.saved import may_read
 
@@ -41,7 +41,7 @@ class Crawl:
         self._folder = folder = Path(self._scratch.name)
         (folder / "rule.xml").write_text(write_rule(rule), encoding="utf-8")
         settings = guarded(store.connection.settings, store.reach.entered)
-        settings = with_component(settings, "EXTENSIONS", "progress.Progress", 0) | {PAGE_LIMIT: str(max_pages)}
+        settings = with_component(settings, "EXTENSIONS", "live.progress.Progress", 0) | {PAGE_LIMIT: str(max_pages)}
         arguments = [
             *("run", str(folder / "rule.xml"), "-a", f"out={folder / 'data.json'},{folder / 'data.xml'}"),
             *("-O", str(folder / "data.csv"), "-O", str(folder / "data.jsonl")),

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wiccap_scrapy.editing import structure
-from wiccap_scrapy.editing.draft import Draft
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.wizard.editing import structure
+from wiccap_scrapy.wizard.editing.draft import Draft
 from wiccap_scrapy.wizard.files import Version, opened
 from wiccap_scrapy.wizard.routing import Route
 from wiccap_scrapy.wizard.session import EMPTY_RULE, Session

@@ -10,10 +10,10 @@ from pathlib import Path
 from secrets import token_hex
 
 from wiccap_scrapy.atomic import replacing
-from wiccap_scrapy.editing.draft import Draft
-from wiccap_scrapy.editing.start_url import relocated
-from wiccap_scrapy.editing.tree import EditError, Place, node_at
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, decode_rule
+from wiccap_scrapy.rule.tree import EditError, Place, node_at
+from wiccap_scrapy.wizard.editing.draft import Draft
+from wiccap_scrapy.wizard.editing.start_url import relocated
 
 DRAFT_VERSION = 1
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from wiccap_scrapy.crawl.spellings import any_spelling
+from wiccap_scrapy.fetch.spellings import any_spelling
 
 _MIN_LENGTH = 4  # A shorter value turns up in any text by chance.
 _ORIGIN = r"https?://[\w.:-]+(?=[/?#\s]|$)"  # A secret is never a host, though a user name may look like one.

@@ -12,10 +12,8 @@ from threading import RLock
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from wiccap_scrapy.crawl.fetch_process import Asset, Reach
-from wiccap_scrapy.crawl.supervised import endpoint_of
-from wiccap_scrapy.editing.pages import key
-from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.crawl.live.fetch_process import Asset, Reach
+from wiccap_scrapy.crawl.live.supervised import endpoint_of
 from wiccap_scrapy.engine.boundary import Boundary, host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
@@ -23,7 +21,9 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.connection import Connection
+from wiccap_scrapy.wizard.editing.pages import key
 from wiccap_scrapy.wizard.saved import holds, is_file_url, may_read, read_saved, typed_file
 
 MAX_PAGES = 500

@@ -7,17 +7,17 @@ from secrets import token_hex
 from textwrap import dedent
 from typing import Any
 
-from wiccap_scrapy.crawl.errors import BadUsage
-from wiccap_scrapy.crawl.repairing import kept_samples, repair_from_samples
-from wiccap_scrapy.editing.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.repair.findings import Finding, Repair
+from wiccap_scrapy.repair.pages import kept_samples, repair_from_samples
 from wiccap_scrapy.repair.report import summary
 from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.rule.writer import short_form, write_rule
 from wiccap_scrapy.wizard.session import Session
 

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from wiccap_scrapy.editing import assistants, structure
-from wiccap_scrapy.editing.tree import EditError, node_at, place_of
+from wiccap_scrapy.rule.tree import EditError, node_at, place_of
 from wiccap_scrapy.wizard import filling, source_view
+from wiccap_scrapy.wizard.editing import assistants, structure
 from wiccap_scrapy.wizard.repairing import Proposal
 from wiccap_scrapy.wizard.routing import Route
 from wiccap_scrapy.wizard.session import Session

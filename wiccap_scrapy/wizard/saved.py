@@ -7,12 +7,12 @@ from urllib.parse import urljoin, urlsplit
 
 from w3lib.url import file_uri_to_path
 
-from wiccap_scrapy.crawl.fetch_process import Asset
-from wiccap_scrapy.crawl.saved_files import saved_file
-from wiccap_scrapy.editing.tree import EditError
+from wiccap_scrapy.crawl.live.fetch_process import Asset
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.fetch.saved_files import saved_file
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, too_large
 from wiccap_scrapy.rule.lookup import bundled_rules
+from wiccap_scrapy.rule.tree import EditError
 
 NO_SUCH_FILE = NoPage("There is no such file in the saved site.", 404)
 OUTSIDE = NoPage("The link leads out of the saved site's folder. The wizard reads saved pages only under its own.")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from wiccap_scrapy.editing import assistants
 from wiccap_scrapy.wizard import source_view
+from wiccap_scrapy.wizard.editing import assistants
 from wiccap_scrapy.wizard.routing import Route
 from wiccap_scrapy.wizard.session import Session
 

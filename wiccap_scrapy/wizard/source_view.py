@@ -6,14 +6,14 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from wiccap_scrapy.editing.assistants import Pick
-from wiccap_scrapy.editing.elements import element_numbers, element_of
-from wiccap_scrapy.editing.tree import EditError
-from wiccap_scrapy.induction.tools.search import Span, find_all, find_backward, find_forward
-from wiccap_scrapy.induction.tools.synchronizer import Selection, Synchronizer
+from wiccap_scrapy.learn.tools.search import Span, find_all, find_backward, find_forward
+from wiccap_scrapy.learn.tools.synchronizer import Selection, Synchronizer
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import Pattern
+from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.wizard.editing.assistants import Pick
+from wiccap_scrapy.wizard.editing.elements import element_numbers, element_of
 
 MAX_SPANS = 2000
 

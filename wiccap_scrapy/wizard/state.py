@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from wiccap_scrapy.editing.preview import preview
-from wiccap_scrapy.editing.properties import properties_of, summary_of
-from wiccap_scrapy.editing.tree import Place, id_of, node_at
-from wiccap_scrapy.editing.trial import Trial
-from wiccap_scrapy.recording.model import with_texts
+from wiccap_scrapy.monitor.recording.model import with_texts
 from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.tree import Place, id_of, node_at
+from wiccap_scrapy.wizard.editing.preview import preview
+from wiccap_scrapy.wizard.editing.properties import properties_of, summary_of
+from wiccap_scrapy.wizard.editing.trial import Trial
 from wiccap_scrapy.wizard.session import Session
 
 

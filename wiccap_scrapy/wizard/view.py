@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from turbohtml import Doctype, Element, Node, Text
 
-from wiccap_scrapy.editing.elements import element_numbers
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.urls import image_of, resolve
+from wiccap_scrapy.wizard.editing.elements import element_numbers
 from wiccap_scrapy.wizard.styles import rewrite_css
 
 

@@ -12,7 +12,7 @@ from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore
 from twisted.internet.error import DNSLookupError
 
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.private import PrivateGuard
+from wiccap_scrapy.crawl.middlewares.private import PrivateGuard
 
 logger = logging.getLogger("wdm")
 

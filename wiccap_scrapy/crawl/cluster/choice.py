@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.utils.misc import load_object
 
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.run import Run, logger
+from wiccap_scrapy.errors import BadUsage
 
 
 def new_run(job: Job, settings: BaseSettings) -> Run:

@@ -8,12 +8,12 @@ from redis import Redis
 from scrapy.settings import BaseSettings
 from scrapy_redis.connection import get_redis_from_settings
 
-from wiccap_scrapy.crawl.errors import BadUsage
 from wiccap_scrapy.crawl.fingerprint import fingerprint
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.resume import with_stand_ins
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.engine.work import digest
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.redis import RedisJournal
 from wiccap_scrapy.journal.redis_link import JournalLost, Link

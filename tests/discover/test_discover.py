@@ -1,0 +1,182 @@
+"""Discovery and the rules that it gives, with the real engine and no process."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import pytest
+
+from support import REPOSITORY, made_up_sites
+from support.simulation import simulate
+from wiccap_scrapy.discover.discover import discover
+from wiccap_scrapy.discover.report import report
+from wiccap_scrapy.discover.sample import DiscoveryError
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.writer import write_rule
+
+HOST = "http://shop.test"
+
+
+def in_folder(folder):
+    def read(target):
+        path = folder / urlsplit(target).path.lstrip("/")
+        path = path / "index.html" if path.is_dir() else path
+        return Page.from_bytes(HOST, path.read_bytes()).source if path.is_file() else None
+
+    return read
+
+
+def discovered(read, start="/", **options):
+    """The discovery, and the targets that it asked for."""
+    asked = []
+
+    def fetch(urls):
+        assert all(url.startswith(HOST + "/") for url in urls)
+        asked.extend(targets := [url.removeprefix(HOST) for url in urls])
+        sources = map(read, targets)
+        return [Page(url, text) if text else NoPage("HTTP 404", 404) for url, text in zip(urls, sources, strict=True)]
+
+    return discover(HOST + start, fetch, **options), asked
+
+
+def run(found, read, start="/", **options):
+    xml = write_rule(replace(found.rule, root=replace(found.rule.root, name="T")))
+    children = xml[xml.index(">", xml.index("<Wiccap")) + 1 : xml.rindex("</Wiccap>")]
+    done = simulate(children, lambda fetch: read(fetch.url.removeprefix(HOST)), root=f'Url="{HOST}{start}"', **options)
+    assert (done.errors, done.failed_checks) == ([], []), xml
+    return done
+
+
+def lines(value, above=()):
+    """For each object, its own values after those of its ancestors."""
+    if isinstance(value, list):
+        for entry in value:
+            yield from lines(entry, above)
+    elif isinstance(value, dict):
+        plain = (each for entry in value.values() for each in (entry if isinstance(entry, list) else [entry]))
+        own = (*above, *(str(each) for each in plain if each is not None and not isinstance(each, dict | list)))
+        yield own
+        for entry in value.values():
+            yield from lines(entry, own)
+
+
+def missing(chains, tree):
+    found = ["\n".join(line) for line in lines(tree)]
+    return [chain for chain in chains if not any(all(str(value) in line for value in chain) for line in found)]
+
+
+@pytest.mark.parametrize("name", ["bbc", "bookshop", "factbook", "proceedings"])
+def test_the_stand_in_sites_give_what_their_bundled_rules_give(name):
+    read = in_folder(REPOSITORY / "examples" / name)
+    found, _ = discovered(read)
+    expected = (REPOSITORY / "tests" / "expected" / f"{name}.json").read_text(encoding="utf-8")
+    chains = [line for line in lines(json.loads(expected.replace("SITE", HOST))) if line]
+    tree = run(found, read).tree
+    assert len(chains) >= 20
+    assert missing(chains, tree) == []
+    assert "stand-in" not in json.dumps(tree)  # The footer.
+    assert found.warnings == ()
+
+
+def test_subsections_are_under_their_section_and_only_there():
+    read = in_folder(REPOSITORY / "examples" / "bbc")
+    done = run(discovered(read)[0], read)
+    assert missing([("World", "Asia-Pacific", "Typhoon closes island ports")], done.tree) == []
+    assert max(Counter(done.targets).values()) == 1
+    assert "/index.html" not in done.targets  # Each section ends with a link to it, in a block like a story's.
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("kind", ["shop", "blog", "directory", "sayings", "glossary", "store", "price_lists"])
+def test_made_up_sites_are_read_once_by_one_route(kind, seed):
+    site = getattr(made_up_sites, kind)(seed)
+    found, asked = discovered(site.pages.get)
+    done = run(found, site.pages.get)
+    assert missing(site.chains, done.tree) == []
+    assert set(site.leaves) <= set(done.targets)
+    assert max(Counter(done.targets[1:]).values()) == 1  # An index may list the start page too.
+    assert not [target for target in done.targets if target.startswith(("/tag/", "/about")) or "sort=" in target]
+    assert len(asked) == len(set(asked)) <= 60
+    assert not [target for target in asked if target.startswith(("/logout", "/cart")) or target.endswith(".pdf")]
+    assert not [text for text in ("All rights", "Log out", "/cart", "related") if text in json.dumps(done.tree)]
+
+
+def test_a_start_inside_the_site_has_all_pages_of_its_own_list():
+    site = made_up_sites.shop()
+    found, _ = discovered(site.pages.get, "/category/tea")
+    done = run(found, site.pages.get, "/category/tea")
+    assert missing([chain[1:] for chain in site.chains if chain[0] == "Tea"], done.tree) == []
+    assert max(Counter(done.targets[1:]).values()) == 1
+
+
+def test_where_skips_the_other_categories():
+    site = made_up_sites.shop()
+    done = run(discovered(site.pages.get)[0], site.pages.get, where="category=Tea")
+    assert {urlsplit(target).path for target in done.targets if "/category/" in target} == {"/category/tea"}
+
+
+@pytest.mark.parametrize("max_pages", [1, 2, 3, 5, 8, 13])
+def test_a_small_budget_is_kept_to_and_reported(max_pages):
+    site = made_up_sites.shop()
+    found, asked = discovered(site.pages.get, max_pages=max_pages)
+    assert len(asked) <= max_pages
+    assert any("--max-pages" in warning for warning in found.warnings)
+    run(found, site.pages.get)
+
+
+def test_a_dead_link_is_a_warning():
+    site = made_up_sites.blog()
+    del site.pages[site.leaves[0]]
+    found, _ = discovered(site.pages.get)
+    assert [warning for warning in found.warnings if site.leaves[0] in warning and "404" in warning]
+
+
+@pytest.mark.parametrize(
+    "page", ["<p>Nothing here.", "<div id=app></div><script>go()</script>", "<a href='http://['>x</a>"]
+)
+def test_a_site_with_no_list_is_refused(page):
+    with pytest.raises(DiscoveryError, match="Found no list"):
+        discovered({"/": page}.get)
+
+
+def test_site_text_stays_text_in_the_report():
+    attack = "<script>alert(1)</script>"
+    shown = attack.replace("<", "&lt;")
+    rows = "".join(f"<li><a href='/p/{n}{shown}'>{shown} {n}</a></li>" for n in range(4))
+    pages = {"/": f"<ul>{rows}</ul>"} | {f"/p/{n}{attack}": f"<h1>{shown} {n}</h1><b>{n}</b>" for n in range(4)}
+    found, _ = discovered(pages.get, name=attack)
+    page = Page(HOST, report(found, write_rule(found.rule)))
+    assert f"{attack} 2" in [cell.text for cell in page.root.select("td")]
+    assert not page.root.select("script, link, img, [src], a:not([href^='#'])")
+
+
+def test_the_python_module_index(require):
+    folder = require("/usr/share/doc/python3.11/html/py-modindex.html", "python3.11-doc").parent
+    read = in_folder(folder)
+    found, _ = discovered(read, "/py-modindex.html")
+    tree = run(found, read, "/py-modindex.html").tree
+    index = Page(HOST, read("/py-modindex.html")).root
+    names = [code.text for code in index.select("table.modindextable code")]
+    records = next(iter(tree.values()))
+    assert [record["title"] for record in records] == names
+    assert sum(bool(record["details"] and record["details"]["text"]) for record in records) == len(
+        index.select("table.modindextable a")
+    )
+    assert missing([("glob", "Unix style pathname pattern expansion", "glob.iglob(pathname")], tree) == []
+
+
+@pytest.mark.parametrize("start", ["/c3ref/intro.html", "/c3ref/funclist.html"])
+def test_the_sqlite_c_reference(require, start):
+    read = in_folder(require("/usr/share/doc/sqlite3/c3ref/intro.html", "sqlite3-doc").parents[1])
+    found, _ = discovered(read, start)
+    done = run(found, read, start)
+    names = [link.text for link in Page(HOST, read("/c3ref/funclist.html")).root.select(".columns a")]
+    chains = [(name,) for name in names]
+    chains.append(("sqlite3_blob_read", "Read Data From A BLOB Incrementally", "int iOffset", "caller-supplied buffer"))
+    if "intro" in start:
+        chains += [("List Of Constants", "SQLITE_OPEN_READONLY"), ("List Of Objects", "sqlite3_stmt", "typedef")]
+    assert len(names) > 250
+    assert missing(chains, done.tree) == []
+    assert "Choose any three" not in json.dumps(done.tree)  # The banner.

@@ -1,0 +1,82 @@
+"""What counts as a departure, on seeded lists."""
+
+from random import Random
+
+import pytest
+
+from wiccap_scrapy import parse_rule
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.monitor.drift.comparison import departures
+from wiccap_scrapy.monitor.drift.odds import Limits
+from wiccap_scrapy.monitor.drift.profiler import SAMPLED_VALUES, Profiler
+from wiccap_scrapy.page.page import Page
+
+RULE = """<Wiccap Name="T" Url="http://shop.test/"><Record Name="Good" Repetitive="True" Css="li">
+<Item Name="name" Css="a"/><Item Name="colour" Css="u"/><Item Name="price" Css="b" {}/></Record></Wiccap>"""
+
+
+def goods(seed, count=40):
+    random = Random(seed)
+    word = lambda: "".join(random.choices("abcdefghiklmnoprstu", k=random.randint(3, 9))).title()  # noqa: E731
+    colours = ("Red", "Green", "Blue", "Black", "White")
+    return [(word(), random.choice(colours), f"${random.uniform(1, 2000):,.2f}") for _ in range(count)]
+
+
+def profiled(rows, edit=""):
+    plan = compile_rule(parse_rule(RULE.format(edit)))
+    profiler = Profiler(plan)
+    for start in range(0, len(rows), 10):
+        source = "".join("<li><a>{}</a><u>{}</u><b>{}</b></li>".format(*row) for row in rows[start : start + 10])
+        list(profiler.watching(step(plan, plan.first_task(), Page(f"http://shop.test/{start}", source)).rows))
+    return plan, profiler.profile()
+
+
+def found(normal, rows, edit=""):
+    plan, profile = profiled(rows, edit)
+    return {each.node.name: each.what for each in departures(plan, normal, profile, Limits())}
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 1), (3, 2), (5, 2), (10, 10), (40, 25), (40, 200)])
+def test_turnover_is_no_departure(before, after):
+    for seed in range(25):
+        assert found(profiled(goods(seed, before))[1], goods(seed + 100, after)) == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "node", "words"),
+    [
+        (lambda name, colour, price: (name, colour, ""), "price", "filled 0 of 40"),
+        (lambda name, colour, price: (name, colour, name.lower()), "price", "of its values"),
+        (lambda name, colour, price: (name, colour, f"Price: {price}"), "price", "new form"),
+        (lambda name, colour, price: ("Read more", colour, price), "name", "'Read more'"),
+        (lambda name, colour, price: (name, name, price), "colour", "same as name"),
+        (lambda name, colour, price: (colour, name, price), "name", "like those of colour"),
+        (lambda name, colour, price: (f"{name} " * 12, colour, price), "name", "longer"),
+    ],
+)
+def test_a_broken_item_is_named(change, node, words):
+    for seed in range(5):
+        assert words in found(profiled(goods(seed))[1], [change(*row) for row in goods(seed + 100)])[node]
+
+
+def test_a_collapse_is_told_once():
+    assert found(profiled(goods(0))[1], goods(1, 4)) == {"Good": "The list has collapsed from 40 to 4."}
+
+
+def test_slow_erosion_is_noticed():
+    normal = profiled(goods(0, 200))[1]
+    for count in (160, 130, 105):
+        assert found(normal, goods(count, count)) == {}
+        normal = profiled(goods(count, count))[1].after(normal)
+    assert "from 200 to 85. That has crept in" in found(normal, goods(1, 85))["Good"]
+
+
+def test_an_item_that_asks_for_other_values_starts_afresh():
+    assert found(profiled(goods(0))[1], goods(1), 'Regex="[$]"') == {}
+
+
+def test_values_are_sampled_from_the_whole_run():
+    values = profiled(goods(0, 3000))[1].nodes["T/Good/name"].values
+    assert len(values) == SAMPLED_VALUES
+    assert 30 < sum(int(value.url.rpartition("/")[2]) >= 1500 for value in values) < 70

@@ -1,0 +1,93 @@
+"""Finds the link to the next page of a list."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.anchors import xpath_string
+from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.selectors import Selectors, css_string
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.page.scopes import Within
+from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.rule.model import ByPath, Link, Next
+
+_NEXT_WORDS = "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|successiv[ao]"
+_NEXT_WORDS += "|avanti|volgende|nästa|następna|далее|следующая|下一页|次へ|다음"
+_SAYS_NEXT = re.compile(
+    rf"\W*(?:(?:{_NEXT_WORDS})(?: (?:\d+|pages?|results?|posts|entries|items|matches|hits|seite))*|page suivante)\W*",
+    re.I,
+)
+_ARROW = re.compile(r"[>›→❯▶]|(»|>>)")
+
+
+def find_next(surface: Surface) -> Next | None:
+    links = surface.tree.page.root.select("a[href], link[href][rel~=next]")
+    scored = [(score, link) for link in links if (score := _nextness(link))]
+    for _, link in sorted(scored, key=lambda pair: -pair[0]):
+        if path := path_to_next(surface, link):
+            return Next(Link(locators=(path,)))
+    return None
+
+
+def path_to_next(surface: Surface, link: Element) -> ByPath | None:
+    """A path to this link that will also find it, or nothing, on later pages."""
+    for path in _paths(surface, link):
+        found = compile_locators([path]).find(surface.scope, True)
+        addresses = {match.address(False) for match in found}
+        if found and addresses == {Within(surface.scope.page, link).address(False)}:
+            return path
+    return None
+
+
+def _nextness(link: Element) -> float:
+    href, text = (link.attr("href") or "").strip(), text_of(link.children)
+    if href.startswith(("#", "mailto:")) or (href.startswith("javascript:") and "PostBack" not in href):
+        return 0
+    if "next" in (link.attr("rel") or "").lower().split():
+        return 5 if link.tag == "a" else 3.5
+    hints = [link.attr("aria-label"), link.attr("title"), *(image.attr("alt") for image in link.select("img"))]
+    for said in filter(None, [text, *hints]):
+        if _SAYS_NEXT.fullmatch(said) and not re.fullmatch(r"\W*more\W*", said, re.I):
+            return 4
+    if any("next" in words_in(each.attr("class") or "") for each in (link, link.parent) if isinstance(each, Element)):
+        return 3
+    if arrow := _ARROW.fullmatch(text):
+        return 1.5 if arrow[1] else 2
+    return 1 if text.isdecimal() and len(text) < 4 and _current_page(link, int(text) - 1) else 0
+
+
+def _current_page(link: Element, number: int) -> Element | None:
+    """The number before this one, if it is set apart as the page that we are on."""
+    for node in (link, link.parent):
+        if isinstance(node, Element):
+            before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
+            is_set_apart = (before.tag, before.attr("class")) != (node.tag, node.attr("class"))
+            if is_set_apart and text_of(before.children) == str(number):
+                return before
+    return None
+
+
+def _paths(surface: Surface, link: Element) -> Iterator[ByPath]:
+    selectors = Selectors(surface, "next")
+    text = text_of(link.children)
+    yield ByPath(css=f"{link.tag}[rel~=next]")
+    lasting: Sequence[str] = [
+        each.css for each in selectors.for_element(link) if "next" in each.css.lower() and ":" not in each.css
+    ]
+    yield from (ByPath(css=css) for css in lasting[:8])
+    for name in ("aria-label", "title"):
+        if (said := link.attr(name)) and not re.search(r"\d", said):
+            yield ByPath(css=f"{link.tag}[{name}={css_string(collapse(said))}]")
+    for image in link.select("img[alt]")[:1]:
+        yield ByPath(css=f"a:has(img[alt={css_string(collapse(image.attr('alt') or ''))}])")
+    if text.isdecimal() and (current := _current_page(link, int(text) - 1)):
+        step = "a" if current.parent == link.parent else "* > a"
+        marks = [each.css for each in selectors.for_element(current) if ":" not in each.css and "+" not in each.css]
+        yield from (ByPath(css=f"{css} + {step}") for css in marks[:20])
+    elif words := re.match(r"\D+", re.sub(r"[ \t\n]+", " ", link.text).strip(" ")):
+        quoted = xpath_string(words[0].strip(" "))
+        for test in (f"normalize-space()={quoted}", f"starts-with(normalize-space(), {quoted})") if quoted else ():
+            yield ByPath(xpath=f"//a[{test}]")

@@ -1,0 +1,27 @@
+"""What an Item gives in a scope, read as the engine reads it."""
+
+from collections.abc import Iterator, Sequence
+
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.engine.items import ItemProcessor
+from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.rule.model import Link, Locator, Node
+
+
+def locators_of(node: Node) -> list[Locator]:
+    return [step for step in node.steps if not isinstance(step, Link)]
+
+
+def finder_of(node: Node) -> Finder:
+    return compile_locators(locators_of(node))
+
+
+def read_values(node: Node, surfaces: Sequence[Surface]) -> Iterator[tuple[str, ...]]:
+    processor = ItemProcessor(node, finder_of(node), None)
+    for surface in surfaces:
+        try:
+            values = processor((surface.scope,))
+        except ValueError:
+            values = []
+        yield tuple(str(value) for value in values if isinstance(value, str | int | float))

@@ -1,0 +1,1 @@
+"""Live pages on demand, for the tools that decide what to fetch as they go."""

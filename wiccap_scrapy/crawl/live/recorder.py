@@ -1,0 +1,131 @@
+"""Makes a recording with a real crawl, and hides the secrets and cookies that its pages echo."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import unquote
+
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.settings import Settings
+from w3lib.url import file_uri_to_path
+
+from wiccap_scrapy.crawl.job import read_job
+from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher
+from wiccap_scrapy.crawl.settings_check import setting_mistakes
+from wiccap_scrapy.crawl.spider import WdmSpider, run_of
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.spellings import any_spelling
+from wiccap_scrapy.monitor.recording.model import (
+    SAVED_SITE,
+    Exchange,
+    Source,
+    masked,
+    method_of,
+    placeholder,
+    request_id,
+    with_texts,
+)
+from wiccap_scrapy.monitor.recording.replay import portable_start
+from wiccap_scrapy.monitor.recording.sampling import Sampler
+from wiccap_scrapy.monitor.recording.walk import Walk, plain
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.model import Rule
+
+# A cookie that could be a session's key. Hiding "en" or "true" would only spoil the pages.
+_KEY_LIKE = re.compile(r"(?!/|.*://)(?=.*\d.*[A-Za-z]|.*[A-Za-z].*\d|.{16})\S{6,}")
+
+
+@dataclass(frozen=True)
+class Crawled:
+    start: str
+    exchanges: dict[str, Exchange]
+    tree: Any  # What the pages gave before anything in them was hidden, itself masked.
+    failures: list[str]
+    hide: Callable[[str], str]
+
+
+def crawl(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, str], max_pages: int) -> Crawled:
+    """Raises BadUsage, as a run would."""
+    chosen = Settings(dict(settings), "cmdline")
+    if mistakes := "\n".join(setting_mistakes(chosen)):
+        raise BadUsage(mistakes)
+    plan = read_job(WdmSpider, {**arguments, "rule": rule}, chosen).plan
+    return with_fetcher(plan, lambda fetcher: _Recorder(plan, arguments, fetcher, max_pages).crawl(), settings)
+
+
+class _Recorder:
+    def __init__(self, plan: Plan, arguments: Mapping[str, str], fetcher: Fetcher, max_pages: int) -> None:
+        self.plan = plan
+        self.fetcher = fetcher
+        self.sampler = Sampler(max_pages)
+        self.answers: dict[str, tuple[Fetch, Source | NoPage]] = {}
+        self.cookies: dict[str, str] = {}  # The name of each value that was ever in the jar
+        self.written = f"{plan.rule!r} {plan.start.url} {dict(arguments)}"
+
+    def crawl(self) -> Crawled:
+        start = portable_start(self.plan)
+        tree, _ = Walk(self.plan, start).run(self._answer)
+        hide = self._hider()
+        exchanges = {}
+        for fetch, answer in self.answers.values():
+            headers = tuple((name, hide(value)) for name, value in fetch.headers)
+            fetch = fetch._replace(url=hide(fetch.url), body=fetch.body and hide(fetch.body), headers=headers)
+            if isinstance(answer, Source):
+                answer = replace(answer, url=hide(answer.url), text=hide(answer.text))
+            else:
+                answer = replace(answer, reason=answer.reason and hide(answer.reason))
+            exchanges[request_id(fetch)] = Exchange(fetch.url, method_of(fetch), answer)
+        failures = [*run_of(self.fetcher.crawler).failures, *filter(None, [self.fetcher.ending.reason])]
+        tree, *failures = with_texts([plain(tree), *failures], lambda text: masked(hide(text)))
+        return Crawled(hide(start.url), exchanges, tree, failures, hide)
+
+    def _answer(self, tasks: list[Task]) -> list[Source | NoPage | None]:
+        names = [request_id(task.fetch) for task in tasks]
+        if not any(name in self.answers for name in names):
+            if chosen := {request_id(task.fetch): task.fetch for task in self.sampler.choose(tasks)}:
+                self._fetch(chosen)
+            else:
+                self.answers |= {name: (task.fetch, NoPage()) for name, task in zip(names, tasks, strict=True)}
+        given = [self.answers[name][1] if name in self.answers else None for name in names]
+        for task, answer in zip(tasks, given, strict=True):
+            if answer:
+                self.sampler.note(task, isinstance(answer, Source))
+        return given
+
+    def _fetch(self, fetches: dict[str, Fetch]) -> None:
+        root = self.plan.boundary.site_root or SAVED_SITE
+        real = [
+            fetch._replace(url=root + fetch.url.removeprefix(SAVED_SITE)) if fetch.url.startswith(SAVED_SITE) else fetch
+            for fetch in fetches.values()
+        ]
+        self.sampler.spent += len(real)
+        for (name, fetch), page in zip(fetches.items(), self.fetcher.fetch(real), strict=True):
+            answer: Source | NoPage
+            if isinstance(page, Page):
+                answer = Source(page.url.replace(root, SAVED_SITE), page.source, page.kind, page.encoding)
+            else:
+                folder = file_uri_to_path(root).rstrip("/")
+                answer = replace(page, reason=(page.reason or "").replace(f"folder, {folder}", "folder"))
+            self.answers[name] = (fetch, answer)
+        middleware = self.fetcher.crawler.get_downloader_middleware(CookiesMiddleware)
+        for jar in list(middleware.jars.values()) if middleware else ():
+            self.cookies |= {unquote((cookie.value or "").strip('"')): cookie.name for cookie in jar}
+
+    def _hider(self) -> Callable[[str], str]:
+        secrets = run_of(self.fetcher.crawler).job.secrets
+        names = {
+            value: f"cookie:{name}"
+            for value, name in self.cookies.items()
+            if _KEY_LIKE.fullmatch(value) and value not in self.written
+        }
+        for name, stand_in in self.plan.secrets.items():
+            names[stand_in] = f"env:{name}"
+            if stand_in in secrets.found_in(os.environ[name], ()):  # As in a run, not a user name or a short value.
+                names[os.environ[name]] = f"env:{name}"
+        values = sorted(names, key=len, reverse=True)
+        pattern = re.compile("|".join(f"({any_spelling(value)})" for value in values) or "(?!)")
+        return lambda text: pattern.sub(lambda match: placeholder(names[values[(match.lastindex or 0) - 1]]), text)

@@ -1,0 +1,1 @@
+"""The downloader middlewares and the cache policy of the spider."""

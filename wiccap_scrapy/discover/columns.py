@@ -1,0 +1,72 @@
+"""The Items of records that are known from their links, for lists that the Aligner cuts differently."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.discover.picking import pick
+from wiccap_scrapy.infer.found import FoundItem
+from wiccap_scrapy.infer.labeler import Labeler
+from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.page.scopes import Scope
+from wiccap_scrapy.page.text import text_of
+from wiccap_scrapy.rule.model import ByPath, Node
+
+_MAX_COLUMNS = 16
+
+
+def values_of(item: Node, scopes: Sequence[Scope]) -> list[list[str]]:
+    """As text, whatever its As."""
+    return list(Scopes(dict(enumerate(scopes))).read(replace(item, convert_to=None), range(len(scopes))))
+
+
+def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
+    """One for each place in the records that holds text or an image, outside the link."""
+    surfaces = [Surface(record) for record in records]
+    places: dict[object, dict[Surface, list[Element]]] = defaultdict(dict)
+    for surface in surfaces:
+        for element in _holders(surface, link_css):
+            line = [element, *surface.ancestors(element)]
+            place = tuple((each.tag, *(each.attr("class") or "").split()[:1], _cell(each)) for each in line)
+            places[place].setdefault(surface, []).append(element)
+    items = [(Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None)] if surfaces[0].root else []
+    found: list[FoundItem] = []
+    for item, sample in [*(_column(held, surfaces) for held in islice(places.values(), _MAX_COLUMNS)), *items]:
+        values = {number: tuple(each) for number, each in enumerate(values_of(item, records)) if each}
+        texts = {text for each in values.values() for text in each if any(map(str.isalnum, text))}
+        is_icon = item.type == "Image" and len(values) > 1
+        is_constant = len(texts) == 1 and (is_icon or len(values) > max(2, 0.9 * len(records)))
+        if texts and not is_constant and all(values != other.values for other in found):
+            found.append(FoundItem(item, values, sample, ()))
+    return Labeler({}).nodes(found, in_list=True)
+
+
+def _column(held: dict[Surface, list[Element]], surfaces: Sequence[Surface]) -> tuple[Node, Element | None]:
+    multiple = any(len(elements) > 1 for elements in held.values())
+    css, _ = pick({surface: held.get(surface, []) for surface in surfaces}, first_only=not multiple)
+    sample = next(iter(held.values()))[0]
+    return Node(
+        "Item", "", (ByPath(css=css),), type="Image" if sample.tag == "img" else None, multiple=multiple
+    ), sample
+
+
+def _holders(surface: Surface, link_css: str) -> Iterator[Element]:
+    """The outermost elements that have words of their own."""
+    parents = {chunk.parent for chunk in surface.chunks if any(map(str.isalnum, chunk.data))}
+    link = next((element for element in surface.elements if element.matches(link_css)), None)
+    is_title = link is not None and len([element for element in link.descendants if element in parents]) <= 1
+    for element in surface.elements:
+        above = surface.ancestors(element)
+        has_words = element in parents and parents.isdisjoint(above) and text_of(element.children)
+        if element.tag == "img" or (has_words and not (is_title and link in (element, *above))):
+            yield element
+
+
+def _cell(element: Element) -> int:
+    if element.tag not in ("td", "th"):
+        return 0
+    return sum(isinstance(node, Element) for node in element.previous_siblings)

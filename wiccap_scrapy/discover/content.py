@@ -1,0 +1,94 @@
+"""What the pages of one route hold apart from their links: the Aligner's result, without what a reader would delete."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.discover.columns import values_of
+from wiccap_scrapy.discover.sample import is_page
+from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.infer.infer import infer
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Link, Node
+
+_ALIGNED_PAGES = 6
+LONG_DOCUMENT = 800  # Elements. The structure of a manual's chapter is its author's, not a template's.
+
+
+def aligned(pages: Sequence[Page]) -> tuple[tuple[Node, ...], str | None]:
+    """The nodes, and the name of the main list among them."""
+    inferred = infer(spread(pages, _ALIGNED_PAGES))
+    nodes = [node for node in _tidy(inferred.rule.root.children) if not _is_furniture(node, pages)]
+    return tuple(nodes), inferred.main_list
+
+
+def _is_furniture(node: Node, pages: Sequence[Page]) -> bool:
+    """A constant, or a link that finds the way round the site, without a label to make it data."""
+    if node.kind != "Item" or any(isinstance(step, ByLabel) for step in node.steps):
+        return False
+    found = [tuple(values) for values in values_of(node, [WholePage(page) for page in pages]) if values]
+    is_constant = len(found) == len(pages) > 2 and len(set(found)) == 1
+    is_bare_link = any(isinstance(step, ByPath) and step.css in ("a", "p a", "p > a") for step in node.steps)
+    if is_constant or node.type != "Link":
+        return is_constant or (is_bare_link and not node.type)
+    return all(host_of(url) == host_of(pages[0].url) and is_page(url) for urls in found for url in urls)
+
+
+def holds_records(pages: Sequence[Page]) -> bool:
+    """Whether these are pages of data, unlike "About us", even though they link to nothing more."""
+    if not pages or median(len(page.root.select("*")) for page in pages) > 10 * LONG_DOCUMENT:
+        return False
+    nodes, main = aligned(pages)
+    for region in (node for node in nodes if node.name == main):
+        record, scopes = region.children[0], records_of(region, [WholePage(page) for page in pages])
+        fields = [child for child in record.children if child.type != "Link" and not child.optional]
+        return len(fields) > 1 and len(scopes) >= 3 * len(pages) and not is_paragraph(record)
+    return False
+
+
+def records_of(region: Node, scopes: Sequence[Scope]) -> list[Scope]:
+    record = region.children[0]
+    steps = [step for step in (*region.steps, *record.steps) if not isinstance(step, Link)]
+    cut = Cut(steps[-1], 0, record.siblings, steps[0] if len(steps) > 1 else None)
+    return [match for scope in scopes for match in cut.apply(scope)]
+
+
+def texts_of(nodes: Sequence[Node], scopes: Sequence[Scope]) -> set[str]:
+    """All the text values that the nodes give, in compact form."""
+    texts: set[str] = set()
+    for node in nodes:
+        if node.kind == "Region":
+            texts |= texts_of(node.children[0].children, records_of(node, scopes))
+        elif node.kind == "Section":
+            texts |= texts_of([replace(child, steps=node.steps + child.steps) for child in node.children], scopes)
+        elif not node.type:
+            texts.update(compact(value) for values in values_of(node, scopes) for value in values)
+    return texts
+
+
+def is_paragraph(record: Node) -> bool:
+    last = getattr(record.steps[-1], "css", None) or ""
+    return re.search(r"(^|\s)(p|pre|blockquote|section|d[ltd]|[uo]l|h\d)(:.*)?$", last) is not None
+
+
+def _tidy(nodes: Sequence[Node]) -> tuple[Node, ...]:
+    """Takes values whole: a cut that fits a few pages may miss on the rest. Paging is decided from the next page."""
+    kept: dict[object, Node] = {}
+    for node in nodes:
+        cut = node.steps[-1] if node.kind == "Item" and node.steps else None
+        if isinstance(cut, ByRegex) and cut.regex.startswith("^") and ":" not in cut.regex.partition("(")[0]:
+            whole = replace(node, steps=node.steps[:-1])
+            if node.convert_to != "Price":
+                whole = replace(whole, convert_to=None, locale=None, format=None)
+            if not any(other.steps == whole.steps for other in (*nodes, *kept.values())):
+                kept[whole.steps, whole.convert_to] = whole
+        else:
+            children = _tidy(node.children)
+            key = node.key if {child.name for child in children}.issuperset(node.key) else ()
+            kept[node.name] = replace(node, children=children, key=key, next=None)
+    return tuple(kept.values())

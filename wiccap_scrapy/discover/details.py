@@ -1,0 +1,146 @@
+"""The nodes for the pages at the end of a route: their fields, their heading and their running text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean, median
+
+from turbohtml import Element, Text
+from turbohtml.query import escape_identifier
+
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.discover.columns import values_of
+from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_paragraph, records_of, texts_of
+from wiccap_scrapy.discover.groups import FOOTER, MENU
+from wiccap_scrapy.discover.picking import pick
+from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.rule.model import ByPath, Node
+
+_FURNITURE = f"head, {MENU}, {FOOTER}"
+_PROSE = "p, pre, dd, blockquote"
+
+
+def details(sample: Sample, pages: Sequence[Page]) -> list[Node]:
+    """For pages at the end of a route. Running text that the Aligner's fields miss becomes one Item."""
+    scopes = [WholePage(page) for page in pages]
+    labels = frozenset.intersection(*(sample.surface(page).piece_set for page in pages)) if pages[1:] else frozenset()
+    own = {page: _own_text(sample, page, labels) for page in pages}
+    total = max(sum(length for holders in own.values() for length in holders.values()), 1)
+    is_prose = sum(n for holders in own.values() for each, n in holders.items() if each.closest(_PROSE)) > total / 2
+    is_long = median(len(sample.surface(page).elements) for page in pages) > LONG_DOCUMENT
+    nodes = [] if is_prose and is_long and total > 4000 * len(pages) else list(aligned(pages)[0])
+    nodes = [node for node in nodes if not _is_more_links(sample, node, pages)]
+    regions = (node for node in nodes if node.kind == "Region")
+    loose = [node for node in regions if (is_prose and not _is_regular(node)) or _is_a_fluke(node, scopes)]
+    nodes = [node for node in nodes if node not in loose]
+    if heading := _heading(sample, pages):
+        nodes = [node for node in nodes if node.steps[:1] != (ByPath(css="title"),)]
+        if not texts_of([heading], scopes) <= texts_of(nodes, scopes):
+            nodes.insert(0, heading)
+    given = "\n".join(texts_of(nodes, scopes))
+    missed = sum(n for holders in own.values() for e, n in holders.items() if _some_words(e) not in given)
+    if missed > (0.3 if is_prose else 0.6) * total and (body := _body(sample, own)):
+        nodes = [node for node in nodes if node.kind != "Item" or not _is_in_the_text(node, body, scopes)]
+        nodes.append(replace(body, name="body" if any(node.name == "text" for node in nodes) else "text"))
+    return nodes
+
+
+def _some_words(element: Element) -> str:
+    texts = [compact(node.data) for node in element.children if isinstance(node, Text)]
+    return max(texts, key=len)[-30:]
+
+
+def _is_a_fluke(region: Node, scopes: Sequence[Scope]) -> bool:
+    """A list that one page happens to have."""
+    return len(scopes) > 3 and sum(bool(records_of(region, [scope])) for scope in scopes) < 2
+
+
+def _is_in_the_text(item: Node, body: Node, scopes: Sequence[Scope]) -> bool:
+    """A scrap of the running text, as against a field that most pages have."""
+    found = [values for values in values_of(item, scopes) if values]
+    paths = [step for step in item.steps if isinstance(step, ByPath)]
+    is_scrap = 2 * len(found) <= len(scopes) or any(
+        path.xpath or re.search(r":nth|(^|\s)[pa]$", path.css or "") for path in paths
+    )
+    whole = "".join(texts_of([body], scopes))
+    return is_scrap and (
+        bool(item.type) or len(found) < 2 or all(compact(value) in whole for values in found for value in values)
+    )
+
+
+def _own_text(sample: Sample, page: Page, labels: frozenset[str]) -> Counter[Element]:
+    surface, lengths = sample.surface(page), Counter[Element]()
+    for chunk, piece in zip(surface.chunks, surface.pieces, strict=True):
+        holder = chunk.parent
+        if isinstance(holder, Element) and not (
+            piece in labels or sample.is_template(piece) or holder.closest(_FURNITURE)
+        ):
+            lengths[holder] += len(piece)
+    return lengths
+
+
+def _heading(sample: Sample, pages: Sequence[Page]) -> Node | None:
+    """The first that is not the same on all pages, as the site's name is."""
+    headings = {page: [each for each in page.root.select("h1, h2") if not each.closest(_FURNITURE)] for page in pages}
+    times = Counter(text for each in headings.values() for text in {compact(heading.text) for heading in each})
+    wanted = {}
+    for page, each in headings.items():
+        if own := [heading for heading in each if times[compact(heading.text)] < max(len(pages), 2)]:
+            wanted[sample.surface(page)] = own[:1]
+    if 2 * len(wanted) <= len(pages):
+        return None
+    css, fit = pick(wanted, first_only=True)
+    return Node("Item", "title", (ByPath(css=css),), description="The page's heading") if fit > 0.7 else None
+
+
+def _body(sample: Sample, own: dict[Page, Counter[Element]]) -> Node | None:
+    """The innermost element with nearly all of the page's own text or, if it has the menus too, its blocks of text."""
+    lines, blocks, banners = [], set[str](), set[str]()
+    for page, holders in own.items():
+        held = Counter[Element]()
+        for holder, length in holders.items():
+            held.update({each: length for each in (holder, *holder.ancestors) if isinstance(each, Element)})
+        line = [each for each, length in held.items() if length >= 0.85 * holders.total() and not each.closest(_PROSE)]
+        if line:
+            lines.append((page, sorted(line, key=lambda each: len(list(each.ancestors)))))
+            blocks |= {_block(each) for each in held if each.parent and each.parent == page.root.select_one("body")}
+        banners |= {_block(each) for each in page.root.select("body > div") if each not in held and each.text.strip()}
+    if not lines:
+        return None
+    depth = min(len(line) for _, line in lines) - 1
+    while lines[0][1][depth].tag == "section":  # Another page may have two.
+        depth -= 1
+    css, _ = pick({sample.surface(page): [line[depth]] for page, line in lines}, first_only=True)
+    item = Node("Item", "text", (ByPath(css=css),), description="The running text of the page")
+    if lines[0][1][depth].tag != "body":
+        return item
+    tags = sorted((blocks | {"p", "pre", "blockquote", "dl", "ul", "ol"}) - {"div", "a", "header", "nav", *banners})
+    return replace(item, steps=(ByPath(css=f"body > :is({', '.join(tags)})"),), multiple=True)
+
+
+def _block(element: Element) -> str:
+    names = (element.attr("class") or "").split() if element.tag == "div" else []
+    return ".".join(map(escape_identifier, [element.tag, *names[:1]]))
+
+
+def _is_regular(region: Node) -> bool:
+    return not is_paragraph(region.children[0]) and sum(node.kind == "Region" for node in region.walk()) == 1
+
+
+def _is_more_links(sample: Sample, node: Node, pages: Sequence[Page]) -> bool:
+    """A box of related pages, whose data the rule gets from those pages themselves."""
+    scopes: Sequence[Scope] = [WholePage(page) for page in pages]
+    if node.kind != "Region":
+        return False
+    records = records_of(node, scopes)
+    folders = {page.url.rstrip("/").rpartition("/")[0] for page in pages}
+    for link in (child for child in node.children[0].children if child.type == "Link"):
+        urls = [url for values in values_of(link, records) for url in values[:1]]
+        seen = list(filter(None, map(sample.page_at, urls)))
+        beside = bool(urls) and fmean(url.rstrip("/").rpartition("/")[0] in folders for url in urls) > 0.8
+        if len(urls) > 0.8 * len(records) and (sample.are_alike(seen, pages) if seen else beside):
+            return len({c.steps for c in node.children[0].children if not c.type}) < 5 and (beside or len(seen) > 1)
+    return False

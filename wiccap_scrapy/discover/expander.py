@@ -1,0 +1,215 @@
+"""The Expander: wraps the pages that are there for their links, and nests what lies behind them into one rule.
+
+The examples for a list come from the pages that it leads to: which of its links reach pages of one class, and which
+of its texts those pages repeat as their own name.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.discover.columns import columns, values_of
+from wiccap_scrapy.discover.content import aligned, records_of, texts_of
+from wiccap_scrapy.discover.details import details
+from wiccap_scrapy.discover.groups import link_groups
+from wiccap_scrapy.discover.links import LinkList, link_list
+from wiccap_scrapy.discover.naming import list_names
+from wiccap_scrapy.discover.paging import paging_of
+from wiccap_scrapy.discover.routes import Route
+from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.learn.tools.sections import extract_sections
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.rule.model import ByPath, Link, Node
+from wiccap_scrapy.rule.tree import free_name
+
+_STUDIED_RECORDS = 60
+
+
+class Expander:
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.warnings: list[str] = []
+        self._names: set[str] = set()  # Like goes by name, so those of Sections and lists are unique in the rule.
+
+    def content(
+        self, pages: Sequence[Page], routes: Sequence[Route], claimed: Collection[str], owner: str = ""
+    ) -> tuple[Node, ...]:
+        """The children of `owner`, the node whose scope is each of these pages."""
+        self.sample.say(f"Wrapping {pages[0].url}" + (f" and {len(pages) - 1} more like it" if pages[1:] else ""))
+        is_start = pages[0] is self.sample.start and not owner
+        scopes = [WholePage(page) for page in pages]
+        if not routes and not is_start:
+            nodes = details(self.sample, pages)
+            main = max((n for n in nodes if n.kind == "Region"), key=lambda n: len(records_of(n, scopes)), default=None)
+            paging = paging_of(self.sample, pages, claimed) if main else None
+            return _unique(replace(node, next=paging) if node is main else node for node in nodes)
+        found, main_name = aligned(pages)
+        regions = [node for node in found if node.kind == "Region"]
+        lists = [node for route in routes for node in self._route(route, pages, regions, claimed, owner)]
+        if all(route.kind == "menu" for route in routes) and (paging := paging_of(self.sample, pages, claimed)):
+            is_own = not any(route.onward for route in routes)
+            lists += [replace(node, next=paging) for node in regions if node.name == main_name and is_own]
+        if not lists:
+            return _unique(node for node in found if node.kind != "Region" or node.name == main_name)
+        listing = {page for route in routes for page in route.group.pages}
+        if 2 * len(listing) < len(pages):
+            other = next(page for page in pages if page not in listing)
+            self.warnings.append(f"Most pages of {owner} lack its list and give little data, such as {other.url} .")
+        facts = [] if is_start else [node for node in found if self._is_a_fact(node, routes, scopes)]
+        return _unique([*facts, *lists])
+
+    def _is_a_fact(self, node: Node, routes: Sequence[Route], scopes: Sequence[Scope]) -> bool:
+        """A value of a list's page that is no part of the list."""
+        if node.kind == "Region" or node.optional or node.type == "Link" or node.steps[:1] == (ByPath(css="title"),):
+            return False
+        listed = "\n".join(compact(record.text) for route in routes for record in route.group.records)
+        listed += "\n".join(compact(a.text) for scope in scopes for a in scope.page.root.select("p > a"))
+        texts = texts_of([node], scopes)
+        return len(texts) > 1 and not node.multiple and 2 * sum(text in listed for text in texts) <= len(texts)
+
+    def _route(
+        self, route: Route, pages: Sequence[Page], regions: Sequence[Node], claimed: Collection[str], owner: str
+    ) -> list[Node]:
+        group = route.group
+        links = link_list(self.sample, group, pages, route.kind)
+        further = {*claimed, *map(identity, group.urls)}
+        if route.kind == "menu" and (len(group.urls) == 1 or links.fit < (1 if len(group.urls) < 20 else 0.8)):
+            return self._sections(route, further)
+        if links.fit < 0.97:
+            self.warnings.append(f"{links.css} is only roughly the list on {group.pages[0].url} . Check its Records.")
+        region_name, record_name = list_names(route, is_top=not owner)
+        region_name, behind = self._name(region_name), self._name(f"{record_name}_page" if route.onward else "details")
+        follow = (Link(locators=(ByPath(css=links.follow),)),)
+        # A list that leads to lists picks by a value. Its Item is named for `where`, as in category=Tea.
+        picks = route.kind in ("menu", "sublist") or bool(route.onward)
+        items = self._items(route, links, regions, pages, record_name if picks else "title")
+        after: list[Node] = []
+        if route.kind == "sublist":
+            nests = self._nests(route, further)
+            inside = [Node("Section", "page", follow, like=owner, max_depth=None if nests else 1)]
+        elif not (children := self.content(route.pages, route.onward, further, behind) if route.pages else ()):
+            inside = []
+        elif route.kind == "shared":
+            css = links.css if links.follow == ":scope" else f"{links.css} {links.follow.removeprefix(':scope ')}"
+            inside, after = [], [Node("Section", behind, (Link(locators=(ByPath(css=css),)),), children)]
+        else:
+            inside = [Node("Section", behind, follow, children)]
+        record = Node(
+            "Record",
+            record_name,
+            (ByPath(css=links.css),),
+            _unique([*items, *inside]),
+            repetitive=True,
+            siblings=group.has_siblings,
+            key=_key([links.url, *_unique(items)], links.records),
+        )
+        paging = None if route.kind in ("menu", "sublist") else paging_of(self.sample, group.pages, further, group.key)
+        return [Node("Region", region_name, (), (record,), next=paging), *after]
+
+    def _items(
+        self, route: Route, links: LinkList, regions: Sequence[Node], pages: Sequence[Page], title: str
+    ) -> list[Node]:
+        records = spread(links.records, _STUDIED_RECORDS)
+        ours = {nodes_of(record)[0] for record in links.records}
+        items = list(columns(records, links.follow.removeprefix(":scope > ")))
+        name = self._name_item(route, links, records, title)
+        for region in regions:
+            theirs = {nodes_of(record)[0] for record in records_of(region, [WholePage(page) for page in pages])}
+            fields = region.children[0].children
+            is_same = len(ours & theirs) >= 0.9 * len(ours) and region.children[0].siblings == route.group.has_siblings
+            if is_same and _is_better([*fields, *name], [*items, *name], records):
+                items = list(fields)
+        known = [values_of(item, records) for item in (*name, links.url)]
+        rest = [item for item in items if item.kind != "Item" or not _adds_nothing(values_of(item, records), known)]
+        return [
+            *name,
+            links.url,
+            *(item for item in rest if route.kind != "menu" or (item.kind == "Item" and not item.multiple)),
+        ]
+
+    def _name_item(self, route: Route, links: LinkList, records: Sequence[Scope], title: str) -> list[Node]:
+        """The link's text, if it says which page it is. `where` can then skip the others."""
+        item = Node("Item", title, links.url.steps)
+        texts = [values[0] for values in values_of(item, records) if values]
+        anchor = route.group.entries[0].anchor
+        is_card = anchor.select_one("p, div, * + *") is not None and len(anchor.select("*")) > 2
+        if is_card and (heading := anchor.select_one("h1, h2, h3, h4, h5")):
+            return [replace(item, steps=(ByPath(css=heading.tag),), description="The heading in the link")]
+        if is_card or not texts or len(set(texts)) == 1 < len(texts):
+            return []
+        fuller = replace(item, steps=(ByPath(css=links.follow, attr="title"),))
+        if any(text.endswith(("...", "…")) for text in texts) and all(values_of(fuller, records)):
+            item = fuller
+        # Where some Records have no link, what holds the link's text in the others may name them too.
+        inner = anchor.select_one("*")
+        for css in ([inner.tag] if inner and inner.tag.isalnum() else []) + [None]:
+            wider = replace(item, steps=(ByPath(css=css),) if css else ())
+            pairs = list(zip(values_of(item, links.records), values_of(wider, links.records), strict=True))
+            if any(new and not old for old, new in pairs) and all(old == new for old, new in pairs if old):
+                item = wider
+        repeated = [
+            compact(text) in self.sample.surface(page).text
+            for entry, text in zip(route.group.entries, route.group.texts, strict=True)
+            if (page := self.sample.page_at(entry.url))
+        ]
+        evidence = ", which the page behind it repeats" if repeated and all(repeated) else ""
+        return [replace(item, description=f"The text of the link{evidence}")]
+
+    def _sections(self, route: Route, claimed: Collection[str]) -> list[Node]:
+        sections: list[Node] = []
+        for entry in {identity(entry.url): entry for entry in route.group.entries}.values():
+            with suppress(ValueError):
+                section = extract_sections(entry.page, [entry.anchor], lasting=True)[0]
+                sections.append(replace(section, name=self._name(section.name)))
+        children = self.content(route.pages, route.onward, claimed, sections[0].name) if sections else ()
+        if not children:
+            return []
+        return [replace(sections[0], children=children), *(replace(s, like=sections[0].name) for s in sections[1:])]
+
+    def _nests(self, route: Route, claimed: Collection[str]) -> bool:
+        """False if the pages of a sublist show that sublist again, as a menu does."""
+        again = (group for group in link_groups(self.sample, route.pages) if group.key == route.group.key)
+        return not any(identity(url) in claimed for group in again for url in group.urls)
+
+    def _name(self, base: str) -> str:
+        name = free_name(base, self._names)
+        self._names.add(name)
+        return name
+
+
+def _is_better(fields: Sequence[Node], plain: Sequence[Node], records: Sequence[Scope]) -> bool:
+    """The Aligner's fields against plain columns: they must keep the text, and not cut one list into several."""
+    kept, whole = (sum(map(len, texts_of(nodes, records))) for nodes in (fields, plain))
+    lists, plain_lists = (sum(node.multiple and not node.type for node in nodes) for nodes in (fields, plain))
+    return kept >= 0.7 * whole and (lists <= plain_lists or kept > 1.1 * whole)
+
+
+def _adds_nothing(column: list[list[str]], known: Sequence[list[list[str]]]) -> bool:
+    return any(all(values in ([], theirs) for values, theirs in zip(column, other, strict=True)) for other in known)
+
+
+def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
+    """The first Item that every Record has, and that no two on a page share."""
+    for item in items:
+        if item.kind == "Item" and not (item.multiple or item.convert_to or item.type == "Image"):
+            pairs = zip(records, values_of(item, records), strict=True)
+            if len({(record.page, values[0]) for record, values in pairs if values}) == len(records):
+                return (item.name,)
+    return ()
+
+
+def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
+    """A Section keeps its name, as a Like may refer to it."""
+    listed = list(nodes)
+    taken = {node.name for node in listed if node.steps and isinstance(node.steps[0], Link)}
+    renamed = []
+    for node in listed:
+        if not (node.steps and isinstance(node.steps[0], Link)):
+            node = replace(node, name=free_name(node.name, taken))
+        taken.add(node.name)
+        renamed.append(node)
+    return tuple(renamed)

@@ -1,0 +1,165 @@
+"""Groups of like links: those that one place in a template puts on its pages."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from turbohtml import Element, Text
+
+from wiccap_scrapy.analysis.names import is_generated, is_state
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.text import text_of
+
+FOOTER = "footer:not(article footer), [role=contentinfo], #footer, .footer"
+MENU = "nav, aside, body > header, [role=navigation], [role=banner], #sidebar, .sidebar, .menu, .navbar"
+_PAGER_TEXT = re.compile(r"\W*(\d{1,3}|(next|prev|previous|first|last|older|newer)( \w+)?|page \d+)?\W*", re.I)
+
+
+class Key(NamedTuple):
+    tags: object  # From the link up to the root, with the link's own class.
+    place: object  # Which of those is the record, and the classes above it.
+
+
+class Entry(NamedTuple):
+    page: Page
+    anchor: Element
+    url: str
+    record: Element  # What the page shows for this link, such as a row or a card.
+
+
+@dataclass
+class Group:
+    key: Key
+    entries: list[Entry]
+
+    @cached_property
+    def urls(self) -> list[str]:
+        return list({identity(entry.url): entry.url.partition("#")[0] for entry in self.entries}.values())
+
+    @cached_property
+    def pages(self) -> list[Page]:
+        return list(dict.fromkeys(entry.page for entry in self.entries))
+
+    @cached_property
+    def records(self) -> set[Element]:
+        return {entry.record for entry in self.entries}
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text_of(entry.anchor.children) for entry in self.entries]
+
+    @property
+    def is_pager(self) -> bool:
+        is_marked = self.is_in("[class*=pagin], [class*=pager]:not(body)")
+        numbered = all(text and _PAGER_TEXT.fullmatch(text) for text in self.texts)
+        return numbered and (is_marked or all(len(record.text.strip()) < 16 for record in self.records))
+
+    @property
+    def is_prose(self) -> bool:
+        """Links in the middle of sentences. A "Read more" after each summary is not one."""
+        within = fmean(_words_before(entry.anchor) > 1 for entry in self.entries) > 0.5
+        return within and (len(self.texts) < 2 or len(set(self.texts)) > 1)
+
+    def weight(self, share: float) -> float:
+        """Of two links in one record, the one that names it comes before a picture or a "Read more"."""
+        return share * (0.25 if self.is_in(MENU) else 1) * (1 if len(set(self.texts)) > 1 else 0.9)
+
+    def is_in(self, css: str) -> bool:
+        return self.entries[0].anchor.closest(css) is not None
+
+    def lies_in(self, other: "Group") -> bool:
+        return fmean(not other.records.isdisjoint((e.record, *e.record.ancestors)) for e in self.entries) > 0.5
+
+    def only(self, entries: Iterable[Entry]) -> "Group":
+        return Group(self.key, list(entries))
+
+    @cached_property
+    def has_siblings(self) -> bool:
+        """Whether a record goes on after its element, as a dt does in its dd."""
+        tails = [_tail(record, self.records) for record in self.records]
+        return len(tails) > 1 and fmean(any(len(node.text.strip()) > 3 for node in tail) for tail in tails) > 0.7
+
+    def share(self, sample: Sample, pages: Sequence[Page]) -> float:
+        """How much of the pages' own text the records hold, on average."""
+        held: Counter[Page] = Counter()
+        for page, record in {(entry.page, entry.record) for entry in self.entries}:
+            for node in (record, *(_tail(record, self.records) if self.has_siblings else ())):
+                texts = (each.data for each in (node, *node.descendants) if isinstance(each, Text))
+                held[page] += _own_length(sample, map(compact, texts))
+        return fmean(min(held[page] / max(_own_length(sample, sample.surface(page).pieces), 1), 1) for page in pages)
+
+
+def link_groups(sample: Sample, pages: Sequence[Page]) -> list[Group]:
+    by_tags: dict[object, list[tuple[Page, list[Element], str]]] = defaultdict(list)
+    for page in pages:
+        for anchor in page.root.select("a[href]"):
+            if (url := sample.target(page, anchor)) and not _follows_a_link_in_its_sentence(anchor):
+                line = [anchor, *(above for above in anchor.ancestors if isinstance(above, Element))]
+                by_tags[tuple(each.tag for each in line), _mark(anchor)].append((page, line, url))
+    return [group for tags, links in by_tags.items() for group in _split(tags, links)]
+
+
+def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[Group]:
+    """By what stands above the records. Their own classes don't count, as in "lead" and "brief"."""
+    below: dict[Element, set[str]] = defaultdict(set)
+    for _, line, url in links:
+        for element in line:
+            below[element].add(url)
+    marks = {element: _mark(element) for element in below if element.tag not in ("html", "body")}
+
+    def place(line: list[Element], height: int) -> tuple[int, tuple[str, ...]]:
+        return height, tuple(marks.get(element, "") for element in line[height + 1 :])
+
+    heights = [sum(len(below[element]) == 1 for element in line) - 1 for _, line, _ in links]
+    places = Counter(place(line, height) for (_, line, _), height in zip(links, heights, strict=True))
+    listed = [each for each, _ in places.most_common(40) if each[1]]
+    entries: dict[object, list[Entry]] = defaultdict(list)
+    for (page, line, url), height in zip(links, heights, strict=True):
+        # The only link of its page or row goes with the lists that other pages or rows have there.
+        own = next((each for each in listed if each[0] <= height and place(line, each[0]) == each), place(line, 0))
+        entries[own].append(Entry(page, line[0], url, line[own[0]]))
+    return [Group(Key(tags, own), members) for own, members in entries.items()]
+
+
+def _mark(element: Element) -> str:
+    names = (element.attr("class") or "").split()
+    lasting = (name for name in names if not (is_state(name) or is_generated(name) or re.search(r"\d$", name)))
+    return next(lasting, None) or re.sub(r"\d+", "", element.attr("width") or "") or ""
+
+
+def _words_before(anchor: Element) -> int:
+    return sum(len(re.findall(r"[^\W\d]{2,}", n.data)) for n in _run_before(anchor) if isinstance(n, Text))
+
+
+def _run_before(anchor: Element) -> list[Element | Text]:
+    run: list[Element | Text] = []
+    for node in anchor.previous_siblings:
+        if len(run) == 6 or (isinstance(node, Element) and node.tag in ("br", "hr", "p", "div")):
+            break
+        if isinstance(node, Element | Text):
+            run.append(node)
+    return run
+
+
+def _follows_a_link_in_its_sentence(anchor: Element) -> bool:
+    return _words_before(anchor) > 1 and any(isinstance(n, Element) and n.tag == "a" for n in _run_before(anchor))
+
+
+def _tail(record: Element, records: set[Element]) -> list[Element | Text]:
+    tail: list[Element | Text] = []
+    for node in record.next_siblings:
+        if node in records or len(tail) > 12 or (isinstance(node, Element) and node.tag == record.tag):
+            break
+        if isinstance(node, Element | Text):
+            tail.append(node)
+    return tail
+
+
+def _own_length(sample: Sample, pieces: Iterable[str]) -> int:
+    return sum(len(piece) for piece in pieces if not sample.is_template(piece))

@@ -1,0 +1,81 @@
+"""From a group of links to the selectors of its Records, and of the link in each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.discover.groups import Group
+from wiccap_scrapy.discover.picking import cut_of, pick
+from wiccap_scrapy.discover.routes import Kind
+from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.rule.model import ByPath, Node
+
+
+@dataclass(frozen=True)
+class LinkList:
+    css: str
+    fit: float
+    records: Sequence[Scope]
+    follow: str
+    url: Node
+
+
+def link_list(sample: Sample, group: Group, pages: Sequence[Page], kind: Kind) -> LinkList:
+    wanted: dict[Page, dict[Element, None]] = {page: {} for page in pages}
+    for entry in group.entries:
+        wanted[entry.page][entry.record] = None
+    if kind in ("list", "shared"):
+        # A sold-out product may have no link, and is a Record all the same.
+        looks = {_look(record) for record in group.records}
+        for records in wanted.values():
+            for parent in dict.fromkeys(record.parent for record in records):
+                beside = (node for node in parent.children if isinstance(node, Element)) if parent else ()
+                records.update(dict.fromkeys(n for n in beside if _look(n) in looks and n.text.strip() and _is_row(n)))
+    css, fit = pick({sample.surface(page): list(records) for page, records in wanted.items()})
+    scopes = [match for page in pages for match in cut_of(css, group.has_siblings).apply(WholePage(page))]
+    link = _link_css(group, scopes)
+    url = Node("Item", "url", () if link == ":scope" else (ByPath(css=link),), type="Link")
+    return LinkList(css, fit, scopes, link + _guard(sample, link, scopes), url)
+
+
+def _look(element: Element) -> tuple[str, ...]:
+    return (element.tag, *(element.attr("class") or "").split()[:1])
+
+
+def _is_row(element: Element) -> bool:
+    return element.tag != "tr" or element.select_one("td") is not None
+
+
+def _link_css(group: Group, records: Sequence[Scope]) -> str:
+    if group.entries[0].anchor == group.entries[0].record:
+        return "a" if group.has_siblings else ":scope"
+    anchors: dict[object, Element] = {}
+    for entry in sorted(group.entries, key=lambda entry: not entry.anchor.text.strip()):
+        anchors.setdefault(entry.record, entry.anchor)
+    studied = spread([record for record in records if nodes_of(record)[0] in anchors], 30)
+    return pick({Surface(r): [anchors[nodes_of(r)[0]]] for r in studied}, first_only=True)[0] if studied else "a"
+
+
+def _guard(sample: Sample, link: str, records: Sequence[Scope]) -> str:
+    """Keeps Follow off the links to files and to other sites that some Records have instead."""
+    good, bad = set[str](), set[str]()
+    for record in records:
+        top = nodes_of(record)[0]
+        anchor = top if link == ":scope" else top.select_one(link)
+        if isinstance(anchor, Element) and (href := anchor.attr("href")):
+            (good if sample.target(record.page, anchor) else bad).add(href)
+    tests = set()
+    for href in bad:
+        scheme, ending = re.match(r"[a-z]+:|//|#", href), re.search(r"\.\w+$", href)
+        if scheme and not any(each.startswith(scheme[0]) for each in good):
+            tests.add(f"[href^='{scheme[0]}']")
+        elif ending and not any(each.endswith(ending[0]) for each in good):
+            tests.add(f"[href$='{ending[0]}']")
+    return f":not({', '.join(sorted(tests))})" if tests else ""

@@ -1,0 +1,33 @@
+"""Tells the next page of a list from the next chapter or category, by looking at it."""
+
+from collections.abc import Collection, Sequence
+
+from wiccap_scrapy.analysis.paging import find_next
+from wiccap_scrapy.discover.groups import Key, link_groups
+from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.engine.links import LinkPlan
+from wiccap_scrapy.engine.work import Fetch
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.rule.model import Next
+
+
+def paging_of(sample: Sample, pages: Sequence[Page], claimed: Collection[str], key: Key | None = None) -> Next | None:
+    """`claimed` are the pages that other links lead to. The next page must have the group of links with this `key`."""
+    for page in pages:
+        if (paging := find_next(sample.surface(page))) is None:
+            continue
+        fetch = next(iter(LinkPlan(paging.link, {}).fetches(WholePage(page), False, lambda _message: None)), None)
+        if not isinstance(fetch, Fetch) or fetch.body is not None:
+            return paging
+        if identity(fetch.url) in claimed or identity(fetch.url) == identity(page.url):
+            return None
+        second = sample.take([fetch.url], 1, page)
+        has_list = (
+            any(group.key.tags == key.tags for group in link_groups(sample, second))
+            if key
+            else sample.are_alike(second, pages)
+        )
+        if has_list or not second:
+            return paging
+    return None

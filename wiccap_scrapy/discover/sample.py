@@ -1,0 +1,147 @@
+"""The pages seen so far: a bounded sample of one host, and its classes."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+from urllib.parse import urlsplit
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.infer.classifier import classify
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import WholePage
+
+FetchPages: TypeAlias = Callable[[Sequence[str]], Sequence[Page | NoPage]]
+Progress: TypeAlias = Callable[[str], None]
+
+_FILE = re.compile(
+    r"\.(pdf|zip|t?gz|bz2|xz|tar|rar|7z|exe|dmg|iso|jpe?g|png|gif|svg|webp|ico|mp[34]|avi|mov|webm|css|js|json|xml|rss"
+    r"|atom|txt|csv|docx?|xlsx?|pptx?|epub|ics)$|/(feed|rss)/?$",
+    re.I,
+)
+_VERBS = "(log|sign)[-_ ]?(out|off|in|on|up)|unsubscribe|add[-_ ]?to[-_ ]?(cart|basket|wishlist|compare)"
+_DEEDS = "delete|remove|cart|basket|checkout|wishlist|register|my-account"
+# Whole parts of an address only: /posts/how-to-remove-stains is a page like any other.
+_ACTION = re.compile(
+    rf"(?:[/?&]|\b(?:action|do|op|cmd|mode)=)({_VERBS}|{_DEEDS})(\.(php|aspx?|jsp|do))?($|[/?&=])", re.I
+)
+_ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove)\W*", re.I)
+_SESSION = re.compile(r"(log|sign)[-_]?(out|off)(\.\w+)?/?($|\?)", re.I)
+
+
+class DiscoveryError(ValueError):
+    """No rule can be made. The message says why, and what to try."""
+
+
+def identity(url: str) -> str:
+    """Equal for the usual spellings of one page's address."""
+    return re.sub(r"/(index\.(html?|php))?$", "", url.partition("#")[0])
+
+
+def is_page(url: str) -> bool:
+    """As far as its address tells."""
+    return not _FILE.search(re.split(r"[?#]", url)[0])
+
+
+def is_action(url: str) -> bool:
+    """Whether to open it may change something, as logging out or adding to a cart does."""
+    return bool(_ACTION.search(url) or _SESSION.search(url))
+
+
+class Sample:
+    def __init__(self, start_url: str, fetch: FetchPages, max_pages: int, on_progress: Progress) -> None:
+        self.answers: dict[str, Page | NoPage] = {}
+        self.depths: dict[Page, int] = {}
+        self.is_cut_short = False
+        self.max_pages = max_pages
+        self.say = on_progress
+        self._fetch = fetch
+        self._landed: dict[str, Page] = {}
+        self._classes: dict[Page, int] = {}
+        self._surfaces: dict[Page, Surface] = {}
+        self._frequency: Counter[str] = Counter()
+        self._request([start_url], 0)
+        start = self.answers[identity(start_url)]
+        if isinstance(start, NoPage):
+            raise DiscoveryError(f"Can't fetch {start_url} : {start.reason}")
+        if start.kind != "html":
+            raise DiscoveryError(f"{start_url} is {start.kind.upper()}, not HTML. Start from a page of the site.")
+        self.start = start
+
+    @property
+    def pages(self) -> list[Page]:
+        return list(self.depths)
+
+    def page_at(self, url: str) -> Page | None:
+        page = self.answers.get(identity(url)) or self._landed.get(identity(url))
+        return page if isinstance(page, Page) and page in self.depths else None
+
+    def take(self, urls: Iterable[str], count: int, source: Page) -> list[Page]:
+        """Tops up those that we have to `count`, as far as the budget allows, and gives them all."""
+        wanted = list({identity(url): url.partition("#")[0] for url in urls}.values())
+        for _ in range(2):  # The second round makes up for dead links.
+            missing = count - sum(self.page_at(url) is not None for url in wanted)
+            new = spread(
+                [u for u in wanted if identity(u) not in self.answers and not self.page_at(u)], max(missing, 0)
+            )
+            room = self.max_pages - len(self.answers)
+            self.is_cut_short |= len(new) > room
+            if new[:room]:
+                self._request(new[:room], self.depths[source] + 1)
+        return list(dict.fromkeys(filter(None, map(self.page_at, wanted))))
+
+    def _request(self, urls: Sequence[str], depth: int) -> None:
+        for url, page in zip(urls, self._fetch(urls), strict=True):
+            if isinstance(page, Page) and page.kind == "html":
+                page = self._landed.setdefault(identity(page.url), page)
+                if page not in self.depths:
+                    self.depths[page] = depth
+                    self._frequency.update(self.surface(page).piece_set)
+            self.answers[identity(url)] = page
+            failure = f" : {page.reason}" if isinstance(page, NoPage) else ""
+            self.say(f"[{len(self.answers)}/{self.max_pages}] {url}{failure}")
+
+    def target(self, page: Page, anchor: Element) -> str | None:
+        """Where the link leads, with its fragment, if that is a page of this site that is harmless to open."""
+        href = (anchor.attr("href") or "").strip()
+        if not href or href.startswith("#") or anchor.attr("download") is not None or anchor.attr("data-method"):
+            return None
+        try:
+            url = page.absolute(href)
+            parts = urlsplit(url)
+        except ValueError:
+            return None
+        if self.start.site_root:
+            is_ours = url.startswith(self.start.site_root)
+        else:
+            home = urlsplit(self.start.url)
+            is_ours = parts.scheme in ("http", "https") and parts.netloc.lower() == home.netloc.lower()
+        rest = url.partition("#")[0].removeprefix((self.start.site_root or "").rstrip("/"))
+        acts = is_action(rest) or _ACTION_TEXT.fullmatch(anchor.text[:40])
+        return url if is_ours and not acts and is_page(url) else None
+
+    def surface(self, page: Page) -> Surface:
+        if page not in self._surfaces:
+            self._surfaces[page] = Surface(WholePage(page))
+        return self._surfaces[page]
+
+    def is_template(self, piece: str) -> bool:
+        """Whether most pages have this text, given in compact form."""
+        return self._frequency[piece] >= max(3, 0.7 * len(self.depths))
+
+    def class_of(self, page: Page) -> int:
+        """The numbers hold until the next page is fetched."""
+        if len(self._classes) != len(self.depths):
+            pages = self.pages
+            classes = classify(pages, list(self.depths.values()))
+            self._classes = {pages[index]: number for number, members in enumerate(classes) for index in members}
+        return self._classes[page]
+
+    def are_alike(self, pages: Sequence[Page], others: Sequence[Page]) -> bool:
+        """Whether at least half of `pages` are of a class that one of `others` has."""
+        classes = set(map(self.class_of, others))
+        return bool(pages) and 2 * sum(self.class_of(page) in classes for page in pages) >= len(pages)

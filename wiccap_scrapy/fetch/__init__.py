@@ -1,0 +1,1 @@
+"""Page sources and secrets: the parts of fetching that need no Scrapy."""

@@ -1,0 +1,180 @@
+"""Keeps the values of {env:NAME} out of everything but the requests that they are meant for."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Mapping
+from secrets import token_hex
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.engine.links import LinkPlan
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.templates import body_escape, fill_url
+from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind
+from wiccap_scrapy.fetch.spellings import any_spelling
+
+MASK = "***"
+# A shorter value turns up in any text by chance, and masking it would only spoil the data.
+_MIN_MASKED_LENGTH = 4
+_ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
+_MASKED = f"A value holds a secret, which is written as {MASK}."
+
+
+class Secrets:
+    """Tasks carry a random stand-in for each secret. It is swapped for the value as the request is made."""
+
+    def __init__(self, plan: Plan, environment: Mapping[str, str], extra_hosts: Iterable[str]) -> None:
+        if missing := [name for name in plan.secrets if not environment.get(name)]:
+            raise ValueError(f"{plan.rule.origin} needs the environment variable {', '.join(missing)}. Set it.")
+        self._names = {token: name for name, token in plan.secrets.items()}
+        self._values = {token: environment[name] for token, name in self._names.items()}
+        hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
+        self._hosts = {token: set(hosts) for token in self._values}
+        self._user_names: set[str] = set()
+        self._allow(plan.login, host_of(plan.login_url or ""))
+        self._allow_below(plan.root, host_of(plan.start.url))
+        self._spellings = {token: re.compile(any_spelling(value)) for token, value in self._values.items()}
+        longest_first = sorted(self._values, key=lambda token: -len(self._values[token]))
+        masked = [token for token in longest_first if len(self._values[token].strip()) >= _MIN_MASKED_LENGTH]
+        stand_ins = [f"{token}(?:-[0-9a-f]{{16}})?" for token in self._values]
+        spelled = [f"(?P<{token}>{self._spellings[token].pattern})" for token in masked]
+        self._pattern = re.compile("|".join(stand_ins + spelled) or "(?!)")
+        self._echoes: dict[str, str] = {}  # A site's own spelling of a secret, and its stand-in
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def _allow_below(self, node: NodePlan, host: str | None) -> None:
+        for link in filter(None, [*(stage.link for stage in node.stages), node.next_link]):
+            if node.parent or link is not node.stages[0].link:
+                host = host_of(fill_url(link.link.url or "", link.values)) or host
+            self._allow(link, host)
+        for child in node.children:
+            if child.parent is node:
+                self._allow_below(child, host)
+
+    def _allow(self, link: LinkPlan | None, host: str | None) -> None:
+        if link and (self.holds_stand_in(host or "") or (link.link.url or "").startswith("{env:")):
+            raise ValueError("A secret can't be the start or the host of a URL. Use a Param or start_url for that.")
+        written = repr(link.link) if link else ""
+        for token, name in self._names.items():
+            if f"{{env:{name}}}" in written:
+                self._hosts[token].add(host)
+
+    def treat_as_user_name(self, text: str) -> None:
+        """A site shows its user's name in its pages and URLs, and there it is data."""
+        self._user_names.update(token for token in self._values if token in text)
+
+    def carried_by(self, fetch: Fetch) -> list[str]:
+        sent = f"{fetch.url} {fetch.body} {fetch.headers}" if self._values else ""
+        return [token for token in self._values if token in sent]
+
+    def holds_stand_in(self, text: str) -> bool:
+        return any(token in text for token in self._values)
+
+    def refusal(self, tokens: Iterable[str], url: str) -> str | None:
+        host = host_of(url)
+        for token in tokens:
+            if host not in self._hosts[token]:
+                return f"{{env:{self._names[token]}}} is not sent to {host}, unless WDM_SECRET_HOSTS names that host."
+        return None
+
+    def found_in(self, text: str, carried: Iterable[str]) -> set[str]:
+        """The secrets that a text spells. Those that were `carried` are looked for however short they are."""
+        found = {match.lastgroup for match in self._pattern.finditer(text) if match.lastgroup} - self._user_names
+        return found | {token for token in carried if self._spellings[token].search(text)}
+
+    def reveal(self, fetch: Fetch) -> Fetch:
+        content_type = next((value for name, value in fetch.headers if name.lower() == "content-type"), "")
+        encoding = "utf-8" if "json" in content_type else fetch.encoding
+
+        def encoded(value: str) -> bytes:
+            return value.encode(encoding, "xmlcharrefreplace")
+
+        def in_body(value: str) -> str:
+            if "urlencoded" in content_type:
+                return quote_plus(encoded(value))
+            return encoded(body_escape(content_type)(value)).decode("latin-1")
+
+        return fetch._replace(
+            url=self._swap(fetch.url, lambda value: quote(encoded(value), safe="")),
+            body=fetch.body and self._swap(fetch.body, in_body),
+            headers=tuple((name, self._swap(value, str.strip)) for name, value in fetch.headers),
+        )
+
+    def typed_on(self, url: str, text: str) -> str:
+        """The text as it is typed into a page. A ValueError says why that page may not have it."""
+        if refusal := self.refusal([token for token in self._values if token in text], url):
+            raise ValueError(refusal)
+        return self._swap(text, str)
+
+    def _swap(self, text: str, spell: Callable[[str], str]) -> str:
+        for spelling, stand_in in self._echoes.items():
+            text = text.replace(stand_in, spelling)
+        for token, value in self._values.items():
+            # Another process's echo is unknown here, and gets the usual spelling.
+            text = re.sub(f"{token}-[0-9a-f]{{16}}", token, text).replace(token, spell(value))
+        return text
+
+    def conceal(self, outcome: Outcome) -> Outcome:
+        """A page can echo a secret. Links keep working through the stand-in, and data gets the mask."""
+        if not self:
+            return outcome
+        rows = []
+        for row in outcome.rows:
+            if row.kind == RowKind.VALUE:
+                data = self._masked_value(row.data)
+                url, is_changed = outcome.rows[0].data[0], data != row.data
+            else:
+                url, rest = self._masked_value(row.data[0]), row.data[1:]
+                if row.kind == RowKind.OPEN:
+                    rest = [{name: self._masked_value(value) for name, value in rest[0].items()}]
+                elif row.kind in (RowKind.ERROR, RowKind.WARNING):
+                    rest = [self._masked_value(rest[0])]
+                data, is_changed = [url, *rest], row.kind == RowKind.OPEN and rest != row.data[1:]
+            rows.append(row._replace(data=data))
+            if is_changed:
+                rows.append(Row(row.address, RowKind.WARNING, row.node, [self._masked_value(url), _MASKED]))
+        tasks = [task._replace(fetch=self._with_stand_ins(task.fetch)) for task in outcome.tasks]
+        return Outcome(rows, tasks, outcome.visits)
+
+    def _masked_value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._pattern.sub(lambda match: match[0] if match.lastgroup in self._user_names else MASK, value)
+        if isinstance(value, dict):
+            return {self._masked_value(name): self._masked_value(entry) for name, entry in value.items()}
+        if isinstance(value, list):
+            return list(map(self._masked_value, value))
+        return MASK if type(value) in (int, float) and self._masked_value(str(value)) == MASK else value
+
+    def _with_stand_ins(self, fetch: Fetch) -> Fetch:
+        def stand_in(match: re.Match[str]) -> str:
+            if match.lastgroup is None or match.lastgroup in self._user_names:
+                return match[0]
+            return self._echoes.setdefault(match[0], f"{match.lastgroup}-{token_hex(8)}")
+
+        def hidden(text: str) -> str:
+            return self._pattern.sub(stand_in, text)
+
+        def hidden_in_url(url: str) -> str:
+            origin = _ORIGIN.match(url)
+            return url[: origin.end()] + hidden(url[origin.end() :]) if origin else hidden(url)
+
+        return fetch._replace(
+            url=hidden_in_url(fetch.url),
+            body=fetch.body and hidden(fetch.body),
+            headers=tuple((name, hidden(value)) for name, value in fetch.headers),
+            referer=fetch.referer and hidden_in_url(fetch.referer),
+            inputs=tuple((name, tuple(map(hidden, values))) for name, values in fetch.inputs),
+        )
+
+    def mask(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self else text
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        """As a filter on a log handler."""
+        record.msg, record.args = self.mask(record.getMessage()), None
+        if record.exc_info:
+            record.exc_text = self.mask(logging.Formatter().formatException(record.exc_info))
+        return True

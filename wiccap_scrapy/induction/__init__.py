@@ -1,1 +1,0 @@
-"""From examples to locators: the assistant tools of the Mapping Wizard, with no user interface."""

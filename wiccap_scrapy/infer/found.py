@@ -1,0 +1,30 @@
+"""The fields and lists that have locators, and wait for their names."""
+
+from dataclasses import dataclass
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.rule.model import Node
+
+
+@dataclass(eq=False)
+class FoundItem:
+    node: Node  # It has no name yet.
+    values: dict[int, tuple[str, ...]]
+    element: Element | None
+    labels: tuple[str, ...]
+    lead_in: str | None = None  # Fixed text just before it that is not marked up as a label.
+    part_of: "FoundItem | None" = None
+    words: str | None = None  # Fixed text beside it in its own text node.
+
+
+@dataclass
+class FoundList:
+    cut: Cut
+    content: list["FoundItem | FoundList"]
+    element: Element | None
+    labels: tuple[str, ...]
+    weight: float
+    is_everywhere: bool = True
+    lead_in: str | None = None

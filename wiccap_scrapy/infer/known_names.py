@@ -1,0 +1,64 @@
+"""Values that already have names: in a page's structured data, on other sites' pages, or in earlier output."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.infer.words import slug
+from wiccap_scrapy.locators.by_json import documents_in
+from wiccap_scrapy.locators.by_label import Label
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import WholePage, Within
+from wiccap_scrapy.page.text import collapse, text_of
+
+Named = Iterator[tuple[str, str]]
+
+
+def known_names(sources: Iterable[tuple[str, Named]]) -> dict[str, tuple[str, str]]:
+    """Earlier sources come first."""
+    known: dict[str, tuple[str, str]] = {}
+    for source, pairs in sources:
+        for name, value in pairs:
+            if name and compact(value):
+                known.setdefault(compact(value), (name, source))
+    return known
+
+
+def names_in_data(data: Any) -> Named:
+    pending = [("", "", data)]
+    for outer, name, value in pending:
+        if isinstance(value, dict):
+            pending += ((name, str(key), inner) for key, inner in value.items() if not str(key).startswith(("_", "@")))
+        elif isinstance(value, list):
+            pending += ((outer, name, inner) for inner in value)
+        elif value is not None and not isinstance(value, bool):
+            # In schema.org, an author's "name" is the author.
+            yield (
+                (outer if name == "name" and outer in ("author", "brand", "publisher", "director") else name),
+                str(value),
+            )
+
+
+def structured_names(page: Page) -> Named:
+    with suppress(PageError):
+        for script in page.root.select("script[type='application/ld+json']"):
+            for document in documents_in(Within(page, script)):
+                yield from (("_".join(words_in(name)), value) for name, value in names_in_data(document))
+    for meta in page.root.select("meta[property][content]"):
+        yield slug((meta.attr("property") or "").partition(":")[2]), meta.attr("content") or ""
+
+
+def names_on_page(page: Page) -> Named:
+    texts = (collapse(chunk.data) for chunk in Surface(WholePage(page)).chunks)
+    labels = [text.partition(":")[0] for text in texts if 0 < text.find(":") < 40]
+    labels += (text_of(cell.children) for cell in page.root.select("th, dt"))
+    for label in list(dict.fromkeys(labels))[:300]:
+        with suppress(PageError):
+            yield from (
+                (slug(label), value.text()) for value in Label(label).find(WholePage(page), True) if slug(label)
+            )
+    for element in page.root.select("[itemprop]"):
+        yield "_".join(words_in(element.attr("itemprop") or "")), element.attr("content") or text_of(element.children)
+    yield from structured_names(page)

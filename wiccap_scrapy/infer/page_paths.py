@@ -1,0 +1,77 @@
+"""A page as the set of its DOM paths, with the text that each path leads to."""
+
+from typing import NamedTuple
+
+from wiccap_scrapy.infer.boxes import EMPHASIS, TEXT, Box, Samples
+from wiccap_scrapy.page.page import Page
+
+_INLINE = EMPHASIS | {"a", "span", "font", "abbr", "tt", "small", "cite", "q", "img"}
+_WRITTEN = (_INLINE - {"a", "img"}) | {"p", "br", "div", "center", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6"}
+_LANDMARKS = frozenset({"main", "aside", "nav", "header", "footer", "article"})
+_FRAME = frozenset({"html", "body"})  # Their classes often name the one page.
+_MAX_TAGS = 24
+
+
+class Outline(NamedTuple):
+    paths: frozenset[int]
+    texts: tuple[tuple[int, str], ...]  # Each once, with its path.
+    links: frozenset[int]  # The paths that end in a link outside a sentence.
+    tags: list[str]  # In the page's order.
+
+
+class _Path(NamedTuple):
+    names: tuple[tuple[str, ...], ...]  # The two nearest classes or landmarks.
+    tags: tuple[str, ...]  # Below those.
+
+    def to(self, box: Box) -> "_Path":
+        if (len(box.kind) > 1 and box.tag not in _FRAME) or box.tag in _LANDMARKS:
+            return _Path(self.names if box.kind in self.names[-1:] else (*self.names[-1:], box.kind), ())
+        if box.tag in self.tags[-1:] or _is_written(box):
+            return self
+        return _Path(self.names, (*self.tags[-_MAX_TAGS:], box.tag))
+
+
+class PathTable:
+    """Gives a path the same number on every page."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[_Path, int] = {}
+
+    def outline(self, page: Page) -> Outline:
+        paths: set[int] = set()
+        links: set[int] = set()
+        texts: dict[tuple[int, str], None] = {}
+        tags: list[str] = []
+        pending = [(Samples([page]).roots[0], _Path((), ()))]
+        while pending:
+            box, above = pending.pop()
+            path = above.to(box)
+            number = self._numbers.setdefault(path, len(self._numbers))
+            paths.add(number)
+            tags.append(box.tag)
+            if box.tag == "a":
+                links.add(number)
+            in_sentence = _is_sentence(box)
+            for kid in reversed(box.kids):
+                if kid.tag == TEXT or (in_sentence and kid.tag in _INLINE and kid.size <= 2):
+                    texts.update(((number, chunk.text), None) for chunk in kid.texts)
+                else:
+                    pending.append((kid, path))
+        return Outline(frozenset(paths), tuple(texts), frozenset(links), tags)
+
+
+def _is_written(box: Box) -> bool:
+    """Markup that an author adds to a text, so that it comes and goes within one template."""
+    if box.tag in ("ul", "ol"):
+        return all(_is_written(kid) for kid in box.kids if kid.tag == "li")
+    if box.tag == "li":
+        return len(box.kind) == 1 and (
+            _is_sentence(box) or all(len(kid.kind) == 1 and kid.tag != "a" for kid in box.kids)
+        )
+    return box.tag in _WRITTEN
+
+
+def _is_sentence(box: Box) -> bool:
+    """A link with words after it is a record, but one among words is part of them."""
+    starts_with_link = bool(box.kids) and box.kids[0].tag == "a"
+    return not starts_with_link and any(kid.tag == TEXT and " " in kid.text for kid in box.kids)

@@ -1,0 +1,1 @@
+"""Learns a rule from example values."""

@@ -1,0 +1,69 @@
+"""Moves runs onto and between the store's shelves."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wiccap_scrapy.monitor.drift.profile import Profile
+from wiccap_scrapy.monitor.drift.samples import chosen, doors_of, with_stand_ins
+from wiccap_scrapy.monitor.drift.store import PackedPage, Shelf, Store, damaged, opened
+
+
+@dataclass(frozen=True)
+class Normal:
+    profile: Profile
+    run: str | None
+
+
+def read_normal(state_folder: Path) -> Normal | None:
+    with opened(state_folder) as store:
+        about = store.about("normal")
+    try:
+        return Normal(Profile.from_json(about["profile"]), about["run"]) if about else None
+    except (KeyError, TypeError, AttributeError) as error:
+        raise damaged(state_folder, error) from None
+
+
+def keep(state_folder: Path, shelf: Shelf, about: dict[str, Any], pages: list[PackedPage], paths: set[str]) -> None:
+    """Pages that other processes of the same run left here are merged in. `paths` are those of the rule's nodes."""
+    with opened(state_folder, to_write=True) as store:
+        for other in ("unfinished", "failed", "normal") if about["run"] else ():
+            if store.about(other).get("run") == about["run"]:
+                pages = [page for page in store.pages(other) if not page.about.get("is_older")] + pages
+        pages = chosen(pages)
+        if shelf != "unfinished":
+            pages += _older(store, about["stand_ins"], pages, paths)
+            store.clear("unfinished")
+            store.clear("failed")
+        store.put(shelf, about, pages)
+
+
+def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], paths: set[str]) -> list[PackedPage]:
+    """A kind of page that only a killed process or another machine saw keeps the samples that it had."""
+    covered = {door for page in pages for door in doors_of(page)}
+    theirs = store.about("normal").get("stand_ins", {})
+    return [
+        with_stand_ins(page._replace(about=page.about | {"is_older": True, "doors": doors}), theirs, stand_ins)
+        for page in store.pages("normal")
+        if (doors := [door for door in doors_of(page) if door not in covered and door[0] in paths])
+    ]
+
+
+def forget_failed(state_folder: Path) -> None:
+    with opened(state_folder) as store:
+        has_failed = bool(store.about("failed"))
+    if has_failed:
+        with opened(state_folder, to_write=True) as store:
+            store.clear("failed")
+
+
+def accept(state_folder: Path) -> dict[str, Any]:
+    """Makes the run that last departed the normal one, and tells of it. Empty if there is none."""
+    with opened(state_folder) as store:
+        if not store.about("failed"):
+            return {}
+    with opened(state_folder, to_write=True) as store:
+        if about := store.about("failed"):
+            store.put("normal", about, store.pages("failed"))
+            store.clear("failed")
+        return about

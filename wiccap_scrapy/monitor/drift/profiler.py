@@ -1,0 +1,173 @@
+"""Builds a run's profile from its rows, which come in the site's order however the run was resumed or shared."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from random import Random
+from typing import Any
+
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.monitor.drift.blocks import REFUSED
+from wiccap_scrapy.monitor.drift.profile import NodeProfile, OddPages, Profile, Value, meaning_of, reach_of
+
+SAMPLED_VALUES = 100
+
+_TEXT_LENGTH = 80
+_URL_LENGTH = 500
+_OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUNTS)
+
+
+class _Watch:
+    __slots__ = ("due", "filled", "last_owner", "misses", "profile")
+
+    def __init__(self, profile: NodeProfile) -> None:
+        self.profile = profile
+        self.filled = self.misses = 0
+        self.due = 1  # The number of the next value to be sampled.
+        self.last_owner = -1
+
+
+class Profiler:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        date = datetime.now(UTC).date().isoformat()
+        self._watches = [
+            _Watch(NodeProfile(date, meaning_of(node), reach_of(node), node.node.optional)) for node in plan.nodes
+        ]
+        self._items = [
+            {child.name: self._watches[child.id] for child in node.children if child.is_item} for node in plan.nodes
+        ]
+        self._never_empty = [
+            {child.name for child in node.children if child.is_item and len(child.stages) == 1} for node in plan.nodes
+        ]
+        self._random = Random(0)
+        self._opened = 0
+        self._url = ""
+        self._refused, self._blank = OddPages(), OddPages()
+        self._skipped: set[int] = set()
+        self._failed: set[int] = set()
+
+    def watching(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            if row.kind == _OPEN:
+                self._note_object(row.node, *row.data)
+            elif row.kind == _COUNTS:
+                self._note_page(*row.data)
+            else:
+                self._note_other(row)
+            yield row
+
+    def profile(self) -> Profile:
+        nodes = self._plan.nodes
+        for node, watch in zip(nodes, self._watches, strict=True):
+            if node.is_item and not (node.repeats and len(node.stages) > 1):
+                watch.profile.tried = watch.profile.count + watch.misses
+            else:
+                watch.profile.tried = 0
+        for owner, watch in zip(nodes, self._watches, strict=True):
+            for child in owner.children:
+                if not child.is_item or (child.repeats and len(child.stages) > 1):
+                    self._watches[child.id].profile.tried += watch.profile.count
+        for node, watch in zip(nodes, self._watches, strict=True):
+            filled = watch.filled if node.is_item else watch.profile.tried - watch.misses
+            watch.profile.filled = max(0, min(filled, watch.profile.tried))
+        profiles = {node.path: watch.profile for node, watch in zip(nodes, self._watches, strict=True)}
+        return Profile(profiles, self._refused, self._blank)
+
+    def skipped(self) -> set[str]:
+        """The nodes that a query kept from some of their pages."""
+        return self._with_all_below(self._skipped)
+
+    def cut_short(self) -> set[str]:
+        """The nodes whose counts an error has lowered."""
+        return self._with_all_below(self._failed)
+
+    def _with_all_below(self, tops: set[int]) -> set[str]:
+        found: set[NodePlan] = set()
+        waiting = [self._plan.nodes[node] for node in tops]
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += node.children
+        return {node.path for node in found}
+
+    def _note_object(self, node: int, url: str, values: Mapping[str, Any]) -> None:
+        """Runs for each Record of the site, so it does no more than count."""
+        self._opened += 1
+        items, never_empty = self._items[node], self._never_empty[node]
+        for name, value in values.items():
+            if value is not None:
+                watch = items[name]
+                watch.filled += 1
+                if watch.filled == watch.due:
+                    twins = [other for other, its in values.items() if its == value and other != name]
+                    self._sample(watch, value, url, twins)
+        if len(values) < len(items) and never_empty and (values or not self._plan.nodes[node].next_link):
+            for name in never_empty - values.keys():
+                items[name].profile.missed_on = url[:_URL_LENGTH]
+                never_empty.remove(name)
+
+    def _note_page(self, url: str, matches: list[tuple[int, int]], misses: list[tuple[int, int]]) -> None:
+        self._url = url = url[:_URL_LENGTH]
+        self._refused.among += 1
+        self._blank.among += 1
+        for node, count in matches:
+            profile = self._watches[node].profile
+            profile.count += count
+            profile.squares += count * count
+            profile.pages += 1
+            profile.url = profile.url or url
+        if not misses:
+            return
+        nodes, matched = self._plan.nodes, dict(matches)
+        missed = [node for node, count in misses if count]
+        for node, count in misses:
+            self._watches[node].misses += count
+        for node in missed:
+            profile = self._watches[node].profile
+            profile.pages += node not in matched
+            profile.pages_with_misses += 1
+            profile.missed_on = profile.missed_on or url
+        items = [nodes[node] for node in missed if nodes[node].is_item]
+        if len(items) > 1 and not any(nodes[node].is_item for node in matched):
+            _count(self._blank, items[0].parent or items[0], url)
+
+    def _note_other(self, row: Row) -> None:
+        node = self._plan.nodes[row.node]
+        if row.kind == _VALUE:
+            watch = self._watches[row.node]
+            if row.data is not None and watch.last_owner != self._opened:
+                watch.last_owner = self._opened
+                watch.filled += 1
+                if watch.filled == watch.due:
+                    self._sample(watch, row.data, self._url, [])
+        elif row.kind == RowKind.SKIPPED:
+            self._skipped.add(row.node)
+        elif row.kind == RowKind.ERROR:
+            self._failed.add(row.node)
+            profile = self._watches[row.node].profile
+            profile.missed_on = profile.missed_on or row.data[0][:_URL_LENGTH]
+        elif row.kind == RowKind.WARNING and row.data[1] == REFUSED:
+            _count(self._refused, node, row.data[0][:_URL_LENGTH])
+
+    def _sample(self, watch: _Watch, value: Any, url: str, twins: list[str]) -> None:
+        """A reservoir that draws the gap to its next value, and so looks at few."""
+        parts = len(value) if isinstance(value, list) else 1
+        if isinstance(value, list) and value:
+            value = self._random.choice(value)
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        values, sampled = watch.profile.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
+        watch.due += 1
+        if len(values) < SAMPLED_VALUES:
+            values.append(sampled)
+        else:
+            values[self._random.randrange(SAMPLED_VALUES)] = sampled
+        if len(values) == SAMPLED_VALUES:
+            watch.due += int(watch.filled * ((1 - self._random.random()) ** (-1 / SAMPLED_VALUES) - 1))
+
+
+def _count(odd: OddPages, node: NodePlan, url: str) -> None:
+    odd.count += 1
+    if odd.count == 1:
+        odd.node, odd.url = node.path, url

@@ -1,0 +1,136 @@
+"""A few pages of each kind from the last good run, by which a rule can be repaired."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import Fetch, Outcome, RowKind, Task
+from wiccap_scrapy.monitor.drift.store import BadState, PackedPage, damaged, opened, store_path
+from wiccap_scrapy.page.page import Page
+
+PAGES_OF_A_KIND = 5
+MAX_SOURCE_LENGTH = 8_000_000
+MAX_PACKED_BYTES = 32_000_000
+
+Door = tuple[str, int]  # A kind of page: the path of the node that it was fetched for, and that node's stage.
+
+
+@dataclass(frozen=True)
+class KeptPage:
+    doors: tuple[Door, ...]
+    fetch: Fetch
+    page: Page
+
+
+@dataclass(frozen=True)
+class Samples:
+    pages: Sequence[KeptPage]  # In the site's order.
+    stand_ins: Mapping[str, str]  # The Plan.secrets that the fetches carry.
+
+
+def read_samples(state_folder: Path) -> Samples | None:
+    """None if there has been no good run. Raises ValueError if the state can't be read."""
+    try:
+        with opened(state_folder) as store:
+            about, pages = store.about("normal"), store.pages("normal")
+    except OSError as error:
+        raise BadState(f"Can't read {store_path(state_folder)}: {error}. Check its permissions.") from None
+    try:
+        return Samples([_unpacked(page) for page in pages], about["stand_ins"]) if about else None
+    except (zlib.error, KeyError, TypeError, ValueError) as error:
+        raise damaged(state_folder, error) from None
+
+
+def _unpacked(packed: PackedPage) -> KeptPage:
+    about, source = packed.about, zlib.decompress(packed.source).decode("utf-8", "surrogatepass")
+    page = Page(about["url"], source, about["kind"], about["encoding"], about["site_root"])
+    fetch = Task.from_json(about["task"]).fetch
+    page.inputs = {name: list(values) for name, values in fetch.inputs}
+    return KeptPage(doors_of(packed), fetch, page)
+
+
+def doors_of(page: PackedPage) -> tuple[Door, ...]:
+    return tuple((path, stage) for path, stage in page.about["doors"])
+
+
+class Sampler:
+    """Holds the first pages of each kind, and the first on which each node matched, whatever the order of arrival."""
+
+    def __init__(self, plan: Plan, mask: Callable[[str], str]) -> None:
+        self._plan = plan
+        self._mask = mask
+        self._firsts: dict[tuple[int, int], dict[bytes, PackedPage]] = defaultdict(dict)
+        self._witnesses: dict[tuple[int, int], dict[int, tuple[bytes, PackedPage]]] = defaultdict(dict)
+
+    def offer(self, task: Task, page: Page, outcome: Outcome) -> None:
+        if len(page.source) > MAX_SOURCE_LENGTH:
+            return
+        address, packed = task.address, None
+        for slot in task.slots:
+            if slot.page_number > 1:
+                continue
+            firsts, witnesses = self._firsts[slot.node, slot.stage], self._witnesses[slot.node, slot.stage]
+            if len(firsts) < PAGES_OF_A_KIND or address < max(firsts):
+                firsts[address] = packed = packed or self._packed(task, page, outcome)
+                if len(firsts) > PAGES_OF_A_KIND:
+                    del firsts[max(firsts)]
+            for node, _ in outcome.rows[0].data[1]:
+                if node not in witnesses or address < witnesses[node][0]:
+                    packed = packed or self._packed(task, page, outcome)
+                    witnesses[node] = (address, packed)
+
+    def pages(self) -> list[PackedPage]:
+        firsts = [page for pages in self._firsts.values() for page in pages.values()]
+        return firsts + [page for pages in self._witnesses.values() for _, page in pages.values()]
+
+    def _packed(self, task: Task, page: Page, outcome: Outcome) -> PackedPage:
+        nodes, counts = self._plan.nodes, outcome.rows[0]
+        assert counts.kind == RowKind.COUNTS
+        about = {
+            "address": task.address.hex(),
+            "doors": list(dict.fromkeys((nodes[s.node].path, s.stage) for s in task.slots if s.page_number == 1)),
+            "task": Task(task.fetch, ()).to_json(),
+            "url": self._mask(page.url),
+            "kind": page.kind,
+            "encoding": page.encoding,
+            "site_root": page.site_root,
+            "matched": [nodes[node].path for node, _ in counts.data[1]],
+        }
+        return PackedPage(about, zlib.compress(self._mask(page.source).encode("utf-8", "surrogatepass"), 3))
+
+
+def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
+    """For each kind, the pages that show a node for the first time, and then the first of the rest."""
+    by_address = {page.about["address"]: page for page in pages}
+    by_door: dict[Door, list[str]] = defaultdict(list)
+    for address in sorted(by_address):
+        for door in doors_of(by_address[address]):
+            by_door[door].append(address)
+    ranks: dict[str, int] = {}
+    for addresses in by_door.values():
+        shown: set[str] = set()
+        telling = []
+        for address in addresses:
+            if not shown.issuperset(matched := by_address[address].about["matched"]):
+                telling.append(address)
+                shown.update(matched)
+        for rank, address in enumerate(list(dict.fromkeys(telling + addresses))[:PAGES_OF_A_KIND]):
+            ranks[address] = min(rank, ranks.get(address, rank))
+    kept, size = [], 0
+    for address in sorted(ranks, key=lambda address: (ranks[address], address)):
+        size += len(by_address[address].source)
+        if size <= MAX_PACKED_BYTES:
+            kept.append(address)
+    return [by_address[address] for address in sorted(kept)]
+
+
+def with_stand_ins(page: PackedPage, old: Mapping[str, str], new: Mapping[str, str]) -> PackedPage:
+    """Each run has stand-ins of its own for the secrets."""
+    about = json.dumps(page.about)
+    for name in old.keys() & new.keys():
+        about = about.replace(old[name], new[name])
+    return page._replace(about=json.loads(about))

@@ -1,0 +1,126 @@
+"""The ways in which an Item's values stop being what they were."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
+from statistics import median_low
+from typing import NamedTuple
+
+from wiccap_scrapy.monitor.drift.odds import Limits, Rate, has_fallen
+from wiccap_scrapy.monitor.drift.profile import Value
+from wiccap_scrapy.monitor.drift.shapes import Likeness, kind_of, pattern_of
+
+_USUAL = 0.9
+_MOST = 0.5
+_NEARLY_ALL = 0.8
+_LENGTH_FACTOR = 2
+
+
+class Change(NamedTuple):
+    url: str
+    what: str
+
+
+class ValueCheck:
+    def __init__(self, name: str, old: Sequence[Value], new: Sequence[Value], limits: Limits) -> None:
+        self.name, self.old, self.new, self.limits = name, old, new, limits
+
+    def changes(self, likeness: Callable[[], Likeness]) -> Iterator[Change]:
+        """The most telling first."""
+        if not (self.old and self.new) or {value.text for value in self.new} == {value.text for value in self.old}:
+            return
+        yield from self._twin()
+        yield from self._constant()
+        yield from self._neighbour(likeness())
+        yield from self._kind()
+        yield from self._pattern()
+        yield from self._length()
+        old, new = ([value.parts > 1 for value in values] for values in (self.old, self.new))
+        yield from self._lost(old, new, _NEARLY_ALL, "stand alone where there were several")
+
+    def _twin(self) -> Iterator[Change]:
+        for twin, _ in Counter(twin for value in self.new for twin in value.twins).most_common(1):
+            old, new = ([twin not in value.twins for value in values] for values in (self.old, self.new))
+            yield from self._lost(old, new, _NEARLY_ALL, f"are the same as {twin}")
+
+    def _constant(self) -> Iterator[Change]:
+        ((usual, _),), ((text, _),) = (Counter(v.text for v in each).most_common(1) for each in (self.old, self.new))
+        differing = sum(value.text != text for value in self.new)
+        if len(self.new) < 3 or differing > (1 - _USUAL) * len(self.new):
+            return
+        # Some value has to be the commonest, so one of each side proves nothing.
+        old = Rate.of(sum(value.text != usual for value in self.old), len(self.old) - 1, _pages(self.old))
+        new = Rate.of(differing, len(self.new) - 1, _pages(self.new))
+        if _variety(self.old) < 2 * _pages(self.old):  # It goes with the page, as the words of a search do.
+            new = new._replace(trials=min(new.trials, _pages(self.new)))
+        # A few dates or numbers may well agree. A few texts that never did are a label or a button.
+        is_label = (
+            old.share == 1 and not differing and min(old.trials, new.trials) >= 3 and kind_of(self.new[0]) == "words"
+        )
+        if is_label or (old.share >= _NEARLY_ALL and has_fallen(old, new, _MOST, self.limits.chance)):
+            url = next(value.url for value in self.new if value.text == text)
+            yield Change(url, f"Its values used to vary, and now {1 - new.share:.0%} are {text!r}.")
+
+    def _neighbour(self, likeness: Likeness) -> Iterator[Change]:
+        owners = likeness.owners(self.new, self.name)
+        ((other, _),) = Counter(owners).most_common(1)
+        if other != self.name:
+            old = [owner != other for owner in likeness.owners(self.old, self.name, are_known=True)]
+            new = [owner != other for owner in owners]
+            yield from self._lost(old, new, _NEARLY_ALL, f"look like those of {other}")
+
+    def _kind(self) -> Iterator[Change]:
+        kinds = [*map(kind_of, self.old)]
+        ((usual, _),) = Counter(kinds).most_common(1)
+        old, new = [kind == usual for kind in kinds], [kind_of(value) == usual for value in self.new]
+        what = f"are no longer {usual}"
+        if usual == "numbers":
+            has_digit = [any(map(str.isdigit, value.text)) for value in self.new]
+            if all(old) and not any(has_digit) and len(self.new) >= min(len(self.old), 3):
+                yield self._change(has_digit, what)  # Plain even in a single value.
+            yield from self._lost(old, has_digit, self.limits.share, what)
+        yield from self._lost(old, new, _MOST, what)
+
+    def _pattern(self) -> Iterator[Change]:
+        patterns = [*map(pattern_of, self.old)]
+        counts = Counter(patterns)
+        old, new = [counts[each] > 1 for each in patterns], [pattern_of(value) in counts for value in self.new]
+        yield from self._lost(old, new, _NEARLY_ALL, "have a new form")
+
+    def _length(self) -> Iterator[Change]:
+        lengths = sorted(value.length for value in self.old)
+        low, high = lengths[len(lengths) // 10], lengths[-1 - len(lengths) // 10]
+        for what, least, most in (
+            ("are much shorter", low / _LENGTH_FACTOR - 2, inf),
+            ("are much longer", 0, (high + 2) * _LENGTH_FACTOR),
+        ):
+            old, new = ([least <= value.length <= most for value in values] for values in (self.old, self.new))
+            yield from self._lost(old, new, _NEARLY_ALL, what)
+
+    def _lost(self, old: list[bool], new: list[bool], share: float, what: str) -> Iterator[Change]:
+        """A trait that nearly all values had is missing from a `share` of them."""
+        before, now = _rate(old, self.old), _rate(new, self.new)
+        is_plain = before.share >= _USUAL and 1 - now.share >= share
+        if is_plain and has_fallen(before, now, self.limits.share, self.limits.chance):
+            yield self._change(new, what)
+
+    def _change(self, are_usual: list[bool], what: str) -> Change:
+        odd = [value for value, is_usual in zip(self.new, are_usual, strict=True) if not is_usual]
+        length = median_low(value.length for value in self.old)
+        typical = next(value for value in self.old if value.length == length)
+        share = len(odd) / len(self.new)
+        return Change(odd[0].url, f"{share:.0%} of its values {what}: {odd[0].text!r}, where it had {typical.text!r}.")
+
+
+def _pages(values: Sequence[Value]) -> int:
+    return len({value.url for value in values})
+
+
+def _variety(values: Sequence[Value]) -> int:
+    return len({(value.url, value.text) for value in values})
+
+
+def _rate(hits: list[bool], values: Sequence[Value]) -> Rate:
+    """A value that is repeated down a page counts once."""
+    rate = Rate.of(sum(hits), len(hits), _pages(values))
+    return rate._replace(trials=min(rate.trials, _variety(values)))

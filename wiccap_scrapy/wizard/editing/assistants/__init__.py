@@ -1,0 +1,38 @@
+"""The wizard's assistant tools. Each takes the rule as it is, and gives it back changed."""
+
+from collections.abc import Callable
+
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Pick
+from wiccap_scrapy.wizard.editing.assistants.forms import fill_form, form_fields
+from wiccap_scrapy.wizard.editing.assistants.items import pick_item
+from wiccap_scrapy.wizard.editing.assistants.links import follow, mark_next, render
+from wiccap_scrapy.wizard.editing.assistants.lists import pick_record, pick_region
+from wiccap_scrapy.wizard.editing.assistants.patterns import induce_patterns
+from wiccap_scrapy.wizard.editing.assistants.refining import refine
+from wiccap_scrapy.wizard.editing.assistants.sections import copy_structure, pick_sections, sections_by_pattern
+from wiccap_scrapy.wizard.editing.assistants.suggestions import suggest_page, suggest_site
+
+__all__ = [
+    "PICKS",
+    "Desk",
+    "Done",
+    "Pick",
+    "copy_structure",
+    "fill_form",
+    "form_fields",
+    "induce_patterns",
+    "render",
+    "sections_by_pattern",
+    "suggest_page",
+    "suggest_site",
+]
+
+PICKS: dict[str, Callable[[Desk, Pick], Done]] = {
+    "region": pick_region,
+    "record": pick_record,
+    "item": pick_item,
+    "refine": refine,
+    "sections": pick_sections,
+    "follow": follow,
+    "next": mark_next,
+}

@@ -1,0 +1,124 @@
+"""What every tool is given and gives back, and which node a click belongs to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.rule.model import Link, Node, Rule
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
+from wiccap_scrapy.wizard.editing.elements import element_of
+from wiccap_scrapy.wizard.editing.pages import Pages
+from wiccap_scrapy.wizard.editing.trial import Trial
+
+_OTHER_SCOPES = 12
+
+
+class Pick(NamedTuple):
+    element: int  # Its place among the page's elements.
+    text: str | None = None  # A selected part of its text.
+
+
+@dataclass(frozen=True)
+class Done:
+    rule: Rule
+    selected: Place
+    message: str
+    page: Page | None = None  # To be shown now.
+    notes: Mapping[Place, str] = field(default_factory=dict)
+    rename: bool = False
+
+
+class Holder(NamedTuple):
+    """A node that can take a child for what was clicked."""
+
+    place: Place
+    node: Node
+    scope: Scope
+    others: Sequence[Scope]  # Some of its other scopes, on any page.
+
+
+@dataclass(frozen=True)
+class Desk:
+    rule: Rule
+    selected: Place
+    page: Page
+    pages: Pages
+
+    @cached_property
+    def trial(self) -> Trial:
+        return Trial(self.rule, self.pages, self.page)
+
+    @property
+    def node(self) -> Node:
+        return node_at(self.rule, self.selected)
+
+    def element(self, pick: Pick) -> Element:
+        return element_of(self.page, pick.element)
+
+    def holder(self, element: Element, accepts: Callable[[Place, Node], bool] = lambda *_: True) -> Holder:
+        """The deepest node round the element, by choice on the selected node's own branch."""
+        found = []
+        for place, node in places_in(self.rule.root):
+            scopes = self.trial.scopes(place) if node.kind != "Item" and accepts(place, node) else []
+            if scope := scope_round(element, [each for each in scopes if each.page is self.page]):
+                others = spread([each for each in scopes if each is not scope], _OTHER_SCOPES)
+                found.append(Holder(place, node, scope, others))
+        if not found:
+            raise EditError(
+                "The rule does not lead to this page yet. Go back, and use Follow link or Extract Sections on the "
+                "link that leads here."
+            )
+
+        def rank(holder: Holder) -> tuple[bool, int]:
+            shared = min(len(holder.place), len(branch))
+            is_related = holder.place[:shared] == branch[:shared]
+            # A node that is only planned has its parent's scope, and takes the click only if it was chosen.
+            is_chosen = holder.place == branch[: len(holder.place)]
+            return is_related and (is_chosen or bool(holder.node.steps)), len(holder.place)
+
+        branch = self.selected[:-1] if self.node.kind == "Item" else self.selected
+        return max(found, key=rank)
+
+    def holder_at(self, place: Place, element: Element) -> Holder:
+        """That node, which must hold the element."""
+        scopes = [scope for scope in self.trial.scopes(place) if scope.page is self.page]
+        if scope_round(element, scopes) is None:
+            name = node_at(self.rule, place).name
+            raise EditError(f"That is not inside {name}. Click inside it, or select another node.")
+        return self.holder(element, lambda other, _node: other == place)
+
+
+def scope_round(element: Element, scopes: Sequence[Scope]) -> Scope | None:
+    owners = {node: scope for scope in scopes for node in nodes_of(scope)}
+    return next((owners[node] for node in (element, *element.ancestors) if node in owners), None)
+
+
+def surface_of(scope: Scope) -> Surface:
+    return _page_surface(scope.page) if isinstance(scope, WholePage) else Surface(scope)
+
+
+@lru_cache(maxsize=8)
+def _page_surface(page: Page) -> Surface:
+    return Surface(WholePage(page))
+
+
+def link_at(element: Element) -> Element:
+    """The link at or round the element, or the only one inside it."""
+    inside = element.select("a[href]")
+    link = element.closest("a[href], area[href], button, input[type=submit], input[type=image]")
+    if link is None and len({each.attr("href") for each in inside}) != 1:
+        raise EditError("That is not a link. Click the link itself.")
+    return link or inside[0]
+
+
+def is_unlocated(node: Node) -> bool:
+    """It takes all of its parent's scope, or all of the page that it links to."""
+    return not node.steps or isinstance(node.steps[-1], Link)

@@ -1,0 +1,132 @@
+"""Extract Item."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from turbohtml import Element, Text
+
+from wiccap_scrapy.analysis.items import Sample, rank_item
+from wiccap_scrapy.analysis.occurrences import Spot, element_spot, find_spots
+from wiccap_scrapy.analysis.reading import read_values
+from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.rule.model import ByPath, Link, Node
+from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
+from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, surface_of
+from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
+from wiccap_scrapy.wizard.editing.assistants.naming import item_name
+
+
+def pick_item(desk: Desk, pick: Pick) -> Done:
+    element = desk.element(pick)
+    is_planned = desk.node.kind == "Item" and not desk.node.steps
+    if is_planned:
+        holder = desk.holder_at(desk.selected[:-1], element)
+    else:
+        holder = desk.holder(element, lambda _place, node: _takes_items(node))
+    item = _item_for(holder, element, pick.text, desk.node if is_planned else None)
+    if not is_planned:
+        name = item_name(item, element, pick.text or text_of(element.children))
+        rule, place = with_child(desk.rule, holder.place, replace(item, name=name))
+        hint = " Click it again for its link." * bool(not item.type and element.closest("a[href]"))
+        return Done(rule, place, f"Added an Item to {holder.node.name}.{hint}", rename=True)
+    defined = replace(desk.node, steps=item.steps or (ByPath(css=":scope"),), multiple=item.multiple)
+    rule = with_node(desk.rule, desk.selected, replace(defined, type=item.type or defined.type))
+    siblings = enumerate(node_at(rule, holder.place).children)
+    following = next(((at, each) for at, each in siblings if each.kind == "Item" and not each.steps), None)
+    if following is None:
+        return Done(rule, desk.selected, f"Every Item of {holder.node.name} is defined.")
+    return Done(rule, (*holder.place, following[0]), f"Now click the {following[1].name}.")
+
+
+def spot_at(surface: Surface, element: Element, text: str | None) -> Spot:
+    if not text or collapse(text) == text_of(element.children):
+        return element_spot(surface, element)
+    is_root = element == surface.root
+    for spot in find_spots(surface, text):
+        if not spot.attribute and (is_root or (spot.holder and element in (spot.holder, *spot.holder.ancestors))):
+            return spot
+    raise EditError("The selection begins or ends inside a word. Select whole words.")
+
+
+def _takes_items(node: Node) -> bool:
+    """An Item beside a list's Record would turn the list into an object."""
+    return node.kind != "Region" or not node.children or any(isinstance(step, Link) for step in node.steps)
+
+
+def _item_for(holder: Holder, element: Element, text: str | None, planned: Node | None) -> Node:
+    surface = surface_of(holder.scope)
+    items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
+    taken = {value for each in items for values in read_values(each, [surface]) for value in values}
+    wanted = (planned.type or "").capitalize() if planned else ""
+    image = element if element.tag == "img" else element.select_one("img")
+    link = element.closest("a[href]") or (element.select_one("a[href]") if wanted == "Link" else None)
+    shown = text_of(element.children)
+    if image and (wanted == "Image" or (not shown and wanted != "Link")):
+        return _address("Image", surface, image, holder)
+    if link and not text and (wanted == "Link" or (not planned and (shown in taken or _is_button(link, holder)))):
+        return _address("Link", surface, link, holder)
+    if not shown:
+        raise EditError("That has no text, link or image. Click a value.")
+    text = text or _own_text(element, taken, element == surface.root)
+    if not text and element != surface.root and (several := _as_several(holder, surface, element)):
+        return several
+    spot = spot_at(surface, element, text)
+    others = [surface_of(scope) for scope in holder.others]
+    ranked = rank_item(planned.name if planned else "", [Sample(surface, (spot.value,), (spot,))], others)
+    if not ranked:
+        raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
+    return replace(ranked[0].node, multiple=bool(planned and planned.multiple))
+
+
+def _address(kind: str, surface: Surface, element: Element, holder: Holder) -> Node:
+    if element != surface.root and surface.root in (element.select("*") if surface.root else ()):
+        raise EditError("This link stands round the whole Record. Use Extract Record on the link itself.")
+    return Node("Item", "", (ByPath(css=selector_for_one(surface, element, holder.others)),), type=kind)
+
+
+def _is_button(link: Element, holder: Holder) -> bool:
+    """It says the same in every Record, so only its address is data."""
+    label, kind = text_of(link.children), kind_of(link)
+    found = (Css("a[href]").select(scope.tree()) for scope in holder.others if scope.page is holder.scope.page)
+    texts = [[text_of(each.children) for each in links if kind_of(each) == kind] for links in found]
+    return not label or sum(label in each for each in texts) > max(1, 0.8 * sum(map(bool, texts)))
+
+
+def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:
+    """A click on bare text, beside a title that is an Item of its own, means that text alone."""
+    own = [collapse(node.data) for node in element.children if isinstance(node, Text)]
+    inner = {text_of(each.children) for each in element.select("*")[:50]} - {""}
+    longest = max(own, key=len, default="")
+    return longest if inner and any(map(str.isalnum, longest)) and (is_record or inner & taken) else None
+
+
+def _as_several(holder: Holder, surface: Surface, element: Element) -> Node | None:
+    """Siblings of one class, here or in another Record, are the values of one Item."""
+    wrappers = [above for above in surface.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
+    for each in (element, *wrappers):
+        kind = kind_of(each)
+        if (len(kind) < 2 and each.tag != "li") or (surface.root is None and each in surface.tops):
+            continue
+        css = selector_for_list(surface, _twins(each), must=[each])
+        elsewhere = (Css(css).select(scope.tree()) for scope in holder.others)
+        if _is_series(_twins(each)) or any(found and _is_series(_twins(found[0])) for found in elsewhere):
+            return Node("Item", "", (ByPath(css=css),), multiple=True)
+    return None
+
+
+def _twins(element: Element) -> list[Element]:
+    siblings = element.parent.children if element.parent else ()
+    return [each for each in siblings if isinstance(each, Element) and kind_of(each) == kind_of(element)]
+
+
+def _is_series(twins: Sequence[Element]) -> bool:
+    """Rather than the cells of a row, or values that each have a label."""
+    if len(twins) < 2 or twins[0].tag in ("td", "th") or twins[0].parent is None:
+        return False
+    nodes = list(twins[0].parent.children)
+    between = [node for node in nodes[nodes.index(twins[0]) : nodes.index(twins[-1])] if node not in twins]
+    is_joined = all(len(collapse(node.text)) < 6 and ":" not in node.text for node in between)
+    return is_joined and not any(":" in each.text for each in twins)

@@ -1,0 +1,90 @@
+"""Extract Region and Extract Record."""
+
+from dataclasses import replace
+
+from turbohtml import Element
+
+from wiccap_scrapy.infer.words import plural
+from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.phrases import counted
+from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
+from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, surface_of
+from wiccap_scrapy.wizard.editing.assistants.kin import Kin, list_round
+from wiccap_scrapy.wizard.editing.assistants.naming import own_name
+
+
+def pick_region(desk: Desk, pick: Pick) -> Done:
+    element = desk.element(pick)
+    is_planned = desk.node.kind == "Region" and all(isinstance(step, Link) for step in desk.node.steps)
+    holder = desk.holder_at(desk.selected, element) if is_planned else desk.holder(element)
+    surface = surface_of(holder.scope)
+    kin = _list_in(holder, element)
+    if kin and any(member in (element, *element.ancestors) for member in kin.members) and not _is_list(element):
+        above = (each for each in surface.ancestors(kin.members[0]) if each in kin.members[-1].ancestors)
+        element = next((each for each in above if each.tag != "tbody"), element)
+    locator = ByPath(css=selector_for_one(surface, element, holder.others))
+    message = "Now use Extract Record on one of its entries."
+    if is_planned:
+        region = replace(desk.node, steps=(*desk.node.steps, locator))
+        return Done(with_node(desk.rule, desk.selected, region), desk.selected, message)
+    rule, place = with_child(desk.rule, holder.place, Node("Region", own_name(element, "records"), (locator,)))
+    return Done(rule, place, message, rename=True)
+
+
+def pick_record(desk: Desk, pick: Pick) -> Done:
+    element = desk.element(pick)
+    planned = _planned_record(desk)
+    holder = desk.holder_at(planned[:-1], element) if planned else desk.holder(element)
+    kin = _list_in(holder, element)
+    if kin is None:
+        where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
+        raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
+    surface = surface_of(holder.scope)
+    css = selector_for_list(surface, kin.members)
+    found = counted(len(Css(css).select(surface.tree)), "Record")
+    message = f"Found {found}. Click each value that you want in one of them."
+    steps: tuple[Step, ...] = (ByPath(css=css),)
+    if planned:
+        record = replace(node_at(desk.rule, planned), steps=steps, siblings=kin.siblings)
+        blank = (at for at, child in enumerate(record.children) if child.kind == "Item" and not child.steps)
+        return Done(with_node(desk.rule, planned, record), (*planned, *list(blank)[:1]), message)
+    first = kin.members[0]
+    name = own_name(first, "record") if len({each.attr("class") for each in kin.members}) < 3 else "record"
+    record = Node("Record", name, steps, repetitive=True, siblings=kin.siblings)
+    if region := _as_region(desk.rule, holder):
+        rule, place = with_child(with_node(desk.rule, holder.place, region), holder.place, record)
+        return Done(rule, place, message)
+    outer = own_name(first.parent, plural(name)) if isinstance(first.parent, Element) else plural(name)
+    rule, place = with_child(desk.rule, holder.place, Node("Region", outer, children=(record,)))
+    return Done(rule, place, message, rename=True)
+
+
+def _planned_record(desk: Desk) -> Place | None:
+    """A Record with no mapping yet: the selected node, the one that holds it, or its child."""
+    place, node = desk.selected, desk.node
+    nearby = [place, *([place[:-1]] * (node.kind == "Item")), *((*place, at) for at in range(len(node.children)))]
+    return next((each for each in nearby if (n := node_at(desk.rule, each)).kind == "Record" and not n.steps), None)
+
+
+def _as_region(rule: Rule, holder: Holder) -> Node | None:
+    """The holder, if it is to be the list itself. A Record's link that leads to a list needs no Section round it."""
+    if any(child.kind == "Record" for child in holder.node.children):
+        return None
+    is_link_only = holder.node.kind == "Section" and not holder.node.children
+    if is_link_only and node_at(rule, holder.place[:-1]).kind == "Record":
+        return replace(holder.node, kind="Region")
+    return holder.node if holder.node.kind == "Region" else None
+
+
+def _list_in(holder: Holder, element: Element) -> Kin | None:
+    surface = surface_of(holder.scope)
+    start = element
+    if _is_list(element):
+        start = element.select_one("li, dt, tr:has(> td)") or element
+    return None if start == surface.root else list_round(start, [start, *surface.ancestors(start)])
+
+
+def _is_list(element: Element) -> bool:
+    return element.tag in ("ul", "ol", "dl", "table", "tbody")

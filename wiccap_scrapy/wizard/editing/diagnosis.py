@@ -1,0 +1,120 @@
+"""A draft's problems, each at its node, and a rule that runs in spite of them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from functools import reduce
+from typing import Any, NamedTuple, TypeVar
+
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.rule.errors import Problem, RuleError
+from wiccap_scrapy.rule.model import ByPath, Node, Rule
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_node
+from wiccap_scrapy.wizard.editing.properties import with_property
+
+_T = TypeVar("_T", Node, Rule)
+_NOTHING = (ByPath(css=":not(*)"),)
+_MAX_REPAIRS = 6
+
+
+class Finding(NamedTuple):
+    place: Place
+    message: str
+    is_warning: bool
+
+
+class Diagnosis:
+    """`runnable` has the same places as the rule. In it, a wrong setting is left out and a wrong mapping misses."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self.findings = findings = _findings(rule)
+        self.runnable: Rule | None = None
+        for _ in range(_MAX_REPAIRS):
+            if not (broken := {each.place for each in findings if not each.is_warning}):
+                self.runnable = rule
+                break
+            # What the reader rejected, it has left out already.
+            rule = replace(rule, problems=()) if rule.problems else reduce(_set_aside, broken, rule)
+            findings = _findings(rule)
+
+    @property
+    def has_errors(self) -> bool:
+        return self.runnable is not self.rule
+
+    def restored(self, edited: Rule) -> Rule:
+        """Puts what was set aside back into an edit of `runnable`."""
+        if self.runnable is None or not self.has_errors:
+            return edited
+        pairs = {
+            id(stand_in.layout): (original, stand_in)
+            for original, stand_in in zip(self.rule.root.walk(), self.runnable.root.walk(), strict=True)
+        }
+
+        def restore(node: Node) -> Node:
+            merged = _merged(*pairs[id(node.layout)], node) if id(node.layout) in pairs else node
+            return replace(merged, children=tuple(map(restore, node.children)))
+
+        return replace(_merged(self.rule, self.runnable, edited), root=restore(edited.root))
+
+    def marked(self, place: Place, properties: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A problem belongs to a property that it names, or else to one that it goes away with."""
+        by_name = {each["name"]: each for each in properties}
+        for finding in (each for each in self.findings if each.place == place):
+            words = re.findall(r"\w+", re.sub(r"\b(Rename|Names)\b", "Name", finding.message))
+            named = [word for word in words if word in by_name and by_name[word]["value"]]
+            filled = [name for name, each in by_name.items() if each["value"] and name != "Name"]
+            causes = (name for name in dict.fromkeys(named + filled) if self._goes_with(finding, name))
+            if name := next(causes, None) or next((word for word in words if word in by_name), None):
+                by_name[name]["error"] = " ".join(filter(None, (by_name[name]["error"], finding.message)))
+        return properties
+
+    def _goes_with(self, finding: Finding, name: str) -> bool:
+        try:
+            return finding not in _findings(with_property(self.rule, finding.place, name, ""))
+        except EditError:
+            return False
+
+
+def _findings(rule: Rule) -> list[Finding]:
+    problems: Iterable[Problem]
+    try:
+        problems = compile_rule(rule).warnings
+    except RuleError as error:
+        problems = error.problems
+    starts = [(node.layout.line, place) for place, node in places_in(rule.root)]
+    starts += [(part.layout.line, ()) for part in (*rule.params, rule.login) if part]
+
+    def place_of(line: int) -> Place:
+        return max((start for start in starts if start[0] <= line), default=(0, ()))[1]
+
+    return [Finding(place_of(problem.line), problem.message, problem.is_warning) for problem in problems]
+
+
+def _set_aside(rule: Rule, place: Place) -> Rule:
+    """The least that has not been tried: the node's settings first, then its mapping."""
+    node = node_at(rule, place)
+    taken = [other.name for other in node_at(rule, place[:-1]).children[: place[-1]]] if place else []
+    is_named = node.name and not node.name.startswith("_") and node.name not in taken
+    plain = Node(
+        node.kind,
+        node.name if is_named else f"{node.name.lstrip('_') or node.kind} ({len(taken) + 1})",
+        node.steps,
+        node.children,
+        repetitive=node.repetitive,
+        type=node.type,
+        tag_filter=node.tag_filter,
+        multiple=node.multiple,
+        layout=node.layout,
+    )
+    if plain != node:
+        return with_node(rule, place, plain)
+    if not place and (rule.hosts or rule.login):
+        return replace(rule, hosts=(), login=None)
+    return with_node(rule, place, replace(plain, steps=_NOTHING)) if place else rule
+
+
+def _merged(original: _T, stand_in: _T, edited: _T) -> _T:
+    names = (field.name for field in fields(edited) if field.name not in ("root", "children"))
+    untouched = [name for name in names if getattr(edited, name) == getattr(stand_in, name)]
+    return replace(edited, **{name: getattr(original, name) for name in untouched})

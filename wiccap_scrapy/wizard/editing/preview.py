@@ -1,0 +1,90 @@
+"""What a trial gave, as a table and as a tree."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.output.assembler import Assembler
+from wiccap_scrapy.phrases import clipped, counted
+from wiccap_scrapy.rule.tree import Place, id_of
+from wiccap_scrapy.wizard.editing.trial import Trial
+
+_ROWS = 100
+_LIST_ENTRIES = 20
+_TEXT_LENGTH = 400
+
+
+def preview(trial: Trial, place: Place) -> dict[str, Any]:
+    plan = trial.plan
+    rows = trial.rows + [row for task in trial.unfetched for row in step(plan, task, NoPage()).rows]
+    assembler = Assembler(plan)
+    tree = assembler.build(rows)
+    table = _table_for(trial.nodes.get(place, plan.root))
+    columns = list(_columns(table))
+    records = _values(tree[plan.root.name], plan.root, table)
+    ids = {node: id_of(each) for each, node in trial.nodes.items()}
+    return {
+        "title": table.path.partition("/")[2] or table.name,
+        "columns": [
+            {
+                "name": column.path.removeprefix(f"{table.path}/").replace("/", "."),
+                "node": ids.get(column),
+                **dict(zip(("filled", "total"), trial.counts_of(column), strict=True)),
+            }
+            for column in columns
+        ],
+        "rows": [[_cell(_values(record, table, column), column) for column in columns] for record in records[:_ROWS]],
+        "total": len(records),
+        "tree": cut_short(tree, _LIST_ENTRIES),
+        "pages": len(trial.pages),
+        "unfetched": len(trial.unfetched),
+        "problems": list(assembler.tally.errors())[:10],
+    }
+
+
+def cut_short(value: Any, entries: int) -> Any:
+    """A tree for the front end, with only the start of each long list and text."""
+    if isinstance(value, dict):
+        return {name: cut_short(inner, entries) for name, inner in value.items()}
+    if isinstance(value, list):
+        more = [f"… {len(value) - entries:,} more"] * (len(value) > entries)
+        return [*(cut_short(inner, entries) for inner in value[:entries]), *more]
+    return clipped(value, _TEXT_LENGTH) if isinstance(value, str) else value
+
+
+def _table_for(node: NodePlan) -> NodePlan:
+    """The node of which each match is a row."""
+    holder = node.parent if node.is_item and node.parent else node
+    if not holder.is_record and not any(child.is_item for child in holder.children):
+        holder = next((below for below in holder.walk() if below.node.repetitive), holder)
+    return next((each for each in (holder, *holder.ancestors()) if each.node.repetitive), holder)
+
+
+def _columns(node: NodePlan) -> Iterator[NodePlan]:
+    for child in node.children:
+        if child.is_item or child.is_list or child.node.repetitive:
+            yield child
+        elif not child.is_recursive:
+            yield from _columns(child)
+
+
+def _values(value: Any, owner: NodePlan, node: NodePlan) -> list[Any]:
+    """Those of `node`, inside one value of its ancestor `owner`."""
+    if node is owner or node.parent is None:
+        return [value]
+    found: list[Any] = []
+    for holder in _values(value, owner, node.parent):
+        inner = holder if node.parent.is_list else holder.get(node.name) if isinstance(holder, dict) else None
+        if inner is not None:
+            found += inner if node.repeats else [inner]
+    return found
+
+
+def _cell(values: list[Any], column: NodePlan) -> str | None:
+    if not values:
+        return None
+    if column.is_item:
+        return clipped("; ".join(map(str, values)), _TEXT_LENGTH)
+    return counted(len(values[0] if column.is_list else values), "record")

@@ -1,0 +1,178 @@
+"""The real engine, run over the pages that have been fetched so far."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.engine.work import Fetch, NoPage, Row, Task
+from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import Run, Scope, Within
+from wiccap_scrapy.rule.model import ByJson, ByPath, ByPattern, ByRegex, Link, Locator, Rule
+from wiccap_scrapy.rule.tree import Place, places_in
+from wiccap_scrapy.wizard.editing.elements import element_numbers
+from wiccap_scrapy.wizard.editing.pages import Pages
+
+SAMPLE_PAGES = 3
+_PAGES_A_NODE = 5
+_HIGHLIGHTS = 2000
+
+
+class Trial:
+    def __init__(self, rule: Rule, pages: Pages, focus: Page | None) -> None:
+        self.plan = compile_rule(rule)
+        self.focus = focus
+        self._run(pages, _PAGES_A_NODE)
+        if focus and focus not in self.pages and self._is_cut_short:
+            self._run(pages, None)
+
+    def _run(self, pages: Pages, limit: int | None) -> None:
+        self.rows: list[Row] = []
+        self.pages: list[Page] = []
+        self.unfetched: list[Task] = []
+        self.failures: dict[int, NoPage] = {}
+        self._searches: dict[int, list[tuple[Scope, Sequence[Any]]]] = defaultdict(list)
+        self._is_cut_short = False
+        visited: set[str] = set()
+        taken: Counter[int] = Counter()
+        pending = deque([self.plan.first_task()])
+        while pending:
+            task = pending.popleft()
+            page, owner = pages.peek(task.fetch) if task.fetch.url else None, task.slots[0].node
+            if page is not None and page is not self.focus and limit and taken[owner] >= limit:
+                page, self._is_cut_short = None, True
+            if page is None:
+                self.unfetched.append(task)
+                continue
+            taken[owner] += 1
+            if isinstance(page, Page):
+                self.pages.append(page)
+            else:
+                self.failures.update((slot.node, page) for slot in task.slots)
+            outcome = step(self.plan, task, page, visited, self._observe)
+            self.rows += outcome.rows
+            visited.update(outcome.visits)
+            pending += outcome.tasks
+
+    def _observe(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> None:
+        self._searches[node.id].append((scope, results))
+
+    @cached_property
+    def nodes(self) -> dict[Place, NodePlan]:
+        found: dict[Place, NodePlan] = {(): self.plan.root}
+        for place, node in places_in(self.plan.rule.root):
+            if place and place[:-1] in found:
+                found[place] = next(child for child in found[place[:-1]].children if child.name == node.name)
+        return found
+
+    def searches(self, place: Place) -> list[tuple[Scope, Sequence[Any]]]:
+        """Each scope in which the node was looked for, with its scopes, its values or its fetches."""
+        return self._searches[self.nodes[place].id] if place in self.nodes else []
+
+    def scopes(self, place: Place) -> list[Scope]:
+        """Those in which its children are looked for."""
+        return [each for _, results in self.searches(place) for each in results if isinstance(each, Scope)]
+
+    def counts(self, place: Place) -> tuple[int, int]:
+        """How often it was found, and how often it was tried. A repeating Record counts each match."""
+        return self.counts_of(self.nodes[place]) if place in self.nodes else (0, 0)
+
+    def counts_of(self, node: NodePlan) -> tuple[int, int]:
+        searches = self._searches[node.id]
+        if node.is_item and len(node.stages) > 1:
+            searches = [each for each in searches if not any(isinstance(result, Fetch) for result in each[1])]
+        elif len(node.stages) > 1 and node.parent:
+            searches = [each for each in searches if not any(isinstance(result, Scope) for result in each[1])]
+        found = ([result for result in results if result is not None] for _, results in searches)
+        return sum(len(each) if node.node.repetitive else bool(each) for each in found), len(searches)
+
+    def matches(self, place: Place) -> list[list[int]]:
+        if self.focus is None or self.focus.kind != "html":
+            return []
+        numbers = element_numbers(self.focus)
+        found: list[list[Element]] = []
+        for scope, results in self.searches(place):
+            if scope.page is self.focus and results and len(found) < _HIGHLIGHTS:
+                found += self.elements_found(self.nodes[place], scope, results)
+        numbered = ([numbers[each] for each in match if each in numbers] for match in found[:_HIGHLIGHTS])
+        return [match for match in numbered if match]
+
+    def elements_found(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> list[list[Element]]:
+        if isinstance(results[0], Scope):
+            return [_elements(result) for result in results[:_HIGHLIGHTS] if _elements(result)]
+        steps = node.node.steps
+        links = [at for at, each in enumerate(steps) if isinstance(each, Link)]
+        if isinstance(results[0], Fetch | PageError) and links:
+            link = steps[links[0]]
+            assert isinstance(link, Link)
+            steps = (*steps[: links[0]], *link.locators, *([ByPath(link.form.css or "form")] if link.form else []))
+        elif links:
+            steps = steps[links[-1] + 1 :]
+        locators = tuple(each for each in steps if not isinstance(each, Link))
+        # A value that is cut from a text has no element of its own, so the last element on its way is shown.
+        for finder in _shortened(locators):
+            if found := [each for match in finder.find(scope, node.repeats) if (each := _elements(match))]:
+                return found
+        return [_elements(scope)] if node.is_item else []
+
+    def wanted(self, place: Place) -> list[Fetch]:
+        """The fetches that stand between what has been fetched and this node's content."""
+        while place not in self.nodes:
+            place = place[:-1]
+        node = self.nodes[place]
+        for owner in (node, *node.ancestors()):
+            tasks = (task for task in self.unfetched if task.fetch.url)
+            if found := [t.fetch for t in tasks if any(s.node == owner.id and s.page_number == 1 for s in t.slots)]:
+                return found
+        return []
+
+    def pages_of(self, place: Place) -> list[Page]:
+        """Those on which its content is, or else was looked for."""
+        node = self.nodes.get(place)
+        if node is None or not self.searches(place):
+            return self.pages_of(place[:-1]) if place else self.pages[:1]
+        searches = (each for each in self.searches(place) if not any(isinstance(r, Fetch) for r in each[1]))
+        return list(dict.fromkeys(scope.page for scope, _ in searches))
+
+
+def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page | NoPage | None:
+    for _ in range(len(place) + 4):
+        trial = Trial(rule, pages, focus)
+        known, wanted = trial.pages_of(place), trial.wanted(place)
+        if known and (trial.searches(place) or not wanted):
+            return focus if focus in known else known[0]
+        node = trial.nodes.get(place, trial.plan.root)
+        failure = next((trial.failures[n.id] for n in (node, *node.ancestors()) if n.id in trial.failures), None)
+        if failure or not wanted:
+            return failure
+        pages.get(spread(wanted, SAMPLE_PAGES))
+    return None
+
+
+def _elements(scope: Scope) -> list[Element]:
+    if isinstance(scope, Run):
+        parents = (node.parent for node in scope.nodes if isinstance(node.parent, Element))
+        has_text = any(not isinstance(node, Element) and node.text.strip() for node in scope.nodes)
+        return list(dict.fromkeys(parents))[:1] if has_text and not scope.elements() else scope.elements()
+    return [scope.node] if isinstance(scope, Within) and isinstance(scope.node, Element) else []
+
+
+@lru_cache(maxsize=256)
+def _shortened(locators: tuple[Locator, ...]) -> list[Finder]:
+    def ways() -> Iterator[tuple[Locator, ...]]:
+        for end in range(len(locators), 0, -1):
+            *front, last = locators[:end]
+            if isinstance(last, ByPath) and (last.css or last.xpath):
+                yield (*front, ByPath(last.css, last.xpath))
+            elif not isinstance(last, ByPath | ByRegex | ByPattern | ByJson):
+                yield locators[:end]
+
+    return [compile_locators(way) for way in ways()]
