@@ -4,10 +4,10 @@ import re
 import pytest
 
 from wiccap_scrapy import dump_rule, extract, parse_rule
-from wiccap_scrapy.analysis.items import Sample, rank_item
-from wiccap_scrapy.analysis.names import is_generated
+from wiccap_scrapy.analysis.class_names import is_generated
+from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.paging import find_next
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.learn.learn import LearnError, PageExample, is_one_of_a_list, learn
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
@@ -90,7 +90,7 @@ def run(learned, source):
 
 
 def surface(source):
-    return Surface(WholePage(Page(URL, source)))
+    return TextIndex(WholePage(Page(URL, source)))
 
 
 @pytest.mark.parametrize("given", [1, 2])

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from turbohtml import Element, Text
 
-from wiccap_scrapy.analysis.anchors import column_headers, fixed_texts_before, xpaths_from_text
 from wiccap_scrapy.analysis.delimiters import delimiters_for
-from wiccap_scrapy.analysis.occurrences import Spot
+from wiccap_scrapy.analysis.label_xpaths import column_headers, fixed_texts_before, xpaths_from_text
+from wiccap_scrapy.analysis.occurrences import Occurrence
 from wiccap_scrapy.analysis.regexes import regexes_for
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.page import PageError
@@ -39,7 +39,9 @@ class Candidate:
 
 
 class Candidates:
-    def __init__(self, surface: Surface, others: Sequence[Surface], field: str, spot: Spot, multiple: bool) -> None:
+    def __init__(
+        self, surface: TextIndex, others: Sequence[TextIndex], field: str, spot: Occurrence, multiple: bool
+    ) -> None:
         self.surface = surface
         self.others = others
         self.spot = spot
@@ -188,7 +190,7 @@ class Candidates:
                     yield replace(holder.then(step, 1.3 + cost + 0.5 * (repeat - 1)), reason="the tags round it")
 
 
-def _own(holders: list[Candidate], spot: Spot) -> list[Candidate]:
+def _own(holders: list[Candidate], spot: Occurrence) -> list[Candidate]:
     return [holder for holder in holders if holder.steps or spot.holder is None]
 
 

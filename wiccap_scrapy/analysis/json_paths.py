@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage
 
 
-def json_paths(surface: Surface, value: str) -> Iterator[str]:
+def json_paths(surface: TextIndex, value: str) -> Iterator[str]:
     if not isinstance(surface.scope, WholePage):
         return
     try:

@@ -8,7 +8,7 @@ from unicodedata import combining
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.text_index import Context, Surface, compact
+from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.page.urls import image_of
 
@@ -16,7 +16,7 @@ _ADDRESS_ATTRIBUTES = ("href", "src", "data-src", "data-original", "data-lazy-sr
 
 
 @dataclass(frozen=True)
-class Spot:
+class Occurrence:
     holder: Element | None  # None is the scope itself.
     value: str  # As the page spells it.
     text: str  # All of the holder's text, or of the attribute.
@@ -40,7 +40,7 @@ class Spot:
         return "Link" if self.attribute == "href" else "Image"
 
 
-def find_spots(surface: Surface, value: str) -> list[Spot]:
+def find_occurrences(surface: TextIndex, value: str) -> list[Occurrence]:
     """Those where the value stands alone come first."""
     spots = [*_in_text(surface, value), *_in_attributes(surface, value)]
     if not spots and (bare := re.sub(r"\W", "", compact(value))):
@@ -54,20 +54,20 @@ def find_spots(surface: Surface, value: str) -> list[Spot]:
     return sorted(spots, key=lambda spot: (not (spot.is_whole or spot.is_whole_chunk), spot.attribute is not None))
 
 
-def element_spot(surface: Surface, element: Element, attribute: str | None = None) -> Spot:
+def element_occurrence(surface: TextIndex, element: Element, attribute: str | None = None) -> Occurrence:
     """The spot of an element that was pointed at."""
     holder = None if element == surface.root else element
     if attribute:
         value = collapse(element.attr(attribute) or "")
-        return Spot(holder, value, value, attribute)
+        return Occurrence(holder, value, value, attribute)
     text = text_of(element.children)
     inside = (
         spot for spot in _in_text(surface, text) if spot.holder and element in (spot.holder, *spot.holder.ancestors)
     )
-    return next(inside, Spot(holder, text, text))
+    return next(inside, Occurrence(holder, text, text))
 
 
-def _in_text(surface: Surface, value: str) -> Iterator[Spot]:
+def _in_text(surface: TextIndex, value: str) -> Iterator[Occurrence]:
     texts: dict[Element | None, str] = {}
     for start, end in surface.occurrences(value):
         first, last = surface.chunk_at(start), surface.chunk_at(end - 1)
@@ -78,20 +78,20 @@ def _in_text(surface: Surface, value: str) -> Iterator[Spot]:
         own_text = collapse(surface.chunks[first].data) if first == last else texts[holder]
         if spelled := _spelling(own_text, value, at_edges if first != last else (False, False)):
             chunk = surface.chunks[first] if first == last else None
-            yield Spot(holder, spelled, texts[holder], None, chunk, first, surface.context(start, end))
+            yield Occurrence(holder, spelled, texts[holder], None, chunk, first, surface.context(start, end))
 
 
-def _in_attributes(surface: Surface, value: str) -> Iterator[Spot]:
+def _in_attributes(surface: TextIndex, value: str) -> Iterator[Occurrence]:
     key, page = compact(value), surface.tree.page
     for element, name, raw in surface.attributes:
         holder, text = None if element == surface.root else element, collapse(raw)
         if name in _ADDRESS_ATTRIBUTES and "://" in value and value != text:
             with suppress(ValueError):
                 if page.absolute((image_of(element) or "") if name == "srcset" else raw) == value.strip():
-                    yield Spot(holder, text, text, name)
+                    yield Occurrence(holder, text, text, name)
                     continue
         if key in compact(text) and (spelled := _spelling(text, value, (False, False))):
-            yield Spot(holder, spelled, text, name)
+            yield Occurrence(holder, spelled, text, name)
 
 
 def _spelling(text: str, value: str, at_edges: tuple[bool, bool]) -> str | None:
@@ -113,6 +113,6 @@ def _splits(text: str, index: int) -> bool:
     return len(pair) == 2 and (pair.isdigit() or (pair.isalpha() and max(pair) < "\u2e80"))
 
 
-def _common_holder(surface: Surface, first: Node, last: Node) -> Element | None:
+def _common_holder(surface: TextIndex, first: Node, last: Node) -> Element | None:
     above_last = set(surface.ancestors(last))
     return next((element for element in surface.ancestors(first) if element in above_last), None)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.anchors import xpath_string
-from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.label_xpaths import xpath_string
 from wiccap_scrapy.analysis.selectors import Selectors, css_string
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Within
 from wiccap_scrapy.page.text import collapse, text_of
@@ -23,7 +23,7 @@ _SAYS_NEXT = re.compile(
 _ARROW = re.compile(r"[>›→❯▶]|(»|>>)")
 
 
-def find_next(surface: Surface) -> Next | None:
+def find_next(surface: TextIndex) -> Next | None:
     links = surface.tree.page.root.select("a[href], link[href][rel~=next]")
     scored = [(score, link) for link in links if (score := _nextness(link))]
     for _, link in sorted(scored, key=lambda pair: -pair[0]):
@@ -32,7 +32,7 @@ def find_next(surface: Surface) -> Next | None:
     return None
 
 
-def path_to_next(surface: Surface, link: Element) -> ByPath | None:
+def path_to_next(surface: TextIndex, link: Element) -> ByPath | None:
     """A path to this link that will also find it, or nothing, on later pages."""
     for path in _paths(surface, link):
         found = compile_locators([path]).find(surface.scope, True)
@@ -70,7 +70,7 @@ def _current_page(link: Element, number: int) -> Element | None:
     return None
 
 
-def _paths(surface: Surface, link: Element) -> Iterator[ByPath]:
+def _paths(surface: TextIndex, link: Element) -> Iterator[ByPath]:
     selectors = Selectors(surface, "next")
     text = text_of(link.children)
     yield ByPath(css=f"{link.tag}[rel~=next]")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.names import is_generated, is_state
+from wiccap_scrapy.analysis.class_names import is_generated, is_state
 from wiccap_scrapy.page.scopes import Run, Scope, Within
 from wiccap_scrapy.page.text import BLOCKS
 

@@ -7,9 +7,9 @@ from itertools import islice
 from turbohtml import Element, Node
 
 from wiccap_scrapy.analysis.delimiters import is_tag, pieces_of, tag_pattern
-from wiccap_scrapy.analysis.occurrences import Spot
+from wiccap_scrapy.analysis.occurrences import Occurrence
 from wiccap_scrapy.analysis.selectors import Selector, Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_pattern import escape_pattern
 from wiccap_scrapy.locators.combined import Siblings
@@ -22,7 +22,7 @@ _SELECTORS = 36
 
 
 @dataclass(frozen=True)
-class Cut:
+class Segmentation:
     record: Locator
     cost: float
     siblings: bool = False
@@ -34,7 +34,7 @@ class Cut:
         return [record for area in areas for record in (Siblings(finder) if self.siblings else finder).find(area, True)]
 
 
-def cuts_around(surface: Surface, spot: Spot) -> Iterator[Cut]:
+def segmentations_around(surface: TextIndex, spot: Occurrence) -> Iterator[Segmentation]:
     selectors = Selectors(surface, value=spot.value)
     start: Node | None = spot.chunk or spot.holder
     if start is None:
@@ -55,13 +55,13 @@ def cuts_around(surface: Surface, spot: Spot) -> Iterator[Cut]:
     yield from _by_source(surface, spot, selectors)
 
 
-def _cut(selector: Selector, siblings: bool) -> Cut:
+def _cut(selector: Selector, siblings: bool) -> Segmentation:
     # A bare tag is the cheapest selector, but on other pages it would take in menus too.
     is_bare = selector.css.isalnum() and selector.css != "article"
-    return Cut(ByPath(css=selector.css), selector.cost + siblings + 1.5 * is_bare, siblings)
+    return Segmentation(ByPath(css=selector.css), selector.cost + siblings + 1.5 * is_bare, siblings)
 
 
-def _by_source(surface: Surface, spot: Spot, selectors: Selectors) -> Iterator[Cut]:
+def _by_source(surface: TextIndex, spot: Occurrence, selectors: Selectors) -> Iterator[Segmentation]:
     """For lists that only the source shows: lines of bare text, or tags that are never closed."""
     page, holder = surface.tree.page, spot.holder
     if holder is None or page.kind != "html":
@@ -83,7 +83,7 @@ def _by_source(surface: Surface, spot: Spot, selectors: Selectors) -> Iterator[C
                 ):
                     begins.add(tag_pattern(piece) + tag_pattern(before[index + 1]))
                 for begin in sorted(begins):
-                    yield Cut(ByPattern(Pattern(begin)), 5 + cost, region=region)
+                    yield Segmentation(ByPattern(Pattern(begin)), 5 + cost, region=region)
         if region:
-            yield Cut(ByPattern(end=Pattern("<br***")), 4 + cost, region=region)
-            yield Cut(ByRegex(".+"), 4 + cost, region=region)
+            yield Segmentation(ByPattern(end=Pattern("<br***")), 4 + cost, region=region)
+            yield Segmentation(ByRegex(".+"), 4 + cost, region=region)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from turbohtml import Element
 from turbohtml.query import escape_identifier
 
-from wiccap_scrapy.analysis.names import is_generated, name_cost
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.class_names import is_generated, name_cost
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 
 _MEANINGFUL = (
     "itemprop",
@@ -67,7 +67,7 @@ def css_string(text: str) -> str:
 class Selectors:
     """`field` is the name of what is sought. Nothing is built on `value`, which other pages won't have."""
 
-    def __init__(self, surface: Surface, field: str = "", value: str = "") -> None:
+    def __init__(self, surface: TextIndex, field: str = "", value: str = "") -> None:
         self.surface = surface
         self.field = field
         self.value = re.sub(r"\W", "", compact(value))

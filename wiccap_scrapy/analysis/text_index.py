@@ -34,7 +34,7 @@ class Context:
     text_after: str
 
 
-class Surface:
+class TextIndex:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.tree = tree = scope.tree()

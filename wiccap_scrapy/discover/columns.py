@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.picking import pick
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.infer.labeler import Labeler
@@ -26,8 +26,8 @@ def values_of(item: Node, scopes: Sequence[Scope]) -> list[list[str]]:
 
 def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     """One for each place in the records that holds text or an image, outside the link."""
-    surfaces = [Surface(record) for record in records]
-    places: dict[object, dict[Surface, list[Element]]] = defaultdict(dict)
+    surfaces = [TextIndex(record) for record in records]
+    places: dict[object, dict[TextIndex, list[Element]]] = defaultdict(dict)
     for surface in surfaces:
         for element in _holders(surface, link_css):
             line = [element, *surface.ancestors(element)]
@@ -45,7 +45,7 @@ def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     return Labeler({}).nodes(found, in_list=True)
 
 
-def _column(held: dict[Surface, list[Element]], surfaces: Sequence[Surface]) -> tuple[Node, Element | None]:
+def _column(held: dict[TextIndex, list[Element]], surfaces: Sequence[TextIndex]) -> tuple[Node, Element | None]:
     multiple = any(len(elements) > 1 for elements in held.values())
     css, _ = pick({surface: held.get(surface, []) for surface in surfaces}, first_only=not multiple)
     sample = next(iter(held.values()))[0]
@@ -54,7 +54,7 @@ def _column(held: dict[Surface, list[Element]], surfaces: Sequence[Surface]) -> 
     ), sample
 
 
-def _holders(surface: Surface, link_css: str) -> Iterator[Element]:
+def _holders(surface: TextIndex, link_css: str) -> Iterator[Element]:
     """The outermost elements that have words of their own."""
     parents = {chunk.parent for chunk in surface.chunks if any(map(str.isalnum, chunk.data))}
     link = next((element for element in surface.elements if element.matches(link_css)), None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import median
 
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
 from wiccap_scrapy.discover.sample import is_page
@@ -54,7 +54,7 @@ def holds_records(pages: Sequence[Page]) -> bool:
 def records_of(region: Node, scopes: Sequence[Scope]) -> list[Scope]:
     record = region.children[0]
     steps = [step for step in (*region.steps, *record.steps) if not isinstance(step, Link)]
-    cut = Cut(steps[-1], 0, record.siblings, steps[0] if len(steps) > 1 else None)
+    cut = Segmentation(steps[-1], 0, record.siblings, steps[0] if len(steps) > 1 else None)
     return [match for scope in scopes for match in cut.apply(scope)]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from wiccap_scrapy.analysis.names import is_generated, is_state
+from wiccap_scrapy.analysis.class_names import is_generated, is_state
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.sample import Sample, identity
 from wiccap_scrapy.page.page import Page

@@ -8,9 +8,9 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.groups import Group
-from wiccap_scrapy.discover.picking import cut_of, pick
+from wiccap_scrapy.discover.picking import pick, segmentation_of
 from wiccap_scrapy.discover.routes import Kind
 from wiccap_scrapy.discover.sample import Sample
 from wiccap_scrapy.page.page import Page
@@ -39,7 +39,7 @@ def link_list(sample: Sample, group: Group, pages: Sequence[Page], kind: Kind) -
                 beside = (node for node in parent.children if isinstance(node, Element)) if parent else ()
                 records.update(dict.fromkeys(n for n in beside if _look(n) in looks and n.text.strip() and _is_row(n)))
     css, fit = pick({sample.surface(page): list(records) for page, records in wanted.items()})
-    scopes = [match for page in pages for match in cut_of(css, group.has_siblings).apply(WholePage(page))]
+    scopes = [match for page in pages for match in segmentation_of(css, group.has_siblings).apply(WholePage(page))]
     link = _link_css(group, scopes)
     url = Node("Item", "url", () if link == ":scope" else (ByPath(css=link),), type="Link")
     return LinkList(css, fit, scopes, link + _guard(sample, link, scopes), url)
@@ -60,7 +60,7 @@ def _link_css(group: Group, records: Sequence[Scope]) -> str:
     for entry in sorted(group.entries, key=lambda entry: not entry.anchor.text.strip()):
         anchors.setdefault(entry.record, entry.anchor)
     studied = spread([record for record in records if nodes_of(record)[0] in anchors], 30)
-    return pick({Surface(r): [anchors[nodes_of(r)[0]]] for r in studied}, first_only=True)[0] if studied else "a"
+    return pick({TextIndex(r): [anchors[nodes_of(r)[0]]] for r in studied}, first_only=True)[0] if studied else "a"
 
 
 def _guard(sample: Sample, link: str, records: Sequence[Scope]) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state, words_in
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.infer.words import plural
 

@@ -7,16 +7,16 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.rule.model import ByPath
 
 _CANDIDATES = 60
 
 
-def pick(wanted: Mapping[Surface, Sequence[Element]], first_only: bool = False) -> tuple[str, float]:
+def pick(wanted: Mapping[TextIndex, Sequence[Element]], first_only: bool = False) -> tuple[str, float]:
     """A selector, and how well it fits from 0 to 1. It is not to match in a scope for which nothing is wanted."""
     total = sum(map(len, wanted.values()))
     examples = spread([(surface, element) for surface, elements in wanted.items() for element in elements], 3)
@@ -47,8 +47,8 @@ def pick(wanted: Mapping[Surface, Sequence[Element]], first_only: bool = False) 
     return best, best_fit
 
 
-def cut_of(css: str, siblings: bool) -> Cut:
-    return Cut(ByPath(css=css), 0, siblings)
+def segmentation_of(css: str, siblings: bool) -> Segmentation:
+    return Segmentation(ByPath(css=css), 0, siblings)
 
 
 def _narrowings(targets: Collection[Element], extra: Sequence[Element]) -> Iterator[str]:

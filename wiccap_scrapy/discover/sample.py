@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.infer.classifier import classify
 from wiccap_scrapy.page.page import Page
@@ -62,7 +62,7 @@ class Sample:
         self._fetch = fetch
         self._landed: dict[str, Page] = {}
         self._classes: dict[Page, int] = {}
-        self._surfaces: dict[Page, Surface] = {}
+        self._surfaces: dict[Page, TextIndex] = {}
         self._frequency: Counter[str] = Counter()
         self._request([start_url], 0)
         start = self.answers[identity(start_url)]
@@ -124,9 +124,9 @@ class Sample:
         acts = is_action(rest) or _ACTION_TEXT.fullmatch(anchor.text[:40])
         return url if is_ours and not acts and is_page(url) else None
 
-    def surface(self, page: Page) -> Surface:
+    def surface(self, page: Page) -> TextIndex:
         if page not in self._surfaces:
-            self._surfaces[page] = Surface(WholePage(page))
+            self._surfaces[page] = TextIndex(WholePage(page))
         return self._surfaces[page]
 
     def is_template(self, piece: str) -> bool:

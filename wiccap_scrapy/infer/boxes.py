@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.names import is_generated, is_layout, is_state
+from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import UNSEEN, collapse
 

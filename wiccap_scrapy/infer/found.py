@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.rule.model import Node
 
 
@@ -21,7 +21,7 @@ class FoundItem:
 
 @dataclass
 class FoundList:
-    cut: Cut
+    cut: Segmentation
     content: list["FoundItem | FoundList"]
     element: Element | None
     labels: tuple[str, ...]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from wiccap_scrapy.analysis.names import words_in
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.infer.words import slug
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.locators.by_label import Label
@@ -51,7 +51,7 @@ def structured_names(page: Page) -> Named:
 
 
 def names_on_page(page: Page) -> Named:
-    texts = (collapse(chunk.data) for chunk in Surface(WholePage(page)).chunks)
+    texts = (collapse(chunk.data) for chunk in TextIndex(WholePage(page)).chunks)
     labels = [text.partition(":")[0] for text in texts if 0 < text.find(":") < 40]
     labels += (text_of(cell.children) for cell in page.root.select("th, dt"))
     for label in list(dict.fromkeys(labels))[:300]:

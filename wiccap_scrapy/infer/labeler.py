@@ -8,7 +8,7 @@ from itertools import groupby, islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.kinds import kind_of

@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.candidates import Candidates
-from wiccap_scrapy.analysis.occurrences import Spot, find_spots
+from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.infer.aligner import nodes_between
 from wiccap_scrapy.infer.grammar import Field, Member
 from wiccap_scrapy.infer.scopes import Scopes
@@ -108,7 +108,7 @@ def _ways(
         yield from ((ByPath(css=each.css, attr=attribute),) for each in islice(hits, 40))
 
 
-def _finds(css: str, surface: Surface, among: list[Element], count: int | None) -> bool:
+def _finds(css: str, surface: TextIndex, among: list[Element], count: int | None) -> bool:
     if count is not None and css.endswith(("-of-type", ")")) and ":has(" not in css:
         return False  # A place would never give a second match.
     found = Css(css).select(surface.tree, every=count is not None)
@@ -133,14 +133,14 @@ def _element_of(member: Member, is_attribute: bool) -> Element | None:
     )
 
 
-def _spot(surface: Surface, member: Member, element: Element | None, attribute: str | None) -> Spot | None:
+def _spot(surface: TextIndex, member: Member, element: Element | None, attribute: str | None) -> Occurrence | None:
     nodes = nodes_between(member.box)
     if attribute:
-        return Spot(None if element == surface.root else element, member.value, member.value, attribute)
+        return Occurrence(None if element == surface.root else element, member.value, member.value, attribute)
     first = member.box.chunks[member.box.start].node if member.box.size else None
     index = surface.chunk_numbers.get(first) if isinstance(first, Text) else None
     if index is None:
-        return next(iter(find_spots(surface, member.value)), None)
+        return next(iter(find_occurrences(surface, member.value)), None)
     holder = next(iter(surface.ancestors(nodes[0])), None)
     chunk = surface.chunks[index] if member.box.size == 1 and member.box.node else None
-    return Spot(holder, member.value, text_of(holder.children if holder else surface.tops), None, chunk, index)
+    return Occurrence(holder, member.value, text_of(holder.children if holder else surface.tops), None, chunk, index)

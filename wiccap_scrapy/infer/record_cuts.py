@@ -6,27 +6,27 @@ from dataclasses import replace
 from turbohtml import Element, Node
 
 from wiccap_scrapy.analysis.resemblance import nodes_of
-from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.infer.aligner import nodes_between
 from wiccap_scrapy.infer.grammar import Repeat
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.rule.model import ByLabel, ByPath
 
 
-def _cuts(start: Element, labels: tuple[str, ...], surface: Surface, scopes: Scopes) -> Iterator[Cut]:
+def _cuts(start: Element, labels: tuple[str, ...], surface: TextIndex, scopes: Scopes) -> Iterator[Segmentation]:
     selectors = Selectors(surface)
     if labels and surface.has_label(labels[-1]):
         for each in selectors.describe(start)[:3]:
-            yield Cut(ByPath(css=each.css), each.cost, region=ByLabel(labels[-1]))
+            yield Segmentation(ByPath(css=each.css), each.cost, region=ByLabel(labels[-1]))
         if not scopes.may_search(surface, 0.5):
             return
     for each in selectors.for_element(start)[:120]:
-        yield Cut(ByPath(css=each.css), each.cost + 1.5 * each.css.isalnum())
+        yield Segmentation(ByPath(css=each.css), each.cost + 1.5 * each.css.isalnum())
 
 
-def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Cut, Scopes] | None:
+def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Segmentation, Scopes] | None:
     """The cut whose matches come closest to the records, with the scope that it gives for each."""
     starts: dict[Node, int] = {}
     for number, (owner, boxes) in enumerate(repeat.records):

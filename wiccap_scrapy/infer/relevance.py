@@ -5,7 +5,7 @@ from statistics import fmean
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.infer.aligner import is_marked_as_data, nodes_between
 from wiccap_scrapy.infer.boxes import TEXT, Samples
 from wiccap_scrapy.infer.grammar import Field, Member, Repeat

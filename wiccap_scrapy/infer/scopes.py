@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from wiccap_scrapy.analysis.reading import finder_of
+from wiccap_scrapy.analysis.item_values import finder_of
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.locators.by_label import Label
 from wiccap_scrapy.page.scopes import Scope
@@ -25,14 +25,14 @@ class Scopes:
         self._searched = 0
         self._values: dict[object, dict[int, list[str]]] = {}
         self._sections: dict[tuple[ByLabel, int], Sequence[Scope]] = {}
-        self._surfaces: dict[int, Surface] = {}
+        self._surfaces: dict[int, TextIndex] = {}
 
-    def surface(self, owner: int) -> Surface:
+    def surface(self, owner: int) -> TextIndex:
         if owner not in self._surfaces:
-            self._surfaces[owner] = Surface(self.scopes[owner])
+            self._surfaces[owner] = TextIndex(self.scopes[owner])
         return self._surfaces[owner]
 
-    def may_search(self, surface: Surface, share: float = 1) -> bool:
+    def may_search(self, surface: TextIndex, share: float = 1) -> bool:
         """A wide search costs by the size of the page. Once they are spent, a block round the value is the field."""
         is_allowed = self._searched < share * _SEARCH_BUDGET or not self.are_pages
         self._searched += len(surface.elements) * is_allowed

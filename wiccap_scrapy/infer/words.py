@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state, words_in
 
 _VAGUE_WORDS = """value val data text txt content body bd item items entry field cell td link list box main info label
 lbl normal default std plain ctl div span page internal external reference pre quiet muted tiny"""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.items import Ranked, Sample, best_item, rank_item
-from wiccap_scrapy.analysis.occurrences import find_spots
+from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item, rank_item
+from wiccap_scrapy.analysis.item_values import finder_of, read_values
+from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.paging import find_next
-from wiccap_scrapy.analysis.reading import finder_of, read_values
-from wiccap_scrapy.analysis.segmentation import Cut
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.segmentation import Segmentation
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.learn.records import LearnedList, learn_list
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
@@ -41,7 +41,7 @@ class Learned:
 
 
 def learn(examples: Sequence[PageExample], name: str = "Site") -> Learned:
-    surfaces = [Surface(WholePage(example.page)) for example in examples]
+    surfaces = [TextIndex(WholePage(example.page)) for example in examples]
     pages = list(zip(examples, surfaces, strict=True))
     _check_present(pages)
     ranked: list[Ranked] = []
@@ -77,8 +77,8 @@ def learn(examples: Sequence[PageExample], name: str = "Site") -> Learned:
 
 def is_one_of_a_list(page: Page, values: Values) -> bool:
     """Whether these values are one Record among several, rather than facts about the page."""
-    surface = Surface(WholePage(page))
-    if not all(find_spots(surface, value) for given in values.values() for value in _as_tuple(given)):
+    surface = TextIndex(WholePage(page))
+    if not all(find_occurrences(surface, value) for given in values.values() for value in _as_tuple(given)):
         return False
     alone = (best_item(name, [Sample(surface, _as_tuple(given))]) for name, given in values.items())
     steps = [step for item in alone if item and not _leans_on(item, values) for step in item.node.steps]
@@ -91,17 +91,17 @@ def is_one_of_a_list(page: Page, values: Values) -> bool:
     return found is not None and found.good >= (2 if len(values) > 1 else 3)
 
 
-def _list_node(cut: Cut, items: tuple[Node, ...], surfaces: Sequence[Surface]) -> Node:
+def _list_node(cut: Segmentation, items: tuple[Node, ...], surfaces: Sequence[TextIndex]) -> Node:
     cut = _with_region(cut, [surface.scope for surface in surfaces])
     record = Node("Record", "record", (cut.record,), items, repetitive=True, siblings=cut.siblings)
     paging = next(filter(None, map(find_next, surfaces)), None)
     return Node("Region", "records", (cut.region,) if cut.region else (), (record,), next=paging)
 
 
-def _with_region(cut: Cut, pages: Sequence[Scope]) -> Cut:
+def _with_region(cut: Segmentation, pages: Sequence[Scope]) -> Segmentation:
     """Moves the front of a Record's selector up to the Region, where that changes nothing."""
 
-    def starts(candidate: Cut) -> list[object]:
+    def starts(candidate: Segmentation) -> list[object]:
         records = [record for page in pages for record in candidate.apply(page)]
         return [record.nodes[0] if isinstance(record, Run) else getattr(record, "node", None) for record in records]
 
@@ -127,12 +127,12 @@ def _leans_on(item: Ranked, values: Values) -> bool:
     return not data.isdisjoint(map(compact, anchors))
 
 
-def _check_present(pages: list[tuple[PageExample, Surface]]) -> None:
+def _check_present(pages: list[tuple[PageExample, TextIndex]]) -> None:
     messages = []
     for example, surface in pages:
         for values in (example.values, *example.records):
             for name, value in ((name, value) for name, given in values.items() for value in _as_tuple(given)):
-                if not find_spots(surface, value) and not best_item(name, [Sample(surface, (value,))]):
+                if not find_occurrences(surface, value) and not best_item(name, [Sample(surface, (value,))]):
                     nearest = ", ".join(repr(text[:100]) for text in surface.nearest_texts(value))
                     hint = (
                         f"The nearest text is: {nearest}."
@@ -144,7 +144,7 @@ def _check_present(pages: list[tuple[PageExample, Surface]]) -> None:
         raise LearnError("\n".join(messages))
 
 
-def _page_item(name: str, pages: list[tuple[PageExample, Surface]]) -> Ranked:
+def _page_item(name: str, pages: list[tuple[PageExample, TextIndex]]) -> Ranked:
     samples = [Sample(surface, _as_tuple(example.values[name])) for example, surface in pages if name in example.values]
     others = [surface for example, surface in pages if name not in example.values]
     multiple = any(not isinstance(example.values.get(name, ""), str) for example, _ in pages)
@@ -158,7 +158,7 @@ def _page_item(name: str, pages: list[tuple[PageExample, Surface]]) -> Ranked:
     return next(filter(None, (_widened(item, ranked[0], samples, others) for item in close)), ranked[0])
 
 
-def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[Surface]) -> Ranked | None:
+def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[TextIndex]) -> Ranked | None:
     """One author in the example, and two side by side on another page, make a list."""
     node = replace(item.node, multiple=True)
     if any(len(values) != 1 for values in read_values(node, [sample.surface for sample in samples])):
@@ -184,13 +184,13 @@ def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[Sur
     )
 
 
-def _list(records: Sequence[Values], surface: Surface, others: Sequence[Surface]) -> LearnedList | None:
+def _list(records: Sequence[Values], surface: TextIndex, others: Sequence[TextIndex]) -> LearnedList | None:
     examples = [{name: _as_tuple(given) for name, given in record.items() if given} for record in records]
     multiple = frozenset(name for record in records for name, given in record.items() if not isinstance(given, str))
     return learn_list(surface, examples, others, multiple)
 
 
-def _finished(item: Ranked, given: list[str | Sequence[str]], surface: Surface, usual_fill: float) -> Node:
+def _finished(item: Ranked, given: list[str | Sequence[str]], surface: TextIndex, usual_fill: float) -> Node:
     node = replace(item.node, optional=sum(map(bool, item.found)) < usual_fill * len(item.found))
     is_relative = not any("://" in value for values in given for value in _as_tuple(values))
     if node.type == "Link" and is_relative and not surface.scope.page.url.startswith("http"):

@@ -9,13 +9,13 @@ from statistics import fmean
 
 from turbohtml import Node
 
-from wiccap_scrapy.analysis.items import Ranked, Sample, best_item
-from wiccap_scrapy.analysis.occurrences import Spot, find_spots
-from wiccap_scrapy.analysis.reading import read_values
+from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item
+from wiccap_scrapy.analysis.item_values import read_values
+from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.resemblance import Resemblance, identity, nodes_of
-from wiccap_scrapy.analysis.segmentation import Cut, cuts_around
+from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around
 from wiccap_scrapy.analysis.shapes import likeness
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.page.scopes import Scope
 
 Example = Mapping[str, tuple[str, ...]]
@@ -28,16 +28,16 @@ _GOOD_ENOUGH = 0.55  # A Record whose likeness to the examples is below this cou
 
 @dataclass(frozen=True)
 class LearnedList:
-    cut: Cut
+    cut: Segmentation
     items: dict[str, Ranked]
     score: float
     good: int  # Records on the examples' page that look like the examples.
 
 
 def learn_list(
-    surface: Surface,
+    surface: TextIndex,
     examples: Sequence[Example],
-    others: Sequence[Surface] = (),
+    others: Sequence[TextIndex] = (),
     multiple: frozenset[str] = frozenset(),
 ) -> LearnedList | None:
     return _Search(surface, examples, others, multiple).best()
@@ -45,7 +45,7 @@ def learn_list(
 
 @dataclass
 class _Try:
-    cut: Cut
+    cut: Segmentation
     records: list[Scope]  # Of all pages.
     on_first_page: int
     examples: list[Scope]
@@ -68,16 +68,16 @@ class _Try:
 
 class _Search:
     def __init__(
-        self, surface: Surface, examples: Sequence[Example], others: Sequence[Surface], multiple: frozenset[str]
+        self, surface: TextIndex, examples: Sequence[Example], others: Sequence[TextIndex], multiple: frozenset[str]
     ) -> None:
         self.surface = surface
         self.examples = examples
         self.others = others
         self.multiple = multiple
         self.spots = [
-            {name: find_spots(surface, values[0]) for name, values in example.items()} for example in examples
+            {name: find_occurrences(surface, values[0]) for name, values in example.items()} for example in examples
         ]
-        self._surfaces: dict[object, Surface] = {}
+        self._surfaces: dict[object, TextIndex] = {}
         self.resemblance = Resemblance()
 
     def best(self) -> LearnedList | None:
@@ -87,7 +87,7 @@ class _Search:
         cuts = {
             (cut.record, cut.siblings, cut.region): cut
             for spot in rarest[:3]
-            for cut in cuts_around(self.surface, spot)
+            for cut in segmentations_around(self.surface, spot)
         }
         tries: dict[object, _Try] = {}
         for cut in sorted(cuts.values(), key=lambda cut: cut.cost):
@@ -133,7 +133,9 @@ class _Search:
                     :12
                 ]
                 fitting = [
-                    r for r in likely if all(find_spots(self._surface(r), values[0]) for values in example.values())
+                    r
+                    for r in likely
+                    if all(find_occurrences(self._surface(r), values[0]) for values in example.values())
                 ]
             free = [record for record in fitting if not any(record is taken for taken in chosen)]
             if not free:
@@ -141,10 +143,10 @@ class _Search:
             chosen.append(free[0])
         return chosen
 
-    def _surface(self, record: Scope) -> Surface:
+    def _surface(self, record: Scope) -> TextIndex:
         key = identity(record)
         if key not in self._surfaces:
-            self._surfaces[key] = Surface(record)
+            self._surfaces[key] = TextIndex(record)
         return self._surfaces[key]
 
     def _learn(self, family: list[_Try]) -> LearnedList | None:
@@ -196,13 +198,13 @@ class _Search:
         return [fmean(row) for row in zip(*columns, strict=True)]
 
 
-class _Unread(Surface):
+class _Unread(TextIndex):
     """A scope that is only to be searched, and so needs no laying out."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
 
 
-def _owners(spot: Spot, owners: dict[Node, Scope]) -> list[Scope]:
+def _owners(spot: Occurrence, owners: dict[Node, Scope]) -> list[Scope]:
     node = spot.chunk or spot.holder
     return [owners[above] for above in ([node, *node.ancestors] if node else ()) if above in owners]

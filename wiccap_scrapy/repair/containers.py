@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.page.scopes import Scope, Within
 from wiccap_scrapy.repair.lists import records_in
 from wiccap_scrapy.repair.sheet import Sides
@@ -33,7 +33,7 @@ def containers_like(locators: Sequence[Locator], sides: Sides) -> Iterator[tuple
     wanted = {
         new: element
         for old, new in list(sides.pairs.items())[:8]
-        if old in olds and (element := _holder(Surface(olds[old]), sides.new.surfaces[new]))
+        if old in olds and (element := _holder(TextIndex(olds[old]), sides.new.surfaces[new]))
     }
     if not wanted:
         return
@@ -46,7 +46,7 @@ def containers_like(locators: Sequence[Locator], sides: Sides) -> Iterator[tuple
             return
 
 
-def _holder(old: Surface, new: Surface) -> Element | None:
+def _holder(old: TextIndex, new: TextIndex) -> Element | None:
     pieces = {piece.strip(":") for piece in old.pieces}
     shared: dict[Element, set[str]] = {}
     sizes = Counter[Element]()

@@ -7,13 +7,13 @@ from statistics import fmean
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import is_state
-from wiccap_scrapy.analysis.occurrences import find_spots
+from wiccap_scrapy.analysis.class_names import is_state
+from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.sampling import thinned
-from wiccap_scrapy.analysis.segmentation import Cut, cuts_around
+from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around
 from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.shapes import likeness
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Scope, Within
@@ -26,21 +26,21 @@ from wiccap_scrapy.rule.model import ByJson, ByPath
 _GROUPS = 8
 
 
-def cuts_of_arrays(sheet: Sheet) -> list[Cut]:
+def segmentations_of_arrays(sheet: Sheet) -> list[Segmentation]:
     arrays = (path for scope in sheet.scopes[:3] for _, path, value in entries_in(scope) if isinstance(value, list))
-    return [Cut(ByJson(path), path.count(".")) for path in dict.fromkeys(arrays) if "[" not in path]
+    return [Segmentation(ByJson(path), path.count(".")) for path in dict.fromkeys(arrays) if "[" not in path]
 
 
-def cuts_around_survivors(old: OldList, surface: Surface) -> Iterator[Cut]:
+def segmentations_around_survivors(old: OldList, surface: TextIndex) -> Iterator[Segmentation]:
     for number in dict.fromkeys(old.survivors[place] for place in (0, len(old.survivors) // 2)):
-        texts = [chunk.data for chunk in Surface(old.records[number]).chunks]
+        texts = [chunk.data for chunk in TextIndex(old.records[number]).chunks]
         texts.sort(key=lambda text: (-weight(all_tokens(text) & old.marks[number]), -len(text)))
-        spots = next(filter(None, (find_spots(surface, text) for text in texts[:4])), [])
+        spots = next(filter(None, (find_occurrences(surface, text) for text in texts[:4])), [])
         for spot in spots[:2]:
-            yield from cuts_around(surface, spot)
+            yield from segmentations_around(surface, spot)
 
 
-def cuts_of_repeats(models: Sequence[Scope], olds: Sequence[OldList], sheet: Sheet) -> Iterator[Cut]:
+def segmentations_of_repeats(models: Sequence[Scope], olds: Sequence[OldList], sheet: Sheet) -> Iterator[Segmentation]:
     """With no value to go by: the groups of like elements whose content looks most like the old Records'."""
     groups: dict[object, list[list[Element]]] = defaultdict(lambda: [[] for _ in sheet.scopes])
     for number, surface in enumerate(sheet.surfaces):
@@ -92,7 +92,7 @@ class _These:
         return self.matches
 
 
-def _cut_for(members: list[list[Element]], siblings: bool, sheet: Sheet) -> Iterator[Cut]:
+def _cut_for(members: list[list[Element]], siblings: bool, sheet: Sheet) -> Iterator[Segmentation]:
     longest = max(members, key=len)
     wanted = {element for elements in members for element in elements}
 
@@ -103,7 +103,7 @@ def _cut_for(members: list[list[Element]], siblings: bool, sheet: Sheet) -> Iter
     selectors = Selectors(sheet.surfaces[members.index(longest)]).for_element(longest[len(longest) // 2])[:80]
     best = max(selectors, key=lambda each: closeness(each.css) - 0.01 * (each.cost + 1.5 * each.css.isalnum()))
     if closeness(best.css) >= 0.7:
-        yield Cut(ByPath(css=best.css), best.cost + siblings, siblings)
+        yield Segmentation(ByPath(css=best.css), best.cost + siblings, siblings)
 
 
 def _kind(element: Element) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope

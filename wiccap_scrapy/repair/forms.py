@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import words_in
+from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.submissions import FormPlan
 from wiccap_scrapy.page.forms import HtmlForm, is_submit_button
 from wiccap_scrapy.page.page import Page
@@ -131,7 +131,7 @@ def _button_like(button: Element, new: HtmlForm) -> Element | None:
 
 
 def _located(form: Form, new: HtmlForm, button: Element | None, scope: Scope) -> Form | None:
-    selectors = Selectors(Surface(WholePage(new.page)))
+    selectors = Selectors(TextIndex(WholePage(new.page)))
     ways, clicks = (
         [each.css for each in selectors.for_element(element)[:20]] if element else []
         for element in (new.element, button)

@@ -7,15 +7,15 @@ from itertools import islice
 from turbohtml import Element
 from turbohtml.query import escape_identifier
 
-from wiccap_scrapy.analysis.anchors import xpath_string
-from wiccap_scrapy.analysis.items import Sample, best_item, rank_item
-from wiccap_scrapy.analysis.names import is_generated
-from wiccap_scrapy.analysis.occurrences import Spot, element_spot, find_spots
-from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.class_names import is_generated
+from wiccap_scrapy.analysis.item_ranking import Sample, best_item, rank_item
+from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.label_xpaths import xpath_string
+from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, find_occurrences
 from wiccap_scrapy.analysis.sampling import thinned
 from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.shapes import likeness
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.repair.places import IMAGE, LINK, Place
 from wiccap_scrapy.repair.reading import (
     Values,
@@ -120,7 +120,7 @@ def _joined(node: Node, wanted: Mapping[int, Values], sides: Sides) -> Iterator[
     surface, scopes = sides.new.surfaces[number], [sides.new.scopes[each] for each in wanted]
     parts = []
     for position, value in enumerate(first):
-        holders = [spot.holder for spot in find_spots(surface, value) if spot.is_whole and not spot.attribute][:6]
+        holders = [spot.holder for spot in find_occurrences(surface, value) if spot.is_whole and not spot.attribute][:6]
         selectors = [css for holder in holders if holder for css in _selectors(surface, holder, value)]
         expected = [_keys(values[position : position + 1]) for values in wanted.values()]
         for css in selectors:
@@ -131,7 +131,7 @@ def _joined(node: Node, wanted: Mapping[int, Values], sides: Sides) -> Iterator[
         yield (ByPath(css=", ".join(parts)),)
 
 
-def _selectors(surface: Surface, element: Element, value: str) -> list[str]:
+def _selectors(surface: TextIndex, element: Element, value: str) -> list[str]:
     """Class names that look generated come last: they work today, and may not after the next release."""
     lasting = [each.css for each in Selectors(surface, value=value).for_element(element)[:60]]
     names = (name for each in (element, *surface.ancestors(element)[:1]) for name in (each.attr("class") or "").split())
@@ -173,11 +173,11 @@ def _named(label: str, tag: str) -> str:
 
 def _sample(place: Place, values: Values, number: int, sides: Sides) -> Sample:
     surface = sides.new.surfaces[number]
-    spots: list[Spot] = []
+    spots: list[Occurrence] = []
     if place.attribute in (LINK, IMAGE) and place.element:
-        spot = element_spot(surface, place.element, "href" if place.attribute == LINK else "src")
+        spot = element_occurrence(surface, place.element, "href" if place.attribute == LINK else "src")
         return Sample(surface, (spot.value,) if len(values) == 1 else values, (spot,))
-    for spot in find_spots(surface, values[0]):
+    for spot in find_occurrences(surface, values[0]):
         if spot.attribute:
             spots += [spot] * (spot.attribute == place.attribute and spot.holder in (place.element, None))
         elif (found := place_at(spot, sides.new.places[number])) and is_same_place(found, place):

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from wiccap_scrapy.analysis.names import words_in
-from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.repair.findings import Result

@@ -6,15 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.resemblance import identity, nodes_of
 from wiccap_scrapy.analysis.sampling import thinned
-from wiccap_scrapy.analysis.segmentation import Cut
+from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope
-from wiccap_scrapy.repair.cutting import cuts_around_survivors, cuts_of_arrays, cuts_of_repeats
+from wiccap_scrapy.repair.cutting import (
+    segmentations_around_survivors,
+    segmentations_of_arrays,
+    segmentations_of_repeats,
+)
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.findings import Result, Verdict
 from wiccap_scrapy.repair.pairing import MAX_RECORDS, OldList
@@ -112,8 +116,8 @@ class _ListSearch:
             return self._outcome("unchanged", "", self.now)
         number, old = max(self.facing.items(), key=lambda pair: min(len(pair[1].survivors), 12))
         scope, sheet = self.sides.new.scopes[number], self.sides.new
-        cuts = cuts_of_arrays(sheet) if reads_json(self.node) else []
-        cuts += [] if sheet.is_data else dict.fromkeys(cuts_around_survivors(old, sheet.surfaces[number]))
+        cuts = segmentations_of_arrays(sheet) if reads_json(self.node) else []
+        cuts += [] if sheet.is_data else dict.fromkeys(segmentations_around_survivors(old, sheet.surfaces[number]))
         fits: dict[object, float] = {}
         scored = []
         for cut in sorted(cuts, key=lambda cut: cut.cost):
@@ -142,7 +146,11 @@ class _ListSearch:
         standing = self._likeness(self.now, models)
         if standing >= 0.5 and self._is_read_as_before():
             return self._outcome("unchanged", "", self.now)
-        cuts = cuts_of_arrays(sheet) if reads_json(self.node) else list(cuts_of_repeats(models, olds, sheet))
+        cuts = (
+            segmentations_of_arrays(sheet)
+            if reads_json(self.node)
+            else list(segmentations_of_repeats(models, olds, sheet))
+        )
         tried = [
             (self._likeness(lists := _apply(cut, sheet.scopes), models) - _COST * cut.cost, cut, lists) for cut in cuts
         ]
@@ -185,7 +193,7 @@ class _ListSearch:
         counts = sorted((len(records) / len(lists), fmean(len(old.records) for old in self.olds.values())))
         return (0.7 * fmean(fields or [whole]) + 0.3 * whole) * math.pow(counts[0] / counts[1], 0.1)
 
-    def _outcome(self, verdict: Verdict, evidence: str, lists: Lists, cut: Cut | None = None) -> MendedList:
+    def _outcome(self, verdict: Verdict, evidence: str, lists: Lists, cut: Segmentation | None = None) -> MendedList:
         olds: list[Scope] = []
         news: list[Scope] = []
         pairs = {}
@@ -225,11 +233,11 @@ def _worth(evidence: Evidence) -> float:
     )
 
 
-def _locators(cut: Cut) -> tuple[Locator, ...]:
+def _locators(cut: Segmentation) -> tuple[Locator, ...]:
     return (cut.region, cut.record) if cut.region else (cut.record,)
 
 
-def _apply(cut: Cut, scopes: Sequence[Scope]) -> Lists:
+def _apply(cut: Segmentation, scopes: Sequence[Scope]) -> Lists:
     return records_in(scopes, _locators(cut), cut.siblings)
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from turbohtml import Node as TreeNode
 
-from wiccap_scrapy.analysis.occurrences import Spot, find_spots
-from wiccap_scrapy.analysis.reading import locators_of
+from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.resemblance import nodes_of
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Data, Scope
@@ -109,11 +109,11 @@ def _place_of(node: Node, sheet: Sheet, number: int, value: str) -> Place | None
     if attribute:
         held = [p for p in places if p.attribute == attribute and key_of(value) in key_of(p.text)]
         return min(held, key=lambda place: (not is_anchored(place.element), len(place.text)), default=None)
-    spots = sorted(find_spots(surface, value), key=lambda spot: not is_anchored(_start_of(spot, surface)))
+    spots = sorted(find_occurrences(surface, value), key=lambda spot: not is_anchored(_start_of(spot, surface)))
     return place_at(spots[0], places) if spots else None
 
 
-def place_at(spot: Spot, places: Sequence[Place]) -> Place | None:
+def place_at(spot: Occurrence, places: Sequence[Place]) -> Place | None:
     if spot.attribute:
         return next((p for p in places if p.attribute == spot.attribute and p.text == spot.text), None)
     # A value that begins with a sign of its own, such as a currency's, has its place at its first word.
@@ -125,7 +125,7 @@ def place_at(spot: Spot, places: Sequence[Place]) -> Place | None:
     return next(is_labelled, next(iter(here), None))
 
 
-def _start_of(spot: Spot, surface: Surface) -> TreeNode | None:
+def _start_of(spot: Occurrence, surface: TextIndex) -> TreeNode | None:
     return spot.holder if spot.attribute else surface.chunks[spot.first_chunk]
 
 

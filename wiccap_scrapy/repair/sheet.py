@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.repair.data_places import data_places
@@ -28,8 +28,8 @@ class Sheet:
         self.known_labels = known_labels
 
     @cached_property
-    def surfaces(self) -> list[Surface]:
-        return [Surface(scope) for scope in self.scopes]
+    def surfaces(self) -> list[TextIndex]:
+        return [TextIndex(scope) for scope in self.scopes]
 
     @cached_property
     def places(self) -> list[list[Place]]:

@@ -8,8 +8,8 @@ from itertools import islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.names import is_generated, is_layout, is_state, words_in
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators.by_label import fold_label
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage
@@ -30,7 +30,7 @@ _NO_DATA = frozenset({*_NAMING, "width", "height", "align", "valign", "border", 
 
 
 class PlaceFinder:
-    def __init__(self, surface: Surface, fixed: Container[str], grids: dict[Element, Grid]) -> None:
+    def __init__(self, surface: TextIndex, fixed: Container[str], grids: dict[Element, Grid]) -> None:
         """`fixed` holds the pieces of text that belong to the template."""
         self.surface = surface
         self.fixed = fixed

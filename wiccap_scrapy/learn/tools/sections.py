@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.anchors import xpath_string
-from wiccap_scrapy.analysis.names import is_generated
+from wiccap_scrapy.analysis.class_names import is_generated
+from wiccap_scrapy.analysis.label_xpaths import xpath_string
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.learn.tools.patterns import induce_exact
@@ -63,7 +63,7 @@ class _Links:
         self.page = page
         self.scope = WholePage(page)
         self.synchronizer = Synchronizer(page)
-        self.selectors = Selectors(Surface(self.scope))
+        self.selectors = Selectors(TextIndex(self.scope))
 
     def link_to(self, anchor: Element, url: str, lasting: bool) -> Link:
         if not lasting and (span := self.synchronizer.span_of_attribute(anchor, "href")):

@@ -8,7 +8,7 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.tree import EditError
@@ -18,7 +18,7 @@ Option = tuple[str, float]  # A selector, and its cost.
 
 
 def selector_for_list(
-    surface: Surface,
+    surface: TextIndex,
     wanted: Sequence[Element],
     unwanted: Collection[Element] = (),
     extra: Iterable[Option] = (),
@@ -52,7 +52,7 @@ def selector_for_list(
 
 
 def selector_for_one(
-    surface: Surface, element: Element, others: Sequence[Scope], is_right: Callable[[Element], bool] | None = None
+    surface: TextIndex, element: Element, others: Sequence[Scope], is_right: Callable[[Element], bool] | None = None
 ) -> str:
     """Its first match is the element, and it also matches in the most of the other scopes."""
     if element == surface.root:
@@ -87,7 +87,7 @@ def narrowings(css: str, kept: Sequence[Element], dropped: Element) -> Iterator[
     yield from ((f"{whole}:not({place})", 4) for place in (":first-child", ":last-child", ":first-of-type"))
 
 
-def _options(surface: Surface, wanted: Sequence[Element]) -> Iterator[Option]:
+def _options(surface: TextIndex, wanted: Sequence[Element]) -> Iterator[Option]:
     selectors = Selectors(surface)
     first = wanted[0]
     tag = escape_identifier(first.tag)

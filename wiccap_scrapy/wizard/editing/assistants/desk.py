@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import Link, Node, Rule
@@ -101,13 +101,13 @@ def scope_round(element: Element, scopes: Sequence[Scope]) -> Scope | None:
     return next((owners[node] for node in (element, *element.ancestors) if node in owners), None)
 
 
-def surface_of(scope: Scope) -> Surface:
-    return _page_surface(scope.page) if isinstance(scope, WholePage) else Surface(scope)
+def text_index_of(scope: Scope) -> TextIndex:
+    return _page_surface(scope.page) if isinstance(scope, WholePage) else TextIndex(scope)
 
 
 @lru_cache(maxsize=8)
-def _page_surface(page: Page) -> Surface:
-    return Surface(WholePage(page))
+def _page_surface(page: Page) -> TextIndex:
+    return TextIndex(WholePage(page))
 
 
 def link_at(element: Element) -> Element:

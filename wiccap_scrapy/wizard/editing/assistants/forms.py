@@ -13,7 +13,7 @@ from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import Form, Input, Link, Login, Node
 from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_one
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, surface_of
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.links import add_link, holder_for_link
 from wiccap_scrapy.wizard.editing.elements import element_of
 from wiccap_scrapy.wizard.editing.start_url import literal
@@ -39,11 +39,11 @@ def fill_form(desk: Desk, element: int, values: Mapping[str, str], login_url: st
         Input(name, (offered.get(value, value),)) for name, value in values.items() if value != defaults.get(name)
     )
     if login_url:
-        css = selector_for_one(surface_of(WholePage(desk.page)), html.element, ())
+        css = selector_for_one(text_index_of(WholePage(desk.page)), html.element, ())
         signing_in = Login(Form(css, inputs=inputs), login_url, logged_out=f"{css} input[type=password]")
         return Done(replace(desk.rule, login=signing_in), desk.selected, "The rule now logs in before it starts.")
     holder = holder_for_link(desk, html.element)
-    surface = surface_of(holder.scope)
+    surface = text_index_of(holder.scope)
     button = clicked.closest("button, input")
     is_chosen = button and is_submit_button(button) and button != html.default_button({})
     click = selector_for_one(surface, button, holder.others) if button and is_chosen else None

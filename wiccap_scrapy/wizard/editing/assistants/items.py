@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from turbohtml import Element, Text
 
-from wiccap_scrapy.analysis.items import Sample, rank_item
-from wiccap_scrapy.analysis.occurrences import Spot, element_spot, find_spots
-from wiccap_scrapy.analysis.reading import read_values
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
+from wiccap_scrapy.analysis.item_values import read_values
+from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, find_occurrences
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Node
 from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, surface_of
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
 
@@ -41,11 +41,11 @@ def pick_item(desk: Desk, pick: Pick) -> Done:
     return Done(rule, (*holder.place, following[0]), f"Now click the {following[1].name}.")
 
 
-def spot_at(surface: Surface, element: Element, text: str | None) -> Spot:
+def occurrence_at(surface: TextIndex, element: Element, text: str | None) -> Occurrence:
     if not text or collapse(text) == text_of(element.children):
-        return element_spot(surface, element)
+        return element_occurrence(surface, element)
     is_root = element == surface.root
-    for spot in find_spots(surface, text):
+    for spot in find_occurrences(surface, text):
         if not spot.attribute and (is_root or (spot.holder and element in (spot.holder, *spot.holder.ancestors))):
             return spot
     raise EditError("The selection begins or ends inside a word. Select whole words.")
@@ -57,7 +57,7 @@ def _takes_items(node: Node) -> bool:
 
 
 def _item_for(holder: Holder, element: Element, text: str | None, planned: Node | None) -> Node:
-    surface = surface_of(holder.scope)
+    surface = text_index_of(holder.scope)
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
     taken = {value for each in items for values in read_values(each, [surface]) for value in values}
     wanted = (planned.type or "").capitalize() if planned else ""
@@ -73,15 +73,15 @@ def _item_for(holder: Holder, element: Element, text: str | None, planned: Node 
     text = text or _own_text(element, taken, element == surface.root)
     if not text and element != surface.root and (several := _as_several(holder, surface, element)):
         return several
-    spot = spot_at(surface, element, text)
-    others = [surface_of(scope) for scope in holder.others]
+    spot = occurrence_at(surface, element, text)
+    others = [text_index_of(scope) for scope in holder.others]
     ranked = rank_item(planned.name if planned else "", [Sample(surface, (spot.value,), (spot,))], others)
     if not ranked:
         raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
     return replace(ranked[0].node, multiple=bool(planned and planned.multiple))
 
 
-def _address(kind: str, surface: Surface, element: Element, holder: Holder) -> Node:
+def _address(kind: str, surface: TextIndex, element: Element, holder: Holder) -> Node:
     if element != surface.root and surface.root in (element.select("*") if surface.root else ()):
         raise EditError("This link stands round the whole Record. Use Extract Record on the link itself.")
     return Node("Item", "", (ByPath(css=selector_for_one(surface, element, holder.others)),), type=kind)
@@ -103,7 +103,7 @@ def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:
     return longest if inner and any(map(str.isalnum, longest)) and (is_record or inner & taken) else None
 
 
-def _as_several(holder: Holder, surface: Surface, element: Element) -> Node | None:
+def _as_several(holder: Holder, surface: TextIndex, element: Element) -> Node | None:
     """Siblings of one class, here or in another Record, are the values of one Item."""
     wrappers = [above for above in surface.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
     for each in (element, *wrappers):

@@ -9,7 +9,7 @@ from math import sqrt
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.names import is_generated, is_state
+from wiccap_scrapy.analysis.class_names import is_generated, is_state
 from wiccap_scrapy.infer.boxes import overlap
 from wiccap_scrapy.page.text import BLOCKS
 

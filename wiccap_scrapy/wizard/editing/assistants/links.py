@@ -13,7 +13,7 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_one
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, link_at, surface_of
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, link_at, text_index_of
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 
@@ -28,7 +28,7 @@ def follow(desk: Desk, pick: Pick) -> Done:
     else:
         address = anchor.attr("href")
         css = selector_for_one(
-            surface_of(holder.scope),
+            text_index_of(holder.scope),
             anchor,
             holder.others,
             lambda other: bool(address) and other.attr("href") == address,
@@ -69,7 +69,7 @@ def mark_next(desk: Desk, pick: Pick) -> Done:
     if not regions:
         raise EditError("This page has no list yet. Use Extract Record first, then mark its next-page link.")
     place = max(regions, key=lambda each: (_shared(each, desk.selected), -len(each)))
-    surface = surface_of(page)
+    surface = text_index_of(page)
     path = (anchor.tag == "a" and path_to_next(surface, anchor)) or ByPath(css=selector_for_one(surface, anchor, ()))
     link = Link(locators=(path,))
     if not LinkPlan(link, {}).fetches(page, False, lambda _warning: None):

@@ -10,7 +10,7 @@ from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, surface_of
+from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.kin import Kin, list_round
 from wiccap_scrapy.wizard.editing.assistants.naming import own_name
 
@@ -19,7 +19,7 @@ def pick_region(desk: Desk, pick: Pick) -> Done:
     element = desk.element(pick)
     is_planned = desk.node.kind == "Region" and all(isinstance(step, Link) for step in desk.node.steps)
     holder = desk.holder_at(desk.selected, element) if is_planned else desk.holder(element)
-    surface = surface_of(holder.scope)
+    surface = text_index_of(holder.scope)
     kin = _list_in(holder, element)
     if kin and any(member in (element, *element.ancestors) for member in kin.members) and not _is_list(element):
         above = (each for each in surface.ancestors(kin.members[0]) if each in kin.members[-1].ancestors)
@@ -41,7 +41,7 @@ def pick_record(desk: Desk, pick: Pick) -> Done:
     if kin is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
-    surface = surface_of(holder.scope)
+    surface = text_index_of(holder.scope)
     css = selector_for_list(surface, kin.members)
     found = counted(len(Css(css).select(surface.tree)), "Record")
     message = f"Found {found}. Click each value that you want in one of them."
@@ -79,7 +79,7 @@ def _as_region(rule: Rule, holder: Holder) -> Node | None:
 
 
 def _list_in(holder: Holder, element: Element) -> Kin | None:
-    surface = surface_of(holder.scope)
+    surface = text_index_of(holder.scope)
     start = element
     if _is_list(element):
         start = element.select_one("li, dt, tr:has(> td)") or element

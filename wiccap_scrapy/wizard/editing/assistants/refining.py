@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.items import Sample, rank_item
-from wiccap_scrapy.analysis.reading import read_values
+from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
+from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Locator, Node
@@ -21,9 +21,9 @@ from wiccap_scrapy.wizard.editing.assistants.desk import (
     is_unlocated,
     link_at,
     scope_round,
-    surface_of,
+    text_index_of,
 )
-from wiccap_scrapy.wizard.editing.assistants.items import spot_at
+from wiccap_scrapy.wizard.editing.assistants.items import occurrence_at
 from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
 
 
@@ -44,13 +44,13 @@ def refine(desk: Desk, pick: Pick) -> Done:
     if links and desk.page not in desk.trial.pages_of(desk.selected):
         link = node.steps[links[0]]
         assert isinstance(link, Link)
-        css = selector_for_one(surface_of(scope), link_at(element), spread(others, 12))
+        css = selector_for_one(text_index_of(scope), link_at(element), spread(others, 12))
         followed = replace(link, url=None, form=None, locators=(ByPath(css=css),))
         refined = replace(node, steps=(followed, *node.steps[links[0] + 1 :]))
         return Done(with_node(desk.rule, desk.selected, refined), desk.selected, f"{node.name} now follows this link.")
     way = node.steps[: links[-1] + 1] if links else ()
     local = replace(node, steps=node.steps[len(way) :])
-    surface = surface_of(scope)
+    surface = text_index_of(scope)
     is_like = bool(matches) and not hit and node.kind == "Item" and _counterpart(element, matches[0][0]) is not None
     if node.repetitive or node.multiple or (is_like and not pick.text and _is_plain(local, matches[0][0])):
         refined = _list(local, surface, element, [match[0] for match in matches], hit[0] if hit else None)
@@ -75,7 +75,7 @@ def _is_plain(item: Node, match: Element) -> bool:
     return bool(item.steps) and isinstance(item.steps[0], ByPath) and match.tag not in ("td", "th", "dd")
 
 
-def _list(node: Node, surface: Surface, element: Element, kept: list[Element], hit: Element | None) -> Node:
+def _list(node: Node, surface: TextIndex, element: Element, kept: list[Element], hit: Element | None) -> Node:
     first = node.steps[0] if node.steps else None
     css = first.css if isinstance(first, ByPath) and first.css else None
     if hit:
@@ -111,10 +111,10 @@ def _depth(element: Element) -> int:
 
 
 def _item(
-    node: Node, surface: Surface, element: Element, text: str | None, is_wrong: bool, others: list[Scope]
+    node: Node, surface: TextIndex, element: Element, text: str | None, is_wrong: bool, others: list[Scope]
 ) -> Node:
     """It keeps what it gives elsewhere if it can, and obeys the click in any case."""
-    surfaces = [surface_of(scope) for scope in spread(others, 12)]
+    surfaces = [text_index_of(scope) for scope in spread(others, 12)]
     now = list(read_values(node, [surface, *surfaces]))
     kept = [Sample(other, values) for other, values in zip(surfaces, now[1:], strict=True) if values][:4]
     if is_wrong:
@@ -123,7 +123,7 @@ def _item(
         target = link_at(element) if node.type == "Link" else element
         return replace(node, steps=(ByPath(css=selector_for_one(surface, target, spread(others, 12))),))
     else:
-        spot = spot_at(surface, element, text)
+        spot = occurrence_at(surface, element, text)
         clicked = Sample(surface, (spot.value,), (spot,))
     wanted = [compact(value) for value in clicked.values]
     ranked = rank_item(node.name, [clicked, clicked, *kept], surfaces) if kept or not is_wrong else []

@@ -8,11 +8,11 @@ from os.path import commonprefix
 from statistics import fmean
 
 from wiccap_scrapy.analysis.candidates import Candidate, Candidates
+from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.json_paths import json_paths
-from wiccap_scrapy.analysis.occurrences import Spot, find_spots
-from wiccap_scrapy.analysis.reading import read_values
+from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.shapes import likeness
-from wiccap_scrapy.analysis.text_index import Context, Surface, compact
+from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
 from wiccap_scrapy.rule.model import ByJson, ByPath, Node
 
 _MAX_SPOTS = 10
@@ -25,9 +25,9 @@ _A_MISS = 0.25  # What a miss is worth, where a value like the examples is worth
 class Sample:
     """A scope with the values that it must give. With none, it must give nothing."""
 
-    surface: Surface
+    surface: TextIndex
     values: tuple[str, ...]
-    spots: tuple[Spot, ...] = ()  # Where the first value stands, if that is known.
+    spots: tuple[Occurrence, ...] = ()  # Where the first value stands, if that is known.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Ranked:
 
 
 def rank_item(
-    name: str, samples: Sequence[Sample], others: Sequence[Surface] = (), multiple: bool = False
+    name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
 ) -> list[Ranked]:
     """The best comes first. The list is empty if no locator gives an example's value."""
     return _Ranking(name, samples, others, multiple).ranked()
@@ -50,14 +50,14 @@ def rank_item(
 @dataclass
 class _Trial:
     candidate: Candidate
-    spot: Spot | None
+    spot: Occurrence | None
     node: Node
     accuracy: float
     found: tuple[tuple[str, ...], ...] = ()
 
 
 class _Ranking:
-    def __init__(self, name: str, samples: Sequence[Sample], others: Sequence[Surface], multiple: bool) -> None:
+    def __init__(self, name: str, samples: Sequence[Sample], others: Sequence[TextIndex], multiple: bool) -> None:
         self.name = name
         self.samples = samples
         self.others = others
@@ -72,7 +72,7 @@ class _Ranking:
     def _as_spelled(self, sample: Sample, value: str) -> str:
         if sample.spots or compact(value) in sample.surface.text:
             return value
-        return next((spot.value for spot in find_spots(sample.surface, value)), value)
+        return next((spot.value for spot in find_occurrences(sample.surface, value)), value)
 
     def ranked(self) -> list[Ranked]:
         trials: dict[Node, _Trial] = {}
@@ -94,7 +94,7 @@ class _Ranking:
 
     def _trials(self, sample: Sample) -> Iterator[_Trial]:
         surface, value = sample.surface, sample.values[0]
-        spots = list(sample.spots or find_spots(surface, value))
+        spots = list(sample.spots or find_occurrences(surface, value))
         alone = [spot for spot in spots if spot.is_whole or spot.is_whole_chunk]
         partial = sorted(
             (spot for spot in spots if spot not in alone), key=lambda spot: (bool(spot.attribute), len(spot.text))
@@ -116,7 +116,7 @@ class _Ranking:
                 )
                 yield from filter(None, [self._try(candidate, None, sample)])
 
-    def _try(self, candidate: Candidate, spot: Spot | None, source: Sample) -> _Trial | None:
+    def _try(self, candidate: Candidate, spot: Occurrence | None, source: Sample) -> _Trial | None:
         node = Node("Item", self.name, candidate.steps, type=candidate.type, multiple=self.multiple)
         accuracy = []
         ordered = sorted(zip(self.samples, self.wanted, strict=True), key=lambda pair: pair[0] is not source)
@@ -135,7 +135,7 @@ class _Ranking:
         """A value that several places on a page agree on is more likely the one that is meant."""
         votes = []
         for index in range(len(self.others)):
-            weights: dict[tuple[str, ...], dict[Spot | None, float]] = defaultdict(dict)
+            weights: dict[tuple[str, ...], dict[Occurrence | None, float]] = defaultdict(dict)
             for trial in trials:
                 if values := trial.found[index]:
                     by_spot = weights[values]
@@ -190,7 +190,7 @@ def _agreement(first: Context, second: Context) -> float:
     return 0.3 * around + 0.25 * sqrt(before) + 0.15 * sqrt(after)
 
 
-def _absolute(surface: Surface, address: str) -> str:
+def _absolute(surface: TextIndex, address: str) -> str:
     try:
         return surface.scope.page.absolute(address)
     except ValueError:
@@ -198,7 +198,7 @@ def _absolute(surface: Surface, address: str) -> str:
 
 
 def best_item(
-    name: str, samples: Sequence[Sample], others: Sequence[Surface] = (), multiple: bool = False
+    name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
 ) -> Ranked | None:
     """Values that stand in unrelated places are gathered by joining a selector for each."""
     best = next(iter(rank_item(name, samples, others, multiple)), None)

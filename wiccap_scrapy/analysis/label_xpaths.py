@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.occurrences import Spot
-from wiccap_scrapy.analysis.text_index import Surface, compact
+from wiccap_scrapy.analysis.occurrences import Occurrence
+from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import collapse
 
@@ -19,7 +19,7 @@ def xpath_string(text: str) -> str | None:
 
 
 def fixed_texts_before(
-    surface: Surface, index: int, others: Sequence[Surface], reach: int
+    surface: TextIndex, index: int, others: Sequence[TextIndex], reach: int
 ) -> Iterator[tuple[int, str, float]]:
     """Short texts before a chunk that belong to the template, nearest first, with their distance and a cost."""
     for distance in range(1, min(reach, index) + 1):
@@ -41,7 +41,7 @@ def fixed_texts_before(
             yield distance, text, 0.1 * (distance - 1) + (0 if is_marked else _doubt(surface, chunk, text))
 
 
-def _doubt(surface: Surface, chunk: Text, text: str) -> float:
+def _doubt(surface: TextIndex, chunk: Text, text: str) -> float:
     """Text that a few pages share may still be data, such as their common brand or town."""
     parents = [above.tag for above in surface.ancestors(chunk)[:3]]
     topic = {word.casefold() for heading in surface.headings for word in re.findall(r"\w{3,}", heading)}
@@ -56,7 +56,7 @@ def _doubt(surface: Surface, chunk: Text, text: str) -> float:
     )
 
 
-def column_headers(spot: Spot) -> list[str]:
+def column_headers(spot: Occurrence) -> list[str]:
     cell = spot.holder.closest("td, th") if spot.holder else None
     table = cell.closest("table") if cell else None
     headers = table.select(":scope > thead > tr > *, :scope > * > tr:first-child > *") if table else []
@@ -64,7 +64,7 @@ def column_headers(spot: Spot) -> list[str]:
 
 
 def xpaths_from_text(
-    surface: Surface, spot: Spot, target: Node, others: Sequence[Surface]
+    surface: TextIndex, spot: Occurrence, target: Node, others: Sequence[TextIndex]
 ) -> Iterator[tuple[str, float, str]]:
     """`following::` would run on into the next Record, so it is used only on a whole page."""
     axis = "following" if isinstance(surface.scope, WholePage) else "following-sibling"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from wiccap_scrapy.analysis.text_index import Surface
+from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
@@ -17,7 +17,7 @@ def finder_of(node: Node) -> Finder:
     return compile_locators(locators_of(node))
 
 
-def read_values(node: Node, surfaces: Sequence[Surface]) -> Iterator[tuple[str, ...]]:
+def read_values(node: Node, surfaces: Sequence[TextIndex]) -> Iterator[tuple[str, ...]]:
     processor = ItemProcessor(node, finder_of(node), None)
     for surface in surfaces:
         try:
