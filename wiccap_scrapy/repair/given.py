@@ -6,19 +6,19 @@ from statistics import fmean
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
-from wiccap_scrapy.monitor.drift.samples import Door
+from wiccap_scrapy.monitor.drift.samples import PageType
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.repair.supply import Sample
 
 
-def by_door(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[Door, list[Sample]]:
+def by_page_type(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[PageType, list[Sample]]:
     """An old page is a start page, unless more of the rule matches if it is taken for one behind a link."""
-    doors = [(node, stage) for node in plan.nodes for stage in range(1, len(node.stages))]
-    samples: dict[Door, list[Sample]] = {}
+    page_types = [(node, stage) for node in plan.nodes for stage in range(1, len(node.stages))]
+    samples: dict[PageType, list[Sample]] = {}
     for old, new in pairs:
-        fits = [_fit(plan, node, stage, old) if len(doors) > 1 else 1 for node, stage in doors]
-        chosen = [door for door, fit in zip(doors, fits, strict=True) if fit == max(fits)]
-        for node, stage in chosen[:1] if chosen[0] == doors[0] else chosen:
+        fits = [_fit(plan, node, stage, old) if len(page_types) > 1 else 1 for node, stage in page_types]
+        chosen = [page_type for page_type, fit in zip(page_types, fits, strict=True) if fit == max(fits)]
+        for node, stage in chosen[:1] if chosen[0] == page_types[0] else chosen:
             samples.setdefault((node.path, stage), []).append(Sample(Fetch(old.url), old, new))
     return samples
 

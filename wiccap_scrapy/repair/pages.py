@@ -10,11 +10,11 @@ from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_files import saved_file
-from wiccap_scrapy.monitor.drift.samples import Door, Samples, read_samples
+from wiccap_scrapy.monitor.drift.samples import PageType, Samples, read_samples
 from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError
 from wiccap_scrapy.repair.findings import Repair
-from wiccap_scrapy.repair.given import by_door
+from wiccap_scrapy.repair.given import by_page_type
 from wiccap_scrapy.repair.supply import Sample, Supply
 from wiccap_scrapy.repair.walk import repair
 from wiccap_scrapy.rule.model import Rule
@@ -24,7 +24,9 @@ def repair_from_pages(rule: Rule, arguments: Mapping[str, str], pairs: Sequence[
     """Nothing is fetched. Links are followed to files in the pages' own folders."""
     plan = compile_rule(rule, arguments, arguments.get("start_url"))
     old, new = ({page.site_root for page in pages if page.site_root} for pages in zip(*pairs, strict=True))
-    supply = Supply(by_door(plan, pairs), partial(_saved, old), lambda fetches: [_saved(new, each) for each in fetches])
+    supply = Supply(
+        by_page_type(plan, pairs), partial(_saved, old), lambda fetches: [_saved(new, each) for each in fetches]
+    )
     return repair(plan, supply)
 
 
@@ -62,9 +64,9 @@ def repair_from_samples(
     """`plan` must have the samples' stand-ins, or no use for them."""
     from wiccap_scrapy.fetch.secrets import Secrets
 
-    kept: dict[Door, list[Sample]] = {}
+    kept: dict[PageType, list[Sample]] = {}
     for each in samples.pages:
-        for door in each.doors:
-            kept.setdefault(door, []).append(Sample(each.fetch, each.page))
+        for page_type in each.page_types:
+            kept.setdefault(page_type, []).append(Sample(each.fetch, each.page))
     found = repair(plan, Supply(kept, lambda _: NoPage(), fetch))
     return found.masked(Secrets(plan, os.environ, ()).mask)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wiccap_scrapy.engine.work import Fetch, NoPage
-from wiccap_scrapy.monitor.drift.samples import Door
+from wiccap_scrapy.monitor.drift.samples import PageType
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.refusals import looks_like_refusal
 from wiccap_scrapy.page.scopes import WholePage
@@ -31,15 +31,15 @@ class Level:
 
 @dataclass
 class Supply:
-    samples: Mapping[Door, Sequence[Sample]]
+    samples: Mapping[PageType, Sequence[Sample]]
     read_old: Callable[[Fetch], Page | NoPage]
     read_new: Callable[[Sequence[Fetch]], Sequence[Page | NoPage]]
     notes: list[str] = field(default_factory=list)
     _read: dict[Fetch, Page | NoPage] = field(default_factory=dict)
 
-    def level(self, door: Door, moves: Sequence[tuple[Fetch, Fetch | None]], fresh: Sequence[Fetch]) -> Level:
+    def level(self, page_type: PageType, moves: Sequence[tuple[Fetch, Fetch | None]], fresh: Sequence[Fetch]) -> Level:
         """`moves` are the old links to such pages, each with what it has become. `fresh` are all the new links."""
-        samples = list(self.samples.get(door, ()))
+        samples = list(self.samples.get(page_type, ()))
         for fetch, _ in [] if samples else sorted(moves, key=lambda move: move[1] is None)[:_SAMPLES]:
             samples += [Sample(fetch, page) for page in [self.read_old(fetch)] if isinstance(page, Page)]
         if not samples:
@@ -56,8 +56,8 @@ class Supply:
         self._fetch(spare := [fetch for fetch in dict.fromkeys(fresh) if fetch not in wanted][:room])
         return self._level([sample.old for sample in samples], [*answers, *(self._read[fetch] for fetch in spare)])
 
-    def is_given(self, door: Door) -> bool:
-        return any(sample.new for sample in self.samples.get(door, ()))
+    def is_given(self, page_type: PageType) -> bool:
+        return any(sample.new for sample in self.samples.get(page_type, ()))
 
     def _fetch(self, fetches: Sequence[Fetch]) -> None:
         if unread := [fetch for fetch in dict.fromkeys(fetches) if fetch not in self._read]:

@@ -113,11 +113,11 @@ class _Walk:
         result, mended = mend_link(link, draft.node, every, sides)
         if result.is_lost:
             return self.give_up(draft, stage, result, sides.new.scopes, is_link=True)
-        door = (draft.plan.path, stage + 1)
-        level = self.supply.level(door, *self.moves(link, mended or link, every, sides))
+        page_type = (draft.plan.path, stage + 1)
+        level = self.supply.level(page_type, *self.moves(link, mended or link, every, sides))
         if level.is_unreachable and link.type == "Static" and (mended := moved_address(link, sides)):
             result = Result("mended", "The link with the same words now leads there.", [link.url], [mended.url])
-            level = self.supply.level(door, *self.moves(link, mended, every, sides))
+            level = self.supply.level(page_type, *self.moves(link, mended, every, sides))
             mended, result = (mended, result) if level.sides else (None, Result("unchanged"))
         return self.behind(draft.told(result).with_link(stage, mended), stage + 1, level)
 
@@ -160,8 +160,8 @@ class _Walk:
     ) -> list[Finding]:
         """Whatever it still matches in `scopes` would be a wrong value, so it is switched off."""
         off = switched_off(draft, stage, result, scopes, is_link)
-        if stage < len(draft.links) and self.supply.is_given(door := (draft.plan.path, stage + 1)):
-            return self.behind((off or draft).told(result), stage + 1, self.supply.level(door, [], []))
+        if stage < len(draft.links) and self.supply.is_given(page_type := (draft.plan.path, stage + 1)):
+            return self.behind((off or draft).told(result), stage + 1, self.supply.level(page_type, [], []))
         below = scopes if not (off or draft.locators[stage] or stage < len(draft.links)) else ()
         findings = [(off or draft).told(result).finding()]
         if draft.node.next:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.monitor.drift.profile import Profile
-from wiccap_scrapy.monitor.drift.samples import chosen, doors_of, with_stand_ins
+from wiccap_scrapy.monitor.drift.samples import chosen, page_types_of, with_stand_ins
 from wiccap_scrapy.monitor.drift.store import PackedPage, Shelf, Store, damaged, opened
 
 
@@ -40,12 +40,16 @@ def keep(state_folder: Path, shelf: Shelf, about: dict[str, Any], pages: list[Pa
 
 def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], paths: set[str]) -> list[PackedPage]:
     """A kind of page that only a killed process or another machine saw keeps the samples that it had."""
-    covered = {door for page in pages for door in doors_of(page)}
+    covered = {page_type for page in pages for page_type in page_types_of(page)}
     theirs = store.about("normal").get("stand_ins", {})
     return [
-        with_stand_ins(page._replace(about=page.about | {"is_older": True, "doors": doors}), theirs, stand_ins)
+        with_stand_ins(page._replace(about=page.about | {"is_older": True, "doors": page_types}), theirs, stand_ins)
         for page in store.pages("normal")
-        if (doors := [door for door in doors_of(page) if door not in covered and door[0] in paths])
+        if (
+            page_types := [
+                page_type for page_type in page_types_of(page) if page_type not in covered and page_type[0] in paths
+            ]
+        )
     ]
 
 

@@ -16,12 +16,12 @@ PAGES_OF_A_KIND = 5
 MAX_SOURCE_LENGTH = 8_000_000
 MAX_PACKED_BYTES = 32_000_000
 
-Door = tuple[str, int]  # A kind of page: the path of the node that it was fetched for, and that node's stage.
+PageType = tuple[str, int]  # The path of the node that a page was fetched for, and that node's stage.
 
 
 @dataclass(frozen=True)
 class KeptPage:
-    doors: tuple[Door, ...]
+    page_types: tuple[PageType, ...]
     fetch: Fetch
     page: Page
 
@@ -50,10 +50,10 @@ def _unpacked(packed: PackedPage) -> KeptPage:
     page = Page(about["url"], source, about["kind"], about["encoding"], about["site_root"])
     fetch = Task.from_json(about["task"]).fetch
     page.inputs = {name: list(values) for name, values in fetch.inputs}
-    return KeptPage(doors_of(packed), fetch, page)
+    return KeptPage(page_types_of(packed), fetch, page)
 
 
-def doors_of(page: PackedPage) -> tuple[Door, ...]:
+def page_types_of(page: PackedPage) -> tuple[PageType, ...]:
     return tuple((path, stage) for path, stage in page.about["doors"])
 
 
@@ -106,12 +106,12 @@ class Sampler:
 def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
     """For each kind, the pages that show a node for the first time, and then the first of the rest."""
     by_address = {page.about["address"]: page for page in pages}
-    by_door: dict[Door, list[str]] = defaultdict(list)
+    by_page_type: dict[PageType, list[str]] = defaultdict(list)
     for address in sorted(by_address):
-        for door in doors_of(by_address[address]):
-            by_door[door].append(address)
+        for page_type in page_types_of(by_address[address]):
+            by_page_type[page_type].append(address)
     ranks: dict[str, int] = {}
-    for addresses in by_door.values():
+    for addresses in by_page_type.values():
         shown: set[str] = set()
         telling = []
         for address in addresses:
