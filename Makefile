@@ -13,7 +13,6 @@ demo: $(VENV)/.installed
 
 test:
 	@$(MAKE) --no-print-directory -j2 system-packages lint
-	$(BIN)/python -m compileall -q wiccap_scrapy
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.installed-dev

@@ -1,11 +1,17 @@
+import compileall
 import os
 from pathlib import Path
 
 import pytest
 
-from support import QUICK, Crawl, Site, command
+from support import QUICK, REPOSITORY, Crawl, Site, command
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
+
+def pytest_sessionstart():
+    # With PYTHONDONTWRITEBYTECODE, each command would otherwise compile the package again.
+    compileall.compile_dir(REPOSITORY / "wiccap_scrapy", quiet=2)
 
 
 @pytest.fixture

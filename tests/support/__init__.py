@@ -1,166 +1,25 @@
-"""Real parts for tests: a loopback web server, and the commands as users run them."""
+"""The helpers that most tests use, under one import. The others are imported from their modules."""
 
-import json
-import os
-import subprocess
-import sys
-import threading
-from dataclasses import dataclass, field
-from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from support.commands import BIN, QUICK, REPOSITORY, Crawl, command, errors_in, warm
+from support.extracting import extraction, tree_of, value_of
+from support.waiting import wait_for
+from support.web_server import Reply, Seen, Site, folder_pages, redirect
 
-import wiccap_scrapy
-
-REPOSITORY = Path(__file__).resolve().parents[2]
-BIN = Path(sys.executable).parent
-QUICK = ("-s", "AUTOTHROTTLE_ENABLED=False", "-s", "RETRY_ENABLED=False")
-
-
-@dataclass
-class Reply:
-    body: str | bytes = ""
-    status: int = 200
-    headers: dict = field(default_factory=dict)
-
-
-def redirect(location, status=302, **headers):
-    return Reply("", status, {"Location": location, **{name.replace("_", "-"): v for name, v in headers.items()}})
-
-
-@dataclass
-class Seen:
-    method: str
-    target: str
-    headers: Message
-    body: bytes
-
-    @property
-    def path(self):
-        return urlsplit(self.target).path
-
-    @property
-    def query(self):
-        return dict(parse_qsl(urlsplit(self.target).query, keep_blank_values=True))
-
-    @property
-    def form(self):
-        return dict(parse_qsl(self.body.decode(), keep_blank_values=True))
-
-
-class Site:
-    """`pages` maps a target or a path to text, bytes, a Reply, or a function of the request. "*" takes the rest."""
-
-    def __init__(self, pages, host="127.0.0.1"):
-        self.pages = pages
-        self.seen = []
-        site = self
-
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def answer(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-                reply = site.reply_to(Seen(self.command, self.path, self.headers, body))
-                content = reply.body.encode() if isinstance(reply.body, str) else reply.body
-                self.send_response(reply.status)
-                headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(content), **reply.headers}
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(content)
-
-            do_GET = do_POST = answer
-
-            def log_message(self, *args):
-                pass
-
-        class Server(ThreadingHTTPServer):
-            request_queue_size = 128
-
-            def handle_error(self, request, client_address):
-                if not isinstance(sys.exception(), ConnectionError):
-                    super().handle_error(request, client_address)
-
-        self.server = Server((host, 0), Handler)
-        self.url = f"http://{host}:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
-
-    def reply_to(self, request):
-        self.seen.append(request)
-        keys = (request.target, request.path) + (("*",) if request.path != "/robots.txt" else ())
-        found = next((self.pages[key] for key in keys if key in self.pages), None)
-        found = found(request) if callable(found) else found
-        return Reply("Not found", 404) if found is None else found if isinstance(found, Reply) else Reply(found)
-
-    @property
-    def targets(self):
-        return [request.target for request in self.seen if request.path != "/robots.txt"]
-
-    def close(self):
-        self.server.shutdown()
-        self.server.server_close()
-
-
-def folder_pages(folder):
-    """Pages for a Site that serves a folder."""
-
-    def read(request):
-        path = Path(folder, request.path.lstrip("/"))
-        path = path / "index.html" if path.is_dir() else path
-        kind = {".js": "text/javascript", ".css": "text/css", ".json": "application/json"}.get(path.suffix, "text/html")
-        return Reply(path.read_bytes(), headers={"Content-Type": kind}) if path.is_file() else None
-
-    return {"*": read}
-
-
-def command(*arguments, cwd, env=None, timeout=120):
-    """Runs `wiccap` or `scrapy` from this environment."""
-    environment = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", **(env or {})}
-    program, *rest = map(str, arguments)
-    return subprocess.run(
-        [BIN / program, *rest], cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout, check=False
-    )
-
-
-@dataclass
-class Crawl:
-    code: int
-    log: str
-    folder: Path
-
-    @property
-    def tree(self):
-        """The content of the root, from the finished file or else the partial one."""
-        finished, partial = self.folder / "out.json", self.folder / "out.partial.json"
-        assert finished.exists() or partial.exists(), self.log
-        return next(iter(json.loads((partial if partial.exists() else finished).read_text()).values()))
-
-    @property
-    def errors(self):
-        return list(errors_in(self.tree))
-
-
-def errors_in(value):
-    if isinstance(value, dict):
-        yield from value.get("_errors", ())
-    if isinstance(value, dict | list):
-        for entry in value.values() if isinstance(value, dict) else value:
-            yield from errors_in(entry)
-
-
-def extraction(children, page, url="http://shop.test/", root=""):
-    """Applies the rule `<Wiccap>children</Wiccap>` to a page, through the Python API."""
-    return wiccap_scrapy.extract(
-        wiccap_scrapy.parse_rule(f'<Wiccap Name="T" {root}>{children}</Wiccap>'), page, url=url
-    )
-
-
-def tree_of(children, page, **options):
-    return extraction(children, page, **options).tree["T"]
-
-
-def value_of(attributes, page, **options):
-    return tree_of(f'<Item Name="v" {attributes}/>', page, **options)["v"]
+__all__ = [
+    "BIN",
+    "QUICK",
+    "REPOSITORY",
+    "Crawl",
+    "Reply",
+    "Seen",
+    "Site",
+    "command",
+    "errors_in",
+    "extraction",
+    "folder_pages",
+    "redirect",
+    "tree_of",
+    "value_of",
+    "wait_for",
+    "warm",
+]

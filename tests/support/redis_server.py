@@ -3,21 +3,15 @@
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import suppress
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from support import wait_for
+
 PROGRAM = shutil.which("redis-server")
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.01)
 
 
 class RedisServer:
