@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.delimiters import delimiters_for
-from wiccap_scrapy.analysis.label_xpaths import column_headers, fixed_texts_before, xpaths_from_text
+from wiccap_scrapy.analysis.label_xpaths import xpaths_from_text
+from wiccap_scrapy.analysis.labels import MAX_LABEL_LENGTH, column_headers, labels_before
 from wiccap_scrapy.analysis.occurrences import Occurrence
 from wiccap_scrapy.analysis.regexes import regexes_for
 from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.page.labels import split_at_colon, strip_colons
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.page.text import collapse, text_of
@@ -119,12 +121,12 @@ class Candidates:
 
     def _labelled(self) -> Iterator[Candidate]:
         spot, surface = self.spot, self.surface
-        labels = [(text, 0.9 + cost) for _, text, cost in fixed_texts_before(surface, spot.first_chunk, self.others, 3)]
-        labels += [(text, 0.9) for text in column_headers(spot)]
-        if spot.chunk and ":" in (lead := collapse(spot.chunk.data).partition(spot.value)[0]):
-            labels.append((lead.partition(":")[0], 0.8))
+        labels = [(text, 0.9 + cost) for text, _, cost in labels_before(surface, spot.first_chunk, self.others, 3)]
+        labels += [(text, 0.9) for text in column_headers(spot.holder) if len(text) <= MAX_LABEL_LENGTH]
+        if spot.chunk and (lead := split_at_colon(collapse(spot.chunk.data).partition(spot.value)[0])):
+            labels.append((lead.label, 0.8))
         for text, cost in labels:
-            label = text.rstrip(": ")
+            label = strip_colons(text)
             if label and compact(label) != compact(spot.value):
                 candidate = Candidate((ByLabel(label),), cost, f"the label {label!r}")
                 yield candidate

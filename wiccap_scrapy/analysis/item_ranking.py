@@ -9,10 +9,11 @@ from statistics import fmean
 
 from wiccap_scrapy.analysis.candidates import Candidate, Candidates
 from wiccap_scrapy.analysis.item_values import read_values
-from wiccap_scrapy.analysis.json_paths import json_paths
+from wiccap_scrapy.analysis.json_paths import json_paths_to
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
+from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByJson, ByPath, Node
 
 _MAX_SPOTS = 10
@@ -107,10 +108,12 @@ class _Ranking:
                 yield trial
                 if count >= _TRIED_A_SPOT and not self.multiple:
                     break
-        if not sample.spots and (
-            surface.scope.page.kind == "json" or not alone or "ld+json" in surface.scope.page.source
+        if (
+            not sample.spots
+            and isinstance(surface.scope, WholePage)
+            and (surface.scope.page.kind == "json" or not alone or "ld+json" in surface.scope.page.source)
         ):
-            for path in list(json_paths(surface, value))[:6]:
+            for path in list(json_paths_to(surface.scope, value))[:6]:
                 candidate = Candidate(
                     (ByJson(path),), 1.6 + 0.3 * path.count(".") + path.count("["), "the page's embedded data"
                 )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from wiccap_scrapy.page.labels import COLONS
+
 _TOKEN = re.compile(r"\d+|[^\W\d]+|\s+|.", re.DOTALL)
 
 
@@ -53,7 +55,7 @@ def _anchors(side: str, at_end: bool) -> list[tuple[str, float]]:
         words = len(re.findall(r"[^\W\d]+", piece))
         if not piece.strip() or words > 2 or (outermost == " " and words):
             continue
-        is_label = at_end and piece.rstrip().endswith(":")
+        is_label = at_end and piece.rstrip().endswith(COLONS)
         anchors.append((literal(piece), 0.25 * (not words) if is_label else 0.25 + 0.3 * words - 0.02 * count))
     return anchors
 

@@ -1,38 +1,71 @@
-"""How alike two values look."""
+"""What a value looks like when its content is set aside, and how alike two values look."""
 
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from math import sqrt
 from os.path import commonprefix
+from typing import Literal
 
-_ADDRESS = re.compile(r"\S*[/?]\S*[a-z]\S*|\S+\.(html?|php|aspx?|cgi|jpe?g|png|gif)\S*")
+URL = re.compile(r"((https?|file)://|www\.)\S+")
+_PATH_OR_URL = re.compile(r"\S*[/?]\S*[a-z]\S*|\S+\.(html?|php|aspx?|cgi|jpe?g|png|gif)\S*")
+_CODE = re.compile(r"\d{9,}[\dX]")  # Too long for an amount, so its length means something.
+_STUDIED_LENGTH = 200
+_SHAPE_LENGTH = 24
+_MAX_NUMBER_LENGTH = 40
 
 
 @lru_cache(maxsize=50_000)
 def skeleton(value: str) -> str:
-    """The kinds of character in a value: "$1,299.00" is "$9", and any run of words is "a"."""
-    kinds = re.sub(r"\d[\d.,]*(?<=\d)", "9", re.sub(r"[^\W\d]+", "a", value[:200]))
-    return re.sub(r"a(?:[ '’.,&-]+a)*\.?", "a", kinds).replace(" ", "")[:24]
+    """Return how a value begins, with "9" for each number and "a" for each run of words: "$1,299.00" is "$9"."""
+    return _masked(value)[:_SHAPE_LENGTH]
+
+
+def rough_shape(value: str) -> str:
+    """Return a skeleton that leaves out what varies within one field: signs, digit groups, and marks between words."""
+    if URL.fullmatch(value):
+        return "a"
+    if _CODE.fullmatch(value):
+        return f"code {len(value)}"
+    prose_joined = re.sub(r"a([^9:]*a)?", "a", _masked(value.lstrip("+-\u2212")))
+    return re.sub(r"9('?9)*", "9", prose_joined)
+
+
+def broad_kind(value: str) -> Literal["addresses", "numbers", "words", "signs"]:
+    """Return what a value mostly consists of. A short text is a number if a quarter of it is digits."""
+    if URL.fullmatch(value):
+        return "addresses"
+    if len(value) <= _MAX_NUMBER_LENGTH and any(map(str.isdecimal, value)) and _digit_share(value) >= 0.25:
+        return "numbers"
+    return "words" if any(map(str.isalpha, value)) else "signs"
 
 
 @lru_cache(maxsize=50_000)
 def likeness(value: str, example: str) -> float:
-    """From 0 to 1."""
-    lengths = sorted((len(value) + 6, len(example) + 6))
-    size = sqrt(lengths[0] / lengths[1])
-    if _ADDRESS.fullmatch(example):
-        return 0.45 + 0.25 * size + 0.3 * min(len(commonprefix([value, example])), 8) / 8 if " " not in value else 0.15
-    form = _same_form(skeleton(value), skeleton(example))
+    """Return how much a value looks like an example, from 0 to 1, by skeleton, length and share of digits."""
+    shorter, longer = sorted((len(value) + 6, len(example) + 6))
+    size = sqrt(shorter / longer)
+    if _PATH_OR_URL.fullmatch(example):
+        if " " in value:
+            return 0.15
+        return 0.45 + 0.25 * size + 0.3 * min(len(commonprefix([value, example])), 8) / 8
+    form = _skeleton_likeness(skeleton(value), skeleton(example))
     digits = 1 - abs(_digit_share(value) - _digit_share(example))
     return (0.3 * form + 0.35 * size + 0.35 * digits) * (0.4 + 0.6 * digits)
 
 
+def _masked(value: str) -> str:
+    words_masked = re.sub(r"[^\W\d]+", "a", value[:_STUDIED_LENGTH])
+    masked = re.sub(r"\d[\d.,]*(?<=\d)", "9", words_masked)
+    return re.sub(r"a(?:[ '’.,&-]+a)*\.?", "a", masked).replace(" ", "")
+
+
 @lru_cache(maxsize=50_000)
-def _same_form(first: str, second: str) -> float:
+def _skeleton_likeness(first: str, second: str) -> float:
     return SequenceMatcher(None, first, second, autojunk=False).ratio()
 
 
 @lru_cache(maxsize=50_000)
 def _digit_share(value: str) -> float:
-    return sum(map(str.isdigit, value[:200])) / max(sum(map(str.isalnum, value[:200])), 1)
+    studied = value[:_STUDIED_LENGTH]
+    return sum(map(str.isdigit, studied)) / max(sum(map(str.isalnum, studied)), 1)

@@ -1,12 +1,13 @@
 """A scope's text laid out flat, so that a value can be found in it whatever tags it spans."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from unicodedata import normalize
 
 from turbohtml import Element, Node, Text
@@ -14,7 +15,7 @@ from turbohtml import Element, Node, Text
 from wiccap_scrapy.page.scopes import Run, Scope
 from wiccap_scrapy.page.text import UNSEEN, collapse
 
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\xad\ufeff")
+_TYPOGRAPHY = str.maketrans("‘’“”–—−：", "''\"\"---:", "\u200b\xad\ufeff")
 _SKIPPED = UNSEEN - {"head", "title"}
 _MAX_OCCURRENCES = 300
 
@@ -110,6 +111,18 @@ class TextIndex:
         while node not in self._top_set and isinstance(parent := node.parent, Element) and parent != self.root:
             found.append(node := parent)
         return found
+
+    def elements_holding_only(self, chunk: int) -> list[Element]:
+        """Return the nearest few elements round a chunk that hold no other word, innermost first."""
+        worded = self._worded_chunks
+        before, after = bisect_left(worded, chunk), bisect_right(worded, chunk)
+        neighbours = worded[max(before - 1, 0) : before] + worded[after : after + 1]
+        shared = {above for number in neighbours for above in self.ancestors(self.chunks[number])}
+        return list(takewhile(lambda above: above not in shared, self.ancestors(self.chunks[chunk])[:4]))
+
+    @cached_property
+    def _worded_chunks(self) -> list[int]:
+        return [number for number, piece in enumerate(self.pieces) if re.search(r"\w", piece)]
 
     @cached_property
     def _top_set(self) -> frozenset[Node]:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from turbohtml import Element, Node, Text
 
+from wiccap_scrapy.page.labels import COLONS, fold_label, is_marked_as_label, split_at_colon
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Run, Scope
 from wiccap_scrapy.page.tables import Grid, cells_of
@@ -15,14 +16,9 @@ from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NOT_LABELS = UNSEEN | {"option", "textarea", "button"}
 _LABELLED_LINE = re.compile(r"\s*[^\W\d][\w ]{0,30}:\s")
-_COLONS = ":："
 _INDEXED_SCOPES = 32
 _indexes: WeakKeyDictionary[Page, dict[tuple[Node, ...], dict[str, list[Text]]]] = WeakKeyDictionary()
 _grids: WeakKeyDictionary[Page, dict[Element, Grid]] = WeakKeyDictionary()
-
-
-def fold_label(text: str) -> str:
-    return collapse(text).rstrip(_COLONS + " ").casefold()
 
 
 class Label:
@@ -55,12 +51,12 @@ class Label:
         for text in _texts_starting(page, nodes, self.first_word):
             if isinstance(text.parent, Element) and text.parent.tag in _NOT_LABELS:
                 continue
-            name, colon, rest = text.data.replace("：", ":").partition(":")
-            if colon and rest.strip() and fold_label(name) == self.label:
-                marked.append(Run(page, [Text(text.data[len(name) + 1 :]), *_rest_of_line(text)]))
+            split = split_at_colon(text.data)
+            if split and split.value.strip() and fold_label(split.label) == self.label:
+                marked.append(Run(page, [Text(split.value), *_rest_of_line(text)]))
             elif holder := self._holder(text, tops, len(nodes) > 1):
                 values = self._values(page, holder, tops)
-                is_marked = _is_marked_as_label(holder)
+                is_marked = is_marked_as_label(holder)
                 (marked if is_marked else unmarked).extend(v for v in values if is_marked or v.text())
             if marked and not every:
                 break
@@ -95,16 +91,7 @@ class Label:
                 return [Run(page, line)]
         elif self.is_scope and isinstance(holder, Element):
             return [Run(page, list(takewhile(lambda node: not _is_peer(node, holder), after)))]
-        for node in after:
-            if _tag(node) == "hr" or _starts_next_field(node, holder):
-                break
-            if isinstance(node, Text) and _LABELLED_LINE.match(node.data):
-                break
-            if _tag(node) in BLOCKS - {"br"}:
-                return [Run(page, [node])]
-            if text_of([node]).strip(_COLONS):
-                return [Run(page, [node, *_rest_of_line(node)])]
-        return [Run(page, [])]
+        return [Run(page, _first_value_among(after, holder))]
 
     def _beside_or_below(self, page: Page, cell: Element, tops: set[Node]) -> list[Run]:
         row = cell.parent
@@ -114,11 +101,9 @@ class Label:
         if self.is_scope and cell.tag == "th" and len(cells_of(row)) == 1 and (group := _rows_of_group(row)):
             return [Run(page, group)]
         if grid and grid.is_header[grid.index[row]]:
-            below = [] if row in tops else grid.rows[grid.index[row] + 1 :]
-            under_it = (other for other in below if grid.index[row] in grid.headers[grid.index[other]])
-            return [value for other in under_it for value in self._in_column(page, other)]
+            return [] if row in tops else self._under_header(page, grid, grid.index[row])
         cells = cells_of(row)
-        beside = [other for other in cells[cells.index(cell) + 1 :] if text_of([other]) not in (":", "：")]
+        beside = [other for other in cells[cells.index(cell) + 1 :] if text_of([other]) not in COLONS]
         values = beside[:1]
         if under := _rows_under(row, cell, beside):
             return [Run(page, under if self.is_scope else under[:1])]
@@ -128,6 +113,10 @@ class Label:
                     break
                 values += cells_of(grid.rows[other])[:1]
         return [Run(page, value.children) for value in values]
+
+    def _under_header(self, page: Page, grid: Grid, header: int) -> list[Run]:
+        rows = (row for row in grid.rows[header + 1 :] if header in grid.headers[grid.index[row]])
+        return [value for row in rows for value in self._in_column(page, row)]
 
     def _in_column(self, page: Page, row: Element) -> list[Run]:
         grid = _grid(page, row)
@@ -140,6 +129,20 @@ class Label:
         columns = [column for column, names in _column_names(grid, headers).items() if self.label in names]
         cells = dict.fromkeys(own.get(column) for column in columns)
         return [Run(page, cell.children if cell else []) for cell in cells]
+
+
+def _first_value_among(following: Iterator[Node], label: Node) -> list[Node]:
+    """Return the first block or line after a label, or nothing if the next field comes first."""
+    for node in following:
+        if _tag(node) == "hr" or _starts_next_field(node, label):
+            break
+        if isinstance(node, Text) and _LABELLED_LINE.match(node.data):
+            break
+        if _tag(node) in BLOCKS - {"br"}:
+            return [node]
+        if text_of([node]).strip("".join(COLONS)):
+            return [node, *_rest_of_line(node)]
+    return []
 
 
 def _column_names(grid: Grid, headers: tuple[int, ...]) -> dict[int, set[str]]:
@@ -193,16 +196,16 @@ def _is_peer(node: Node, heading: Element) -> bool:
     if heading.tag in _HEADINGS:
         return _tag(node) in _HEADINGS and (_tag(node) or "") <= heading.tag
     is_twin = isinstance(node, Element) and (node.tag, node.attr("class")) == (heading.tag, heading.attr("class"))
-    return is_twin and (bool(heading.attr("class")) or _is_marked_as_label(node))
+    return is_twin and (bool(heading.attr("class")) or is_marked_as_label(node))
 
 
 def _rows_under(row: Element, label: Element, beside: list[Element]) -> list[Node]:
     """A label with a row to itself, or with only an icon beside it, heads the one-cell rows below."""
     has_only_icons = all(cell.select_one("a > img") and not text_of([cell]) for cell in beside)
-    if not has_only_icons or not _is_marked_as_label(label):
+    if not has_only_icons or not is_marked_as_label(label):
         return []
     rows = (node for node in row.next_siblings if isinstance(node, Element))
-    under = takewhile(lambda other: len(cells_of(other)) == 1 and not _is_marked_as_label(other), rows)
+    under = takewhile(lambda other: len(cells_of(other)) == 1 and not is_marked_as_label(other), rows)
     return [other for other in under if text_of([other])]
 
 
@@ -216,18 +219,12 @@ def _tag(node: Node | None) -> str | None:
     return node.tag if isinstance(node, Element) else None
 
 
-def _is_marked_as_label(holder: Node) -> bool:
-    after = holder.next_sibling
-    colon_follows = isinstance(after, Text) and after.data.lstrip().startswith(tuple(_COLONS))
-    return _tag(holder) in ("th", "dt", "label") or text_of([holder]).endswith(tuple(_COLONS)) or colon_follows
-
-
 def _starts_next_field(node: Node, holder: Node) -> bool:
     text = text_of([node])
     if _tag(node) in _HEADINGS and _tag(holder) in _HEADINGS:
         return True
     if isinstance(node, Text):
-        return len(text) > 1 and text.endswith(tuple(_COLONS))
+        return len(text) > 1 and text.endswith(COLONS)
     if not isinstance(node, Element) or not text:
         return False
     is_twin = isinstance(holder, Element) and (node.tag, node.attr("class")) == (
@@ -237,7 +234,7 @@ def _starts_next_field(node: Node, holder: Node) -> bool:
     if is_twin and (node.attr("class") or node.tag in ("b", "strong", "label", "li")):
         return True
     lead = next((child for child in node.children if text_of([child])), node)
-    return _is_marked_as_label(node) or (_tag(lead) in ("b", "strong") and _is_marked_as_label(lead))
+    return is_marked_as_label(node) or (_tag(lead) in ("b", "strong") and is_marked_as_label(lead))
 
 
 def _rest_of_line(holder: Node) -> list[Node]:
@@ -249,5 +246,5 @@ def _rest_of_line(holder: Node) -> list[Node]:
 
 def _without_colon(line: list[Node]) -> list[Node]:
     if line and isinstance(line[0], Text):
-        return [Text(line[0].data.lstrip().lstrip(_COLONS)), *line[1:]]
+        return [Text(line[0].data.lstrip().lstrip("".join(COLONS))), *line[1:]]
     return line

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_json import documents_in
-from wiccap_scrapy.locators.by_label import fold_label
+from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, Link, Locator, Step
