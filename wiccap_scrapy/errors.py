@@ -1,4 +1,4 @@
-"""Importing this does not import Scrapy."""
+"""The error that every command answers with exit code 2."""
 
 
 class BadUsage(ValueError):

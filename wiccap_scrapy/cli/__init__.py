@@ -5,6 +5,8 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 
+from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.rule.errors import RuleError, suggest
 
 _COMMANDS = {
@@ -47,6 +49,6 @@ def main() -> None:
         gc.freeze()  # Modules are never garbage, and searching them again slows the exit.
         try:
             command.app(arguments, prog_name=f"wiccap {name}")
-        except RuleError as error:
-            print(error, file=sys.stderr)
+        except (BadUsage, RuleError) as error:
+            print(printable(str(error)), file=sys.stderr)
             sys.exit(2)

@@ -32,7 +32,7 @@ def fail(message: str) -> NoReturn:
 
 
 def page_source(argument: str, folders: Sequence[Path] = (Path(),)) -> Source:
-    """A relative path is looked for in each of `folders` in turn."""
+    """The URL or the saved page that an argument names. A relative path is looked for in each of `folders`."""
     if argument.lower().startswith(("http://", "https://")):
         if not host_of(argument):
             refuse(f"{argument} is not a valid URL. Write it as in https://shop.example/.")
@@ -48,7 +48,7 @@ def page_source(argument: str, folders: Sequence[Path] = (Path(),)) -> Source:
 
 
 def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = ()) -> list[Page]:
-    """Exits if any can't be had. URLs can be read only once in a process."""
+    """Reads or fetches the pages, and exits if any can't be had. URLs can be fetched only once in a process."""
     pages: dict[Source, Page | NoPage] = {}
     for path in (source for source in sources if isinstance(source, Path)):
         try:
@@ -64,13 +64,9 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
 
 def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
-    from wiccap_scrapy.errors import BadUsage
 
     plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
-    try:
-        pages = with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
-    except BadUsage as error:
-        refuse(str(error))
+    pages = with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
     # There is no rule yet to add a host to.
     return [
         NoPage(re.sub(r"To follow links to it.*", "Give that URL instead.", page.reason or ""))
@@ -81,7 +77,7 @@ def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
 
 
 def check_output(output: Path | None, inputs: Sequence[Source]) -> None:
-    """To be called before the work, so that none is wasted."""
+    """Refuses an output that can't be written or is an input. Call it before the work, so that none is wasted."""
     if output is None:
         return
     try:

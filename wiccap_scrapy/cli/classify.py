@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.cli import authoring
-from wiccap_scrapy.cli.common import new_app, pairs, refuse
+from wiccap_scrapy.cli.common import SettingOptions, new_app, pairs, refuse
 from wiccap_scrapy.infer import classifier
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
@@ -19,9 +19,7 @@ app = new_app()
 def classify(
     given: Annotated[list[str], typer.Argument(metavar="PAGE", help="Saved pages, or URLs.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of lists of the given pages.")] = False,
-    setting: Annotated[
-        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")
-    ] = [],
+    setting: SettingOptions = [],
 ) -> None:
     """Group pages by their template, the largest class first. Exits 1 if a URL can't be had, and 2 for bad usage."""
     pages = authoring.read_pages([authoring.page_source(argument) for argument in given], pairs(setting))

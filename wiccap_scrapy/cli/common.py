@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -14,6 +14,9 @@ from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
+
+RuleOutput = Annotated[Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")]
+SettingOptions = Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")]
 
 
 def new_app() -> typer.Typer:

@@ -59,4 +59,4 @@ def diff(
     for path in incomplete:
         say(f"Incomplete: {path} has errors, and what they hide was not compared.")
     say(f"Changes: {comparison.summary()}.")
-    raise typer.Exit(int(bool(incomplete)))
+    raise typer.Exit(1 if incomplete else 0)

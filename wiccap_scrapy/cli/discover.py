@@ -8,7 +8,7 @@ import typer
 from w3lib.url import file_uri_to_path
 
 from wiccap_scrapy.cli import authoring
-from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
+from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.preview import preview
 from wiccap_scrapy.discover import discover as discovery
 from wiccap_scrapy.discover.discover import DEFAULT_MAX_PAGES, Discovery
@@ -28,16 +28,14 @@ app = new_app()
 @app.command()
 def discover(
     url: Annotated[str, typer.Argument(metavar="URL", help="The start page, or the path of a saved site.")],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")
-    ] = None,
+    output: RuleOutput = None,
     max_pages: Annotated[
         int, typer.Option("--max-pages", metavar="N", min=1, help="The most pages to fetch.")
     ] = DEFAULT_MAX_PAGES,
     report_file: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="The HTML report. Default: beside RULE, as .html.")
     ] = None,
-    setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+    setting: SettingOptions = [],
 ) -> None:
     """Write a rule for a whole site from a sample of its pages. Exits 1 if it finds no data, and 2 for bad usage."""
     source = authoring.page_source(url)
@@ -66,7 +64,7 @@ def discover(
 
 
 def _report_path(given: Path | None, output: Path | None) -> Path | None:
-    """Only an earlier report is replaced, as any other HTML file may be a page of a saved site."""
+    """Where the report goes. It replaces only an earlier report, as other HTML may be a page of a saved site."""
     path = given or (output and output.with_suffix(".html"))
     if path is None:
         return None
@@ -87,7 +85,6 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
 
 def _discover(source: authoring.Source, max_pages: int, name: str, settings: dict[str, str]) -> Discovery:
     from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher  # Scrapy is slow to import.
-    from wiccap_scrapy.errors import BadUsage
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
 
@@ -96,10 +93,7 @@ def _discover(source: authoring.Source, max_pages: int, name: str, settings: dic
             plan.start.url, lambda urls: fetcher.fetch([Fetch(url) for url in urls]), max_pages, say, name
         )
 
-    try:
-        return with_fetcher(plan, work, settings)
-    except BadUsage as error:
-        refuse(str(error))
+    return with_fetcher(plan, work, settings)
 
 
 def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:

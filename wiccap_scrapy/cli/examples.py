@@ -39,7 +39,7 @@ def read_examples(path: Path) -> list[Example]:
 
 
 def checked_values(given: object, place: str) -> Values:
-    """A null or empty text is no example, and is left out."""
+    """Checks the names and texts of one example. A null or empty text is left out."""
     if not isinstance(given, Mapping):
         refuse(f'{place} should be an object of names and texts, as in {{"title": "Emma"}}.')
     values: dict[str, str | list[str]] = {}

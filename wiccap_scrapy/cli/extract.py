@@ -54,5 +54,6 @@ def extract(
         for label, messages in (("warning", result.warnings), ("failed", result.problems)):
             for message in messages:
                 say(f"{path}: {label}: {message}")
-        exit_code |= not result.ok
+        if not result.ok:
+            exit_code = 1
     raise typer.Exit(exit_code)

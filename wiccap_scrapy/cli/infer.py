@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from wiccap_scrapy.cli import authoring
-from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
+from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.preview import preview
 from wiccap_scrapy.infer import infer as roadrunner
 from wiccap_scrapy.infer.known_names import Named, names_in_data, names_on_page
@@ -26,9 +26,7 @@ def infer(
     page: Annotated[
         list[str], typer.Argument(metavar="PAGE", help="Saved pages or URLs: three to six, or one with a list.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")
-    ] = None,
+    output: RuleOutput = None,
     grammar: Annotated[
         bool, typer.Option("--grammar", help="Print the pages' grammar. The rule is then written only with -o.")
     ] = False,
@@ -36,9 +34,7 @@ def infer(
         list[str],
         typer.Option(metavar="FILE", help="A page, or a .json or .jsonl file, in which the same values have names."),
     ] = [],
-    setting: Annotated[
-        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")
-    ] = [],
+    setting: SettingOptions = [],
 ) -> None:
     """Write a rule from pages of one kind, and preview it. Exits 1 if they hold no data, and 2 for bad usage."""
     if len(page) > _MAX_PAGES:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.cli import authoring
-from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
+from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.examples import Example, checked_values, read_examples
 from wiccap_scrapy.cli.preview import preview
 from wiccap_scrapy.learn import learn as induction
@@ -25,16 +25,12 @@ def learn(
     file: Annotated[
         Path | None, typer.Option("--examples", metavar="FILE", help="A JSON list of pages and their examples.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="RULE", help="Default: standard output.")
-    ] = None,
+    output: RuleOutput = None,
     as_list: Annotated[
         bool | None,
         typer.Option("--list/--single", help="The values are a Record of a list, or facts of the page."),
     ] = None,
-    setting: Annotated[
-        list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting, for URLs.")
-    ] = [],
+    setting: SettingOptions = [],
 ) -> None:
     """Write a rule from example values, and preview it. Exits 1 if no rule gives them, and 2 for bad usage."""
     if file and (page or as_list is not None):

@@ -23,7 +23,7 @@ _SAMPLE_WIDTH = 60
 
 
 def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> None:
-    """The first few `pages` are each taken as the start page. `reasons` are by an Item's path, or else its name."""
+    """Prints a table of what each node finds on the first few pages. `reasons` are by an Item's path or name."""
     plan = compile_rule(rule)
     found: dict[int, list[Any]] = defaultdict(list)
     tried: Counter[int] = Counter()
@@ -32,7 +32,8 @@ def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> No
     def observe(node: NodePlan, _scope: Scope, results: Sequence[Any]) -> None:
         found[node.id] += results
         tried[node.id] += 1
-        filled[node.id] += bool(results)
+        if results:
+            filled[node.id] += 1
 
     before = accumulate((len(page.source) for page in pages), initial=0)
     pages = [page for page, size in zip(pages, before, strict=False) if size < _ENOUGH_SOURCE]

@@ -28,8 +28,7 @@ _MAX_REPORTED = 20
 def record(
     rule: Rule, folder: Path, arguments: dict[str, str], settings: dict[str, str], max_pages: int | None
 ) -> None:
-    from wiccap_scrapy.crawl.live.recorder import crawl
-    from wiccap_scrapy.errors import BadUsage  # A replay has no need of Scrapy, which is slow to import.
+    from wiccap_scrapy.crawl.live.recorder import crawl  # A replay has no need of Scrapy, which is slow to import.
 
     old = _old_recording(folder)
     if old and not arguments and old.arguments:
@@ -38,10 +37,7 @@ def record(
     max_pages = (old.max_pages if old else 0) if max_pages is None else max_pages
     kept = _stored_arguments(rule, arguments)
     sys.path.append(os.curdir)  # Lets -s name a middleware in the working folder.
-    try:
-        crawled = crawl(rule, arguments, settings, max_pages)
-    except BadUsage as error:
-        refuse(str(error))
+    crawled = crawl(rule, arguments, settings, max_pages)
     if crawled.failures:
         _give_up(crawled.failures)
     new = Recording(
@@ -80,7 +76,7 @@ def summary(recording: Recording) -> str:
     pages, left_out = sum(isinstance(answer, Source) for answer in answers), answers.count(NoPage())
     notes = {"failed": len(answers) - pages - left_out, "left out by --max-pages": left_out}
     noted = ", ".join(f"{count:,} {note}" for note, count in notes.items() if count)
-    return counted(pages, "page") + f" ({noted})" * bool(noted)
+    return f"{counted(pages, 'page')} ({noted})" if noted else counted(pages, "page")
 
 
 def _old_recording(folder: Path) -> Recording | None:
@@ -110,7 +106,7 @@ def _stored_arguments(rule: Rule, arguments: dict[str, str]) -> dict[str, str]:
 
 
 def _lost_pages(old: Recording, new: Recording) -> list[str]:
-    """A bad moment of the site or the network must not cost a good recording."""
+    """The pages that the old recording has and the new one could not fetch, unless the site has removed them."""
     had = {name for name, exchange in old.exchanges.items() if isinstance(exchange.answer, Source)}
     return [
         f"Can't fetch {exchange.url} : {answer.reason}"

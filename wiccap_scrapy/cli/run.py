@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import new_app
+from wiccap_scrapy.cli.common import SettingOptions, new_app
 
 app = new_app()
 
@@ -18,7 +18,7 @@ def run(
         list[str],
         typer.Option("-a", metavar="NAME=VALUE", help="out, start_url, select, where, changes, run or a Param."),
     ] = [],
-    setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+    setting: SettingOptions = [],
     append: Annotated[list[str], typer.Option("-o", "--output", metavar="FILE", help="Append items to a feed.")] = [],
     overwrite: Annotated[
         list[str], typer.Option("-O", "--overwrite-output", metavar="FILE", help="Write items to a feed.")

@@ -79,7 +79,7 @@ def _stop_on_signals() -> Event:
 
 def _outlook(job: "ScheduledJob") -> str:
     moment = datetime.now(UTC)
-    lines = [f"{job.name}: {job.rule}{' on Scrapyd' * bool(job.scrapyd)}, {job.timezone}"]
+    lines = [f"{job.name}: {job.rule}{' on Scrapyd' if job.scrapyd else ''}, {job.timezone}"]
     for _ in range(3 if job.cron else 1):
         moment = job.cron.next_after(moment, job.timezone) if job.cron else moment
         when = f"{moment.astimezone(job.timezone):%a %Y-%m-%d %H:%M %z}" if job.cron else "when the scheduler starts"

@@ -84,7 +84,7 @@ def _replay(name: str, rule: Rule, folder: Path, accept: bool) -> int:
     report(checks)
     count = counted(len(found), "difference")
     if checks:
-        say(f"{name}: failed a check, with {count}." + " Nothing was accepted." * accept)
+        say(f"{name}: failed a check, with {count}." + (" Nothing was accepted." if accept else ""))
     elif not found:
         say(f"{name}: passed, {summary(recording)}.")
     elif not accept:
@@ -95,4 +95,4 @@ def _replay(name: str, rule: Rule, folder: Path, accept: bool) -> int:
         except OSError as error:
             raise stored.Unusable(f"Can't write {folder / stored.EXPECTED}: {error.strerror}.") from None
         say(f"{name}: accepted {count} into {folder / stored.EXPECTED}.")
-    return int(bool(checks or (found and not accept)))
+    return 1 if checks or (found and not accept) else 0

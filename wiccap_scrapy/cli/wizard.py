@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
+from wiccap_scrapy.cli.common import SettingOptions, new_app, pairs, refuse, say
 
 app = new_app()
 
@@ -20,7 +20,7 @@ def wizard(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the wizard's address.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 0,
-    setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+    setting: SettingOptions = [],
 ) -> None:
     """Build a rule by pointing and clicking. Files are read and written only under the working folder."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):

@@ -29,7 +29,8 @@ class WatchedPages:
         return page
 
     def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
-        self.changes += any(self.store.peek(fetch) is None for fetch in fetches)
+        if any(self.store.peek(fetch) is None for fetch in fetches):
+            self.changes += 1
         pages = self.store.get(fetches)
         self.fetches.update({page: fetch for page, fetch in zip(pages, fetches, strict=True) if isinstance(page, Page)})
         return pages
@@ -51,7 +52,7 @@ class Browser:
 
     @property
     def address(self) -> str:
-        """As the address bar shows it."""
+        """The page's URL for the address bar, with secrets masked."""
         return self.store.connection.masked(self.page.url if self.page else self.fetch.url if self.fetch else "")
 
     def shown(self) -> Page:
@@ -91,7 +92,7 @@ class Browser:
             self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
 
     def refresh(self) -> None:
-        """A page is known by its identity, so one that the store has let go of is fetched again."""
+        """Fetches the shown page again if the store has let go of it, since a page is known by its identity."""
         if self.fetch and self.page and self.store.peek(self.fetch) is not self.page:
             self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
 

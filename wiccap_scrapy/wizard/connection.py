@@ -30,7 +30,7 @@ class Connection:
         self._has_browser = self._is_closed = False
 
     def follow(self, plan: Plan | None) -> bool:
-        """Whether the site will now take us for someone else. With no plan, only the secrets have changed."""
+        """Takes up a changed plan or, with None, changed secrets. Returns whether the site now sees another user."""
         with self._lock:
             plan = plan or self._plan
             self._plan = plan if plan and (plan.login or plan.secrets) else None
@@ -47,7 +47,7 @@ class Connection:
         with self._lock:
             if self._is_closed:
                 raise EditError("The wizard is closing.")
-            if self._process and (self._process.has_ended or needs_browser > self._has_browser):
+            if self._process and (self._process.has_ended or (needs_browser and not self._has_browser)):
                 self._stop()
             if self._process is None:
                 self._has_browser = needs_browser

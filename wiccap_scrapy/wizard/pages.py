@@ -34,7 +34,7 @@ _PAGE_NAME = re.compile(r"[^/]*\.(html?|xml|json)(/|$)", re.IGNORECASE)
 
 
 class PageStore:
-    """Thread-safe. No lock is held while a page is on its way."""
+    """Fetches and caches the wizard's pages. It is thread-safe, and holds no lock while a page is on its way."""
 
     def __init__(self, folder: Path, settings: Mapping[str, str] | None = None) -> None:
         self.folder = folder.resolve()
@@ -57,7 +57,7 @@ class PageStore:
             return Reach(self._boundary.hosts | self._typed_hosts, frozenset(self._entered))
 
     def configure(self, rule: Rule) -> None:
-        """The root Url counts as entered. No other link does, as a tool may have taken it from a page."""
+        """Allows what the rule may fetch. Only its root Url counts as typed, as other links may come from a page."""
         if (plan := _plan_of(rule)) is None:
             return
         with self._lock:
@@ -81,7 +81,7 @@ class PageStore:
             self._follow(None)
 
     def enter(self, address: str) -> Fetch:
-        """For an address that the user typed, which may be fetched from now on."""
+        """Allows an address that the user typed, and returns its fetch."""
         url = self._url_of(address.strip())
         with self._lock:
             if is_file_url(url):
@@ -166,7 +166,7 @@ class PageStore:
             return f"{'http' if bare[1] or bare[2] else 'https'}://{address}"
 
     def _refusal(self, fetch: Fetch) -> str | None:
-        """What holds whether or not we have the page."""
+        """Why a fetch is refused even if its page is in the cache: a live page may not link to a file."""
         if is_file_url(fetch.url) and fetch.referer and not is_file_url(fetch.referer):
             return Boundary(frozenset()).refusal(fetch.url)
         return None
@@ -207,7 +207,7 @@ def _has_other_root(page: Page, root: str | None) -> bool:
 
 
 def _plan_of(rule: Rule) -> Plan | None:
-    """While a rule has errors, its start page can still be shown."""
+    """Compiles the rule or, while it has errors, just enough of it to show its start page."""
     start = Rule(Node("Wiccap", "Start", rule.root.steps[:1]), rule.params, rule.hosts, path=rule.path)
     for candidate in (rule, start, replace(start, hosts=())):
         with suppress(RuleError):

@@ -37,7 +37,7 @@ class Proposal:
         places = {id(node): place for place, node in places_in(plan.rule.root)}
         by_path = {node.path: places[id(node.node)] for node in plan.nodes}
         self.findings = self.repair.findings
-        self.notes = [_EDITED] * session.now.is_dirty + list(self.repair.notes)
+        self.notes = [_EDITED, *self.repair.notes] if session.now.is_dirty else list(self.repair.notes)
         self.is_paging = [finding.path not in by_path and finding.path.endswith(_PAGING) for finding in self.findings]
         self.places = [
             by_path.get(each.path, by_path.get(each.path.removesuffix(_PAGING), ())) for each in self.findings
@@ -92,7 +92,7 @@ class Proposal:
         pairs = list(zip_longest(result.before, result.after))[:_SHOWN_VALUES]
         return {
             "path": finding.path,
-            "name": old.name + _PAGING * is_paging,
+            "name": old.name + _PAGING if is_paging else old.name,
             "kind": old.kind,
             "depth": len(place) + is_paging,
             "verdict": result.verdict,

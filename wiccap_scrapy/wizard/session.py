@@ -26,7 +26,7 @@ EMPTY_RULE = '<Wiccap Name="Site"/>'
 
 
 class Session:
-    """Hold `lock` round every use but a look at `progress`."""
+    """The state of one wizard. Hold `lock` round every use but a look at `progress`."""
 
     def __init__(self, store: PageStore, folder: Path) -> None:
         self.store = store
@@ -67,35 +67,35 @@ class Session:
         path = self.files.rule_path(target) if target and names_rule else None
         url = self._root_url(self.store.enter(target).url) if target and not path else None
         drafts = self.files.drafts()
-        fitting = [
-            version
-            for version, was_open in drafts
-            if was_open
-            and (not target or (version.document.path == path and url in (None, start_of(version.draft.rule))))
-        ]
+        fitting = [version for version, was_open in drafts if was_open and (not target or _fits(version, path, url))]
         if fitting:
             first = fitting[-1]
             self.say("Your unsaved work is back.")
-        elif path:
-            try:
-                first = opened(path) if path.exists() else self.files.blank(EMPTY_RULE, path)
-            except RuleError as error:
-                raise EditError(str(error)) from None
         else:
-            first = self.now
+            first = self._opened_or_blank(path) if path else self.now
         self.versions = History(first)
         self.versions.past = [version for version, _ in drafts if version is not first]
         if self.versions.past:
             self.say("Undo brings back other unsaved work, which is kept in .wiccap/.")
         self._settle()
         if target and url and not fitting:
-            self.go(target)
-            # An address alone is no work to keep.
-            self.now.document.saved_xml = self.now.draft.xml
-            self._keep_draft()
-            self.versions.past = [each for each in self.versions.past if each.document is not first.document]
+            self._start_at(target)
         else:
             self.show(self.now.selected)
+
+    def _opened_or_blank(self, path: Path) -> Version:
+        try:
+            return opened(path) if path.exists() else self.files.blank(EMPTY_RULE, path)
+        except RuleError as error:
+            raise EditError(str(error)) from None
+
+    def _start_at(self, address: str) -> None:
+        """Starts a new rule at an address, which alone is no work to keep or to undo."""
+        document = self.now.document
+        self.go(address)
+        document.saved_xml = self.now.draft.xml
+        self._keep_draft()
+        self.versions.past = [each for each in self.versions.past if each.document is not document]
 
     def switch_to(self, version: Version) -> None:
         if self.now.is_dirty:
@@ -171,7 +171,8 @@ class Session:
     def assist(self, tool: Callable[[Desk], Done]) -> None:
         before, diagnosis = self.editable(), self.diagnosis
         if diagnosis.runnable is None:
-            raise EditError(f"Mend the rule first. {next(f.message for f in diagnosis.findings if not f.is_warning)}")
+            error = next(each for each in diagnosis.diagnostics if not each.is_warning)
+            raise EditError(f"Mend the rule first. {error.message}")
         desk = Desk(diagnosis.runnable, self.now.selected, self.browser.shown(), self.browser.pages)
         if trial := self.trial():
             vars(desk)["trial"] = trial  # Fills the desk's cached property, to spare it the same run.
@@ -229,6 +230,10 @@ class Session:
         if url.startswith("file:"):
             url = url_of_file(Path(url2pathname(urlsplit(url).path)), self.rule.path or self.files.untitled)
         return literal(url)
+
+
+def _fits(version: Version, path: Path | None, url: str | None) -> bool:
+    return version.document.path == path and url in (None, start_of(version.draft.rule))
 
 
 def _links(rule: Rule, place: Place) -> list[object]:

@@ -31,7 +31,7 @@ def state_of(session: Session) -> dict[str, Any]:
         "tree": _node(session, trial, session.rule.root, ()),
         "problems": [
             {"node": id_of(each.place), "message": each.message, "warning": each.is_warning}
-            for each in session.diagnosis.findings
+            for each in session.diagnosis.diagnostics
         ],
         "page": session.browser.describe(),
         "matches": trial.matches(shown) if trial else [],
@@ -45,7 +45,7 @@ def state_of(session: Session) -> dict[str, Any]:
 
 def _node(session: Session, trial: Trial | None, node: Node, place: Place) -> dict[str, Any]:
     found, tried = trial.counts(place) if trial else (0, 0)
-    are_warnings = [each.is_warning for each in session.diagnosis.findings if each.place == place]
+    are_warnings = [each.is_warning for each in session.diagnosis.diagnostics if each.place == place]
     return {
         "id": id_of(place),
         "kind": node.kind,

@@ -38,13 +38,14 @@ def view_of(page: Page) -> str:
 
 
 def asset_address(base: str, site_root: str | None, reference: str, is_style: bool = False) -> str:
-    """Relative, as the view and its assets share a folder."""
+    """The address at which the wizard serves a page's asset. It is relative, as the view shares its folder."""
     try:
         url, _, fragment = resolve(base, reference, site_root).partition("#")
     except ValueError:
         return "data:,"
     encoded = partial(quote, safe="", errors="replace")
-    return f"{'style' if is_style else 'asset'}?url={encoded(url)}" + f"#{encoded(fragment)}" * bool(fragment)
+    address = f"{'style' if is_style else 'asset'}?url={encoded(url)}"
+    return f"{address}#{encoded(fragment)}" if fragment else address
 
 
 class _View:
@@ -88,18 +89,7 @@ class _View:
     def _attributes(self, element: Element, tag: str) -> str:
         kept = {"data-wdm": str(self.numbers[element])}
         for name in element.attrs:
-            value, name = element.attr(name) or "", name.lower()
-            if name == "style":
-                kept[name] = rewrite_css(value, self.route)
-            elif name in ("poster", "background") or (name == "src" and tag == "input"):
-                kept[name] = self._address(value)
-            elif name in ("href", "xlink:href"):
-                if tag in ("a", "area"):
-                    kept["href"] = _NOWHERE
-                elif tag in ("link", "use", "image") or value.startswith("#"):
-                    kept["href"] = self._address(value, tag == "link")
-            elif name not in _ACTIVE and not name.startswith(("on", "data-wdm")) and _NAME.fullmatch(name):
-                kept[name] = value
+            kept |= self._made_inert(tag, name.lower(), element.attr(name) or "")
         if tag == "link":
             kept["rel"] = "alternate stylesheet" if "alternate" in kept["rel"].lower() else "stylesheet"
             if kept.get("media") == "print" and element.attr("onload"):  # A script would have switched it on.
@@ -107,6 +97,21 @@ class _View:
         elif tag == "img" and (source := image_of(element) or element.attr("src")):
             kept["src"] = self._address(source)  # The image that an Item would give, lazy-loaded or not.
         return "".join([f' {name}="{escape(value)}"' for name, value in kept.items()])
+
+    def _made_inert(self, tag: str, name: str, value: str) -> dict[str, str]:
+        """What stands for an attribute in the view: nothing, if it could load or run anything by itself."""
+        if name == "style":
+            return {name: rewrite_css(value, self.route)}
+        if name in ("poster", "background") or (name == "src" and tag == "input"):
+            return {name: self._address(value)}
+        if name in ("href", "xlink:href"):
+            if tag in ("a", "area"):
+                return {"href": _NOWHERE}
+            if tag in ("link", "use", "image") or value.startswith("#"):
+                return {"href": self._address(value, tag == "link")}
+        if name in _ACTIVE or name.startswith(("on", "data-wdm")) or not _NAME.fullmatch(name):
+            return {}
+        return {name: value}
 
     def _address(self, reference: str, is_style: bool = False) -> str:
         is_inline = reference.lstrip()[:5].lower().startswith(("#", "data:"))

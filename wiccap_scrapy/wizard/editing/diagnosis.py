@@ -1,6 +1,5 @@
 """A draft's problems, each at its node, and a rule that runs in spite of them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import reduce
@@ -15,28 +14,34 @@ from wiccap_scrapy.wizard.editing.properties import with_property
 _T = TypeVar("_T", Node, Rule)
 _NOTHING = (ByPath(css=":not(*)"),)
 _MAX_REPAIRS = 6
+_UNUSED_NAME = "A name that no other node has"
 
 
-class Finding(NamedTuple):
+class Diagnostic(NamedTuple):
+    """An error or a warning of the compiler, at the node that it is about."""
+
     place: Place
     message: str
     is_warning: bool
 
 
 class Diagnosis:
-    """`runnable` has the same places as the rule. In it, a wrong setting is left out and a wrong mapping misses."""
+    """A rule's problems, and a version of the rule that can be previewed in spite of them.
+
+    `runnable` has the same places as the rule. In it, a wrong setting is left out and a wrong mapping misses.
+    """
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.findings = findings = _findings(rule)
+        self.diagnostics = diagnostics = _diagnostics(rule)
         self.runnable: Rule | None = None
         for _ in range(_MAX_REPAIRS):
-            if not (broken := {each.place for each in findings if not each.is_warning}):
+            if not (broken := {each.place for each in diagnostics if not each.is_warning}):
                 self.runnable = rule
                 break
             # What the reader rejected, it has left out already.
             rule = replace(rule, problems=()) if rule.problems else reduce(_set_aside, broken, rule)
-            findings = _findings(rule)
+            diagnostics = _diagnostics(rule)
 
     @property
     def has_errors(self) -> bool:
@@ -58,25 +63,26 @@ class Diagnosis:
         return replace(_merged(self.rule, self.runnable, edited), root=restore(edited.root))
 
     def marked(self, place: Place, properties: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """A problem belongs to a property that it names, or else to one that it goes away with."""
-        by_name = {each["name"]: each for each in properties}
-        for finding in (each for each in self.findings if each.place == place):
-            words = re.findall(r"\w+", re.sub(r"\b(Rename|Names)\b", "Name", finding.message))
-            named = [word for word in words if word in by_name and by_name[word]["value"]]
-            filled = [name for name, each in by_name.items() if each["value"] and name != "Name"]
-            causes = (name for name in dict.fromkeys(named + filled) if self._goes_with(finding, name))
-            if name := next(causes, None) or next((word for word in words if word in by_name), None):
-                by_name[name]["error"] = " ".join(filter(None, (by_name[name]["error"], finding.message)))
+        """Puts each of a node's problems on the property that causes it."""
+        own = [each for each in self.diagnostics if each.place == place]
+        filled = {each["name"]: each for each in properties if each["value"]} if own else {}
+        remaining = {name: self._diagnostics_without(place, name) for name in filled}
+        for diagnostic in own:
+            if causes := [name for name in filled if diagnostic not in remaining[name]]:
+                # Clearing As also hides a wrong Format, but brings a new problem.
+                cause = filled[min(causes, key=lambda name: (len(remaining[name]), name == "Name"))]
+                cause["error"] = " ".join(filter(None, (cause["error"], diagnostic.message)))
         return properties
 
-    def _goes_with(self, finding: Finding, name: str) -> bool:
+    def _diagnostics_without(self, place: Place, name: str) -> list[Diagnostic]:
+        """The rule's problems once a property is cleared. A Name can't be, so it is replaced."""
         try:
-            return finding not in _findings(with_property(self.rule, finding.place, name, ""))
+            return _diagnostics(with_property(self.rule, place, name, _UNUSED_NAME if name == "Name" else ""))
         except EditError:
-            return False
+            return self.diagnostics
 
 
-def _findings(rule: Rule) -> list[Finding]:
+def _diagnostics(rule: Rule) -> list[Diagnostic]:
     problems: Iterable[Problem]
     try:
         problems = compile_rule(rule).warnings
@@ -88,11 +94,11 @@ def _findings(rule: Rule) -> list[Finding]:
     def place_of(line: int) -> Place:
         return max((start for start in starts if start[0] <= line), default=(0, ()))[1]
 
-    return [Finding(place_of(problem.line), problem.message, problem.is_warning) for problem in problems]
+    return [Diagnostic(place_of(problem.line), problem.message, problem.is_warning) for problem in problems]
 
 
 def _set_aside(rule: Rule, place: Place) -> Rule:
-    """The least that has not been tried: the node's settings first, then its mapping."""
+    """Takes a faulty node's settings away or, if they are gone already, its mapping."""
     node = node_at(rule, place)
     taken = [other.name for other in node_at(rule, place[:-1]).children[: place[-1]]] if place else []
     is_named = node.name and not node.name.startswith("_") and node.name not in taken

@@ -10,12 +10,13 @@ from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.tree import CONTROL_CHARACTER, EditError
 from wiccap_scrapy.rule.writer import write_rule
 
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARED_ENCODING = re.compile(r"""(<\?xml\s[^>]*encoding\s*=\s*["'])[\w.-]+""")
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """`rule` is what `xml` reads as, so a problem's line names a node, and what is saved can be opened."""
+    """A rule with the XML that it was read from, so that a problem's line names a node and what is saved opens."""
 
     rule: Rule
     xml: str
@@ -23,11 +24,11 @@ class Draft:
     @classmethod
     def of_rule(cls, rule: Rule, path: Path | None) -> "Draft":
         xml = write_rule(rule)
+        if _NOT_IN_XML.search(xml):
+            raise EditError(CONTROL_CHARACTER)
         try:
             reread = read_rule(xml.encode(), path)
-        except (RuleError, UnicodeEncodeError) as error:
-            if isinstance(error, UnicodeEncodeError) or "invalid token" in str(error):
-                raise EditError(CONTROL_CHARACTER) from None
+        except RuleError as error:
             raise EditError(error.problems[0].message) from None
         if reread.problems:
             raise EditError(reread.problems[0].message)
@@ -35,7 +36,7 @@ class Draft:
 
     @classmethod
     def of_xml(cls, xml: str, path: Path | None) -> "Draft":
-        """The tree leaves out what the reader rejects, so such text is kept as it was written."""
+        """Reads typed XML. If the reader rejects a part of it, the text is kept as it was written."""
         xml = _DECLARED_ENCODING.sub(r"\1UTF-8", xml.removeprefix("\ufeff"), count=1)
         rule = read_rule(xml.encode(errors="surrogatepass"), path)
         return cls(rule, xml) if rule.problems else cls.of_rule(rule, path)

@@ -49,8 +49,8 @@ def cut_short(value: Any, entries: int) -> Any:
     if isinstance(value, dict):
         return {name: cut_short(inner, entries) for name, inner in value.items()}
     if isinstance(value, list):
-        more = [f"… {len(value) - entries:,} more"] * (len(value) > entries)
-        return [*(cut_short(inner, entries) for inner in value[:entries]), *more]
+        shown = [cut_short(inner, entries) for inner in value[:entries]]
+        return [*shown, f"… {len(value) - entries:,} more"] if len(value) > entries else shown
     return clipped(value, _TEXT_LENGTH) if isinstance(value, str) else value
 
 
@@ -71,7 +71,7 @@ def _columns(node: NodePlan) -> Iterator[NodePlan]:
 
 
 def _values(value: Any, owner: NodePlan, node: NodePlan) -> list[Any]:
-    """Those of `node`, inside one value of its ancestor `owner`."""
+    """The values of `node` inside one value of its ancestor `owner`."""
     if node is owner or node.parent is None:
         return [value]
     found: list[Any] = []

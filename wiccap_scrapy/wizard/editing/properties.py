@@ -53,7 +53,7 @@ def properties_of(rule: Rule, place: Place) -> list[dict[str, Any]]:
 
 
 def with_property(rule: Rule, place: Place, name: str, value: str | bool) -> Rule:
-    """An empty or false value clears it."""
+    """Sets a property of a node. An empty or false value clears it."""
     node = node_at(rule, place)
     if name not in (offered := [each["name"] for each in properties_of(rule, place)]):
         raise EditError(f"{node.name} has no property {name}. Use one of: {', '.join(offered)}.")

@@ -12,7 +12,7 @@ _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]+:|[/~]|\{(?!\{)")
 
 
 def literal(text: str) -> str:
-    """With any braces doubled that would read as a placeholder."""
+    """Doubles the braces that would read as a placeholder."""
     return re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", text)
 
 
@@ -29,7 +29,7 @@ def with_start_url(rule: Rule, url: str) -> Rule:
 
 
 def url_of_file(page: Path, rule_path: Path | None) -> str:
-    """If it is not known where the rule will be kept, the path is absolute."""
+    """The Url of a saved page: relative to the rule's file, or absolute if that is not known."""
     page = page.resolve()
     try:
         url = Path(os.path.relpath(page, rule_path.parent.resolve()) if rule_path else page).as_posix()

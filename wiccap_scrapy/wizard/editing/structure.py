@@ -23,7 +23,7 @@ def rename(rule: Rule, place: Place, name: str) -> Rule:
 
 
 def delete(rule: Rule, place: Place) -> tuple[Rule, Place]:
-    """Also gives the nearest node that is left."""
+    """Removes a node. Returns the rule, and the place of the nearest node that is left."""
     if not place:
         raise EditError("The root can't be removed. Start a new rule instead.")
     node_at(rule, place)
@@ -34,7 +34,7 @@ def delete(rule: Rule, place: Place) -> tuple[Rule, Place]:
 
 
 def move(rule: Rule, place: Place, parent: Place, position: int | None) -> tuple[Rule, Place]:
-    """`position` is the one that the node has afterwards."""
+    """Moves a node into `parent`, where it will have `position`."""
     node, depth = node_at(rule, place), len(place) - 1
     node_at(rule, parent)
     if parent[: len(place)] == place:
@@ -46,7 +46,7 @@ def move(rule: Rule, place: Place, parent: Place, position: int | None) -> tuple
 
 
 def paste(rule: Rule, parent: Place, node: Node) -> tuple[Rule, Place]:
-    """Onto an Item, the copy goes after it."""
+    """Adds a copy of a node to `parent` or, if that is an Item, after it."""
     position = None
     if node_at(rule, parent).kind == "Item":
         parent, position = parent[:-1], parent[-1] + 1
