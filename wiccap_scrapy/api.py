@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import Plan
-from wiccap_scrapy.engine.step import Observer, step
+from wiccap_scrapy.engine.step import Observer
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.page.page import Page
@@ -63,11 +64,11 @@ def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Pl
 
 
 def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = None) -> Extraction:
-    first = plan.first_task()
-    if isinstance(page, Page):
-        first = first._replace(fetch=first.fetch._replace(url=page.url))
-    outcome = step(plan, first, page, observer=observer)
-    rows = outcome.rows + [row for task in outcome.tasks for row in step(plan, task, NoPage()).rows]
+    """Takes `page` as the plan's start page, and leaves every link unfetched."""
+    run = OfflineRun(plan, page.url if isinstance(page, Page) else None, observer)
+    run.settle(next(run.tasks()), page)
+    for task in run.tasks():
+        run.settle(task, NoPage())
     assembler = Assembler(plan)
-    tree, tally = assembler.build(rows), assembler.tally
+    tree, tally = assembler.build(run.rows), assembler.tally
     return Extraction(tree, (*tally.errors(), *tally.failed_checks()), tuple(tally.warnings()))

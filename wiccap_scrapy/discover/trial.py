@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from heapq import heappop, heappush
+from itertools import islice
 from typing import Any
 
 from wiccap_scrapy.discover.sample import Sample, is_action, is_page
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.engine.work import RowKind
+from wiccap_scrapy.engine.work import Fetch, RowKind
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import Node, Rule
@@ -36,6 +36,7 @@ class Trial:
 
 
 def try_out(rule: Rule, sample: Sample) -> Trial:
+    """Runs the rule over the sample's pages, and returns what each node gave."""
     plan = compile_rule(rule, start_url="http://start.invalid/")  # Never fetched: the start page is at hand.
     paths = {id(node): path for path, node in _paths(rule.root, ())}
     trial = Trial(defaultdict(Finding), [])
@@ -43,33 +44,30 @@ def try_out(rule: Rule, sample: Sample) -> Trial:
     def observe(node: NodePlan, scope: Scope, results: Sequence[Any]) -> None:
         finding = trial.findings[paths.get(id(node.node), ())]
         finding.tried += 1
-        finding.filled += bool(results)
+        if results:
+            finding.filled += 1
         finding.values.append((scope.page, list(results)))
 
-    first = plan.first_task()
-    pending = [(first.address, first._replace(fetch=first.fetch._replace(url=sample.start.url)))]
-    visited: set[str] = set()
-    for _ in range(_MAX_STEPS):
-        if not pending:
-            break
-        task = heappop(pending)[1]
+    run = OfflineRun(plan, sample.start.url, observe)
+    at_hand = (task for task in run.tasks() if not task.depth or _is_sampled(task.fetch, sample))
+    for task in islice(at_hand, _MAX_STEPS):
         page = sample.page_at(task.fetch.url) or sample.start
-        outcome = step(plan, task, page, visited, observe)
-        visited.update(outcome.visits)
+        outcome = run.settle(task, page)
         for row in outcome.rows:
             if row.kind == RowKind.ERROR:
                 trial.findings[paths.get(id(plan.nodes[row.node].node), ())].errors.append(
                     f"{row.data[0]} : {row.data[1]}"
                 )
-        for child in outcome.tasks:
-            trial.links.append((page, child.fetch.url))
-            if child.fetch.body is None and sample.page_at(child.fetch.url):
-                heappush(pending, (child.address, child))
+        trial.links.extend((page, child.fetch.url) for child in outcome.tasks)
     return trial
 
 
+def _is_sampled(fetch: Fetch, sample: Sample) -> bool:
+    return fetch.body is None and sample.page_at(fetch.url) is not None
+
+
 def settled(rule: Rule, trial: Trial) -> Rule:
-    """What sometimes missed is Optional, what never matched is gone, and what would not convert is text."""
+    """Returns the rule with what sometimes missed Optional, what never matched gone, and what won't convert text."""
 
     def settle(node: Node, path: tuple[str, ...]) -> Node:
         below = [(child, trial.findings.get((*path, child.name), Finding())) for child in node.children]
@@ -84,7 +82,7 @@ def settled(rule: Rule, trial: Trial) -> Rule:
 
 
 def _is_useless(node: Node, finding: Finding) -> bool:
-    """An Item that never matched, or that holds buttons or the addresses of tags."""
+    """Whether it is an Item that never matched, or that holds buttons or the addresses of tags."""
     if node.kind != "Item" or not finding.tried:
         return False
     found = [(page, str(value)) for page, values in finding.values for value in values]

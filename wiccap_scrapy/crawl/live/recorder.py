@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
@@ -25,13 +25,14 @@ from wiccap_scrapy.monitor.recording.model import (
     Source,
     masked,
     method_of,
+    page_of,
     placeholder,
     request_id,
     with_texts,
 )
 from wiccap_scrapy.monitor.recording.replay import portable_start
 from wiccap_scrapy.monitor.recording.sampling import Sampler
-from wiccap_scrapy.monitor.recording.walk import Walk, plain
+from wiccap_scrapy.monitor.recording.walk import located_tree, plain
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.model import Rule
 
@@ -49,7 +50,7 @@ class Crawled:
 
 
 def crawl(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, str], max_pages: int) -> Crawled:
-    """Raises BadUsage, as a run would."""
+    """Crawls a sample of the site, and returns its pages and their tree. Raises BadUsage, as a run would."""
     chosen = Settings(dict(settings), "cmdline")
     if mistakes := "\n".join(setting_mistakes(chosen)):
         raise BadUsage(mistakes)
@@ -68,7 +69,7 @@ class _Recorder:
 
     def crawl(self) -> Crawled:
         start = portable_start(self.plan)
-        tree, _ = Walk(self.plan, start).run(self._answer)
+        tree, _ = located_tree(self.plan, start, self._answer)
         hide = self._hider()
         exchanges = {}
         for fetch, answer in self.answers.values():
@@ -81,20 +82,21 @@ class _Recorder:
             exchanges[request_id(fetch)] = Exchange(fetch.url, method_of(fetch), answer)
         failures = [*run_of(self.fetcher.crawler).failures, *filter(None, [self.fetcher.ending.reason])]
         tree, *failures = with_texts([plain(tree), *failures], lambda text: masked(hide(text)))
-        return Crawled(hide(start.url), exchanges, tree, failures, hide)
+        return Crawled(hide(start), exchanges, tree, failures, hide)
 
-    def _answer(self, tasks: list[Task]) -> list[Source | NoPage | None]:
+    def _answer(self, tasks: list[Task]) -> Iterator[Page | NoPage | None]:
+        """Yields the answers that we have. With none, it first fetches those that the sampler chooses."""
         names = [request_id(task.fetch) for task in tasks]
         if not any(name in self.answers for name in names):
             if chosen := {request_id(task.fetch): task.fetch for task in self.sampler.choose(tasks)}:
                 self._fetch(chosen)
             else:
                 self.answers |= {name: (task.fetch, NoPage()) for name, task in zip(names, tasks, strict=True)}
-        given = [self.answers[name][1] if name in self.answers else None for name in names]
-        for task, answer in zip(tasks, given, strict=True):
-            if answer:
-                self.sampler.note(task, isinstance(answer, Source))
-        return given
+        for name, task in zip(names, tasks, strict=True):
+            page = page_of(self.answers[name][1]) if name in self.answers else None
+            if page:
+                self.sampler.note(task, isinstance(page, Page))
+            yield page
 
     def _fetch(self, fetches: dict[str, Fetch]) -> None:
         root = self.plan.boundary.site_root or SAVED_SITE

@@ -1,7 +1,7 @@
 """What a recording holds, and how it names things so that they are the same on any machine."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,9 +22,6 @@ class Source:
     kind: Literal["html", "xml", "json"]
     encoding: str
 
-    def page(self) -> Page:
-        return Page(self.url, self.text, self.kind, self.encoding, SAVED_SITE if self.url.startswith("file:") else None)
-
 
 @dataclass(frozen=True)
 class Exchange:
@@ -35,15 +32,28 @@ class Exchange:
 
 @dataclass
 class Recording:
+    """The page source that answers as the site did when it was recorded."""
+
     start: str
     arguments: dict[str, str]
     max_pages: int  # 0 is no limit.
     exchanges: dict[str, Exchange]  # By request_id
     expected: Any = field(default_factory=dict)
 
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+        exchanges = (self.exchanges.get(request_id(fetch)) for fetch in fetches)
+        return [page_of(exchange.answer) if exchange else NoPage() for exchange in exchanges]
+
+
+def page_of(answer: Source | NoPage) -> Page | NoPage:
+    if isinstance(answer, NoPage):
+        return answer
+    site_root = SAVED_SITE if answer.url.startswith("file:") else None
+    return Page(answer.url, answer.text, answer.kind, answer.encoding, site_root)
+
 
 def request_id(fetch: Fetch) -> str:
-    """Part of the stored format. Bodies and headers are kept only in this form."""
+    """Returns the digest that names a request on disk. Bodies and headers are stored only in this form."""
     headers = sorted((name.lower(), value) for name, value in fetch.headers)
     rendering = fetch.rendering and [fetch.rendering.wait_for, fetch.rendering.actions]
     return digest([fetch.url, fetch.body, headers, rendering])[:16]
@@ -54,7 +64,7 @@ def method_of(fetch: Fetch) -> str:
 
 
 def placeholder(name: str) -> str:
-    """Takes the place of a secret or a cookie. No URL, form or script escapes any of its characters."""
+    """Returns the text that stands for a secret or a cookie. No URL, form or script escapes any of its characters."""
     return f"wdm0hidden0{digest(name)[:8]}"
 
 

@@ -1,6 +1,6 @@
-"""The real engine, run over the pages that have been fetched so far."""
+"""Runs a draft rule over the pages that have been fetched so far, and says what each node found."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,14 +9,14 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.engine.work import Fetch, NoPage, Row, Task
+from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Run, Scope, Within
-from wiccap_scrapy.rule.model import ByJson, ByPath, ByPattern, ByRegex, Link, Locator, Rule
+from wiccap_scrapy.rule.model import ByJson, ByPath, ByPattern, ByRegex, Link, Locator, Rule, Step
 from wiccap_scrapy.rule.tree import Place, places_in
 from wiccap_scrapy.wizard.editing.elements import element_numbers
 from wiccap_scrapy.wizard.editing.pages import Pages
@@ -35,17 +35,15 @@ class Trial:
             self._run(pages, None)
 
     def _run(self, pages: Pages, limit: int | None) -> None:
-        self.rows: list[Row] = []
+        run = OfflineRun(self.plan, observer=self._observe, breadth_first=True)
+        self.rows = run.rows
         self.pages: list[Page] = []
         self.unfetched: list[Task] = []
         self.failures: dict[int, NoPage] = {}
         self._searches: dict[int, list[tuple[Scope, Sequence[Any]]]] = defaultdict(list)
         self._is_cut_short = False
-        visited: set[str] = set()
         taken: Counter[int] = Counter()
-        pending = deque([self.plan.first_task()])
-        while pending:
-            task = pending.popleft()
+        for task in run.tasks():
             page, owner = pages.peek(task.fetch) if task.fetch.url else None, task.slots[0].node
             if page is not None and page is not self.focus and limit and taken[owner] >= limit:
                 page, self._is_cut_short = None, True
@@ -57,10 +55,7 @@ class Trial:
                 self.pages.append(page)
             else:
                 self.failures.update((slot.node, page) for slot in task.slots)
-            outcome = step(self.plan, task, page, visited, self._observe)
-            self.rows += outcome.rows
-            visited.update(outcome.visits)
-            pending += outcome.tasks
+            run.settle(task, page)
 
     def _observe(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> None:
         self._searches[node.id].append((scope, results))
@@ -74,11 +69,11 @@ class Trial:
         return found
 
     def searches(self, place: Place) -> list[tuple[Scope, Sequence[Any]]]:
-        """Each scope in which the node was looked for, with its scopes, its values or its fetches."""
+        """Returns each scope in which the node was looked for, with its scopes, its values or its fetches."""
         return self._searches[self.nodes[place].id] if place in self.nodes else []
 
     def scopes(self, place: Place) -> list[Scope]:
-        """Those in which its children are looked for."""
+        """Returns the scopes in which the node's children are looked for."""
         return [each for _, results in self.searches(place) for each in results if isinstance(each, Scope)]
 
     def counts(self, place: Place) -> tuple[int, int]:
@@ -86,15 +81,17 @@ class Trial:
         return self.counts_of(self.nodes[place]) if place in self.nodes else (0, 0)
 
     def counts_of(self, node: NodePlan) -> tuple[int, int]:
-        searches = self._searches[node.id]
-        if node.is_item and len(node.stages) > 1:
-            searches = [each for each in searches if not any(isinstance(result, Fetch) for result in each[1])]
-        elif len(node.stages) > 1 and node.parent:
-            searches = [each for each in searches if not any(isinstance(result, Scope) for result in each[1])]
-        found = ([result for result in results if result is not None] for _, results in searches)
-        return sum(len(each) if node.node.repetitive else bool(each) for each in found), len(searches)
+        searches = [results for _, results in self._searches[node.id]]
+        if node.parent and len(node.stages) > 1:  # It is searched for on each of its pages, and counts on one.
+            left_out = Fetch if node.is_item else Scope
+            searches = [results for results in searches if not _any_is(left_out, results)]
+        found = [[result for result in results if result is not None] for results in searches]
+        if node.node.repetitive:
+            return sum(map(len, found)), len(searches)
+        return len([each for each in found if each]), len(searches)
 
     def matches(self, place: Place) -> list[list[int]]:
+        """Returns the numbers of each match's elements on the page in focus."""
         if self.focus is None or self.focus.kind != "html":
             return []
         numbers = element_numbers(self.focus)
@@ -108,15 +105,7 @@ class Trial:
     def elements_found(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> list[list[Element]]:
         if isinstance(results[0], Scope):
             return [_elements(result) for result in results[:_HIGHLIGHTS] if _elements(result)]
-        steps = node.node.steps
-        links = [at for at, each in enumerate(steps) if isinstance(each, Link)]
-        if isinstance(results[0], Fetch | PageError) and links:
-            link = steps[links[0]]
-            assert isinstance(link, Link)
-            steps = (*steps[: links[0]], *link.locators, *([ByPath(link.form.css or "form")] if link.form else []))
-        elif links:
-            steps = steps[links[-1] + 1 :]
-        locators = tuple(each for each in steps if not isinstance(each, Link))
+        locators = _locators_used(node.node.steps, found_links=isinstance(results[0], Fetch | PageError))
         # A value that is cut from a text has no element of its own, so the last element on its way is shown.
         for finder in _shortened(locators):
             if found := [each for match in finder.find(scope, node.repeats) if (each := _elements(match))]:
@@ -135,15 +124,15 @@ class Trial:
         return []
 
     def pages_of(self, place: Place) -> list[Page]:
-        """Those on which its content is, or else was looked for."""
+        """Returns the pages that hold the node's content, or else those on which it was looked for."""
         node = self.nodes.get(place)
         if node is None or not self.searches(place):
             return self.pages_of(place[:-1]) if place else self.pages[:1]
-        searches = (each for each in self.searches(place) if not any(isinstance(r, Fetch) for r in each[1]))
-        return list(dict.fromkeys(scope.page for scope, _ in searches))
+        return list(dict.fromkeys(scope.page for scope, found in self.searches(place) if not _any_is(Fetch, found)))
 
 
 def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page | NoPage | None:
+    """Fetches its way down to a page that shows the node. Returns the failure if a page on the way failed."""
     for _ in range(len(place) + 4):
         trial = Trial(rule, pages, focus)
         known, wanted = trial.pages_of(place), trial.wanted(place)
@@ -155,6 +144,24 @@ def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page
             return failure
         pages.get(spread(wanted, SAMPLE_PAGES))
     return None
+
+
+def _any_is(kind: type, results: Sequence[Any]) -> bool:
+    return any(isinstance(result, kind) for result in results)
+
+
+def _locators_used(steps: tuple[Step, ...], found_links: bool) -> tuple[Locator, ...]:
+    """Returns the locators that lead to a node's first link, or else those after its last."""
+    locators: list[Locator] = []
+    for step in steps:
+        if not isinstance(step, Link):
+            locators.append(step)
+        elif found_links:
+            form = [ByPath(step.form.css or "form")] if step.form else []
+            return (*locators, *step.locators, *form)
+        else:
+            locators = []
+    return tuple(locators)
 
 
 def _elements(scope: Scope) -> list[Element]:
