@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.class_names import is_generated, is_state
+from wiccap_scrapy.analysis.signatures import Signature, overlap, signature
 from wiccap_scrapy.page.scopes import Run, Scope, Within
 from wiccap_scrapy.page.text import BLOCKS
 
@@ -19,14 +19,16 @@ class _Features(NamedTuple):
     inside: frozenset[object]
     near: frozenset[object]
     around: frozenset[object]
-    kind: tuple[str, ...]
+    signature: Signature
 
 
 def nodes_of(record: Scope) -> Sequence[Node]:
+    """Return the nodes that a scope covers, or none if it is not part of a tree."""
     return record.nodes if isinstance(record, Run) else [record.node] if isinstance(record, Within) else ()
 
 
 def identity(record: Scope) -> object:
+    """Return a key that is equal for two scopes that cover the same part of a page."""
     nodes = nodes_of(record)
     return (nodes[0], len(nodes), type(record)) if nodes else record.source()
 
@@ -36,17 +38,17 @@ class Resemblance:
         self._features: dict[object, _Features] = {}
 
     def of(self, record: Scope, examples: Sequence[Scope]) -> float:
-        """From 0 to 1."""
+        """Return how much the record resembles the examples, from 0 to 1."""
         own, models = self._describe(record), [self._describe(example) for example in examples]
         content = max(
             len(own.inside & model.inside) * (0.8 / len(model.inside) + 0.2 / len(own.inside)) for model in models
         )
         # With the same class, the site itself says that they are of a kind, however many fields one lacks.
-        floor = 0.7 if len(own.kind) > 1 and own.kind == models[0].kind else 0.15
+        floor = 0.7 if len(own.signature) > 1 and own.signature == models[0].signature else 0.15
         score: float = floor + (1 - floor) * content
         if own.around:
             shared = frozenset.intersection(*(model.near for model in models))
-            score *= max(len(own.around & model.around) / len(own.around | model.around) for model in models) ** 0.7
+            score *= max(overlap(own.around, model.around) for model in models) ** 0.7
             score *= (0.86 if len(models) > 1 else 0.92) ** len(shared - own.near)
         return score
 
@@ -56,15 +58,10 @@ class Resemblance:
             nodes = nodes_of(record)
             first = nodes[0] if nodes else None
             if isinstance(first, Element):
-                self._features[key] = _Features(_inside(nodes), _near(first), _around(first), _kind(first))
+                self._features[key] = _Features(_inside(nodes), _near(first), _around(first), signature(first))
             else:
                 self._features[key] = _Features(_inside(nodes_of(record.tree())), frozenset(), frozenset(), ())
         return self._features[key]
-
-
-def _kind(element: Element) -> tuple[str, ...]:
-    names = (name for name in (element.attr("class") or "").split() if not is_state(name) and not is_generated(name))
-    return (element.tag, *islice(names, 1))
 
 
 def _inside(nodes: Sequence[Node]) -> frozenset[object]:
@@ -72,7 +69,7 @@ def _inside(nodes: Sequence[Node]) -> frozenset[object]:
     for node in islice((each for top in nodes for each in (top, *islice(top.descendants, 120))), 120):
         if isinstance(node, Element):
             tokens.append(
-                (_kind(node), *(name for name in node.attrs if name in ("href", "target", "size", "colspan")))
+                (signature(node), *(name for name in node.attrs if name in ("href", "target", "size", "colspan")))
             )
         elif isinstance(node, Text) and node.data.strip():
             tokens.append("text")
@@ -80,11 +77,11 @@ def _inside(nodes: Sequence[Node]) -> frozenset[object]:
 
 
 def _near(element: Element) -> frozenset[object]:
-    """Its place among its closest relations, which tells a Record's first link from its others."""
+    """Describe the element's place among its closest relations, which tells a Record's first link from its others."""
     features: set[object] = set()
     for level, node in enumerate([element, *islice(element.ancestors, 2)]):
         if isinstance(node, Element):
-            features.add((level, _kind(node), *map(node.attr, _STYLE)))
+            features.add((level, signature(node), *map(node.attr, _STYLE)))
             if node.tag not in BLOCKS or node.tag == "td":
                 before = next((each for each in node.previous_siblings if isinstance(each, Element)), None)
                 features.add((level, "after", before and before.tag))
@@ -99,5 +96,5 @@ def _around(element: Element) -> frozenset[object]:
     features: set[object] = {("tables", sum(box.tag == "table" for box in boxes))}
     for level, box in enumerate(boxes[:7]):
         name = box.attr("id") or ""
-        features |= {(level, box.tag), (_kind(box), "" if re.search(r"\d", name) else name, box.attr("width"))}
+        features |= {(level, box.tag), (signature(box), "" if re.search(r"\d", name) else name, box.attr("width"))}
     return frozenset(features)

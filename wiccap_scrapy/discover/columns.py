@@ -7,8 +7,9 @@ from itertools import islice
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.discover.picking import pick
+from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.infer.labeler import Labeler
 from wiccap_scrapy.infer.scopes import Scopes
@@ -31,7 +32,7 @@ def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     for surface in surfaces:
         for element in _holders(surface, link_css):
             line = [element, *surface.ancestors(element)]
-            place = tuple((each.tag, *(each.attr("class") or "").split()[:1], _cell(each)) for each in line)
+            place = tuple((signature(each), _cell(each)) for each in line)
             places[place].setdefault(surface, []).append(element)
     items = [(Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None)] if surfaces[0].root else []
     found: list[FoundItem] = []
@@ -47,7 +48,7 @@ def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
 
 def _column(held: dict[TextIndex, list[Element]], surfaces: Sequence[TextIndex]) -> tuple[Node, Element | None]:
     multiple = any(len(elements) > 1 for elements in held.values())
-    css, _ = pick({surface: held.get(surface, []) for surface in surfaces}, first_only=not multiple)
+    css = closest_selector({surface: held.get(surface, []) for surface in surfaces}, first_only=not multiple).css
     sample = next(iter(held.values()))[0]
     return Node(
         "Item", "", (ByPath(css=css),), type="Image" if sample.tag == "img" else None, multiple=multiple

@@ -13,8 +13,8 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
 from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_paragraph, records_of, texts_of
 from wiccap_scrapy.discover.groups import FOOTER, MENU
-from wiccap_scrapy.discover.picking import pick
 from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByPath, Node
@@ -92,8 +92,10 @@ def _heading(sample: Sample, pages: Sequence[Page]) -> Node | None:
             wanted[sample.surface(page)] = own[:1]
     if 2 * len(wanted) <= len(pages):
         return None
-    css, fit = pick(wanted, first_only=True)
-    return Node("Item", "title", (ByPath(css=css),), description="The page's heading") if fit > 0.7 else None
+    fit = closest_selector(wanted, first_only=True)
+    return (
+        Node("Item", "title", (ByPath(css=fit.css),), description="The page's heading") if fit.accuracy > 0.7 else None
+    )
 
 
 def _body(sample: Sample, own: dict[Page, Counter[Element]]) -> Node | None:
@@ -113,7 +115,7 @@ def _body(sample: Sample, own: dict[Page, Counter[Element]]) -> Node | None:
     depth = min(len(line) for _, line in lines) - 1
     while lines[0][1][depth].tag == "section":  # Another page may have two.
         depth -= 1
-    css, _ = pick({sample.surface(page): [line[depth]] for page, line in lines}, first_only=True)
+    css = closest_selector({sample.surface(page): [line[depth]] for page, line in lines}, first_only=True).css
     item = Node("Item", "text", (ByPath(css=css),), description="The running text of the page")
     if lines[0][1][depth].tag != "body":
         return item

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from wiccap_scrapy.analysis.class_names import is_generated, is_state
+from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.sample import Sample, identity
 from wiccap_scrapy.page.page import Page
@@ -128,9 +128,9 @@ def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[G
 
 
 def _mark(element: Element) -> str:
-    names = (element.attr("class") or "").split()
-    lasting = (name for name in names if not (is_state(name) or is_generated(name) or re.search(r"\d$", name)))
-    return next(lasting, None) or re.sub(r"\d+", "", element.attr("width") or "") or ""
+    """Return what sets the element apart from others of its tag: its main class or its width, without numbers."""
+    name = "".join(signature(element)[1:]) or element.attr("width") or ""
+    return re.sub(r"\d+", "", name)
 
 
 def _words_before(anchor: Element) -> int:

@@ -8,11 +8,13 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.segmentation import Segmentation
+from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.groups import Group
-from wiccap_scrapy.discover.picking import pick, segmentation_of
 from wiccap_scrapy.discover.routes import Kind
 from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByPath, Node
@@ -33,20 +35,22 @@ def link_list(sample: Sample, group: Group, pages: Sequence[Page], kind: Kind) -
         wanted[entry.page][entry.record] = None
     if kind in ("list", "shared"):
         # A sold-out product may have no link, and is a Record all the same.
-        looks = {_look(record) for record in group.records}
+        looks = {signature(record) for record in group.records}
         for records in wanted.values():
             for parent in dict.fromkeys(record.parent for record in records):
                 beside = (node for node in parent.children if isinstance(node, Element)) if parent else ()
-                records.update(dict.fromkeys(n for n in beside if _look(n) in looks and n.text.strip() and _is_row(n)))
-    css, fit = pick({sample.surface(page): list(records) for page, records in wanted.items()})
-    scopes = [match for page in pages for match in segmentation_of(css, group.has_siblings).apply(WholePage(page))]
+                records.update(
+                    dict.fromkeys(n for n in beside if signature(n) in looks and n.text.strip() and _is_row(n))
+                )
+    fit = closest_selector({sample.surface(page): list(records) for page, records in wanted.items()})
+    scopes = [
+        match
+        for page in pages
+        for match in Segmentation(ByPath(css=fit.css), 0, group.has_siblings).apply(WholePage(page))
+    ]
     link = _link_css(group, scopes)
     url = Node("Item", "url", () if link == ":scope" else (ByPath(css=link),), type="Link")
-    return LinkList(css, fit, scopes, link + _guard(sample, link, scopes), url)
-
-
-def _look(element: Element) -> tuple[str, ...]:
-    return (element.tag, *(element.attr("class") or "").split()[:1])
+    return LinkList(fit.css, fit.accuracy, scopes, link + _guard(sample, link, scopes), url)
 
 
 def _is_row(element: Element) -> bool:
@@ -60,7 +64,11 @@ def _link_css(group: Group, records: Sequence[Scope]) -> str:
     for entry in sorted(group.entries, key=lambda entry: not entry.anchor.text.strip()):
         anchors.setdefault(entry.record, entry.anchor)
     studied = spread([record for record in records if nodes_of(record)[0] in anchors], 30)
-    return pick({TextIndex(r): [anchors[nodes_of(r)[0]]] for r in studied}, first_only=True)[0] if studied else "a"
+    return (
+        closest_selector({TextIndex(r): [anchors[nodes_of(r)[0]]] for r in studied}, first_only=True).css
+        if studied
+        else "a"
+    )
 
 
 def _guard(sample: Sample, link: str, records: Sequence[Scope]) -> str:

@@ -12,9 +12,9 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import Form, Input, Link, Login, Node
 from wiccap_scrapy.rule.tree import EditError
-from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.links import add_link, holder_for_link
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.elements import element_of
 from wiccap_scrapy.wizard.editing.start_url import literal
 

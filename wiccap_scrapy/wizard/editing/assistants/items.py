@@ -8,15 +8,15 @@ from turbohtml import Element, Text
 from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, find_occurrences
+from wiccap_scrapy.analysis.signatures import full_signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Node
 from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
-from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
 
 
 def pick_item(desk: Desk, pick: Pick) -> Done:
@@ -89,9 +89,9 @@ def _address(kind: str, surface: TextIndex, element: Element, holder: Holder) ->
 
 def _is_button(link: Element, holder: Holder) -> bool:
     """It says the same in every Record, so only its address is data."""
-    label, kind = text_of(link.children), kind_of(link)
+    label, kind = text_of(link.children), full_signature(link)
     found = (Css("a[href]").select(scope.tree()) for scope in holder.others if scope.page is holder.scope.page)
-    texts = [[text_of(each.children) for each in links if kind_of(each) == kind] for links in found]
+    texts = [[text_of(each.children) for each in links if full_signature(each) == kind] for links in found]
     return not label or sum(label in each for each in texts) > max(1, 0.8 * sum(map(bool, texts)))
 
 
@@ -107,10 +107,10 @@ def _as_several(holder: Holder, surface: TextIndex, element: Element) -> Node | 
     """Siblings of one class, here or in another Record, are the values of one Item."""
     wrappers = [above for above in surface.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
     for each in (element, *wrappers):
-        kind = kind_of(each)
+        kind = full_signature(each)
         if (len(kind) < 2 and each.tag != "li") or (surface.root is None and each in surface.tops):
             continue
-        css = selector_for_list(surface, _twins(each), must=[each])
+        css = selector_for_list(surface, _twins(each), required=[each])
         elsewhere = (Css(css).select(scope.tree()) for scope in holder.others)
         if _is_series(_twins(each)) or any(found and _is_series(_twins(found[0])) for found in elsewhere):
             return Node("Item", "", (ByPath(css=css),), multiple=True)
@@ -119,7 +119,7 @@ def _as_several(holder: Holder, surface: TextIndex, element: Element) -> Node | 
 
 def _twins(element: Element) -> list[Element]:
     siblings = element.parent.children if element.parent else ()
-    return [each for each in siblings if isinstance(each, Element) and kind_of(each) == kind_of(element)]
+    return [each for each in siblings if isinstance(each, Element) and full_signature(each) == full_signature(element)]
 
 
 def _is_series(twins: Sequence[Element]) -> bool:

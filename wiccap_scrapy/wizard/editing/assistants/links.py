@@ -12,8 +12,8 @@ from wiccap_scrapy.learn.tools.sections import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, link_at, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 

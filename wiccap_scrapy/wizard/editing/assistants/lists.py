@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.similar import SimilarElements, find_similar
 from wiccap_scrapy.infer.words import plural
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.choosing import selector_for_list, selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
-from wiccap_scrapy.wizard.editing.assistants.kin import Kin, list_round
 from wiccap_scrapy.wizard.editing.assistants.naming import own_name
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
 
 
 def pick_region(desk: Desk, pick: Pick) -> Done:
@@ -20,9 +20,9 @@ def pick_region(desk: Desk, pick: Pick) -> Done:
     is_planned = desk.node.kind == "Region" and all(isinstance(step, Link) for step in desk.node.steps)
     holder = desk.holder_at(desk.selected, element) if is_planned else desk.holder(element)
     surface = text_index_of(holder.scope)
-    kin = _list_in(holder, element)
-    if kin and any(member in (element, *element.ancestors) for member in kin.members) and not _is_list(element):
-        above = (each for each in surface.ancestors(kin.members[0]) if each in kin.members[-1].ancestors)
+    similar = _list_in(holder, element)
+    if similar and any(member in (element, *element.ancestors) for member in similar.members) and not _is_list(element):
+        above = (each for each in surface.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
         element = next((each for each in above if each.tag != "tbody"), element)
     locator = ByPath(css=selector_for_one(surface, element, holder.others))
     message = "Now use Extract Record on one of its entries."
@@ -37,22 +37,22 @@ def pick_record(desk: Desk, pick: Pick) -> Done:
     element = desk.element(pick)
     planned = _planned_record(desk)
     holder = desk.holder_at(planned[:-1], element) if planned else desk.holder(element)
-    kin = _list_in(holder, element)
-    if kin is None:
+    similar = _list_in(holder, element)
+    if similar is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
     surface = text_index_of(holder.scope)
-    css = selector_for_list(surface, kin.members)
+    css = selector_for_list(surface, similar.members)
     found = counted(len(Css(css).select(surface.tree)), "Record")
     message = f"Found {found}. Click each value that you want in one of them."
     steps: tuple[Step, ...] = (ByPath(css=css),)
     if planned:
-        record = replace(node_at(desk.rule, planned), steps=steps, siblings=kin.siblings)
+        record = replace(node_at(desk.rule, planned), steps=steps, siblings=similar.siblings)
         blank = (at for at, child in enumerate(record.children) if child.kind == "Item" and not child.steps)
         return Done(with_node(desk.rule, planned, record), (*planned, *list(blank)[:1]), message)
-    first = kin.members[0]
-    name = own_name(first, "record") if len({each.attr("class") for each in kin.members}) < 3 else "record"
-    record = Node("Record", name, steps, repetitive=True, siblings=kin.siblings)
+    first = similar.members[0]
+    name = own_name(first, "record") if len({each.attr("class") for each in similar.members}) < 3 else "record"
+    record = Node("Record", name, steps, repetitive=True, siblings=similar.siblings)
     if region := _as_region(desk.rule, holder):
         rule, place = with_child(with_node(desk.rule, holder.place, region), holder.place, record)
         return Done(rule, place, message)
@@ -78,12 +78,12 @@ def _as_region(rule: Rule, holder: Holder) -> Node | None:
     return holder.node if holder.node.kind == "Region" else None
 
 
-def _list_in(holder: Holder, element: Element) -> Kin | None:
+def _list_in(holder: Holder, element: Element) -> SimilarElements | None:
     surface = text_index_of(holder.scope)
     start = element
     if _is_list(element):
         start = element.select_one("li, dt, tr:has(> td)") or element
-    return None if start == surface.root else list_round(start, [start, *surface.ancestors(start)])
+    return None if start == surface.root else find_similar(start, surface.ancestors(start))
 
 
 def _is_list(element: Element) -> bool:

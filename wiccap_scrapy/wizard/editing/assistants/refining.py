@@ -8,12 +8,12 @@ from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.signatures import full_signature
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Locator, Node
 from wiccap_scrapy.rule.tree import EditError, with_node
-from wiccap_scrapy.wizard.editing.assistants.choosing import narrowings, selector_for_list, selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.desk import (
     Desk,
     Done,
@@ -24,7 +24,7 @@ from wiccap_scrapy.wizard.editing.assistants.desk import (
     text_index_of,
 )
 from wiccap_scrapy.wizard.editing.assistants.items import occurrence_at
-from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
 
 
 def refine(desk: Desk, pick: Pick) -> Done:
@@ -66,7 +66,12 @@ def refine(desk: Desk, pick: Pick) -> Done:
 
 def _counterpart(element: Element, model: Element) -> Element | None:
     return next(
-        (e for e in (element, *element.ancestors) if isinstance(e, Element) and kind_of(e) == kind_of(model)), None
+        (
+            e
+            for e in (element, *element.ancestors)
+            if isinstance(e, Element) and full_signature(e) == full_signature(model)
+        ),
+        None,
     )
 
 
@@ -82,7 +87,7 @@ def _list(node: Node, surface: TextIndex, element: Element, kept: list[Element],
         kept = [each for each in kept if each != hit]
         if not kept:
             raise EditError(f"That is the only match of {node.name}. Click the right one instead.")
-        chosen = selector_for_list(surface, kept, [hit], narrowings(css, kept, hit) if css else ())
+        chosen = selector_for_list(surface, kept, [hit], [(css, 0)] if css else ())
     else:
         around = [each for each in (element, *surface.ancestors(element)) if not set(kept) & set(each.select("*"))]
         if not around:
@@ -99,8 +104,8 @@ def _list(node: Node, surface: TextIndex, element: Element, kept: list[Element],
             for each in home.select("*")
             if each.parent == home
         }
-        left_out = {each for each in beside - {*kept} if kind_of(each) != kind_of(missed)}
-        chosen = selector_for_list(surface, [*kept, missed], left_out, unions, must=[*kept, missed])
+        left_out = {each for each in beside - {*kept} if full_signature(each) != full_signature(missed)}
+        chosen = selector_for_list(surface, [*kept, missed], left_out, unions, required=[*kept, missed])
     rest = node.steps[1:] if css else ()
     attribute = first.attr if isinstance(first, ByPath) else None
     return replace(node, steps=(ByPath(css=chosen, attr=attribute), *rest), multiple=node.kind == "Item")

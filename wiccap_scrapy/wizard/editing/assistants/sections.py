@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.learn.tools import copier
 from wiccap_scrapy.learn.tools.search import Span
@@ -14,7 +15,6 @@ from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Pick, is_unlocated, link_at
-from wiccap_scrapy.wizard.editing.assistants.kin import kind_of
 from wiccap_scrapy.wizard.editing.trial import Trial, page_for
 
 _MAX_SECTIONS = 300
@@ -104,14 +104,14 @@ def _names(rule: Rule, place: Place) -> tuple[str, ...]:
 
 def _menu_of(link: Element) -> list[Element]:
     """The links that stand as it does. A submenu's differ in class or depth."""
-    route = [kind_of(link)]
+    route = [signature(link)]
     for above in list(link.ancestors)[:6]:
         if not isinstance(above, Element):
             break
         level = [above]
         for kind in reversed(route):
-            level = [child for each in level for child in each.select(":scope > *") if kind_of(child)[:2] == kind[:2]]
+            level = [child for each in level for child in each.select(":scope > *") if signature(child) == kind]
         if len(level) > 1:
             return level
-        route.append(kind_of(above))
+        route.append(signature(above))
     return [link]
