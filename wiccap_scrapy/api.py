@@ -71,4 +71,5 @@ def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = No
         run.settle(task, NoPage())
     assembler = Assembler(plan)
     tree, tally = assembler.build(run.rows), assembler.tally
-    return Extraction(tree, (*tally.errors(), *tally.failed_checks()), tuple(tally.warnings()))
+    problems = [*tally.errors(), *tally.failed_checks()]
+    return Extraction(tree, tuple(map(str, problems)), tuple(map(str, tally.warnings())))

@@ -55,4 +55,5 @@ def simulate(children, pages, rng=None, root='Url="http://shop.test/"', **option
     journal.close()
     assert assembler.tree() == Assembler(plan).build(run.rows), "An offline run must give what a crawl gives."
     tally = assembler.tally
-    return Simulation(assembler.tree()["T"], items, fetches, tally.errors(), tally.warnings(), tally.failed_checks())
+    texts = (list(map(str, problems)) for problems in (tally.errors(), tally.warnings(), tally.failed_checks()))
+    return Simulation(assembler.tree()["T"], items, fetches, *texts)

@@ -47,14 +47,14 @@ def record(
     if result.unrecorded:
         _give_up([*result.unrecorded, "The value of a secret or a cookie is also a part of the rule's own links."])
     if result.tally.start_failed or result.tally.failed_checks():
-        _give_up([*result.tally.errors(), *result.tally.failed_checks()])
+        _give_up([str(problem) for problem in (*result.tally.errors(), *result.tally.failed_checks())])
     if old and (lost := _lost_pages(old, new)):
         _give_up([*lost, f"The old recording has these pages. Try again, or delete {folder} to record the failures."])
     if changed := differences(result.plan.root, crawled.tree, result.located, new.start):
         say("warning: Hiding secrets and cookies in the pages changed what the rule gives. The test will expect that:")
         report(changed)
-    for message in (*result.tally.errors(), *result.tally.warnings()):
-        say(f"warning: {masked(message)}")
+    for problem in (*result.tally.errors(), *result.tally.warnings()):
+        say(f"warning: {masked(str(problem))}")
     new.expected = plain(result.located)
     try:
         stored.save(folder, new)

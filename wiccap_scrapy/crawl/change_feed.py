@@ -20,6 +20,13 @@ from wiccap_scrapy.monitor.changes.store import Store
 from wiccap_scrapy.output.spool import SpooledList
 from wiccap_scrapy.output.tally import Tally
 from wiccap_scrapy.output.writers import json_line, partial_path
+from wiccap_scrapy.output.written import WrittenFile
+from wiccap_scrapy.problems import Code, Problem
+
+_ERRORS_LOST = (
+    "had errors that are not in the items, so it was compared in no Record. "
+    "If a pipeline drops them, let it keep _errors."
+)
 
 
 class RunName(NamedTuple):
@@ -39,9 +46,9 @@ class RunName(NamedTuple):
 class Delivery:
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))  # Of a good run only.
     summary: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    written: list[str] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    failures: list[Problem] = field(default_factory=list)
+    written: list[WrittenFile] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -76,15 +83,13 @@ class ChangeFeed:
                 store.lock()
                 self._write(store, comparison, is_good, run, delivery)
         except (OSError, sqlite3.Error) as error:
-            delivery.failures.append(
+            message = (
                 f"Can't write {self.path} and its state {self.state}: {error}. The next good run gives these changes."
             )
+            delivery.failures.append(Problem(Code.WRITE_FAILED, message))
             return delivery
         for node in sorted(covered.failed):
-            delivery.warnings.append(
-                f"{self.whole.locate(self.whole.nodes[node])} had errors that are not in the items, so it was compared "
-                "in no Record. If a pipeline drops them, let it keep _errors."
-            )
+            delivery.warnings.append(self.whole.problem(Code.NOT_COMPARED, self.whole.nodes[node], None, _ERRORS_LOST))
         return delivery
 
     def _write(self, store: Store, found: Comparison, is_good: bool, run: RunName, delivery: Delivery) -> None:
@@ -96,10 +101,11 @@ class ChangeFeed:
             return
         if last.get("generation", 0) != self.generation:
             is_good = False
-            delivery.failures.append(
+            message = (
                 f"Another run advanced {self.state} meanwhile, so this one's data may be the older. "
                 "Run them in turn, or give each its own WDM_STATE_DIR."
             )
+            delivery.failures.append(Problem(Code.STATE_CONFLICT, message))
         target = self.path if is_good else partial_path(self.path)
         with replacing(target) as file:
             file.writelines(map(json_line, found.lines()))
@@ -112,7 +118,7 @@ class ChangeFeed:
         remark = "" if last else " There was no earlier state."
         remark += f" The state is {self.state}" if is_good else " They are held back until a good run."
         delivery.summary.append(f"Changes: {found.summary()}.{remark}")
-        delivery.written.append(str(target) + (f" ({self.path} is unchanged)" * (not is_good and self.path.exists())))
+        delivery.written.append(WrittenFile.instead_of(self.path, target))
 
 
 def as_written(value: Any, encode: Callable[[Any], str]) -> Any:

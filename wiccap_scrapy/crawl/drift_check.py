@@ -16,6 +16,7 @@ from wiccap_scrapy.monitor.drift.profiler import Profiler
 from wiccap_scrapy.monitor.drift.samples import Sampler
 from wiccap_scrapy.monitor.drift.store import BadState, Shelf, store_path
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Code, Problem
 
 _WAYS_OUT = "Set WDM_STATE_DIR to a folder of your own, or WDM_DRIFT_ENABLED=False."
 
@@ -34,7 +35,7 @@ class DriftCheck:
         self._profiler = Profiler(job.plan)
         self.watching = self._profiler.watching
         self._profile: Profile | None = None
-        self.failures: list[str] = []
+        self.failures: list[Problem] = []
         self._warnings: list[str] = []
 
     def see(self, task: Task, page: Page, outcome: Outcome) -> None:
@@ -51,7 +52,7 @@ class DriftCheck:
             normal, unseen = options.normal.profile, profiler.skipped() | options.ignored
             found = departures(self._plan, normal, self._profile, options.limits, unseen, profiler.cut_short())
             self.failures = [
-                self._mask(f"{self._plan.locate(node)} has drifted on {url} : {what}") for node, url, what in found
+                self._plan.problem(Code.DRIFTED, node, self._mask(url), self._mask(what)) for node, url, what in found
             ]
             if paths := edited(normal, self._profile):
                 self._warnings.append(f"Edited since the last good run, and not checked for drift: {', '.join(paths)}")
@@ -61,10 +62,11 @@ class DriftCheck:
         steps = [f"If the site has changed: wiccap repair {line}", f"If the data is right: wiccap accept {line}"]
         return steps if self.failures else []
 
-    def conclude(self, is_good: bool) -> list[str]:
+    def conclude(self, is_good: bool) -> list[Problem]:
         """Returns warnings. The run's data is no worse for a state that can't be kept, so that is not a failure."""
         if self._options.trouble:
-            return [f"{self._options.trouble} This run was not checked for drift. {_WAYS_OUT}"]
+            message = f"{self._options.trouble} This run was not checked for drift. {_WAYS_OUT}"
+            return [Problem(Code.DRIFT_NOT_CHECKED, message)]
         try:
             self._keep(is_good)
         except (OSError, BadState) as error:
@@ -73,7 +75,7 @@ class DriftCheck:
                 f"Can't write {store_path(self._options.folder)}: {reason}. "
                 f"Drift checks will not know of this run. {_WAYS_OUT}"
             )
-        return self._warnings
+        return [Problem(Code.DRIFT_NOT_CHECKED, message) for message in self._warnings]
 
     def _keep(self, is_good: bool) -> None:
         profile, normal = self._profile, self._options.normal
@@ -94,7 +96,7 @@ class DriftCheck:
             "run": self._run,
             "finished": datetime.now(UTC).isoformat(" ", "seconds"),
             "stand_ins": dict(self._plan.secrets),
-            "departures": self.failures,
+            "departures": [str(failure) for failure in self.failures],
             "profile": None if shelf == "unfinished" else profile.to_json(),
         }
         keep(self._options.folder, shelf, about, self._sampler.pages(), set(profile.nodes))

@@ -1,11 +1,11 @@
 """The steps of logging in, and the signs of being logged out."""
 
-from collections.abc import Callable
 from itertools import takewhile
 from urllib.parse import urlsplit
 
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.engine.links import Warn
 from wiccap_scrapy.engine.templates import fill
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.locators.by_path import Css
@@ -41,7 +41,7 @@ class LoginFlow:
         self.has_sent_form = False
         return self.first_fetch
 
-    def advance(self, page: Page | NoPage, warn: Callable[[str], None]) -> Fetch | None:
+    def advance(self, page: Page | NoPage, warn: Warn) -> Fetch | None:
         """The next fetch, or None once we are logged in."""
         if isinstance(page, NoPage):
             raise LoginFailed(f"{'The form was refused' if self.has_sent_form else 'No login page'}: {page.reason}")

@@ -1,14 +1,14 @@
 """Holds the crawl back while a login is under way, so that one expiry costs one login."""
 
-from collections.abc import Callable
-
 from wiccap_scrapy.crawl.login import LoginFailed, LoginFlow
+from wiccap_scrapy.engine.links import Warn
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Code
 
 _MAX_FUTILE_LOGINS = 3
 _STILL_LOGGED_OUT = NoPage(
-    "The page shows as logged out even after a new login. Check LoggedOut, and the user's rights."
+    "The page shows as logged out even after a new login. Check LoggedOut, and the user's rights.", code=Code.LOGGED_OUT
 )
 
 
@@ -38,7 +38,7 @@ class LoginGate:
         held, self._held = self._held, []
         return held
 
-    def advance(self, page: Page | NoPage, warn: Callable[[str], None]) -> None:
+    def advance(self, page: Page | NoPage, warn: Warn) -> None:
         try:
             self._fetch = self._flow.advance(page, warn)
             self.logins += self._fetch is None and self._flow.has_sent_form

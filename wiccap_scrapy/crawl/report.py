@@ -13,10 +13,12 @@ from twisted.python.failure import Failure
 from wiccap_scrapy.crawl.change_feed import Delivery, RunName, as_written
 from wiccap_scrapy.crawl.middlewares.cache import cache_warnings
 from wiccap_scrapy.crawl.result import write_result
-from wiccap_scrapy.crawl.run import START_FAILED, Run, logger
+from wiccap_scrapy.crawl.run import Run, logger
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
+from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.phrases import counted
+from wiccap_scrapy.problems import Code, Problem
 
 # Scrapy only logs it when a feed can't be written, or a pipeline fails as it closes.
 _WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
@@ -29,7 +31,7 @@ class Report:
         self.crawler = crawler
         self.run = run
         self.tally = run.assembler.tally
-        self.written: list[str] = []
+        self.written: list[WrittenFile] = []
         self.tree: dict[str, Any] = {}
         self.started = self.last_drawn = time.monotonic()
         self.is_shown = crawler.settings.getbool("LOG_ENABLED")
@@ -53,23 +55,23 @@ class Report:
         self.tree = tree = run.assembler.tree()
         if reason != "finished" or run.journal.pending or run.has_items_waiting():
             message = f"The run was stopped ({reason}) with {run.journal.pending:,} pages still to fetch."
-            run.failures.append(message)
+            run.failures.append(Problem(Code.STOPPED, message))
             entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
             tree[plan.root.name].setdefault("_errors", []).append(entry)
         elif run.drift and not self.tally.start_failed:
             run.drift.judge()
         run.failures += self.tally.failed_checks() + (run.drift.failures if run.drift else [])
         if self.tally.start_failed:
-            run.failures.append(START_FAILED)
+            run.failures.append(Problem(Code.START_FAILED, "The start page could not be read."))
         is_sound = not run.failures
         for path in run.job.outputs:
             target = path if is_sound else partial_path(path)
             try:
                 write_tree(target, plan.root, tree, run.spool.encode)
             except OSError as error:
-                run.failures.append(f"Can't write {target}: {error.strerror}.")
+                run.failures.append(Problem(Code.WRITE_FAILED, f"Can't write {target}: {error.strerror}."))
                 continue
-            self.written.append(str(target) + (f" ({path} is unchanged)" if not is_sound and path.exists() else ""))
+            self.written.append(WrittenFile.instead_of(path, target))
             if is_sound:
                 partial_path(path).unlink(missing_ok=True)
         self._record_stats()
@@ -78,7 +80,7 @@ class Report:
         run = self.run
         for draft, path in run.feed_drafts:
             if run.failures:
-                self.written.append(f"{draft} ({path} is unchanged)")
+                self.written.append(WrittenFile(draft, FileStatus.DRAFT, path))
             else:
                 draft.replace(path)
         self.written += run.deliver_held_feeds()
@@ -93,16 +95,17 @@ class Report:
             "failed": list(dict.fromkeys(run.failures)),
         }
         lines = [summarise(self.tally), ""]
-        for label, messages in groups.items():
-            lines += [f"{label}: {message}" for message in messages[:_MAX_LINES]]
-            lines += [f"{label}: {len(messages) - _MAX_LINES:,} more like these"] * (len(messages) > _MAX_LINES)
+        for label, problems in groups.items():
+            lines += [f"{label}: {problem}" for problem in problems[:_MAX_LINES]]
+            if len(problems) > _MAX_LINES:
+                lines.append(f"{label}: {len(problems) - _MAX_LINES:,} more like these")
         lines += changes.summary + (run.drift.advice() if run.drift else [])
         verdict = "Failed" if run.failures else "Incomplete" if exit_code else "Complete"
         lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
         lines += [f"Wrote {name}" for name in self.written]
         text = printable(run.job.secrets.mask("\n".join(lines)))
         if self.is_shown or exit_code:
-            print("\x1b[K" * self.has_progress_line + text, file=sys.stderr)
+            print(f"\x1b[K{text}" if self.has_progress_line else text, file=sys.stderr)
         if self.crawler.settings.get("LOG_FILE"):
             logger.log(logging.ERROR if exit_code else logging.WARNING, "\n%s", text)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
@@ -165,5 +168,6 @@ class Report:
         return True
 
     def _fail(self, message: str) -> None:
-        if len(self.run.failures) < _MAX_LINES and message not in self.run.failures:
-            self.run.failures.append(message)
+        problem = Problem(Code.COMPONENT_FAILED, message)
+        if len(self.run.failures) < _MAX_LINES and problem not in self.run.failures:
+            self.run.failures.append(problem)

@@ -17,6 +17,7 @@ from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page, PageError, too_large
+from wiccap_scrapy.problems import Code
 
 TASK = "wdm_task"
 SECRETS = "wdm_secrets"
@@ -38,11 +39,11 @@ class Translator:
         fetch = task.fetch
         carried = self.secrets.carried_by(fetch)
         if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
-            return NoPage(refusal)
+            return NoPage(refusal, code=Code.REQUEST_REFUSED)
         meta: dict[str, Any] = {TASK: key, "depth": task.depth}
         if fetch.rendering:
             if fetch.url.startswith("file:"):
-                return NoPage(NO_SAVED_SITE)
+                return NoPage(NO_SAVED_SITE, code=Code.REQUEST_REFUSED)
             meta[RENDERING] = tuple(fetch.rendering)
         headers = {}
         if referer := self._referer(fetch):
@@ -69,7 +70,7 @@ class Translator:
                 dont_filter=True,  # A page that two parents link to belongs under both.
             )
         except ValueError as error:
-            return NoPage(f"The link is not a valid URL: {error}")
+            return NoPage(f"The link is not a valid URL: {error}", code=Code.INVALID_LINK)
 
     def _referer(self, fetch: Fetch) -> str | None:
         if not self.referrers or not fetch.referer or (self.secrets and self.secrets.holds_stand_in(fetch.referer)):
@@ -83,29 +84,31 @@ class Translator:
         try:
             return Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
         except PageError as error:
-            return NoPage(str(error))
+            return NoPage(str(error), code=error.code)
 
     def failure(self, failure: Failure) -> NoPage:
         error = failure.value
         if isinstance(error, HttpError):
             return _bad_status(error.response)
         if isinstance(error, DownloadCancelledError | IgnoreRequest) and _TOO_LARGE.search(str(error)):
-            return NoPage(too_large(self.max_bytes))
+            return NoPage(too_large(self.max_bytes), code=Code.PAGE_TOO_LARGE)
         if isinstance(error, IgnoreRequest):
-            return NoPage(str(error) or "A downloader middleware ignored the request.")
+            return NoPage(str(error) or "A downloader middleware ignored the request.", code=Code.REQUEST_REFUSED)
         fix = " To accept it, set DOWNLOAD_VERIFY_CERTIFICATES=False." if "certificate" in str(error).lower() else ""
         return NoPage(f"{type(error).__name__}: {error}{fix}")
 
     def dropped(self, task: Task) -> NoPage:
         if 0 < self.settings.getint("DEPTH_LIMIT") < task.depth:
-            return NoPage("The link is deeper than DEPTH_LIMIT. Raise that setting.")
-        if 0 < self.settings.getint("URLLENGTH_LIMIT") < len(Request(task.fetch.url).url):
-            return NoPage("The URL is longer than URLLENGTH_LIMIT. Raise that setting.")
-        return NoPage("A middleware or the scheduler dropped the request. Run with -L DEBUG to see which.")
+            reason = "The link is deeper than DEPTH_LIMIT. Raise that setting."
+        elif 0 < self.settings.getint("URLLENGTH_LIMIT") < len(Request(task.fetch.url).url):
+            reason = "The URL is longer than URLLENGTH_LIMIT. Raise that setting."
+        else:
+            reason = "A middleware or the scheduler dropped the request. Run with -L DEBUG to see which."
+        return NoPage(reason, code=Code.REQUEST_DROPPED)
 
 
 def _bad_status(response: Response) -> NoPage:
     if response.url.startswith("file:"):
-        return NoPage("There is no such file in the saved site.", response.status)
+        return NoPage("There is no such file in the saved site.", response.status, Code.HTTP_STATUS)
     phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
-    return NoPage(f"HTTP {response.status} {phrase}".strip(), response.status)
+    return NoPage(f"HTTP {response.status} {phrase}".strip(), response.status, Code.HTTP_STATUS)

@@ -3,14 +3,15 @@
 import json
 import logging
 import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wiccap_scrapy.atomic import replacing
+from wiccap_scrapy.output.written import WrittenFile
+from wiccap_scrapy.problems import Problem
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -20,14 +21,13 @@ RESULT_VERSION = 1
 _MAX_MESSAGES = 20
 _MAX_MESSAGE_LENGTH = 1000
 _GROUPS = {"failures": "failed", "errors": "error", "warnings": "warning"}
-_REMARK = re.compile(r" \((?:for .*|.* is unchanged)\)$")
 
 
 def write_result(
     crawler: "Crawler",
     exit_code: int,
-    groups: Mapping[str, Sequence[str]],
-    written: list[str],
+    groups: Mapping[str, Sequence[Problem]],
+    written: Sequence[WrittenFile],
     mask: Callable[[str], str],
 ) -> None:
     """Writes WDM_RESULT_FILE. Under Scrapyd, whose API shows no exit code, the result goes to the job's log."""
@@ -42,9 +42,10 @@ def write_result(
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "counts": {name: value for name, value in stats.items() if name != "exit_code"},
         **{
-            key: [mask(message)[:_MAX_MESSAGE_LENGTH] for message in groups[label][:_MAX_MESSAGES]]
+            key: [mask(str(problem))[:_MAX_MESSAGE_LENGTH] for problem in groups[label][:_MAX_MESSAGES]]
             for key, label in _GROUPS.items()
         },
+        "failure_codes": sorted({problem.code for problem in groups["failed"]}),
         "files": list(dict.fromkeys(map(mask, _files(crawler, written)))),
     }
     if scrapyd_job:
@@ -69,15 +70,13 @@ def write_json(path: Path, value: object) -> None:
         file.write(f"{json.dumps(value, indent=2)}\n".encode())
 
 
-def _files(crawler: "Crawler", written: Iterable[str]) -> Iterator[str]:
-    """The summary names trees and drafts, some with a remark. Feeds that are in their place are added here."""
+def _files(crawler: "Crawler", written: Sequence[WrittenFile]) -> list[str]:
+    """The files that the summary names, and the local feeds for which none of those stands in."""
     from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage
 
-    written = list(written)
-    names = [name if os.path.isfile(name) else _REMARK.sub("", name) for name in written]  # noqa: PTH113
-    remarks = " ".join(name.removeprefix(bare) for name, bare in zip(written, names, strict=True))
     exporter = crawler.get_extension(FeedExporter)
-    feeds = [slot.storage for slot in exporter.slots] if exporter else []
-    local = [str(Path(feed.path)) for feed in feeds if isinstance(feed, FileFeedStorage)]
-    names += [name for name in local if f"({name} is unchanged)" not in remarks and f"(for {name}," not in remarks]
-    return (str(Path(name).absolute()) for name in names if os.path.isfile(name))  # noqa: PTH113
+    storages = [slot.storage for slot in exporter.slots] if exporter else []
+    feeds = [Path(storage.path) for storage in storages if isinstance(storage, FileFeedStorage)]
+    untouched = {file.target for file in written}
+    paths = [file.path for file in written] + [feed for feed in feeds if feed not in untouched]
+    return [str(path.absolute()) for path in paths if os.path.isfile(path)]  # noqa: PTH113

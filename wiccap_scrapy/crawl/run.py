@@ -26,11 +26,12 @@ from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.summary import printable
+from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import LASTING_FAILURES, Code, Problem
 
 logger = logging.getLogger("wdm")
 
-START_FAILED = "The start page could not be read."
 _LOGIN = "login"
 _ERRORS_LOGGED_LOUDLY = 10
 
@@ -48,10 +49,9 @@ class Run:
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.note_taker = NoteTaker(job.plan)
         self.drift = job.drift and DriftCheck(job, job.drift, self.journal)
-        self.failures: list[str] = []
+        self.failures: list[Problem] = []
         self.feed_drafts: list[tuple[Path, Path]] = []
         self.held_feeds: list[tuple[Path, Path]] = []  # In the JOBDIR, each with the file that it is to be added to.
-        self._login_failures: list[str] = []
         self.pages = self.items = self.errors = 0
         self.outstanding: dict[str, Task] = {}
         self.tasks_left = sys.maxsize  # The wizard's test crawl has a limit.
@@ -146,18 +146,19 @@ class Run:
     @property
     def is_over(self) -> bool:
         """Nothing would be gained by resuming: all is fetched, and any failure is the site's or the rule's."""
-        lasting = {*self.assembler.tally.failed_checks(), *self._login_failures, START_FAILED}
-        lasting.update(self.drift.failures if self.drift else ())
-        return not (self.journal.pending or self.has_items_waiting()) and lasting.issuperset(self.failures)
+        if self.journal.pending or self.has_items_waiting():
+            return False
+        return all(failure.code in LASTING_FAILURES for failure in self.failures)
 
-    def deliver_held_feeds(self) -> list[str]:
-        """What the summary says of those that must wait."""
+    def deliver_held_feeds(self) -> list[WrittenFile]:
+        """Adds the held feeds to their targets if the run is over, and returns those that must still wait."""
         for held, target in self.held_feeds if self.is_over else ():
             try:
                 add_to(target, held, self._own_journal)
             except (OSError, sqlite3.Error) as error:
-                self.failures.append(f"Can't add to {target}: {error}. Make room and run again.")
-        return [f"{held} (for {target}, once the run is finished)" for held, target in self.held_feeds if held.exists()]
+                message = f"Can't add to {target}: {error}. Make room and run again."
+                self.failures.append(Problem(Code.WRITE_FAILED, message))
+        return [WrittenFile(held, FileStatus.HELD, target) for held, target in self.held_feeds if held.exists()]
 
     def close(self) -> None:
         if self.job_folder and self.is_over:
@@ -171,7 +172,8 @@ class Run:
         if notes and isinstance(page, Page):
             opens_root = any(row.kind == RowKind.OPEN for row in outcome.rows)
             if notes.errors and task.slots[0].node == self.job.plan.root.id and not opens_root:
-                outcome = self._step(task, NoPage(notes.errors[0]))  # No object could hold the error.
+                # No object could hold the error.
+                outcome = self._step(task, NoPage(notes.errors[0], code=Code.BROWSER_ACTION_FAILED))
             else:
                 outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
         outcome = self.job.secrets.conceal(outcome)
@@ -181,13 +183,14 @@ class Run:
             self._store(task, outcome)
         except sqlite3.Error as error:
             self._is_broken = True
-            self.failures.append(f"Can't write the journal: {error}. If the disk is full, make room and run again.")
+            message = f"Can't write the journal: {error}. If the disk is full, make room and run again."
+            self.failures.append(Problem(Code.JOURNAL_FAILED, message))
             raise CloseSpider("journal_failed") from None
         for row in outcome.rows:
             if row.kind == RowKind.ERROR:
                 self.errors += 1
                 level = logging.WARNING if self.errors <= _ERRORS_LOGGED_LOUDLY else logging.INFO
-                logger.log(level, "%s on %s : %s", self.job.plan.nodes[row.node].path, *map(printable, row.data))
+                logger.log(level, "%s on %s : %s", self.job.plan.nodes[row.node].path, *map(printable, row.data[:2]))
 
     def _store(self, task: Task, outcome: Outcome) -> None:
         self.journal.settle(task, outcome)
@@ -198,22 +201,24 @@ class Run:
         except Exception as error:
             # One page that trips a parser must not cost the rest of the site.
             logger.exception("Could not read %s", task.fetch.url)
-            return step(self.job.plan, task, NoPage(f"The page could not be read: {error!r}"))
+            return step(
+                self.job.plan, task, NoPage(f"The page could not be read: {error!r}", code=Code.UNREADABLE_PAGE)
+            )
 
     def _advance_login(self, gate: LoginGate, task: Task, page: Page | NoPage, notes: Notes | None) -> None:
         warnings = list(notes.warnings) if notes else []
         gate.advance(page, warnings.append)
-        for message in warnings:
-            row = Row(b"", RowKind.WARNING, self.job.plan.root.id, [task.fetch.url, f"Login: {message}"])
-            self.assembler.tally.add(row)
+        for warning in warnings:
+            data = [task.fetch.url, f"Login: {warning.message}", warning.code]
+            self.assembler.tally.add(Row(b"", RowKind.WARNING, self.job.plan.root.id, data))
         rule = self.job.plan.rule
         if gate.failure and rule.login:
-            self._login_failures.append(f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")
-            self.failures.append(self._login_failures[-1])
+            message = f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}"
+            self.failures.append(Problem(Code.LOGIN_FAILED, message))
 
     def _abandon(self, tasks: list[Task], reason: str) -> None:
         while tasks := tasks or self.journal.take(self._max_outstanding):
-            self._settle(tasks.pop(), NoPage(reason))
+            self._settle(tasks.pop(), NoPage(reason, code=Code.LOGIN_FAILED))
 
 
 def key_of(request: Request | None) -> str | None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.templates import NAME
-from wiccap_scrapy.rule.errors import Problems, suggest
+from wiccap_scrapy.rule.errors import RuleProblems, suggest
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Rule
 
 SPIDER_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
 
 
-def check_params(rule: Rule, problems: Problems) -> None:
+def check_params(rule: Rule, problems: RuleProblems) -> None:
     seen = set()
     for param in rule.params:
         if param.name in SPIDER_ARGUMENTS or param.name in seen:
@@ -21,7 +21,7 @@ def check_params(rule: Rule, problems: Problems) -> None:
         seen.add(param.name)
 
 
-def check_node(plan: NodePlan, problems: Problems) -> None:
+def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     node, line = plan.node, plan.node.layout.line
     for message in _mistakes(plan):
         problems.error(line, message)

@@ -20,7 +20,7 @@ from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import Outermost, Siblings
-from wiccap_scrapy.rule.errors import Problems, RuleError
+from wiccap_scrapy.rule.errors import RuleError, RuleProblems
 from wiccap_scrapy.rule.model import Link, Locator, Rule
 
 
@@ -40,7 +40,7 @@ class _Compiler:
     def __init__(self, rule: Rule, params: Mapping[str, str], stand_ins: Mapping[str, str]) -> None:
         self.rule = rule
         self.stand_ins = stand_ins
-        self.problems = Problems(rule.problems)
+        self.problems = RuleProblems(rule.problems)
         self.values = {param.name: params.get(param.name, param.default or "") for param in rule.params}
         self.param_names = set(self.values)
         self.secrets: dict[str, str] = {}

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.rule.errors import Problem, Problems, RuleError, suggest
+from wiccap_scrapy.rule.errors import RuleError, RuleProblem, RuleProblems, suggest
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.source import MAX_NESTING
 
@@ -11,7 +11,7 @@ MAX_NODES = 20_000
 
 
 class Expansion:
-    def __init__(self, rule: Rule, problems: Problems) -> None:
+    def __init__(self, rule: Rule, problems: RuleProblems) -> None:
         self.rule = rule
         self.problems = problems
         self.nodes: list[NodePlan] = []
@@ -38,7 +38,7 @@ class Expansion:
             message = (
                 f"With its Likes expanded, the rule is past the limit of {MAX_NODES:,} nodes or {MAX_NESTING} levels."
             )
-            raise RuleError(self.rule.origin, [Problem(node.layout.line, f"{message} Split it.")])
+            raise RuleError(self.rule.origin, [RuleProblem(node.layout.line, f"{message} Split it.")])
         plan = NodePlan(len(self.nodes), node, parent)
         self.nodes.append(plan)
         sources = [node]
@@ -84,7 +84,7 @@ class Expansion:
             self.problems.error(plan.node.layout.line, message)
 
 
-def select_branches(root: NodePlan, selection: str, problems: Problems) -> None:
+def select_branches(root: NodePlan, selection: str, problems: RuleProblems) -> None:
     nodes = list(root.walk())
     kept = {root}
     for pattern in filter(None, (part.strip().strip("/") for part in selection.split(","))):

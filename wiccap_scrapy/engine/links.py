@@ -11,9 +11,10 @@ from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.forms import Submission
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, Within
+from wiccap_scrapy.problems import Problem
 from wiccap_scrapy.rule.model import Link
 
-Warn = Callable[[str], None]
+Warn = Callable[[Problem], None]
 
 
 class LinkPlan:

@@ -10,6 +10,7 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import PART_BYTES, Fetch, NoPage, Row, RowKind, Slot, below, digest
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.problems import Code, Problem
 
 _DOES_NOTHING = re.compile(r"javascript:\s*(void\s*\(?0?\)?)?[\s;]*", re.IGNORECASE)
 
@@ -36,17 +37,19 @@ def next_page(
     found = node.next_link.fetches(WholePage(page), False, warn, page=str(counter))
     if not found:
         if slot.page_number == 1 and node.parent and not any(above.repeats for above in node.ancestors()):
-            warn("Next matched nothing, so the list has one page.")
+            warn(Problem(Code.NEXT_NOT_FOUND, "Next matched nothing, so the list has one page."))
         return []
     fetch = found[0]
     if isinstance(fetch, PageError):
         raise fetch
     if _DOES_NOTHING.fullmatch(fetch.url) or seen(_mark(slot, fetch.url, fetch.body)):
         if slot.page_number == 1:
-            warn("The next link leads to no other page. If a script does the paging, use Render with LoadMore.")
+            message = "The next link leads to no other page. If a script does the paging, use Render with LoadMore."
+            warn(Problem(Code.NEXT_LEADS_NOWHERE, message))
         return []
     if fetch.body is None and (dropped := _dropped_parameters(page.url, fetch.url)):
-        warn(f"The next link drops the parameter {', '.join(dropped)}, so it may lead to another list: {fetch.url}")
+        message = f"The next link drops the parameter {', '.join(dropped)}, so it may lead to another list: {fetch.url}"
+        warn(Problem(Code.NEXT_DROPS_PARAMETER, message))
     if urlsplit(fetch.url).netloc == urlsplit(current.url).netloc:
         # The next page is asked for as this one was.
         own = {"content-type", *(name.lower() for name, _ in fetch.headers)}
@@ -73,9 +76,10 @@ def explain_end(node: NodePlan, slot: Slot, is_repeat: bool, warn: Warn) -> None
     """Counting pages is bound to overshoot, but a site's own next link should lead to more."""
     if not is_numbered(node):
         found = "repeats an earlier page" if is_repeat else "has no Records"
-        warn(f"The list ends here: the next link led to a page that {found}.")
+        warn(Problem(Code.LIST_ENDED_EARLY, f"The list ends here: the next link led to a page that {found}."))
     elif is_repeat and slot.page_number == 2:
-        warn("The second page repeats the first. If the list is longer, the site ignores this page number.")
+        message = "The second page repeats the first. If the list is longer, the site ignores this page number."
+        warn(Problem(Code.PAGE_NUMBER_IGNORED, message))
 
 
 def is_numbered(node: NodePlan) -> bool:

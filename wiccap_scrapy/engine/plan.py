@@ -11,7 +11,8 @@ from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
-from wiccap_scrapy.rule.errors import Problem
+from wiccap_scrapy.problems import Code, Problem
+from wiccap_scrapy.rule.errors import RuleProblem
 from wiccap_scrapy.rule.model import Node, Rule
 
 
@@ -73,7 +74,7 @@ class Plan:
     login: LinkPlan | None
     login_url: str | None
     secrets: Mapping[str, str]  # The stand-in that tasks carry, for each environment variable.
-    warnings: tuple[Problem, ...]
+    warnings: tuple[RuleProblem, ...]
     query: tuple[Condition, ...] = ()
 
     @property
@@ -85,3 +86,7 @@ class Plan:
 
     def locate(self, node: NodePlan) -> str:
         return f"{node.path} ({self.rule.origin}, line {node.node.layout.line})"
+
+    def problem(self, code: Code, node: NodePlan, url: str | None, message: str = "", count: int = 1) -> Problem:
+        """A problem of one of this plan's nodes, with the node's place in the rule file."""
+        return Problem(code, message, node.path, url, self.rule.origin, node.node.layout.line, count)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from wiccap_scrapy.engine.conditions import Condition, compile_test, parse_query
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.rule.errors import Problems, suggest
+from wiccap_scrapy.rule.errors import RuleProblems, suggest
 
 
-def bind_query(root: NodePlan, where: str, problems: Problems) -> tuple[Condition, ...]:
+def bind_query(root: NodePlan, where: str, problems: RuleProblems) -> tuple[Condition, ...]:
     try:
         conditions = parse_query(where)
         _Binder(root).bind(conditions)

@@ -24,6 +24,7 @@ from wiccap_scrapy.engine.work import (
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import LimitError, Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, WholePage
+from wiccap_scrapy.problems import Code, Problem
 
 MAX_ADDRESS_PARTS = 300
 
@@ -100,22 +101,22 @@ class _Walk:
                 for ordinal, match in enumerate(self._find(node, finder, scope)):
                     self._open(node, match, below(address, ordinal), lineage, node.children)
         except PageError as error:
-            self._fail(node, address, str(error), as_object=not node.repeats)
+            self._fail(node, address, error.code, str(error), as_object=not node.repeats)
 
     def give_up(self, node: NodePlan, slot: Slot, page: NoPage) -> None:
         if slot.page_number > 1:
             if page.reason and not paging.is_past_the_end(node, page):
-                self._note(RowKind.ERROR, node, slot.address, page.reason)
+                self._note(RowKind.ERROR, node, slot.address, page.code, page.reason)
         else:
             as_object = not node.repeats or node.stages[slot.stage - 1].is_per_match
-            self._fail(node, slot.address, page.reason, as_object)
+            self._fail(node, slot.address, page.code, page.reason, as_object)
 
     def list_page(self, node: NodePlan, finder: Finder | None, scope: Scope, slot: Slot) -> None:
         """Reads a page of a Region on trial, as an empty or a repeated page must leave no trace."""
         trial = _Walk(self.task, self.url, self.visited, self.observer)
         is_first = slot.page_number == 1
         children = node.children if is_first else [child for child in node.children if child.node.repetitive]
-        warn = partial(self._note, RowKind.WARNING, node, slot.address)
+        warn = partial(self._warn, node, slot.address)
         try:
             for match in trial._find(node, finder, scope):
                 trial._open(node, match, slot.address, slot.lineage, children)
@@ -139,7 +140,7 @@ class _Walk:
                 seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
                 self.wanted += paging.next_page(node, scope.page, self.task.fetch, slot, seen, warn)
         except PageError as error:
-            self._note(RowKind.ERROR, node, below(slot.address, len(node.children) + 1), str(error))
+            self._note(RowKind.ERROR, node, below(slot.address, len(node.children) + 1), error.code, str(error))
 
     def _adopt(self, trial: "_Walk", with_misses: bool) -> None:
         self.rows += trial.rows
@@ -203,7 +204,7 @@ class _Walk:
         except PageError as error:
             if isinstance(error, LimitError):
                 self.stopped[item.id] = error
-            self._note(RowKind.ERROR, item, address, str(error))
+            self._note(RowKind.ERROR, item, address, error.code, str(error))
             return None
         if self.observer:
             self.observer(item, scope, values)
@@ -223,7 +224,7 @@ class _Walk:
     def _readable(self, item: NodePlan, address: bytes, values: list[Any]) -> list[Any]:
         for index, value in enumerate(values):
             if isinstance(value, Unreadable):
-                self._note(RowKind.ERROR, item, address, value.reason)
+                self._note(RowKind.ERROR, item, address, Code.UNREADABLE_VALUE, value.reason)
                 values[index] = None
         return values
 
@@ -232,7 +233,7 @@ class _Walk:
         assert stage.link
         if node.in_cycle:
             lineage = lineage._replace(pages=(*lineage.pages, *{self.url: 0, self.task.fetch.url: 0}))
-        warn = partial(self._note, RowKind.WARNING, node, slot.address)
+        warn = partial(self._warn, node, slot.address)
         places = self._guarded(node, stage.finder.find, scope, node.repeats) if stage.finder else [scope]
         fetches = [
             fetch
@@ -248,17 +249,21 @@ class _Walk:
             self.finds += 1
             self.records += node.node.repetitive
             if isinstance(fetch, PageError):
-                self._fail(node, address, str(fetch), as_object=not node.repeats or stage.is_per_match)
+                as_object = not node.repeats or stage.is_per_match
+                self._fail(node, address, Code.INVALID_LINK, str(fetch), as_object)
             elif not (node.in_cycle and fetch.body is None and fetch.url in lineage.pages):
                 self.wanted.append((fetch, Slot(address, node.id, slot.stage + 1, lineage)))
 
-    def _fail(self, node: NodePlan, address: bytes, reason: str | None, as_object: bool) -> None:
+    def _fail(self, node: NodePlan, address: bytes, code: Code, reason: str | None, as_object: bool) -> None:
         self.rows.append(Row(address, RowKind.UNKNOWN, node.id, [self.url, as_object]))
         if reason:
-            self._note(RowKind.ERROR, node, address, reason)
+            self._note(RowKind.ERROR, node, address, code, reason)
 
-    def _note(self, kind: RowKind, node: NodePlan, address: bytes, message: str) -> None:
-        self.rows.append(Row(address, kind, node.id, [self.url, message]))
+    def _warn(self, node: NodePlan, address: bytes, warning: Problem) -> None:
+        self._note(RowKind.WARNING, node, address, warning.code, warning.message)
+
+    def _note(self, kind: RowKind, node: NodePlan, address: bytes, code: Code, message: str) -> None:
+        self.rows.append(Row(address, kind, node.id, [self.url, message, code]))
 
 
 def _add_counts(counts: dict[int, int], more: dict[int, int]) -> None:

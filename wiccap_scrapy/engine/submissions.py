@@ -13,6 +13,7 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.forms import HtmlForm, Submission, form_owning, is_submit_button
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Scope, WholePage, Within
+from wiccap_scrapy.problems import Code, Problem
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.model import Form
 
@@ -47,7 +48,7 @@ class FormPlan:
         return next(((form, button) for form in forms for button in buttons if button in form.controls), None)
 
     def submissions(
-        self, scope: Scope, values: Mapping[str, str], warn: Callable[[str], None]
+        self, scope: Scope, values: Mapping[str, str], warn: Callable[[Problem], None]
     ) -> Iterator[tuple[Submission, Inputs]]:
         found = self.find(scope)
         if found is None:
@@ -59,7 +60,8 @@ class FormPlan:
             options.append([[value] for value in given or form.choices(entry.name)] if entry.each else [given])
             if not form.named(entry.name) and not entry.name.startswith("__"):
                 names = filter(None, (control.attr("name") for control in form.controls))
-                warn(f"The form has no field {entry.name}; it was sent as well. {suggest(entry.name, names)}")
+                message = f"The form has no field {entry.name}; it was sent as well. {suggest(entry.name, names)}"
+                warn(Problem(Code.UNKNOWN_FORM_FIELD, message))
         if (count := prod(map(len, options))) > MAX_SUBMISSIONS:
             raise PageError(f"The form would be sent {count:,} times; the limit is {MAX_SUBMISSIONS:,}.")
         for combination in product(*options):

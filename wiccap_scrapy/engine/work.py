@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from wiccap_scrapy.problems import Code
+
 PART_BYTES = 4
+
+# Journals of the first release hold warnings with no code. These are the openings of those that code acts on.
+_UNCODED_WARNINGS = {
+    "The page reads like a block page": Code.BLOCK_PAGE,
+    "The page was read while it was still loading": Code.STILL_LOADING,
+    "A request of the page failed": Code.PAGE_REQUEST_FAILED,
+    "The next link drops the parameter": Code.NEXT_DROPS_PARAMETER,
+}
 
 
 def below(address: bytes, position: int) -> bytes:
@@ -81,14 +91,15 @@ class NoPage:
 
     reason: str | None = None
     status: int | None = None
+    code: Code = field(default=Code.FETCH_FAILED, compare=False)  # Old recordings have none.
 
 
 class RowKind(IntEnum):
     OPEN = 0  # [url, {name: value}]: a Section, Region or Record, with the Items on its own page
     VALUE = 1  # an Item from behind a link
     UNKNOWN = 2  # [url, stands for one object or value]: its content lies on a page that we don't have
-    ERROR = 3  # [url, reason]
-    WARNING = 4  # [url, message]
+    ERROR = 3  # [url, message, code]
+    WARNING = 4  # [url, message, code]
     COUNTS = 5  # [url, [[node, matches]], [[node, misses]]]
     SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
     CUT_SHORT = 7  # [url]: a paged list was left here, though the site may have more
@@ -99,6 +110,14 @@ class Row(NamedTuple):
     kind: int
     node: int
     data: Any = None
+
+    @property
+    def code(self) -> Code:
+        """The code of an ERROR or a WARNING row."""
+        _, message, *stored = self.data
+        if stored:
+            return Code(stored[0])
+        return next((code for opening, code in _UNCODED_WARNINGS.items() if message.startswith(opening)), Code.UNKNOWN)
 
 
 @dataclass

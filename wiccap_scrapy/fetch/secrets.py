@@ -13,6 +13,7 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.templates import body_escape, fill_url
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind
 from wiccap_scrapy.fetch.spellings import any_spelling
+from wiccap_scrapy.problems import Code
 
 MASK = "***"
 # A shorter value turns up in any text by chance, and masking it would only spoil the data.
@@ -131,11 +132,12 @@ class Secrets:
                 if row.kind == RowKind.OPEN:
                     rest = [{name: self._masked_value(value) for name, value in rest[0].items()}]
                 elif row.kind in (RowKind.ERROR, RowKind.WARNING):
-                    rest = [self._masked_value(rest[0])]
+                    rest = [self._masked_value(rest[0]), row.code]
                 data, is_changed = [url, *rest], row.kind == RowKind.OPEN and rest != row.data[1:]
             rows.append(row._replace(data=data))
             if is_changed:
-                rows.append(Row(row.address, RowKind.WARNING, row.node, [self._masked_value(url), _MASKED]))
+                warning = [self._masked_value(url), _MASKED, Code.SECRET_MASKED]
+                rows.append(Row(row.address, RowKind.WARNING, row.node, warning))
         tasks = [task._replace(fetch=self._with_stand_ins(task.fetch)) for task in outcome.tasks]
         return Outcome(rows, tasks, outcome.visits)
 

@@ -10,6 +10,7 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import conditions_met
 from wiccap_scrapy.engine.work import Row, RowKind
 from wiccap_scrapy.output.tally import Tally
+from wiccap_scrapy.problems import Code
 
 Item = dict[str, Any]
 Loader = Callable[[Item, str], Item]
@@ -83,7 +84,7 @@ class Assembler:
                 self.tally.add(row)
                 if row.kind == RowKind.ERROR:
                     parent.possible |= node.holds
-                    self._add_error(node, *row.data)
+                    self._add_error(node, *row.data[:2])
 
     def close_before(self, frontier: bytes | None) -> Iterator[Item]:
         """Completes what no pending task can add to: with no frontier, everything."""
@@ -200,7 +201,7 @@ class Assembler:
                 return loader(record, branch.url)
             except Exception as error:
                 reason = f"The item loader failed, so these are the rule's own values: {error}"
-                self.tally.add(Row(b"", RowKind.ERROR, branch.node.id, [branch.url, reason]))
+                self.tally.add(Row(b"", RowKind.ERROR, branch.node.id, [branch.url, reason, Code.LOADER_FAILED]))
                 record.setdefault("_errors", []).append({"node": branch.node.path, "url": branch.url, "reason": reason})
         return record
 

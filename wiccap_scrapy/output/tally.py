@@ -1,24 +1,31 @@
 """Counts what a run found, and judges it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.problems import CUTS_LIST_SHORT, LISTED_APART, Code, Problem
 
-_UNFINISHED_PAGE = "Name what it needs with WaitFor."  # How the browser's warnings of missing content end.
+_NEVER_MATCHED = 'Its locator is wrong, or the site has changed. If it may be absent, mark it Optional="True".'
+_UNMATCHED_UNDER_QUERY = (
+    "It never matched on the pages that the query needed. It may match on others, or the site has changed."
+)
 
 
 @dataclass
-class _Notice:
-    url: str
-    message: str
-    times: int = 0
+class _Group:
+    """Rows that are reported as one problem."""
+
+    first: Row
+    count: int = 0
 
 
 class Tally:
+    """The counts of a run, by node id, and the problems that its rows show."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.matches: Counter[int] = Counter()
@@ -31,8 +38,8 @@ class Tally:
         self.start_failed = False
         self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
-        self._errors: dict[int, _Notice] = {}
-        self._warnings: dict[tuple[int, str], _Notice] = {}
+        self._errors: dict[int, _Group] = {}
+        self._warnings: dict[tuple[int, Code, str], _Group] = {}
 
     def add(self, row: Row) -> None:
         if row.kind == RowKind.COUNTS:
@@ -44,13 +51,15 @@ class Tally:
                     self.misses[node] += count
                     self._first_miss.setdefault(node, url)
         elif row.kind == RowKind.ERROR:
-            self._errors.setdefault(row.node, _Notice(*row.data)).times += 1
+            self._errors.setdefault(row.node, _Group(row)).count += 1
         elif row.kind == RowKind.CUT_SHORT:
             self.cut_short.add(row.node)
         else:
-            if row.data[1].endswith(_UNFINISHED_PAGE):
+            code = row.code
+            if code in CUTS_LIST_SHORT:
                 self.cut_short.add(row.node)
-            self._warnings.setdefault((row.node, row.data[1][:36]), _Notice(*row.data)).times += 1
+            variant = row.data[1] if code in LISTED_APART else ""
+            self._warnings.setdefault((row.node, code, variant), _Group(row)).count += 1
 
     def skip(self, node: NodePlan) -> None:
         """The query kept this node, and all below it, from some of their pages."""
@@ -71,42 +80,39 @@ class Tally:
 
     @property
     def error_count(self) -> int:
-        return sum(notice.times for notice in self._errors.values())
+        return sum(group.count for group in self._errors.values())
 
     def errors_by_node(self) -> dict[int, int]:
-        return {node: notice.times for node, notice in self._errors.items()}
+        return {node: group.count for node, group in self._errors.items()}
 
-    def errors(self) -> list[str]:
-        return [self._describe(node, notice) for node, notice in self._errors.items()]
+    def errors(self) -> list[Problem]:
+        """The first error of each node, with the count of all its errors."""
+        return [self._problem(group) for group in self._errors.values()]
 
-    def warnings(self) -> list[str]:
-        notices = [self._describe(node, notice) for (node, _), notice in self._warnings.items()]
-        doubt = "It never matched on the pages that the query needed. It may match on others, or the site has changed."
-        return notices + [
-            self._describe(node, _Notice(url, doubt))
-            for node, url in sorted(self._first_miss.items())
-            if node in self._skipped and self._never_matched(node)
-        ]
+    def warnings(self) -> list[Problem]:
+        warnings = [self._problem(group) for group in self._warnings.values()]
+        for node_id, url in sorted(self._first_miss.items()):
+            if node_id in self._skipped and self._never_matched(node_id):
+                node = self.plan.nodes[node_id]
+                warnings.append(self.plan.problem(Code.UNMATCHED_UNDER_QUERY, node, url, _UNMATCHED_UNDER_QUERY))
+        return warnings
 
-    def failed_checks(self) -> list[str]:
-        return list(self._failed_checks())
-
-    def _failed_checks(self) -> Iterator[str]:
+    def failed_checks(self) -> list[Problem]:
+        """A problem for each Required node that missed, and for each other that never matched and is not Optional."""
+        failures = []
         for node_id, url in sorted(self._first_miss.items()):
             node, misses = self.plan.nodes[node_id], self.misses[node_id]
-            place, times = self.plan.locate(node), "once" if misses == 1 else f"{misses:,} times"
             if node.node.required:
-                yield f"{place} is Required, but missed {times}, first on {url}"
+                failures.append(self.plan.problem(Code.REQUIRED_MISSED, node, url, count=misses))
             elif self._never_matched(node_id) and node_id not in self._skipped:
-                yield (
-                    f"{place} was tried {times} and never matched, first on {url} . "
-                    'Its locator is wrong, or the site has changed. If it may be absent, mark it Optional="True".'
-                )
+                failures.append(self.plan.problem(Code.NEVER_MATCHED, node, url, _NEVER_MATCHED, misses))
+        return failures
 
     def _never_matched(self, node_id: int) -> bool:
         node = self.plan.nodes[node_id].node
         return not (self.matches[node_id] or node.optional or node.required)
 
-    def _describe(self, node: int, notice: _Notice) -> str:
-        more = f" (and {notice.times - 1:,} more)" if notice.times > 1 else ""
-        return f"{self.plan.locate(self.plan.nodes[node])} on {notice.url} : {notice.message}{more}"
+    def _problem(self, group: _Group) -> Problem:
+        row = group.first
+        url, message = row.data[:2]
+        return self.plan.problem(row.code, self.plan.nodes[row.node], url, message, group.count)

@@ -11,6 +11,7 @@ from w3lib.encoding import html_to_unicode
 
 from wiccap_scrapy.page.spans import SourceMap
 from wiccap_scrapy.page.urls import resolve
+from wiccap_scrapy.problems import Code
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
 
@@ -25,9 +26,13 @@ _TABLE_TAG = re.compile(r"<(/?)(table|tbody|thead|tfoot|tr|td|th)[\s>]", re.IGNO
 class PageError(ValueError):
     """The page, or a part of it, can't be read in the way that the rule asks."""
 
+    code = Code.UNREADABLE_PAGE
+
 
 class LimitError(PageError):
     """A search was stopped at a limit, and would be again if it were repeated on this page."""
+
+    code = Code.SEARCH_LIMIT
 
 
 class Page:

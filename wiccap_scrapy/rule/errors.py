@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 @dataclass(frozen=True)
-class Problem:
+class RuleProblem:
     line: int
     message: str
     is_warning: bool = False
@@ -19,18 +19,18 @@ class Problem:
 class RuleError(ValueError):
     """A rule that can't be used. The message has one line for each problem."""
 
-    def __init__(self, origin: str, problems: Iterable[Problem]) -> None:
+    def __init__(self, origin: str, problems: Iterable[RuleProblem]) -> None:
         self.origin = origin
         self.problems = tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.line))
         super().__init__("\n".join(problem.describe(origin) for problem in self.problems))
 
 
-class Problems(list[Problem]):
+class RuleProblems(list[RuleProblem]):
     def error(self, line: int, message: str) -> None:
-        self.append(Problem(line, message))
+        self.append(RuleProblem(line, message))
 
     def warn(self, line: int, message: str) -> None:
-        self.append(Problem(line, message, is_warning=True))
+        self.append(RuleProblem(line, message, is_warning=True))
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any, cast
 
-from wiccap_scrapy.rule.errors import Problems
+from wiccap_scrapy.rule.errors import RuleProblems
 from wiccap_scrapy.rule.model import (
     Action,
     ByInput,
@@ -44,7 +44,7 @@ def number(element: Element, name: str) -> int | None:
     return int(element.attributes[name]) if name in element.attributes else None
 
 
-def read_steps(element: Element, problems: Problems) -> tuple[Step, ...]:
+def read_steps(element: Element, problems: RuleProblems) -> tuple[Step, ...]:
     attributes = element.attributes
     steps: list[Step] = []
     if "Url" in attributes:
@@ -68,7 +68,7 @@ def read_steps(element: Element, problems: Problems) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def read_next(element: Element, problems: Problems) -> Next | None:
+def read_next(element: Element, problems: RuleProblems) -> Next | None:
     found = [
         Next(_link(link, problems), int(long.attributes.get("Start", 2)), number(long, "Step") or 1)
         for long in element.all("Next")
@@ -81,7 +81,7 @@ def read_next(element: Element, problems: Problems) -> Next | None:
     return found[0] if found else None
 
 
-def read_form(element: Element, problems: Problems) -> Form:
+def read_form(element: Element, problems: RuleProblems) -> Form:
     inputs: dict[str, Input] = {}
     for entry in element.all("Input"):
         name, each = entry.attributes.get("Name", ""), flag(entry, "Each")
@@ -94,7 +94,7 @@ def read_form(element: Element, problems: Problems) -> Form:
     return Form(element.attributes.get("Css"), element.attributes.get("Click"), tuple(inputs.values()))
 
 
-def _short_locators(element: Element, problems: Problems) -> list[Locator]:
+def _short_locators(element: Element, problems: RuleProblems) -> list[Locator]:
     get = element.attributes.get
     css, xpath, attr, label = get("Css"), get("XPath"), get("Attr"), get("Label")
     if css and xpath:
@@ -120,7 +120,7 @@ def _short_locators(element: Element, problems: Problems) -> list[Locator]:
     return locators
 
 
-def _mapping(element: Element, problems: Problems) -> list[Step]:
+def _mapping(element: Element, problems: RuleProblems) -> list[Step]:
     if element.tag == "Link":
         return [_link(element, problems)]
     if element.tag == "Locator":
@@ -128,7 +128,7 @@ def _mapping(element: Element, problems: Problems) -> list[Step]:
     return [step for child in element.children for step in _mapping(child, problems)]
 
 
-def _locator(element: Element, problems: Problems) -> list[Locator]:
+def _locator(element: Element, problems: RuleProblems) -> list[Locator]:
     locators = _short_locators(element, problems)
     locators += [_patterns(patterns, element) for patterns in element.all("LocatorPattern")]
     choices = [_mapping(choice, problems) for choice in element.all("Locator", "Mapping")]
@@ -156,7 +156,7 @@ def _patterns(element: Element, locator: Element) -> ByPattern:
     return ByPattern(pattern("BeginPattern"), pattern("EndPattern"))
 
 
-def _link(element: Element, problems: Problems) -> Link:
+def _link(element: Element, problems: RuleProblems) -> Link:
     get = element.attributes.get
     forms, bodies = element.all("Form"), element.all("Body")
     actions = tuple(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from wiccap_scrapy.rule.errors import Problem
+from wiccap_scrapy.rule.errors import RuleProblem
 
 FORMAT_VERSION = 1
 
@@ -191,7 +191,7 @@ class Rule:
     hosts: tuple[str, ...] = ()
     login: Login | None = None
     path: Path | None = field(default=None, compare=False)
-    problems: tuple[Problem, ...] = field(default=(), compare=False)
+    problems: tuple[RuleProblem, ...] = field(default=(), compare=False)
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import cast
 
-from wiccap_scrapy.rule.errors import Problem, Problems, RuleError
+from wiccap_scrapy.rule.errors import RuleError, RuleProblem, RuleProblems
 from wiccap_scrapy.rule.mapping_reader import flag, number, read_form, read_next, read_steps
 from wiccap_scrapy.rule.model import FORMAT_VERSION, Kind, Layout, Login, Node, Param, Rule
 from wiccap_scrapy.rule.schema import conform
@@ -19,7 +19,7 @@ def read_rule_file(path: Path) -> Rule:
         with path.open("rb") as file:
             data = file.read(MAX_RULE_BYTES + 1)
     except OSError as error:
-        raise RuleError(str(path), [Problem(0, f"Can't read the rule: {error.strerror}.")]) from None
+        raise RuleError(str(path), [RuleProblem(0, f"Can't read the rule: {error.strerror}.")]) from None
     return read_rule(data, path)
 
 
@@ -28,12 +28,12 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
     origin = str(path or "<rule>")
     root = parse_source(data, origin)
     if root.tag != "Wiccap":
-        raise RuleError(origin, [Problem(root.line, f"A rule starts with <Wiccap>, not <{root.tag}>.")])
+        raise RuleError(origin, [RuleProblem(root.line, f"A rule starts with <Wiccap>, not <{root.tag}>.")])
     version = root.attributes.get("Version", "").strip()
     if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT_VERSION:
         message = f"The rule has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade it."
-        raise RuleError(origin, [Problem(root.line, message)])
-    problems = Problems()
+        raise RuleError(origin, [RuleProblem(root.line, message)])
+    problems = RuleProblems()
     conform(root, problems)
     logins = [_login(login, problems) for login in root.all("Login")]
     for extra in logins[1:]:
@@ -48,7 +48,7 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
     )
 
 
-def _node(element: Element, parent: Element | None, problems: Problems) -> Node:
+def _node(element: Element, parent: Element | None, problems: RuleProblems) -> Node:
     get = element.attributes.get
     name = get("Name", get("Type", "" if element.tag == "Item" else element.tag)).strip()
     in_region = element.tag == "Record" and parent is not None and parent.tag == "Region"
@@ -88,14 +88,14 @@ def _node(element: Element, parent: Element | None, problems: Problems) -> Node:
     return node
 
 
-def _param(element: Element, problems: Problems) -> Param:
+def _param(element: Element, problems: RuleProblems) -> Param:
     get = element.attributes.get
     if get("Name", "").isspace():
         problems.error(element.line, "This Param's Name is blank. Give it one.")
     return Param(get("Name", "").strip(), get("Default"), get("Description"), _layout(element))
 
 
-def _login(element: Element, problems: Problems) -> Login:
+def _login(element: Element, problems: RuleProblems) -> Login:
     get = element.attributes.get
     form = read_form(next(iter(element.all("Form")), element), problems)
     render = flag(element, "Render") or bool(get("WaitFor"))

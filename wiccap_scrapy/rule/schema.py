@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from wiccap_scrapy.rule.errors import Problems, suggest
+from wiccap_scrapy.rule.errors import RuleProblems, suggest
 from wiccap_scrapy.rule.source import Element
 
 _XS = "{http://www.w3.org/2001/XMLSchema}"
@@ -27,7 +27,7 @@ def schema_text() -> str:
     return files(__package__).joinpath("wiccap.xsd").read_text("utf-8")
 
 
-def conform(root: Element, problems: Problems) -> None:
+def conform(root: Element, problems: RuleProblems) -> None:
     _tidy(root, _types()["Wiccap"], problems)
     elements: dict[Any, Element] = {}
     tree = _as_lxml(root, elements)
@@ -63,7 +63,7 @@ def _types() -> dict[str, _Type]:
     }
 
 
-def _tidy(element: Element, kind: _Type, problems: Problems) -> None:
+def _tidy(element: Element, kind: _Type, problems: RuleProblems) -> None:
     """Reports unknown names with their nearest valid ones, and forgives letter case in fixed values."""
     for name, value in list(element.attributes.items()):
         if name not in kind.attributes:
@@ -101,7 +101,7 @@ def _explainer() -> Any:
     return xmlschema.XMLSchema(schema_text(), allow="none")
 
 
-def _explain(tree: Any, elements: dict[Any, Element], problems: Problems) -> None:
+def _explain(tree: Any, elements: dict[Any, Element], problems: RuleProblems) -> None:
     type_names = {tag: name for kind in _types().values() for tag, name in kind.children.items()}
     for element in elements.values():
         declaration = _explainer().types[type_names.get(element.tag, "Wiccap")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from xml.sax.saxutils import escape, quoteattr
 
-from wiccap_scrapy.rule.errors import Problems
+from wiccap_scrapy.rule.errors import RuleProblems
 from wiccap_scrapy.rule.mapping_reader import read_steps
 from wiccap_scrapy.rule.model import (
     ByInput,
@@ -51,7 +51,7 @@ def short_form(steps: tuple[Step, ...]) -> dict[str, str] | None:
     attributes: dict[str, str] = {}
     for step in steps:
         attributes |= _present(_link_attributes(step) if isinstance(step, Link) else _locator_attributes(step))
-    problems = Problems()
+    problems = RuleProblems()
     reread = read_steps(Element("Wiccap", attributes, 0), problems)
     return attributes if reread == steps and not problems else None
 

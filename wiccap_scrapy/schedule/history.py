@@ -97,6 +97,7 @@ class Run:
         finished = None if status == "lost" else datetime.now(UTC)
         if result:
             record |= {key: result[key] for key in ("counts", "failures", "errors", "warnings", "files")}
+            record["_failure_codes"] = result.get("failure_codes", [])
             finished = finished or max(self.started, datetime.fromisoformat(result["finished"]))
             was_cut_short = status in ("stopped", "timed out") and result["status"] == "failed"
             if not was_cut_short and exit_code in (None, result["exit_code"]):

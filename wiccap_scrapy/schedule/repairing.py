@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
+from wiccap_scrapy.problems import RULE_MISFITS, Code
 from wiccap_scrapy.schedule.history import Run
 from wiccap_scrapy.schedule.job import ScheduledJob
 from wiccap_scrapy.schedule.process import LocalProcess, options
 
 MAX_SECONDS = 600
 
-_MISSED = re.compile(r" (?:and never matched|is Required, but missed \S+(?: times)?), first on ")
-_CUT_SHORT = ("The run was stopped", "The start page could not be read")
 _SUMMARY = re.compile(
     r"^(?P<unchanged>\d+) unchanged, (?P<mended>\d+) mended, (?P<gone>\d+) gone, (?P<unsure>\d+) unsure\.$",
     re.MULTILINE,
@@ -18,10 +17,11 @@ _SUMMARY = re.compile(
 
 
 def calls_for_repair(run: Run) -> bool:
-    failures = run.record["failures"]
-    if run.status != "failed" or any(failure.startswith(_CUT_SHORT) for failure in failures):
+    """Whether the run read the site to its end, and failed because the rule no longer fits."""
+    codes = set(run.record.get("_failure_codes", ()))
+    if run.status != "failed" or codes & {Code.STOPPED, Code.START_FAILED}:
         return False
-    return bool(run.record["counts"].get("drift")) or any(map(_MISSED.search, failures))
+    return bool(codes & RULE_MISFITS)
 
 
 class LocalRepair(LocalProcess):

@@ -57,7 +57,7 @@ class Runs:
         feed = ChangeFeed.open(self.folder / "changes.jsonl", self.folder, result.tally.plan)
         delivery = feed.deliver(result.tree()["T"], result.tally, True, RunName("", False))
         assert not delivery.failures
-        self.warnings = "\n".join(delivery.warnings)
+        self.warnings = "\n".join(map(str, delivery.warnings))
         self.lines = [json.loads(line) for line in feed.path.read_text().splitlines()]
         return [self.brief(line) for line in self.lines]
 

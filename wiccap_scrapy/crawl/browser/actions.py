@@ -15,6 +15,7 @@ from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
 from wiccap_scrapy.engine.work import Rendering
+from wiccap_scrapy.problems import Code, Problem
 
 # Seconds. A page is at rest after a short quiet, and a list has ended only after a long one.
 _SHORT_QUIET, _LOAD_QUIET, _LONG_QUIET, _MAX_SETTLING = 0.2, 0.5, 1.5, 5
@@ -42,7 +43,6 @@ class Actor:
         self.job = job
         self.options = job.browser
         self.notes = notes
-        self.warn = notes.warnings.append
 
     async def perform(self, rendering: Rendering) -> None:
         self.page.set_default_timeout(self.options.timeout * 1000)
@@ -90,10 +90,13 @@ class Actor:
         async with self.step("Loading the page"):
             await self.page.wait_for_load_state("domcontentloaded")
             await self.activity.settle(_SHORT_QUIET if wait_for else _LOAD_QUIET, _MAX_SETTLING)
+        fix = "Name what it needs with WaitFor."
         if not wait_for and self.activity.waiting_for():
-            self.warn("The page was read while it was still loading data. Name what it needs with WaitFor.")
+            message = f"The page was read while it was still loading data. {fix}"
+            self.notes.warnings.append(Problem(Code.STILL_LOADING, message))
         elif not wait_for and self.activity.failures:
-            self.warn("A request of the page failed, so content may be missing. Name what it needs with WaitFor.")
+            message = f"A request of the page failed, so content may be missing. {fix}"
+            self.notes.warnings.append(Problem(Code.PAGE_REQUEST_FAILED, message))
 
     async def _repeat(self, name: str, act: Callable[[], Awaitable[bool]], max_times: int | None) -> None:
         # Under the default bound, one more try tells whether anything is left.

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Outcome, Row, RowKind, Slot, Task
+from wiccap_scrapy.problems import Code, Problem
 
 NOTES = "wdm_notes"
 
 
 @dataclass
 class Notes:
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     buttons: dict[str, bool] = field(default_factory=dict)  # Whether each LoadMore's button was ever pressed.
 
@@ -28,17 +29,19 @@ class NoteTaker:
                 self._sought.setdefault((slot.node, css), url)
                 if was_pressed:
                     self._pressed.add((slot.node, css))
-            for message in notes.warnings:
-                yield Row(slot.address, RowKind.WARNING, slot.node, [url, message])
+            for warning in notes.warnings:
+                yield Row(slot.address, RowKind.WARNING, slot.node, [url, warning.message, warning.code])
             for reason in notes.errors:
-                yield Row(self._home(slot, outcome), RowKind.ERROR, slot.node, [url, reason])
+                yield Row(
+                    self._home(slot, outcome), RowKind.ERROR, slot.node, [url, reason, Code.BROWSER_ACTION_FAILED]
+                )
 
     def closing_rows(self) -> Iterator[Row]:
         """A short list has no button, so only one that none of a node's pages had is suspect."""
         for (node, css), url in self._sought.items():
             if (node, css) not in self._pressed:
                 message = f"LoadMore {css!r} found no button on any page, so lists may be cut short."
-                yield Row(b"", RowKind.WARNING, node, [url, message])
+                yield Row(b"", RowKind.WARNING, node, [url, message, Code.NO_LOAD_MORE_BUTTON])
 
     def _home(self, slot: Slot, outcome: Outcome) -> bytes:
         """The address of the object that the page fills, or else one in the object around it."""

@@ -16,6 +16,7 @@ from wiccap_scrapy.journal.redis import RedisJournal
 from wiccap_scrapy.journal.redis_link import JournalLost
 from wiccap_scrapy.output.assembler import Item
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Code, Problem
 
 
 class SharedRun(Run):
@@ -66,7 +67,7 @@ class SharedRun(Run):
             yield
         except JournalLost as error:
             if not self.left_because:
-                self.failures.append(str(error))
+                self.failures.append(Problem(Code.JOURNAL_FAILED, str(error)))
                 self._leave("journal_failed")
 
     def give_up_outstanding(self) -> None:

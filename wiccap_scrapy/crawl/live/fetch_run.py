@@ -62,12 +62,12 @@ class FetchRun(Run):
     def _settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         if notes and isinstance(page, Page):
             for warning in notes.warnings:
-                logger.warning("%s : %s", printable(page.url), printable(warning))
+                logger.warning("%s : %s", printable(page.url), printable(warning.message))
             page = NoPage(notes.errors[0]) if notes.errors else page
         if isinstance(page, Page):
             page.inputs = {name: list(values) for name, values in task.fetch.inputs}
         else:
             self.errors += 1
-            page = NoPage(page.reason and self.job.secrets.mask(page.reason), page.status)
+            page = NoPage(page.reason and self.job.secrets.mask(page.reason), page.status, page.code)
         if not (answer := self._queue.answers.pop(task.address)).done():
             answer.set_result(page)

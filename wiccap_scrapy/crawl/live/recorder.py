@@ -80,7 +80,7 @@ class _Recorder:
             else:
                 answer = replace(answer, reason=answer.reason and hide(answer.reason))
             exchanges[request_id(fetch)] = Exchange(fetch.url, method_of(fetch), answer)
-        failures = [*run_of(self.fetcher.crawler).failures, *filter(None, [self.fetcher.ending.reason])]
+        failures = [*map(str, run_of(self.fetcher.crawler).failures), *filter(None, [self.fetcher.ending.reason])]
         tree, *failures = with_texts([plain(tree), *failures], lambda text: masked(hide(text)))
         return Crawled(hide(start), exchanges, tree, failures, hide)
 

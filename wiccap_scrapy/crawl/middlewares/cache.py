@@ -7,6 +7,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from wiccap_scrapy.crawl.requests import RENDERING
+from wiccap_scrapy.problems import Code, Problem
 
 
 class RevalidatingPolicy(RFC2616Policy):
@@ -48,11 +49,12 @@ def _can_be_validated(response: Response) -> bool:
     return b"ETag" in headers or (not varies and modified is not None and sent is not None and modified < sent)
 
 
-def cache_warnings(settings: BaseSettings) -> list[str]:
+def cache_warnings(settings: BaseSettings) -> list[Problem]:
     if settings.getbool("HTTPCACHE_ENABLED") and load_object(settings["HTTPCACHE_POLICY"]) in (
         DummyPolicy,
         RFC2616Policy,
     ):
         fix = "Set HTTPCACHE_POLICY=wiccap_scrapy.RevalidatingPolicy."
-        return [f"The HTTP cache may give old pages without asking the site, and so hide changes. {fix}"]
+        message = f"The HTTP cache may give old pages without asking the site, and so hide changes. {fix}"
+        return [Problem(Code.STALE_CACHE, message)]
     return []

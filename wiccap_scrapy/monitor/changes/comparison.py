@@ -11,6 +11,7 @@ from wiccap_scrapy.monitor.changes.entries import Entry, advance, dotted, nested
 from wiccap_scrapy.monitor.changes.identity import is_keyed, nodes_on, untracked
 from wiccap_scrapy.monitor.changes.reading import TreeReader
 from wiccap_scrapy.monitor.changes.sighting import Sighting
+from wiccap_scrapy.problems import Code, Problem
 
 KINDS = ("added", "changed", "removed")
 
@@ -93,7 +94,7 @@ class Comparison:
     def summary(self) -> str:
         return ", ".join(f"{count:,} {kind}" for kind, count in self.counts.items())
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Problem]:
         notes = [
             (node, "has no Key, so changes to its own Items are not found.") for node in untracked(self._plan.root)
         ]
@@ -103,5 +104,8 @@ class Comparison:
             notes.append((node, f"was not read in full, so {count:,} not seen this time did not count as removed."))
         for node, count in self._unsure.items():
             notes.append((node, f"is incomplete in the old tree, so {count:,} missing there did not count as added."))
-        gone = f"The rule no longer has the node or the Key of {self._forgotten:,} stored Records. They are dropped."
-        return [f"{self._plan.locate(node)} {note}" for node, note in notes] + [gone] * bool(self._forgotten)
+        warnings = [self._plan.problem(Code.NOT_COMPARED, node, None, note) for node, note in notes]
+        if self._forgotten:
+            message = f"The rule no longer has the node or the Key of {self._forgotten:,} stored Records."
+            warnings.append(Problem(Code.NOT_COMPARED, f"{message} They are dropped."))
+        return warnings

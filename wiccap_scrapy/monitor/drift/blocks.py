@@ -4,8 +4,9 @@ from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Outcome, Row, RowKind, Task
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.refusals import looks_like_refusal
+from wiccap_scrapy.problems import Code
 
-REFUSED = "The page reads like a block page, a CAPTCHA or an outage notice, and not like the site's content."
+_MESSAGE = "The page reads like a block page, a CAPTCHA or an outage notice, and not like the site's content."
 
 _ALWAYS_READ = 10
 
@@ -24,5 +25,5 @@ class BlockWatch:
         gave_little = items + len(outcome.tasks) <= 2 or 2 * len(misses) >= len(matches) > 0
         is_short = 2 * len(page.source) * self._pages < self._length
         if (self._pages <= _ALWAYS_READ or gave_little or is_short) and looks_like_refusal(page):
-            return Row(task.address, RowKind.WARNING, task.slots[0].node, [url, REFUSED])
+            return Row(task.address, RowKind.WARNING, task.slots[0].node, [url, _MESSAGE, Code.BLOCK_PAGE])
         return None

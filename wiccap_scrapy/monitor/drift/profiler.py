@@ -8,8 +8,8 @@ from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
-from wiccap_scrapy.monitor.drift.blocks import REFUSED
 from wiccap_scrapy.monitor.drift.profile import NodeProfile, OddPages, Profile, Value, meaning_of, reach_of
+from wiccap_scrapy.problems import Code
 
 SAMPLED_VALUES = 100
 
@@ -148,7 +148,7 @@ class Profiler:
             self._failed.add(row.node)
             profile = self._watches[row.node].profile
             profile.missed_on = profile.missed_on or row.data[0][:_URL_LENGTH]
-        elif row.kind == RowKind.WARNING and row.data[1] == REFUSED:
+        elif row.kind == RowKind.WARNING and row.code == Code.BLOCK_PAGE:
             _count(self._refused, node, row.data[0][:_URL_LENGTH])
 
     def _sample(self, watch: _Watch, value: Any, url: str, twins: list[str]) -> None:

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.rule.errors import Problem, RuleError
+from wiccap_scrapy.rule.errors import RuleError, RuleProblem
 from wiccap_scrapy.rule.model import ByPath, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_node
 from wiccap_scrapy.wizard.editing.properties import with_property
@@ -83,7 +83,7 @@ class Diagnosis:
 
 
 def _diagnostics(rule: Rule) -> list[Diagnostic]:
-    problems: Iterable[Problem]
+    problems: Iterable[RuleProblem]
     try:
         problems = compile_rule(rule).warnings
     except RuleError as error:

@@ -40,7 +40,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
         "tree": cut_short(tree, _LIST_ENTRIES),
         "pages": len(trial.pages),
         "unfetched": len(trial.unfetched),
-        "problems": list(assembler.tally.errors())[:10],
+        "problems": [str(error) for error in assembler.tally.errors()[:10]],
     }
 
 

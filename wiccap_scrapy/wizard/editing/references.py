@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wiccap_scrapy.engine.expansion import Expansion
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.rule.errors import Problems, RuleError
+from wiccap_scrapy.rule.errors import RuleError, RuleProblems
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.tree import Place, node_at, places_in, with_node
 
@@ -59,7 +59,7 @@ class _Names:
 
 def _key_paths(rule: Rule) -> dict[int, dict[int, str]]:
     """For each Record with a Key, the path to each of its Items, also those that it has from a Like."""
-    plans = Expansion(rule, Problems()).nodes
+    plans = Expansion(rule, RuleProblems()).nodes
     return {plan.node.layout.line: dict(_items(plan)) for plan in plans if plan.node.key}
 
 

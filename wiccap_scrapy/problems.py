@@ -1,0 +1,104 @@
+"""What can go wrong in a run, as data. Code decides by a problem's `code`, and only people read its text.
+
+To add a kind of problem, add a member to `Code`, and name it in any of the sets below that apply.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    """The kind of a problem. Journals and result files store the values, so a released one is never renamed."""
+
+    UNKNOWN = auto()  # Stored with no code, or with that of a later release.
+
+    # Errors: a page could not be had.
+    FETCH_FAILED = auto()
+    HTTP_STATUS = auto()
+    INVALID_LINK = auto()
+    REQUEST_REFUSED = auto()
+    REQUEST_DROPPED = auto()
+    PAGE_TOO_LARGE = auto()
+    LOGGED_OUT = auto()
+
+    # Errors: a page or a value could not be read.
+    UNREADABLE_PAGE = auto()
+    UNREADABLE_VALUE = auto()
+    SEARCH_LIMIT = auto()
+    BROWSER_ACTION_FAILED = auto()
+    LOADER_FAILED = auto()
+
+    # Warnings
+    NEXT_NOT_FOUND = auto()
+    NEXT_LEADS_NOWHERE = auto()
+    NEXT_DROPS_PARAMETER = auto()
+    LIST_ENDED_EARLY = auto()
+    PAGE_NUMBER_IGNORED = auto()
+    UNKNOWN_FORM_FIELD = auto()
+    STILL_LOADING = auto()
+    PAGE_REQUEST_FAILED = auto()
+    NO_LOAD_MORE_BUTTON = auto()
+    BLOCK_PAGE = auto()
+    SECRET_MASKED = auto()
+    UNMATCHED_UNDER_QUERY = auto()
+    DRIFT_NOT_CHECKED = auto()
+    NOT_COMPARED = auto()
+    STALE_CACHE = auto()
+
+    # Failures of the whole run
+    START_FAILED = auto()
+    LOGIN_FAILED = auto()
+    REQUIRED_MISSED = auto()
+    NEVER_MATCHED = auto()
+    DRIFTED = auto()
+    STOPPED = auto()
+    JOURNAL_FAILED = auto()
+    WRITE_FAILED = auto()
+    STATE_CONFLICT = auto()
+    COMPONENT_FAILED = auto()
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Code":
+        return cls.UNKNOWN
+
+
+# Failures which say that the rule no longer fits its site.
+RULE_MISFITS = frozenset({Code.REQUIRED_MISSED, Code.NEVER_MATCHED, Code.DRIFTED})
+# Failures that resuming the run would only repeat.
+LASTING_FAILURES = RULE_MISFITS | {Code.START_FAILED, Code.LOGIN_FAILED}
+# Warnings after which a node's list may be incomplete.
+CUTS_LIST_SHORT = frozenset({Code.STILL_LOADING, Code.PAGE_REQUEST_FAILED})
+# A node's warnings of one code are reported as one, with a count. These are reported once for each message.
+LISTED_APART = CUTS_LIST_SHORT | {Code.UNKNOWN, Code.UNKNOWN_FORM_FIELD, Code.NO_LOAD_MORE_BUTTON}
+
+_USUAL_WORDING = "{place} on {url} : {message}{more}"
+_WORDINGS = {
+    Code.REQUIRED_MISSED: "{place} is Required, but missed {times}, first on {url}",
+    Code.NEVER_MATCHED: "{place} was tried {times} and never matched, first on {url} . {message}",
+    Code.DRIFTED: "{place} has drifted on {url} : {message}",
+    Code.NOT_COMPARED: "{place} {message}",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error, a warning or a failure of a run. `str` gives the line that people read."""
+
+    code: Code
+    message: str = ""
+    node: str | None = None  # The node's path. A problem of the whole run has none.
+    url: str | None = None  # The first page on which it occurred.
+    origin: str = ""  # The rule's file, and the node's line in it.
+    line: int = 0
+    count: int = 1
+
+    def __str__(self) -> str:
+        if self.node is None:
+            return self.message
+        return _WORDINGS.get(self.code, _USUAL_WORDING).format(
+            place=f"{self.node} ({self.origin}, line {self.line})",
+            url=self.url,
+            message=self.message,
+            times="once" if self.count == 1 else f"{self.count:,} times",
+            more=f" (and {self.count - 1:,} more)" if self.count > 1 else "",
+        )
