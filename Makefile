@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 
-.PHONY: demo test lint system-packages
+.PHONY: demo test test-slow lint system-packages
 
 demo: $(VENV)/.installed
 	$(BIN)/scrapy crawl wdm -a rule=bbc.xml
@@ -13,7 +13,11 @@ demo: $(VENV)/.installed
 
 test:
 	@$(MAKE) --no-print-directory -j2 system-packages lint
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+
+# Scrapyd, Django, an install from a wheel, and the long runs with Redis and Chromium.
+test-slow: system-packages $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -12,10 +12,10 @@ from playwright.sync_api import sync_playwright
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from inference import shop_page
-from wizard.conftest import Wizard
 
 from support import REPOSITORY, Site, folder_pages
 from support.wizard_flows import STAND_INS, Hands
+from support.wizard_server import Wizard
 
 # From the release of the mouse button in the page to the frame after the preview has changed.
 _STOPWATCH = """() => {

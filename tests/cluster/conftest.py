@@ -1,8 +1,6 @@
-import subprocess
-
 import pytest
 
-from support import BIN, QUICK, Crawl
+from support import QUICK, Crawl, start
 from support.redis_server import PROGRAM, RedisServer
 
 
@@ -11,11 +9,11 @@ def start_redis(require, tmp_path):
     require(PROGRAM, "redis-server")
     servers = []
 
-    def start(*options, password=None):
+    def begin(*options, password=None):
         servers.append(RedisServer(tmp_path, *options, password=password))
         return servers[-1]
 
-    yield start
+    yield begin
     for server in servers:
         server.kill()
 
@@ -27,9 +25,9 @@ class Worker:
         self.folder = folder
         folder.mkdir()
         (folder / "rule.xml").write_text(rule)
-        command = [BIN / "wiccap", "run", "rule.xml", *QUICK, "-a", "out=out.json", *arguments]
+        command = ["wiccap", "run", "rule.xml", *QUICK, "-a", "out=out.json", *arguments]
         with (folder / "log").open("w") as log:
-            self.process = subprocess.Popen([*command, "-s", f"USER_AGENT={folder.name}"], cwd=folder, stderr=log)
+            self.process = start(*command, "-s", f"USER_AGENT={folder.name}", cwd=folder, stderr=log)
 
     @property
     def log(self):
@@ -50,12 +48,12 @@ def worker(tmp_path):
     """Starts a worker, whose name is its User-Agent. With no `redis`, it crawls alone."""
     workers = []
 
-    def start(name, rule, redis=None, *arguments):
+    def begin(name, rule, redis=None, *arguments):
         shared = ("-s", f"REDIS_URL={redis.url}", "-a", "run=tonight") if redis else ()
         workers.append(Worker(tmp_path / name, rule, (*shared, *arguments)))
         return workers[-1]
 
-    yield start
+    yield begin
     for each in workers:
         each.process.kill()
         each.process.wait()

@@ -6,8 +6,9 @@ import threading
 import time
 from collections import Counter
 
-from support import Reply, redirect
-from support.redis_server import wait_for
+import pytest
+
+from support import Reply, redirect, wait_for
 
 RULE = """<Wiccap Name="Shop" Url="{url}/list?page=0">{login}
   <Region Name="Products" Next="a.next">
@@ -77,6 +78,7 @@ def test_a_killed_worker_costs_only_its_pages_in_flight_and_a_late_one_fetches_n
     assert all(key.startswith(b"wdm:{Shop:tonight}:") and redis.client.ttl(key) > 0 for key in keys)
 
 
+@pytest.mark.slow
 def test_slow_pages_are_fetched_once(serve, start_redis, worker):
     shop, redis = Shop(serve, pages=1, held_from=4), start_redis()
     slow = worker("slow", shop.rule, redis, *FEW, "-s", "WDM_LEASE_SECONDS=3")
@@ -91,6 +93,7 @@ def test_slow_pages_are_fetched_once(serve, start_redis, worker):
     assert len(shop.site.targets) == 11
 
 
+@pytest.mark.slow
 def test_a_restart_with_persistence_loses_nothing(serve, start_redis, worker):
     shop, redis = Shop(serve, held_from=12), start_redis("--appendonly", "yes")
     workers = [worker(name, shop.rule, redis, *FEW) for name in "ab"]
@@ -103,6 +106,7 @@ def test_a_restart_with_persistence_loses_nothing(serve, start_redis, worker):
         shop.assert_whole(each.written())
 
 
+@pytest.mark.slow
 def test_a_redis_that_forgets_or_stays_away_fails_the_run(serve, start_redis, worker):
     shop, flushed, gone = Shop(serve, held_from=12), start_redis(), start_redis()
     workers = {
@@ -120,6 +124,7 @@ def test_a_redis_that_forgets_or_stays_away_fails_the_run(serve, start_redis, wo
         assert "journal_failed" in result.errors[0]["reason"]
 
 
+@pytest.mark.slow
 def test_the_delay_and_retry_after_hold_for_all_workers_together(serve, start_redis, worker):
     shop, redis = Shop(serve, pages=2), start_redis()
     shop.open.set()

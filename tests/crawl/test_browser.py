@@ -58,6 +58,7 @@ def rows(request):
     return Reply(json.dumps([n, n + 1] if n < 6 or "endless" in request.query else []), headers=JSON)
 
 
+@pytest.mark.slow
 def test_python_docs_search_gives_its_hits(serve, crawl, require):
     folder = require("/usr/share/doc/python3.11/html/search.html", "python3.11-doc").parent
     site = serve(folder_pages(folder))

@@ -96,6 +96,7 @@ def admin_site(tmp_path):
             server.terminate()
 
 
+@pytest.mark.slow
 def test_the_rows_loaded_into_django_come_back(admin_site, crawl):
     rule = RULE.replace("SITE", admin_site)
     run = crawl(rule, env={"NAME": "admin", "PASSWORD": PASSWORD})

@@ -5,9 +5,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from support import REPOSITORY
 
 
+@pytest.mark.slow
 def test_the_bbc_rule_runs_from_an_installed_wheel_in_an_empty_folder(tmp_path):
     installed, empty = tmp_path / "installed", tmp_path / "empty"
     empty.mkdir()

@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from support import BIN, QUICK, Reply
+from support import QUICK, Reply, start
 
 RULE = """<Wiccap Name="Shop" Url="{url}/list/1"><Param Name="q" Default="a"/>
   <Item Name="shop" Css="h1"/>
@@ -43,8 +43,8 @@ class Shop:
 
     def start(self, *arguments, **options):
         settings = ("-s", "JOBDIR=job", "-s", "CONCURRENT_REQUESTS=4")
-        command = [BIN / "wiccap", "run", "rule.xml", *QUICK, *settings, "-a", "out=out.json", *arguments]
-        self.process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True, **options)
+        command = ["wiccap", "run", "rule.xml", *QUICK, *settings, "-a", "out=out.json", *arguments]
+        self.process = start(*command, cwd=self.folder, stderr=subprocess.PIPE, text=True, **options)
         return self.process
 
     def run(self, *arguments, **options):
@@ -114,7 +114,7 @@ def test_ctrl_c_keeps_the_last_good_files_and_the_run_goes_on(serve, tmp_path):
 def test_a_full_disk_fails_the_run_and_loses_nothing(serve, tmp_path, limit):
     shop = Shop(serve, tmp_path, lists=4, length=600)
     clean, requests = shop.clean_run()
-    code, log = shop.run(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    code, log = shop.run(cold=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert code == 1 and "make room" in log.lower() and not (tmp_path / "out.json").exists(), log
     assert "Traceback" not in log
     code, log = shop.run()

@@ -1,12 +1,12 @@
 """Follows the README and the tutorial as a reader would: saves the files, types the commands, compares the output."""
 
 import doctest
-import os
 import re
+import shlex
 import shutil
 import subprocess
 
-from support import BIN, REPOSITORY, folder_pages
+from support import REPOSITORY, folder_pages, warm
 from support.manual import blocks, named_file
 
 SERVER = "http://127.0.0.1:8000"
@@ -19,15 +19,15 @@ def shows(expected, output):
 
 
 def follow(page, folder, server=SERVER):
-    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     typed = 0
     for language, text in blocks(REPOSITORY / page):
         text = text.replace(SERVER, server)
         if name := named_file(text):
             (folder / name).write_text(text, encoding="utf-8")
         for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text * (language == "console"), re.MULTILINE):
+            programs = "".join(f'{name}() {{ {shlex.join(warm(name))} "$@"; }}; ' for name in ("wiccap", "scrapy"))
             done = subprocess.run(
-                ["sh", "-c", f"exec 2>&1; {line}"], cwd=folder, env=environment, capture_output=True, timeout=120
+                ["sh", "-c", f"{programs}exec 2>&1; {line}"], cwd=folder, capture_output=True, timeout=120
             )
             output = done.stdout.decode()
             assert done.returncode == 0 and shows(expected, output), f"$ {line}\n{output}"

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.redis_server import wait_for
+from support import wait_for
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Slot, Task, below
 from wiccap_scrapy.journal.redis_link import JournalLost
 from wiccap_scrapy.journal.redis_scripts import KEYS

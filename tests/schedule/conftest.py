@@ -4,11 +4,10 @@ import re
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 
-from support import BIN, REPOSITORY, command
+from support import BIN, REPOSITORY, command, wait_for
 from wiccap_scrapy.schedule.history import current_runs, history_folder
 
 RULE = '<Wiccap Name="Shop" Url="{}"><Record Name="Book" Css="li" Repetitive="True" Key="title"><Item Name="title" Css="b" Required="True"/></Record></Wiccap>'
@@ -23,14 +22,6 @@ cron.Cron.next_after = lambda self, moment, zone: moment + timedelta(seconds=0.5
 runner.GRACE_SECONDS, endpoints.TIME_LIMIT, webhook._PAUSES = 1, 1, (0, 0)
 main()
 """
-
-
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
-    return value
 
 
 class Desk:

@@ -26,6 +26,7 @@ def deploy(project, url):
     assert json.loads(done.stdout).get("spiders") == 1, done.stdout
 
 
+@pytest.mark.slow
 def test_this_repository_runs_from_its_egg_alone(scrapyd, desk, tmp_path):
     url, server = scrapyd
     for name in ("wiccap_scrapy", "rules", "examples"):
@@ -46,6 +47,7 @@ def test_this_repository_runs_from_its_egg_alone(scrapyd, desk, tmp_path):
     assert "Bookshop" in json.loads((server / "books.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, documented, serve, tmp_path):
     url, server = scrapyd
     gate, project = Event(), tmp_path / "project"

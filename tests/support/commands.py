@@ -18,16 +18,23 @@ def warm(program):
     """The start of a command line that forks `wiccap` or `scrapy` from a server that has imported the libraries.
 
     The process has its own folder, environment, streams and exit code. A test of start-up, of imports, of process ids
-    or limits, or of any signal but SIGINT and SIGTERM runs `BIN / program` instead.
+    or limits, or of any signal but SIGINT, SIGTERM and SIGKILL needs a `cold` start instead.
     """
     return forking.launcher(BIN / program)
+
+
+def start(program, *arguments, cold=False, **options):
+    """Starts `wiccap` or `scrapy` in the background. The options are those of `subprocess.Popen`."""
+    if cold:
+        return subprocess.Popen([BIN / program, *map(str, arguments)], **options)
+    return forking.Client([*warm(program), *map(str, arguments)], **options)
 
 
 def command(program, *arguments, cwd, env=None, timeout=120, cold=False):
     """Runs `wiccap` or `scrapy` from this environment to its end. With `cold`, it is a new Python and not a fork."""
     environment = {**os.environ, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", **(env or {})}
-    start = [BIN / program] if cold else warm(program)
-    line = [*start, *map(str, arguments)]
+    beginning = [BIN / program] if cold else warm(program)
+    line = [*beginning, *map(str, arguments)]
     return subprocess.run(line, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout, check=False)
 
 

@@ -58,7 +58,7 @@ def test_a_stuck_crawl_can_be_cancelled_and_no_process_outlives_the_wizard(wizar
     asked, released = Event(), Event()
     site = serve({"/": links("slow"), "/slow": lambda request: asked.set() or (released.wait(30) and "<p>v")})
     (tmp_path / "r.xml").write_text(rule(site.url))
-    app = wizard("r.xml")
+    app = wizard("r.xml", cold=True)
     app.post("crawl")
     assert asked.wait(30)
     assert "is running" in app.refusal("crawl")

@@ -4,10 +4,10 @@ import json
 
 import pytest
 from lxml import html
-from wizard.browser import chromium, chromium_page  # noqa: F401
 
 from support import QUICK, REPOSITORY, command, folder_pages
 from support import wizard_flows as flows
+from support.wizard_browser import chromium, chromium_page  # noqa: F401
 
 
 @pytest.fixture
@@ -35,6 +35,7 @@ def build_and_crawl(flow, url, start, chromium_page, *arguments):
     return hands, tree
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", flows.STAND_INS)
 def test_a_stand_in_site_gives_the_data_of_its_bundled_rule(name, serve, wizard_at, chromium_page):
     site = serve(folder_pages(REPOSITORY / "examples" / name))
@@ -44,6 +45,7 @@ def test_a_stand_in_site_gives_the_data_of_its_bundled_rule(name, serve, wizard_
     assert hands.actions <= 25
 
 
+@pytest.mark.slow
 def test_pythons_documentation_from_the_module_index_to_functions(serve, wizard_at, chromium_page, require):
     python_docs = require("/usr/share/doc/python3.11/html/py-modindex.html", "python3.11-doc").parent
     site = serve(folder_pages(python_docs))

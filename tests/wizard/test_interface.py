@@ -5,9 +5,9 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from wizard.browser import chromium, chromium_page, press, settle, site_in  # noqa: F401
 
 from support import Reply
+from support.wizard_browser import chromium, chromium_page, press, settle, site_in  # noqa: F401
 from support.wizard_flows import point_at_text
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

@@ -4,10 +4,10 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from wizard.browser import chromium, chromium_page, press, settle  # noqa: F401
-from wizard.conftest import Wizard
 
 from support import QUICK, Site, command
+from support.wizard_browser import chromium, chromium_page, press, settle  # noqa: F401
+from support.wizard_server import Wizard
 
 MARKUP = "<img src=x onerror=alert(1)> Chai"
 TEAS = [

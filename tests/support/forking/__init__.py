@@ -5,6 +5,7 @@ folder and environment to the fork, and ends as the fork ends. The product itsel
 """
 
 import atexit
+import signal
 import socket
 import subprocess
 import sys
@@ -18,6 +19,13 @@ _HERE = Path(__file__).parent
 # still differs from one run to the next.
 _SERVERS = 2
 _launches = count()
+
+
+class Client(subprocess.Popen):
+    """A process started by `launcher`. When it has been killed and waited for, so has its fork."""
+
+    def send_signal(self, number):
+        super().send_signal(signal.SIGUSR1 if number == signal.SIGKILL else number)
 
 
 def launcher(script):

@@ -17,6 +17,7 @@ def main():
     process_id = int(answers.readline())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: os.kill(process_id, number))
+    signal.signal(signal.SIGUSR1, lambda *_: os.kill(process_id, signal.SIGKILL))  # SIGKILL itself can't be caught.
     code = int(answers.readline())
     if code < 0:
         if -code != signal.SIGKILL:
