@@ -89,7 +89,7 @@ def run(learned, source):
     return extract(parse_rule(dump_rule(learned.rule)), source, url=URL).tree["Site"]
 
 
-def surface(source):
+def index_of(source):
     return TextIndex(WholePage(Page(URL, source)))
 
 
@@ -176,7 +176,7 @@ def test_a_value_may_span_inline_tags_and_be_typed_loosely():
 def test_other_pages_tell_the_field_from_the_menu_entry_that_equals_it():
     page = '<ul id="brands"><li>Acme<li>Zed</ul><div><p>Model {}</p><p><u>{}</u></div>'.format
     ranked = rank_item(
-        "v", [Sample(surface(page(1, "Acme")), ("Acme",))], [surface(page(2, "Zed")), surface(page(3, "Orb"))]
+        "v", [Sample(index_of(page(1, "Acme")), ("Acme",))], [index_of(page(2, "Zed")), index_of(page(3, "Orb"))]
     )
     assert ranked[0].found == (("Zed",), ("Orb",))
     assert "2 of 2 tried" in ranked[0].reason
@@ -234,11 +234,11 @@ def test_a_record_of_a_list_is_told_from_a_fact_of_the_page():
     ],
 )
 def test_the_next_link_is_found_again_on_the_next_page(first, later):
-    (path,) = find_next(surface(MENU + first)).link.locators
+    (path,) = find_next(index_of(MENU + first)).link.locators
     attributes = f'Css="{path.css}"' if path.css else f'XPath="{path.xpath}"'
     rule = parse_rule(f'<Wiccap Name="T"><Item Type="Link" {attributes}/></Wiccap>')
     assert extract(rule, MENU + later, url=URL).tree["T"]["Link"] == f"{URL}3"
-    assert find_next(surface(MENU + '<a href="/x">Read more</a><a href="/y">Next of kin</a>')) is None
+    assert find_next(index_of(MENU + '<a href="/x">Read more</a><a href="/y">Next of kin</a>')) is None
 
 
 def test_generated_names():
@@ -263,3 +263,14 @@ def test_accents_match_whether_composed_or_not(shown, typed):
     page = Page(URL, f"<h1>{shown}</h1><p class=place>Sold at: {shown} Roma, since May</p>")
     learned = learn([PageExample(page, {"name": typed, "place": f"{typed} Roma"})])
     assert extract(learned.rule, page.source).tree["Site"] == {"name": shown, "place": f"{shown} Roma"}
+
+
+@pytest.mark.parametrize("row", ["<p>{}：{}</p>", "<p><span>{}：</span>{}</p>", "<p><span>{}</span>：{}</p>"])
+def test_a_label_with_a_full_width_colon_is_followed_when_rows_move(row):
+    def page(*facts):
+        return "<h1>本</h1>" + "".join(row.format(*fact) for fact in facts)
+
+    example = Page(URL, page(("著者", "夏目漱石"), ("出版社", "新潮社"), ("言語", "日本語")))
+    learned = learn([PageExample(example, {"publisher": "新潮社"})])
+    moved = page(("訳者", "村上春樹"), ("言語", "英語"), ("著者", "太宰治"), ("出版社", "岩波書店"))
+    assert run(learned, moved) == {"publisher": "岩波書店"}

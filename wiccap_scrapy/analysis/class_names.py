@@ -1,4 +1,4 @@
-"""Which class names and ids are likely to last."""
+"""Judges which class names and ids are likely to last."""
 
 import re
 
@@ -22,19 +22,20 @@ def words_in(name: str) -> list[str]:
 
 
 def is_generated(name: str) -> bool:
+    """Tell whether a name looks made by a build tool, and so may change with the site's next release."""
     if _GENERATED.search(name):
         return True
-    for part in re.split(r"[-_]+", name):
-        words = words_in(part)
-        if len(part) >= 5 and re.search(r"\d[a-zA-Z]", part) and min(map(len, words)) < 3:
-            return True
-        if (
-            len(part) >= 5
-            and len(words) >= 2
-            and sum(len(w) < 3 or not re.search("[aeiouy]", w) for w in words) >= max(2, len(words) - 1)
-        ):
-            return True
-    return False
+    return any(map(_is_gibberish, re.split(r"[-_]+", name)))
+
+
+def _is_gibberish(part: str) -> bool:
+    if len(part) < 5:
+        return False
+    words = words_in(part)
+    if re.search(r"\d[a-zA-Z]", part) and min(map(len, words)) < 3:
+        return True
+    unreadable = [word for word in words if len(word) < 3 or not re.search("[aeiouy]", word)]
+    return len(unreadable) >= max(2, len(words) - 1)
 
 
 def is_state(name: str) -> bool:
@@ -46,10 +47,15 @@ def is_layout(name: str) -> bool:
 
 
 def name_cost(name: str, field: str = "") -> float | None:
-    """None for a name that must not be used. A name that echoes the field's is the best kind."""
+    """Return the risk of selecting by a name, or None if it must not be used. One that echoes `field` is safest."""
     if is_generated(name):
         return None
     if is_state(name) or is_layout(name) or re.search(r"[-_]\d+$", name):
         return 2.6
-    echoes = any(len(word) > 2 and word in name.lower() for word in words_in(field))
-    return 1.1 - 0.9 * echoes + 0.5 * bool(re.search(r"\d", name)) + 0.3 * (len(name) < 3) + len(name) / 200
+    echoes_field = any(len(word) > 2 and word in name.lower() for word in words_in(field))
+    cost = 0.2 if echoes_field else 1.1
+    if re.search(r"\d", name):
+        cost += 0.5
+    if len(name) < 3:
+        cost += 0.3
+    return cost + len(name) / 200

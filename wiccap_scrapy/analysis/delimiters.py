@@ -21,13 +21,13 @@ def pieces_of(source: str) -> list[str]:
 
 
 def tag_pattern(tag: str) -> str:
-    """Matches the tag whatever its attributes."""
+    """Return a pattern that matches a tag whatever its attributes."""
     name = _TAG.match(tag)
     return tag.lower() if not name or name.end() == len(tag) - 1 else f"<{name[1].lower()} ***"
 
 
 def delimiters_for(source: str, value: str) -> Iterator[tuple[str, str, float]]:
-    """For a value that runs from one tag to another, with any tags in between."""
+    """Yield a begin pattern, an end pattern and their cost, for a value that runs from one tag to another."""
     pieces = pieces_of(source)
     texts = ["" if is_tag(piece) or piece.startswith("<!--") else compact(unescape(piece)) for piece in pieces]
     key = compact(value)
@@ -46,7 +46,7 @@ def delimiters_for(source: str, value: str) -> Iterator[tuple[str, str, float]]:
 
 
 def _edges(pieces: list[str], texts: list[str], is_begin: bool) -> Iterator[tuple[str, float]]:
-    """`pieces` lead away from the value."""
+    """Yield the patterns for one side of a value, with their costs. `pieces` lead away from the value."""
     tags = 0
     for index, (piece, text) in enumerate(zip(pieces, texts, strict=True)):
         if text or tags == 4:

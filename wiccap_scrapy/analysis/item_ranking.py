@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import exp, sqrt
 from os.path import commonprefix
 from statistics import fmean
@@ -13,12 +14,13 @@ from wiccap_scrapy.analysis.json_paths import json_paths_to
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
+from wiccap_scrapy.page.labels import COLONS
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByJson, ByPath, Node
 
-_MAX_SPOTS = 10
-_MAX_PARTIAL_SPOTS = 3
-_TRIED_A_SPOT = 45
+_MAX_OCCURRENCES = 10
+_MAX_PARTIAL_OCCURRENCES = 3
+_TRIALS_PER_OCCURRENCE = 46
 _A_MISS = 0.25  # What a miss is worth, where a value like the examples is worth 1 and a stray one less than this.
 
 
@@ -26,9 +28,9 @@ _A_MISS = 0.25  # What a miss is worth, where a value like the examples is worth
 class Sample:
     """A scope with the values that it must give. With none, it must give nothing."""
 
-    surface: TextIndex
+    index: TextIndex
     values: tuple[str, ...]
-    spots: tuple[Occurrence, ...] = ()  # Where the first value stands, if that is known.
+    occurrences: tuple[Occurrence, ...] = ()  # Where the first value stands, if that is known.
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,14 @@ class Ranked:
 def rank_item(
     name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
 ) -> list[Ranked]:
-    """The best comes first. The list is empty if no locator gives an example's value."""
+    """Return Items that give the samples' values, best first, judged also by what they give in `others`."""
     return _Ranking(name, samples, others, multiple).ranked()
 
 
 @dataclass
 class _Trial:
     candidate: Candidate
-    spot: Occurrence | None
+    occurrence: Occurrence | None
     node: Node
     accuracy: float
     found: tuple[tuple[str, ...], ...] = ()
@@ -71,9 +73,9 @@ class _Ranking:
         self._worth: dict[tuple[int, str, Context | None, bool], float] = {}
 
     def _as_spelled(self, sample: Sample, value: str) -> str:
-        if sample.spots or compact(value) in sample.surface.text:
+        if sample.occurrences or compact(value) in sample.index.text:
             return value
-        return next((spot.value for spot in find_occurrences(sample.surface, value)), value)
+        return next((occurrence.value for occurrence in find_occurrences(sample.index, value)), value)
 
     def ranked(self) -> list[Ranked]:
         trials: dict[Node, _Trial] = {}
@@ -88,62 +90,58 @@ class _Ranking:
             trial.found = tuple(read_values(trial.node, self.others))
         votes = self._votes(kept)
         # What several others all lack is data that looks like a label. One other may just lack the row.
-        labelled = {t.spot for t in kept if t.candidate.is_by_label and (any(t.found) or len(self.others) < 2)}
-        return sorted(
-            (self._judge(trial, votes, trial.spot in labelled) for trial in kept), key=lambda ranked: -ranked.score
-        )
+        labelled = {t.occurrence for t in kept if t.candidate.is_by_label and (any(t.found) or len(self.others) < 2)}
+        judged = (self._judge(trial, votes, trial.occurrence in labelled) for trial in kept)
+        return sorted(judged, key=lambda ranked: -ranked.score)
 
     def _trials(self, sample: Sample) -> Iterator[_Trial]:
-        surface, value = sample.surface, sample.values[0]
-        spots = list(sample.spots or find_occurrences(surface, value))
-        alone = [spot for spot in spots if spot.is_whole or spot.is_whole_chunk]
-        partial = sorted(
-            (spot for spot in spots if spot not in alone), key=lambda spot: (bool(spot.attribute), len(spot.text))
-        )
-        peers = [*self.others, *(other.surface for other in self.samples if other.surface is not surface)]
-        for spot in alone[:_MAX_SPOTS] + partial[: 1 if len(alone) > 2 else _MAX_PARTIAL_SPOTS]:
-            candidates = sorted(Candidates(surface, peers, self.name, spot, self.multiple), key=lambda each: each.cost)
-            trials = filter(None, (self._try(candidate, spot, sample) for candidate in candidates[:400]))
-            for count, trial in enumerate(trials):
-                yield trial
-                if count >= _TRIED_A_SPOT and not self.multiple:
-                    break
-        if (
-            not sample.spots
-            and isinstance(surface.scope, WholePage)
-            and (surface.scope.page.kind == "json" or not alone or "ld+json" in surface.scope.page.source)
-        ):
-            for path in list(json_paths_to(surface.scope, value))[:6]:
-                candidate = Candidate(
-                    (ByJson(path),), 1.6 + 0.3 * path.count(".") + path.count("["), "the page's embedded data"
-                )
-                yield from filter(None, [self._try(candidate, None, sample)])
+        index, value = sample.index, sample.values[0]
+        found = sample.occurrences or find_occurrences(index, value)
+        alone = [each for each in found if each.stands_alone]
+        partial = [each for each in found if not each.stands_alone]
+        partial.sort(key=lambda each: (bool(each.attribute), len(each.text)))
+        for occurrence in alone[:_MAX_OCCURRENCES] + partial[: 1 if len(alone) > 2 else _MAX_PARTIAL_OCCURRENCES]:
+            yield from islice(self._trials_at(occurrence, sample), None if self.multiple else _TRIALS_PER_OCCURRENCE)
+        page = index.scope.page
+        may_be_in_json = page.kind == "json" or not alone or "ld+json" in page.source
+        if may_be_in_json and not sample.occurrences and isinstance(index.scope, WholePage):
+            for path in islice(json_paths_to(index.scope, value), 6):
+                cost = 1.6 + 0.3 * path.count(".") + path.count("[")
+                if trial := self._try(Candidate((ByJson(path),), cost, "the page's embedded data"), None, sample):
+                    yield trial
 
-    def _try(self, candidate: Candidate, spot: Occurrence | None, source: Sample) -> _Trial | None:
+    def _trials_at(self, occurrence: Occurrence, sample: Sample) -> Iterator[_Trial]:
+        peers = [*self.others, *(other.index for other in self.samples if other.index is not sample.index)]
+        candidates = Candidates(sample.index, peers, self.name, occurrence, self.multiple)
+        for candidate in sorted(candidates, key=lambda each: each.cost)[:400]:
+            if trial := self._try(candidate, occurrence, sample):
+                yield trial
+
+    def _try(self, candidate: Candidate, occurrence: Occurrence | None, source: Sample) -> _Trial | None:
         node = Node("Item", self.name, candidate.steps, type=candidate.type, multiple=self.multiple)
         accuracy = []
         ordered = sorted(zip(self.samples, self.wanted, strict=True), key=lambda pair: pair[0] is not source)
-        for (sample, wanted), values in zip(
-            ordered, read_values(node, [sample.surface for sample, _ in ordered]), strict=True
-        ):
+        found = read_values(node, [sample.index for sample, _ in ordered])
+        for (sample, wanted), values in zip(ordered, found, strict=True):
             if candidate.type:
-                wanted = Counter(compact(_absolute(sample.surface, value)) for value in sample.values)
-            right = (Counter(map(compact, values)) & wanted).total()
-            if sample is source and not right:
+                wanted = Counter(compact(_absolute(sample.index, value)) for value in sample.values)
+            accuracy.append(_f1(values, wanted))
+            if sample is source and not accuracy[-1]:
                 return None
-            accuracy.append(2 * right / (len(values) + wanted.total()) if values or wanted else 1.0)
-        return _Trial(candidate, spot, node, fmean(accuracy))
+        return _Trial(candidate, occurrence, node, fmean(accuracy))
 
     def _votes(self, trials: list[_Trial]) -> list[dict[tuple[str, ...], float]]:
-        """A value that several places on a page agree on is more likely the one that is meant."""
+        """Weigh the values found in each other scope. One that several places agree on is more likely meant."""
         votes = []
-        for index in range(len(self.others)):
+        for number in range(len(self.others)):
             weights: dict[tuple[str, ...], dict[Occurrence | None, float]] = defaultdict(dict)
             for trial in trials:
-                if values := trial.found[index]:
-                    by_spot = weights[values]
-                    by_spot[trial.spot] = max(by_spot.get(trial.spot, 0), exp(-trial.candidate.cost / 2))
-            totals = {values: sum(by_spot.values()) for values, by_spot in weights.items()}
+                if values := trial.found[number]:
+                    by_occurrence = weights[values]
+                    by_occurrence[trial.occurrence] = max(
+                        by_occurrence.get(trial.occurrence, 0), exp(-trial.candidate.cost / 2)
+                    )
+            totals = {values: sum(by_occurrence.values()) for values, by_occurrence in weights.items()}
             votes.append({values: total / max(totals.values()) for values, total in totals.items()})
         return votes
 
@@ -151,36 +149,46 @@ class _Ranking:
         candidate, found = trial.candidate, trial.found
         score, reason = 30 * trial.accuracy - 0.55 * candidate.cost, f"Anchored on {candidate.reason}"
         if found:
-            context = trial.spot.context if trial.spot else None
+            context = trial.occurrence.context if trial.occurrence else None
             worth = (
-                fmean(self._worth_of(index, value, context, is_labelled) for value in values[:8]) if values else _A_MISS
-                for index, values in enumerate(found)
+                fmean(self._worth_of(number, value, context, is_labelled) for value in values[:8])
+                if values
+                else _A_MISS
+                for number, values in enumerate(found)
             )
-            score += 10 * fmean(worth) + 1.5 * fmean(
-                vote.get(values, 0.3) for vote, values in zip(votes, found, strict=True)
-            )
+            support = (vote.get(values, 0.3) for vote, values in zip(votes, found, strict=True))
+            score += 10 * fmean(worth) + 1.5 * fmean(support)
             if not is_labelled and all(compact(value) in self.known for values in found for value in values):
                 score -= 1.2  # The same everywhere, as a menu entry would be.
             reason += f"; has a value in {sum(map(bool, found))} of {len(found)} tried"
         return Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
 
-    def _worth_of(self, index: int, value: str, context: Context | None, is_labelled: bool) -> float:
-        key = (index, value, context, is_labelled)
+    def _worth_of(self, number: int, value: str, context: Context | None, is_labelled: bool) -> float:
+        key = (number, value, context, is_labelled)
         if key not in self._worth:
-            surface = self.others[index]
-            worth = max(
-                likeness(value, _absolute(surface, example) if "://" in value else example) for example in self.examples
-            )
-            contexts = [surface.context(*span) for span in surface.occurrences(value)][:40] if context else []
-            if context and contexts:
-                worth *= 0.6 + 0.4 * max(_agreement(context, other) for other in contexts)
-                if is_labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
-                    is_marked = context.text_before.endswith(":") or context.tags_before & {"/th", "/dt"}
-                    worth *= 0.2 if is_marked or context.text_before in surface.text else 0.6
-            else:
-                worth *= 1 if "://" in value else 0.85
+            index = self.others[number]
+            examples = [_absolute(index, each) for each in self.examples] if "://" in value else self.examples
+            worth = max(likeness(value, example) for example in examples)
+            worth *= _context_fit(index, value, context, is_labelled)
             self._worth[key] = min(worth, 0.8) if compact(value) in self.known and not is_labelled else worth
         return self._worth[key]
+
+
+def _f1(values: Sequence[str], wanted: Counter[str]) -> float:
+    right = (Counter(map(compact, values)) & wanted).total()
+    return 2 * right / (len(values) + wanted.total()) if values or wanted else 1.0
+
+
+def _context_fit(index: TextIndex, value: str, context: Context | None, is_labelled: bool) -> float:
+    """Return how well the surroundings of a value in another scope match the example's, from 0 to 1."""
+    contexts = [index.context(*span) for span in islice(index.occurrences(value), 40)] if context else []
+    if not context or not contexts:
+        return 1 if "://" in value else 0.85
+    fit = 0.6 + 0.4 * max(_agreement(context, other) for other in contexts)
+    if is_labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
+        is_marked = context.text_before.endswith(COLONS) or context.tags_before & {"/th", "/dt"}
+        fit *= 0.2 if is_marked or context.text_before in index.text else 0.6
+    return fit
 
 
 def _agreement(first: Context, second: Context) -> float:
@@ -193,9 +201,9 @@ def _agreement(first: Context, second: Context) -> float:
     return 0.3 * around + 0.25 * sqrt(before) + 0.15 * sqrt(after)
 
 
-def _absolute(surface: TextIndex, address: str) -> str:
+def _absolute(index: TextIndex, address: str) -> str:
     try:
-        return surface.scope.page.absolute(address)
+        return index.scope.page.absolute(address)
     except ValueError:
         return address
 
@@ -203,32 +211,28 @@ def _absolute(surface: TextIndex, address: str) -> str:
 def best_item(
     name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
 ) -> Ranked | None:
-    """Values that stand in unrelated places are gathered by joining a selector for each."""
+    """Return the best Item. If a list's values stand in unrelated places, it joins a selector for each."""
     best = next(iter(rank_item(name, samples, others, multiple)), None)
     if best is None or best.accuracy == 1 or not multiple:
         return best
     first = next(sample for sample in samples if sample.values)
-    parts = []
-    for value in first.values[:8]:
-        ranked = rank_item(name, [Sample(first.surface, (value,))], others)
-        paths = ((each, each.node.steps[0]) for each in ranked if len(each.node.steps) == 1)
-        for each, path in paths:
-            is_alone = len(next(read_values(replace(each.node, multiple=True), [first.surface]))) == 1
-            if (
-                isinstance(path, ByPath)
-                and path.css
-                and not path.attr
-                and each.score > ranked[0].score - 2
-                and is_alone
-            ):
-                parts.append(path.css)
-                break
+    parts = [css for value in first.values[:8] if (css := _css_for_only(name, first.index, value, others))]
     if not parts:
         return best
     node = replace(best.node, steps=(ByPath(css=", ".join(dict.fromkeys(parts))),))
-    given, wanted = Counter(map(compact, next(read_values(node, [first.surface])))), Counter(map(compact, first.values))
-    accuracy = 2 * (given & wanted).total() / (given.total() + wanted.total())
-    joined = Ranked(
-        node, best.score, "One selector for each value", best.cost, accuracy, tuple(read_values(node, others))
-    )
-    return joined if accuracy > best.accuracy else best
+    accuracy = _f1(next(read_values(node, [first.index])), Counter(map(compact, first.values)))
+    if accuracy <= best.accuracy:
+        return best
+    found = tuple(read_values(node, others))
+    return Ranked(node, best.score, "One selector for each value", best.cost, accuracy, found)
+
+
+def _css_for_only(name: str, index: TextIndex, value: str, others: Sequence[TextIndex]) -> str | None:
+    """Return a well-ranked CSS selector that gives this value and no other."""
+    ranked = rank_item(name, [Sample(index, (value,))], others)
+    for each in ranked:
+        match each.node.steps:
+            case [ByPath(css=str(css), attr=None)] if each.score > ranked[0].score - 2:
+                if len(next(read_values(replace(each.node, multiple=True), [index]))) == 1:
+                    return css
+    return None

@@ -1,4 +1,4 @@
-"""What an Item gives in a scope, read as the engine reads it."""
+"""Reads what an Item gives in a scope, as the engine reads it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,11 +17,12 @@ def finder_of(node: Node) -> Finder:
     return compile_locators(locators_of(node))
 
 
-def read_values(node: Node, surfaces: Sequence[TextIndex]) -> Iterator[tuple[str, ...]]:
+def read_values(node: Node, indexes: Sequence[TextIndex]) -> Iterator[tuple[str, ...]]:
+    """Yield an Item's values in each scope, as text. One that fails gives none."""
     processor = ItemProcessor(node, finder_of(node), None)
-    for surface in surfaces:
+    for index in indexes:
         try:
-            values = processor((surface.scope,))
+            values = processor((index.scope,))
         except ValueError:
             values = []
         yield tuple(str(value) for value in values if isinstance(value, str | int | float))

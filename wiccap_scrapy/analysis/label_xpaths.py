@@ -1,4 +1,4 @@
-"""Locators that find a value from the fixed text or the tags near it."""
+"""XPaths that reach a value from the label before it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,15 +18,18 @@ def xpath_string(text: str) -> str | None:
 
 
 def xpaths_from_text(
-    surface: TextIndex, spot: Occurrence, target: Node, others: Sequence[TextIndex]
+    index: TextIndex, occurrence: Occurrence, target: Node, others: Sequence[TextIndex]
 ) -> Iterator[tuple[str, float, str]]:
-    """`following::` would run on into the next Record, so it is used only on a whole page."""
-    axis = "following" if isinstance(surface.scope, WholePage) else "following-sibling"
+    """Yield each XPath to `target` with its cost and its label.
+
+    `following::` would run on into the next Record, so it is used only on a whole page.
+    """
+    axis = "following" if isinstance(index.scope, WholePage) else "following-sibling"
     test = target.tag if isinstance(target, Element) else "text()[normalize-space()]"
     if isinstance(target, Element) and not _SIMPLE_NAME.fullmatch(test):
         return
-    for text, distance, cost in list(labels_before(surface, spot.first_chunk, others, 8))[:3]:
-        chunk = surface.chunks[spot.first_chunk - distance]
+    for text, distance, cost in list(labels_before(index, occurrence.first_chunk, others, 8))[:3]:
+        chunk = index.chunks[occurrence.first_chunk - distance]
         quoted = xpath_string(re.sub(r"[ \t\n]+", " ", chunk.data).strip(" "))
         parent = chunk.parent
         if quoted is None or not isinstance(parent, Element):

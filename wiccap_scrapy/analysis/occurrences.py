@@ -1,4 +1,4 @@
-"""The places in a scope where a value stands."""
+"""Finds where a value stands in a scope, in its text or in an attribute."""
 
 import re
 from collections.abc import Iterator
@@ -30,8 +30,9 @@ class Occurrence:
         return self.value == self.text
 
     @property
-    def is_whole_chunk(self) -> bool:
-        return self.chunk is not None and collapse(self.chunk.data) == self.value
+    def stands_alone(self) -> bool:
+        """Whether the value is all of its element, its attribute or its text node."""
+        return self.is_whole or (self.chunk is not None and collapse(self.chunk.data) == self.value)
 
     @property
     def address_type(self) -> str | None:
@@ -40,51 +41,48 @@ class Occurrence:
         return "Link" if self.attribute == "href" else "Image"
 
 
-def find_occurrences(surface: TextIndex, value: str) -> list[Occurrence]:
-    """Those where the value stands alone come first."""
-    spots = [*_in_text(surface, value), *_in_attributes(surface, value)]
-    if not spots and (bare := re.sub(r"\W", "", compact(value))):
+def find_occurrences(index: TextIndex, value: str) -> list[Occurrence]:
+    """Return the occurrences of a value as a person typed it. Those where it stands alone come first."""
+    found = [*_in_text(index, value), *_in_attributes(index, value)]
+    if not found and (bare := re.sub(r"\W", "", compact(value))):
         # Typed without its punctuation, or with some of its own.
-        alike = (
-            chunk.data
-            for chunk, piece in zip(surface.chunks, surface.pieces, strict=True)
-            if re.sub(r"\W", "", piece) == bare
-        )
-        spots = [spot for text in dict.fromkeys(alike) for spot in _in_text(surface, text)]
-    return sorted(spots, key=lambda spot: (not (spot.is_whole or spot.is_whole_chunk), spot.attribute is not None))
+        chunks = zip(index.chunks, index.pieces, strict=True)
+        alike = dict.fromkeys(chunk.data for chunk, piece in chunks if re.sub(r"\W", "", piece) == bare)
+        found = [each for text in alike for each in _in_text(index, text)]
+    return sorted(found, key=lambda each: (not each.stands_alone, each.attribute is not None))
 
 
-def element_occurrence(surface: TextIndex, element: Element, attribute: str | None = None) -> Occurrence:
-    """The spot of an element that was pointed at."""
-    holder = None if element == surface.root else element
+def element_occurrence(index: TextIndex, element: Element, attribute: str | None = None) -> Occurrence:
+    """Return the occurrence that is the whole text, or an attribute, of an element."""
+    holder = None if element == index.root else element
     if attribute:
         value = collapse(element.attr(attribute) or "")
         return Occurrence(holder, value, value, attribute)
     text = text_of(element.children)
     inside = (
-        spot for spot in _in_text(surface, text) if spot.holder and element in (spot.holder, *spot.holder.ancestors)
+        each for each in _in_text(index, text) if each.holder and element in (each.holder, *each.holder.ancestors)
     )
     return next(inside, Occurrence(holder, text, text))
 
 
-def _in_text(surface: TextIndex, value: str) -> Iterator[Occurrence]:
+def _in_text(index: TextIndex, value: str) -> Iterator[Occurrence]:
     texts: dict[Element | None, str] = {}
-    for start, end in surface.occurrences(value):
-        first, last = surface.chunk_at(start), surface.chunk_at(end - 1)
-        holder = _common_holder(surface, surface.chunks[first], surface.chunks[last])
+    for start, end in index.occurrences(value):
+        first, last = index.chunk_at(start), index.chunk_at(end - 1)
+        holder = _common_holder(index, index.chunks[first], index.chunks[last])
         if holder not in texts:
-            texts[holder] = text_of(holder.children if holder else surface.tops)
-        at_edges = (surface.starts[first] == start, surface.starts[last + 1] == end)
-        own_text = collapse(surface.chunks[first].data) if first == last else texts[holder]
+            texts[holder] = text_of(holder.children if holder else index.tops)
+        at_edges = (index.starts[first] == start, index.starts[last + 1] == end)
+        own_text = collapse(index.chunks[first].data) if first == last else texts[holder]
         if spelled := _spelling(own_text, value, at_edges if first != last else (False, False)):
-            chunk = surface.chunks[first] if first == last else None
-            yield Occurrence(holder, spelled, texts[holder], None, chunk, first, surface.context(start, end))
+            chunk = index.chunks[first] if first == last else None
+            yield Occurrence(holder, spelled, texts[holder], None, chunk, first, index.context(start, end))
 
 
-def _in_attributes(surface: TextIndex, value: str) -> Iterator[Occurrence]:
-    key, page = compact(value), surface.tree.page
-    for element, name, raw in surface.attributes:
-        holder, text = None if element == surface.root else element, collapse(raw)
+def _in_attributes(index: TextIndex, value: str) -> Iterator[Occurrence]:
+    key, page = compact(value), index.tree.page
+    for element, name, raw in index.attributes:
+        holder, text = None if element == index.root else element, collapse(raw)
         if name in _ADDRESS_ATTRIBUTES and "://" in value and value != text:
             with suppress(ValueError):
                 if page.absolute((image_of(element) or "") if name == "srcset" else raw) == value.strip():
@@ -95,24 +93,24 @@ def _in_attributes(surface: TextIndex, value: str) -> Iterator[Occurrence]:
 
 
 def _spelling(text: str, value: str, at_edges: tuple[bool, bool]) -> str | None:
-    """The value as `text` has it, provided that it cuts no word or number in two."""
+    """Return the value as `text` spells it, provided that it cuts no word or number in two."""
     if compact(text) == compact(value):
         return text
-    owners = [index for index, character in enumerate(text) for _ in compact(character)]
+    owners = [number for number, character in enumerate(text) for _ in compact(character)]
     for match in re.finditer(re.escape(compact(value)), "".join(map(compact, text))):
         start, end = owners[match.start()], owners[match.end() - 1] + 1
         if compact(text[start:end]) != match[0] or combining(text[end : end + 1] or " "):
             continue  # It would part a letter from its accent.
-        if (at_edges[0] or not _splits(text, start)) and (at_edges[1] or not _splits(text, end)):
+        if (at_edges[0] or not _splits_word(text, start)) and (at_edges[1] or not _splits_word(text, end)):
             return text[start:end]
     return None
 
 
-def _splits(text: str, index: int) -> bool:
-    pair = text[max(index - 1, 0) : index + 1]
+def _splits_word(text: str, number: int) -> bool:
+    pair = text[max(number - 1, 0) : number + 1]
     return len(pair) == 2 and (pair.isdigit() or (pair.isalpha() and max(pair) < "\u2e80"))
 
 
-def _common_holder(surface: TextIndex, first: Node, last: Node) -> Element | None:
-    above_last = set(surface.ancestors(last))
-    return next((element for element in surface.ancestors(first) if element in above_last), None)
+def _common_holder(index: TextIndex, first: Node, last: Node) -> Element | None:
+    above_last = set(index.ancestors(last))
+    return next((element for element in index.ancestors(first) if element in above_last), None)

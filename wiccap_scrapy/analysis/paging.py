@@ -1,7 +1,7 @@
 """Finds the link to the next page of a list."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from turbohtml import Element
 
@@ -23,35 +23,34 @@ _SAYS_NEXT = re.compile(
 _ARROW = re.compile(r"[>›→❯▶]|(»|>>)")
 
 
-def find_next(surface: TextIndex) -> Next | None:
-    links = surface.tree.page.root.select("a[href], link[href][rel~=next]")
-    scored = [(score, link) for link in links if (score := _nextness(link))]
+def find_next(index: TextIndex) -> Next | None:
+    """Return the paging for the link that is most likely to lead to the next page, if there is one."""
+    links = index.tree.page.root.select("a[href], link[href][rel~=next]")
+    scored = [(score, link) for link in links if (score := _next_score(link))]
     for _, link in sorted(scored, key=lambda pair: -pair[0]):
-        if path := path_to_next(surface, link):
+        if path := path_to_next(index, link):
             return Next(Link(locators=(path,)))
     return None
 
 
-def path_to_next(surface: TextIndex, link: Element) -> ByPath | None:
-    """A path to this link that will also find it, or nothing, on later pages."""
-    for path in _paths(surface, link):
-        found = compile_locators([path]).find(surface.scope, True)
+def path_to_next(index: TextIndex, link: Element) -> ByPath | None:
+    """Return a path to this link that will also find it, or nothing, on later pages."""
+    for path in _paths(index, link):
+        found = compile_locators([path]).find(index.scope, True)
         addresses = {match.address(False) for match in found}
-        if found and addresses == {Within(surface.scope.page, link).address(False)}:
+        if found and addresses == {Within(index.scope.page, link).address(False)}:
             return path
     return None
 
 
-def _nextness(link: Element) -> float:
+def _next_score(link: Element) -> float:
     href, text = (link.attr("href") or "").strip(), text_of(link.children)
     if href.startswith(("#", "mailto:")) or (href.startswith("javascript:") and "PostBack" not in href):
         return 0
     if "next" in (link.attr("rel") or "").lower().split():
         return 5 if link.tag == "a" else 3.5
-    hints = [link.attr("aria-label"), link.attr("title"), *(image.attr("alt") for image in link.select("img"))]
-    for said in filter(None, [text, *hints]):
-        if _SAYS_NEXT.fullmatch(said) and not re.fullmatch(r"\W*more\W*", said, re.I):
-            return 4
+    if _says_next(link):
+        return 4
     if any("next" in words_in(each.attr("class") or "") for each in (link, link.parent) if isinstance(each, Element)):
         return 3
     if arrow := _ARROW.fullmatch(text):
@@ -59,8 +58,14 @@ def _nextness(link: Element) -> float:
     return 1 if text.isdecimal() and len(text) < 4 and _current_page(link, int(text) - 1) else 0
 
 
+def _says_next(link: Element) -> bool:
+    alts = (image.attr("alt") for image in link.select("img"))
+    captions = filter(None, [text_of(link.children), link.attr("aria-label"), link.attr("title"), *alts])
+    return any(_SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*more\W*", text, re.I) for text in captions)
+
+
 def _current_page(link: Element, number: int) -> Element | None:
-    """The number before this one, if it is set apart as the page that we are on."""
+    """Return the element before a link if it shows `number`, and is set apart as the current page."""
     for node in (link, link.parent):
         if isinstance(node, Element):
             before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
@@ -70,14 +75,12 @@ def _current_page(link: Element, number: int) -> Element | None:
     return None
 
 
-def _paths(surface: TextIndex, link: Element) -> Iterator[ByPath]:
-    selectors = Selectors(surface, "next")
+def _paths(index: TextIndex, link: Element) -> Iterator[ByPath]:
+    selectors = Selectors(index, "next")
     text = text_of(link.children)
     yield ByPath(css=f"{link.tag}[rel~=next]")
-    lasting: Sequence[str] = [
-        each.css for each in selectors.for_element(link) if "next" in each.css.lower() and ":" not in each.css
-    ]
-    yield from (ByPath(css=css) for css in lasting[:8])
+    named = [each.css for each in selectors.for_element(link) if "next" in each.css.lower() and ":" not in each.css]
+    yield from (ByPath(css=css) for css in named[:8])
     for name in ("aria-label", "title"):
         if (said := link.attr(name)) and not re.search(r"\d", said):
             yield ByPath(css=f"{link.tag}[{name}={css_string(collapse(said))}]")

@@ -9,21 +9,21 @@ _TOKEN = re.compile(r"\d+|[^\W\d]+|\s+|.", re.DOTALL)
 
 
 def literal(text: str) -> str:
-    """Numbers in the surroundings are data too, so they are generalised."""
+    """Return an expression for a text, with any number in place of its own, since those are data too."""
     return "".join(
         r"\d+" if token.isdigit() else re.sub(r"([][(){}.*+?^$|\\])", r"\\\1", token) for token in _TOKEN.findall(text)
     )
 
 
 def regexes_for(text: str, value: str) -> Iterator[tuple[str, float]]:
-    """Each with its cost."""
+    """Yield expressions that may give `value` from `text`, each with its cost."""
     whole_word = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text)
     start = whole_word.start() if whole_word else text.find(value)
     if start < 0:
         return
     before, after = text[:start], text[start + len(value) :]
     lefts, rights = _anchors(before, at_end=True), _anchors(after, at_end=False)
-    shape = _shape(value)
+    shape = _own_pattern(value)
     for left, left_cost in lefts:
         for right, right_cost in rights:
             yield f"{left}(.+)" if right == "$" else f"{left}(.+?){right}", left_cost + right_cost
@@ -34,14 +34,20 @@ def regexes_for(text: str, value: str) -> Iterator[tuple[str, float]]:
     if shape:
         yield from ((f"({shape}){right}", cost) for right, cost in rights)
         yield shape, 0.7
-    separator = before.rstrip()[-1:]
-    if separator and not separator.isalnum() and 1 < (count := before.count(separator)) < 9:
-        inside = f"[^{re.escape(separator)}]"
-        for right, cost in [("", 0.0), *rights]:
-            yield f"^(?:{inside}*{literal(separator)}){{{count}}} ?({inside}+{'?' * bool(right)}){right}", 1.2 + cost
+    yield from _after_separators(before, rights)
     if " " not in value:
         yield from ((rf"{left}(\S+)", cost + 1.2) for left, cost in lefts)
         yield from ((rf"(\S+){right}", cost + 1.2) for right, cost in rights)
+
+
+def _after_separators(before: str, rights: list[tuple[str, float]]) -> Iterator[tuple[str, float]]:
+    """Yield expressions that count separators, as for the third part of "a | b | c"."""
+    separator = before.rstrip()[-1:]
+    if separator and not separator.isalnum() and 1 < (count := before.count(separator)) < 9:
+        inside = f"[^{re.escape(separator)}]"
+        skipped = f"^(?:{inside}*{literal(separator)}){{{count}}} ?"
+        yield f"{skipped}({inside}+)", 1.2
+        yield from ((f"{skipped}({inside}+?){right}", 1.2 + cost) for right, cost in rights)
 
 
 def _anchors(side: str, at_end: bool) -> list[tuple[str, float]]:
@@ -55,13 +61,15 @@ def _anchors(side: str, at_end: bool) -> list[tuple[str, float]]:
         words = len(re.findall(r"[^\W\d]+", piece))
         if not piece.strip() or words > 2 or (outermost == " " and words):
             continue
-        is_label = at_end and piece.rstrip().endswith(COLONS)
-        anchors.append((literal(piece), 0.25 * (not words) if is_label else 0.25 + 0.3 * words - 0.02 * count))
+        if at_end and piece.rstrip().endswith(COLONS):
+            anchors.append((literal(piece), 0.0 if words else 0.25))
+        else:
+            anchors.append((literal(piece), 0.25 + 0.3 * words - 0.02 * count))
     return anchors
 
 
-def _shape(value: str) -> str | None:
-    """For values whose own form tells where they start and end."""
+def _own_pattern(value: str) -> str | None:
+    """Return an expression for a value whose own form tells where it starts and ends."""
     if re.fullmatch(r"\d+", value):
         return r"\d+(?:[.,]\d+)*"
     if number := re.fullmatch(r"([^\w\s]{0,2} ?)\d[\d.,]*(?<=\d)(%?)", value):

@@ -1,8 +1,8 @@
-"""The ways in which a page might be cut into Records, given a spot in one of them."""
+"""Lists the ways to divide a page into Records, given an occurrence of a value in one of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from turbohtml import Element, Node
 
@@ -34,56 +34,56 @@ class Segmentation:
         return [record for area in areas for record in (Siblings(finder) if self.siblings else finder).find(area, True)]
 
 
-def segmentations_around(surface: TextIndex, spot: Occurrence) -> Iterator[Segmentation]:
-    selectors = Selectors(surface, value=spot.value)
-    start: Node | None = spot.chunk or spot.holder
+def segmentations_around(index: TextIndex, occurrence: Occurrence) -> Iterator[Segmentation]:
+    selectors = Selectors(index, value=occurrence.value)
+    start: Node | None = occurrence.chunk or occurrence.holder
     if start is None:
         return
-    for node in [start, *surface.ancestors(start)][:_LEVELS]:
+    for node in [start, *index.ancestors(start)][:_LEVELS]:
         if isinstance(node, Element) and node.tag in ("body", "html"):
             break
-        earlier = islice(
-            (sibling for sibling in node.previous_siblings if isinstance(sibling, Element)), _EARLIER_SIBLINGS
-        )
+        earlier = (sibling for sibling in node.previous_siblings if isinstance(sibling, Element))
         if isinstance(node, Element):
             for selector in selectors.for_element(node)[: 2 * _SELECTORS]:
-                yield _cut(selector, siblings=False)
-                yield _cut(selector, siblings=True)
-        for element in earlier:
+                yield _by_selector(selector, siblings=False)
+                yield _by_selector(selector, siblings=True)
+        for element in islice(earlier, _EARLIER_SIBLINGS):
             for selector in selectors.for_element(element)[:_SELECTORS]:
-                yield _cut(selector, siblings=True)
-    yield from _by_source(surface, spot, selectors)
+                yield _by_selector(selector, siblings=True)
+    yield from _by_source(index, occurrence, selectors)
 
 
-def _cut(selector: Selector, siblings: bool) -> Segmentation:
-    # A bare tag is the cheapest selector, but on other pages it would take in menus too.
-    is_bare = selector.css.isalnum() and selector.css != "article"
-    return Segmentation(ByPath(css=selector.css), selector.cost + siblings + 1.5 * is_bare, siblings)
+def _by_selector(selector: Selector, siblings: bool) -> Segmentation:
+    cost = selector.cost + 1 if siblings else selector.cost
+    if selector.css.isalnum() and selector.css != "article":
+        cost += 1.5  # A bare tag is the cheapest selector, but on other pages it would take in menus too.
+    return Segmentation(ByPath(css=selector.css), cost, siblings)
 
 
-def _by_source(surface: TextIndex, spot: Occurrence, selectors: Selectors) -> Iterator[Segmentation]:
-    """For lists that only the source shows: lines of bare text, or tags that are never closed."""
-    page, holder = surface.tree.page, spot.holder
+def _by_source(index: TextIndex, occurrence: Occurrence, selectors: Selectors) -> Iterator[Segmentation]:
+    """Yield segmentations for lists that only the source shows: lines of bare text, or tags that are never closed."""
+    page, holder = index.tree.page, occurrence.holder
     if holder is None or page.kind != "html":
         return
     start, end = page.spans.outer(holder)
-    inside = page.source.find(spot.value.partition(" ")[0], start, end) if not spot.attribute else -1
+    inside = page.source.find(occurrence.value.partition(" ")[0], start, end) if not occurrence.attribute else -1
     position = max(inside, (page.spans.start_tag(holder) or (0, start))[1])
     before = [piece for piece in pieces_of(page.source[max(position - 1500, 0) : position]) if piece.strip()][-14:]
-    boxes = [box for box in [holder, *surface.ancestors(holder)] if len(box.children) > 3 or box.tag == "pre"][:3]
+    boxes = [box for box in [holder, *index.ancestors(holder)] if len(box.children) > 3 or box.tag == "pre"][:3]
     regions = [(ByPath(css=each.css), each.cost) for box in boxes for each in selectors.for_element(box)[:3]]
     for region, cost in [(None, 1.0), *regions]:
-        for index, piece in enumerate(before):
-            if is_tag(piece):
-                begins = {tag_pattern(piece), escape_pattern(piece)}
-                if (
-                    index + 1 < len(before)
-                    and f"{piece}{before[index + 1]}" in page.source
-                    and is_tag(before[index + 1])
-                ):
-                    begins.add(tag_pattern(piece) + tag_pattern(before[index + 1]))
-                for begin in sorted(begins):
-                    yield Segmentation(ByPattern(Pattern(begin)), 5 + cost, region=region)
+        for begin in _begin_patterns(before, page.source):
+            yield Segmentation(ByPattern(Pattern(begin)), 5 + cost, region=region)
         if region:
             yield Segmentation(ByPattern(end=Pattern("<br***")), 4 + cost, region=region)
             yield Segmentation(ByRegex(".+"), 4 + cost, region=region)
+
+
+def _begin_patterns(pieces: list[str], source: str) -> Iterator[str]:
+    """Yield patterns for each tag among the pieces, alone and with a tag that directly follows it."""
+    for piece, following in pairwise([*pieces, ""]):
+        if is_tag(piece):
+            begins = {tag_pattern(piece), escape_pattern(piece)}
+            if is_tag(following) and piece + following in source:
+                begins.add(tag_pattern(piece) + tag_pattern(following))
+            yield from sorted(begins)

@@ -21,7 +21,7 @@ _MAX_OCCURRENCES = 300
 
 
 def compact(text: object) -> str:
-    """Equal for texts that people would type as the same."""
+    """Return a text without case, spaces or typography, so that texts which people would type alike are equal."""
     return "".join(normalize("NFD", str(text).translate(_TYPOGRAPHY).casefold()).split())
 
 
@@ -36,6 +36,8 @@ class Context:
 
 
 class TextIndex:
+    """A scope's text nodes (`chunks`), each in compact form (`pieces`), and all of those joined (`text`)."""
+
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.tree = tree = scope.tree()
@@ -91,7 +93,7 @@ class TextIndex:
             yield start, start + len(key)
 
     def has_label(self, label: str) -> bool:
-        """Whether it stands here with a colon after it."""
+        """Tell whether a label stands here with a colon after it."""
         return f"{compact(label)}:" in self.text
 
     def chunk_at(self, offset: int) -> int:
@@ -106,7 +108,7 @@ class TextIndex:
         return Context(before, tags(start, slice(-4, None)), tags(end, slice(4)), after)
 
     def ancestors(self, node: Node) -> list[Element]:
-        """From the parent up to the scope's own element, which is left out."""
+        """Return a node's ancestors, from its parent up to the scope's own element, which is left out."""
         found = []
         while node not in self._top_set and isinstance(parent := node.parent, Element) and parent != self.root:
             found.append(node := parent)

@@ -1,4 +1,4 @@
-"""A rule from example values."""
+"""Learns a rule from example values."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
 from wiccap_scrapy.rule.model import ByLabel, ByPath, Node, Rule
 
 Values = Mapping[str, str | Sequence[str]]
+_NO_TEXT = "The page has no text; scripts may produce it."
 
 
 class LearnError(ValueError):
@@ -26,7 +27,7 @@ class LearnError(ValueError):
 
 @dataclass(frozen=True)
 class PageExample:
-    """With neither values nor records, it is one more page of the same kind."""
+    """A page with values that the rule must give on it. With none, it is one more page of the same kind."""
 
     page: Page
     values: Values = field(default_factory=dict)
@@ -41,77 +42,78 @@ class Learned:
 
 
 def learn(examples: Sequence[PageExample], name: str = "Site") -> Learned:
-    surfaces = [TextIndex(WholePage(example.page)) for example in examples]
-    pages = list(zip(examples, surfaces, strict=True))
+    """Return a rule that gives the examples' values and records. Raise LearnError if there is none."""
+    indexes = [TextIndex(WholePage(example.page)) for example in examples]
+    pages = list(zip(examples, indexes, strict=True))
     _check_present(pages)
     ranked: list[Ranked] = []
     children = []
     for item_name in dict.fromkeys(key for example in examples for key in example.values):
         ranked.append(_page_item(item_name, pages))
-        children.append(_finished(ranked[-1], [e.values.get(item_name, ()) for e in examples], surfaces[0], 1))
-    if listed := next(((example, surface) for example, surface in pages if example.records), None):
-        example, surface = listed
-        found = _list(example.records, surface, [other for other in surfaces if other is not surface])
-        if found is None:
-            raise LearnError(
-                f"The example records are on {example.page.url}, but no repeating part of it holds one each. "
-                "Check that each record's values belong together."
-            )
-        ranked += found.items.values()
-        items = tuple(
-            _finished(item, [r.get(key, ()) for r in example.records], surface, 0.5)
-            for key, item in found.items.items()
-        )
-        children.append(_list_node(found.cut, items, [surface, *(other for other in surfaces if other is not surface)]))
+        children.append(_finished(ranked[-1], [e.values.get(item_name, ()) for e in examples], indexes[0], 1))
+    if listed := next((pair for pair in pages if pair[0].records), None):
+        node, items = _page_list(*listed, indexes)
+        children.append(node)
+        ranked += items
     warnings = [
         f"{item.node.name} does not give exactly the examples. Check it in the preview."
         for item in ranked
         if item.accuracy < 1
     ]
-    return Learned(
-        Rule(Node("Wiccap", name, children=tuple(children))),
-        {item.node.name: item.reason for item in ranked},
-        tuple(warnings),
-    )
+    reasons = {item.node.name: item.reason for item in ranked}
+    return Learned(Rule(Node("Wiccap", name, children=tuple(children))), reasons, tuple(warnings))
 
 
 def is_one_of_a_list(page: Page, values: Values) -> bool:
-    """Whether these values are one Record among several, rather than facts about the page."""
-    surface = TextIndex(WholePage(page))
-    if not all(find_occurrences(surface, value) for given in values.values() for value in _as_tuple(given)):
+    """Tell whether these values are one Record among several, rather than facts about the page."""
+    index = TextIndex(WholePage(page))
+    if not all(find_occurrences(index, value) for given in values.values() for value in _as_tuple(given)):
         return False
-    alone = (best_item(name, [Sample(surface, _as_tuple(given))]) for name, given in values.items())
+    alone = (best_item(name, [Sample(index, _as_tuple(given))]) for name, given in values.items())
     steps = [step for item in alone if item and not _leans_on(item, values) for step in item.node.steps]
     labels = [step.label for step in steps if isinstance(step, ByLabel)]
-    if any(
-        surface.text.count(compact(label)) == 1 and not surface.tree.page.root.select_one("th + th") for label in labels
-    ):
+    if any(index.text.count(compact(label)) == 1 for label in labels) and not page.root.select_one("th + th"):
         return False
-    found = _list([values], surface, [])
+    found = _list([values], index, [])
     return found is not None and found.good >= (2 if len(values) > 1 else 3)
 
 
-def _list_node(cut: Segmentation, items: tuple[Node, ...], surfaces: Sequence[TextIndex]) -> Node:
-    cut = _with_region(cut, [surface.scope for surface in surfaces])
-    record = Node("Record", "record", (cut.record,), items, repetitive=True, siblings=cut.siblings)
-    paging = next(filter(None, map(find_next, surfaces)), None)
-    return Node("Region", "records", (cut.region,) if cut.region else (), (record,), next=paging)
+def _page_list(example: PageExample, index: TextIndex, indexes: Sequence[TextIndex]) -> tuple[Node, list[Ranked]]:
+    """Return the Region for an example's records, and the Items in it."""
+    others = [other for other in indexes if other is not index]
+    found = _list(example.records, index, others)
+    if found is None:
+        raise LearnError(
+            f"The example records are on {example.page.url}, but no repeating part of it holds one each. "
+            "Check that each record's values belong together."
+        )
+    items = tuple(
+        _finished(item, [record.get(key, ()) for record in example.records], index, 0.5)
+        for key, item in found.items.items()
+    )
+    segmentation = _with_region(found.segmentation, [each.scope for each in indexes])
+    record = Node("Record", "record", (segmentation.record,), items, repetitive=True, siblings=segmentation.siblings)
+    paging = next(filter(None, map(find_next, [index, *others])), None)
+    steps = (segmentation.region,) if segmentation.region else ()
+    return Node("Region", "records", steps, (record,), next=paging), list(found.items.values())
 
 
-def _with_region(cut: Segmentation, pages: Sequence[Scope]) -> Segmentation:
-    """Moves the front of a Record's selector up to the Region, where that changes nothing."""
+def _with_region(segmentation: Segmentation, pages: Sequence[Scope]) -> Segmentation:
+    """Move the front of a Record's selector up to the Region, where that changes nothing."""
 
     def starts(candidate: Segmentation) -> list[object]:
         records = [record for page in pages for record in candidate.apply(page)]
         return [record.nodes[0] if isinstance(record, Run) else getattr(record, "node", None) for record in records]
 
-    if cut.region or not isinstance(cut.record, ByPath) or not cut.record.css:
-        return cut
-    front, _, rest = cut.record.css.partition(" ")
+    if segmentation.region or not isinstance(segmentation.record, ByPath) or not segmentation.record.css:
+        return segmentation
+    front, _, rest = segmentation.record.css.partition(" ")
     if not rest or rest[0] == "+" or not set(front) & set("#.") or set(front) & set("(["):
-        return cut
-    split = replace(cut, region=ByPath(css=front), record=ByPath(css=f":scope {rest}" if rest[0] == ">" else rest))
-    return split if starts(split) == starts(cut) else cut
+        return segmentation
+    split = replace(
+        segmentation, region=ByPath(css=front), record=ByPath(css=f":scope {rest}" if rest[0] == ">" else rest)
+    )
+    return split if starts(split) == starts(segmentation) else segmentation
 
 
 def _as_tuple(given: str | Sequence[str]) -> tuple[str, ...]:
@@ -119,7 +121,7 @@ def _as_tuple(given: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _leans_on(item: Ranked, values: Values) -> bool:
-    """A title above a price looks like its label, but an example is data, and other pages won't have it."""
+    """Tell whether an Item takes an example for its label, such as a title above a price. Other pages won't have it."""
     anchors = [step.label for step in item.node.steps if isinstance(step, ByLabel)]
     xpaths = (step.xpath for step in item.node.steps if isinstance(step, ByPath) and step.xpath)
     anchors += [quoted[2] for xpath in xpaths for quoted in re.finditer(r"""(['"])(.*?)\1""", xpath)]
@@ -129,28 +131,25 @@ def _leans_on(item: Ranked, values: Values) -> bool:
 
 def _check_present(pages: list[tuple[PageExample, TextIndex]]) -> None:
     messages = []
-    for example, surface in pages:
+    for example, index in pages:
         for values in (example.values, *example.records):
             for name, value in ((name, value) for name, given in values.items() for value in _as_tuple(given)):
-                if not find_occurrences(surface, value) and not best_item(name, [Sample(surface, (value,))]):
-                    nearest = ", ".join(repr(text[:100]) for text in surface.nearest_texts(value))
-                    hint = (
-                        f"The nearest text is: {nearest}."
-                        if nearest
-                        else "The page has no text; scripts may produce it."
-                    )
+                if not find_occurrences(index, value) and not best_item(name, [Sample(index, (value,))]):
+                    nearest = ", ".join(repr(text[:100]) for text in index.nearest_texts(value))
+                    hint = f"The nearest text is: {nearest}." if nearest else _NO_TEXT
                     messages.append(f"{name}: {value!r} is not on {example.page.url} . {hint}")
     if messages:
         raise LearnError("\n".join(messages))
 
 
 def _page_item(name: str, pages: list[tuple[PageExample, TextIndex]]) -> Ranked:
-    samples = [Sample(surface, _as_tuple(example.values[name])) for example, surface in pages if name in example.values]
-    others = [surface for example, surface in pages if name not in example.values]
+    samples = [Sample(index, _as_tuple(example.values[name])) for example, index in pages if name in example.values]
+    others = [index for example, index in pages if name not in example.values]
     multiple = any(not isinstance(example.values.get(name, ""), str) for example, _ in pages)
-    ranked = (
-        list(filter(None, [best_item(name, samples, others, True)])) if multiple else rank_item(name, samples, others)
-    )
+    if multiple:
+        ranked = list(filter(None, [best_item(name, samples, others, multiple=True)]))
+    else:
+        ranked = rank_item(name, samples, others)
     if not ranked:
         raise LearnError(f"{name}: no locator gives just this value. Give the whole text of its element.")
     ranked = [item for item in ranked if not any(_leans_on(item, example.values) for example, _ in pages)] or ranked
@@ -159,9 +158,9 @@ def _page_item(name: str, pages: list[tuple[PageExample, TextIndex]]) -> Ranked:
 
 
 def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[TextIndex]) -> Ranked | None:
-    """One author in the example, and two side by side on another page, make a list."""
+    """Return the Item as a list, if another page has several values side by side where the example has one."""
     node = replace(item.node, multiple=True)
-    if any(len(values) != 1 for values in read_values(node, [sample.surface for sample in samples])):
+    if any(len(values) != 1 for values in read_values(node, [sample.index for sample in samples])):
         return None
     finder = finder_of(node)
     has_several = False
@@ -169,31 +168,30 @@ def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[Tex
         if single and not (values and single[0].startswith(values[0])):
             return None
         if len(values) > 1:
-            matches = finder.find(other.scope, True)
-            places = {
-                (match.node.parent, match.node.tag)
-                if isinstance(match, Within) and isinstance(match.node, Element)
-                else id(match)
-                for match in matches
-            }
-            if len(places) > 1 or len(set(values)) < len(values):
+            if not _are_siblings(finder.find(other.scope, True)) or len(set(values)) < len(values):
                 return None
             has_several = True
-    return (
-        replace(item, node=node, reason=f"{item.reason}; a list, as another page has several") if has_several else None
-    )
+    if not has_several:
+        return None
+    return replace(item, node=node, reason=f"{item.reason}; a list, as another page has several")
 
 
-def _list(records: Sequence[Values], surface: TextIndex, others: Sequence[TextIndex]) -> LearnedList | None:
+def _are_siblings(matches: Sequence[Scope]) -> bool:
+    """Tell whether there is only one match, or all are elements with the same parent and tag."""
+    elements = [each.node for each in matches if isinstance(each, Within) and isinstance(each.node, Element)]
+    return len(matches) < 2 or (len(elements) == len(matches) and len({(e.parent, e.tag) for e in elements}) == 1)
+
+
+def _list(records: Sequence[Values], index: TextIndex, others: Sequence[TextIndex]) -> LearnedList | None:
     examples = [{name: _as_tuple(given) for name, given in record.items() if given} for record in records]
     multiple = frozenset(name for record in records for name, given in record.items() if not isinstance(given, str))
-    return learn_list(surface, examples, others, multiple)
+    return learn_list(index, examples, others, multiple)
 
 
-def _finished(item: Ranked, given: list[str | Sequence[str]], surface: TextIndex, usual_fill: float) -> Node:
+def _finished(item: Ranked, given: list[str | Sequence[str]], index: TextIndex, usual_fill: float) -> Node:
     node = replace(item.node, optional=sum(map(bool, item.found)) < usual_fill * len(item.found))
     is_relative = not any("://" in value for values in given for value in _as_tuple(values))
-    if node.type == "Link" and is_relative and not surface.scope.page.url.startswith("http"):
+    if node.type == "Link" and is_relative and not index.scope.page.url.startswith("http"):
         # A saved page has no address to resolve the link against, so it is given as the example was.
         path = node.steps[0] if node.steps else ByPath()
         assert isinstance(path, ByPath)

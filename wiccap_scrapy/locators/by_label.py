@@ -44,7 +44,7 @@ class Label:
         return found if every else found[:1]
 
     def _after_labels(self, page: Page, nodes: Sequence[Node], every: bool) -> list[Run]:
-        """A word in a menu or in prose can equal the label, so those marked up as labels come first."""
+        """Return the values after the label. A menu or prose can have the same word, so marked-up labels win."""
         marked: list[Run] = []
         unmarked: list[Run] = []
         tops = set(nodes)
@@ -63,7 +63,7 @@ class Label:
         return marked or unmarked
 
     def _holder(self, text: Text, tops: set[Node], may_be_top: bool) -> Node | None:
-        """The outermost node that holds the label and nothing else."""
+        """Return the outermost node that holds the label and nothing else."""
         holder: Node | None = None
         node: Node | None = text
         while isinstance(node, Element | Text) and len(node.text) < 4000:
@@ -146,7 +146,7 @@ def _first_value_among(following: Iterator[Node], label: Node) -> list[Node]:
 
 
 def _column_names(grid: Grid, headers: tuple[int, ...]) -> dict[int, set[str]]:
-    """Each column answers to any of its headers, and to all of them in a row, as in "2024 Q1"."""
+    """Return the names of each column: any of its headers, and all of them in a row, as in "2024 Q1"."""
     if headers not in grid.names:
         names: dict[int, set[str]] = {}
         for column in sorted({column for header in headers for column in grid.cells[header]}):
@@ -176,7 +176,7 @@ def _texts(nodes: Sequence[Node]) -> Iterator[Text]:
 
 
 def _texts_starting(page: Page, nodes: Sequence[Node], start: str) -> list[Text]:
-    """A scope of many labels is read through once, not once for each."""
+    """Return the text nodes that begin with `start`. A scope is indexed once for all its labels."""
     recent, key = _indexes.setdefault(page, {}), tuple(nodes)
     index = recent.pop(key, None)
     if index is None:
@@ -200,7 +200,7 @@ def _is_peer(node: Node, heading: Element) -> bool:
 
 
 def _rows_under(row: Element, label: Element, beside: list[Element]) -> list[Node]:
-    """A label with a row to itself, or with only an icon beside it, heads the one-cell rows below."""
+    """Return the one-cell rows below a label that has a row to itself, or only an icon beside it."""
     has_only_icons = all(cell.select_one("a > img") and not text_of([cell]) for cell in beside)
     if not has_only_icons or not is_marked_as_label(label):
         return []
@@ -210,7 +210,7 @@ def _rows_under(row: Element, label: Element, beside: list[Element]) -> list[Nod
 
 
 def _rows_of_group(heading: Element) -> list[Element]:
-    """A header cell with a row to itself heads the rows up to the next such."""
+    """Return the rows under a header cell that has a row to itself, up to the next such."""
     rows = (node for node in heading.next_siblings if isinstance(node, Element))
     return list(takewhile(lambda row: [cell.tag for cell in cells_of(row)] != ["th"], rows))
 

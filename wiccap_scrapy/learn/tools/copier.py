@@ -29,12 +29,9 @@ class Copied:
 
 
 def copy_structure(
-    rule: Rule,
-    source: NodePath,
-    targets: Sequence[NodePath],
-    pages: Mapping[NodePath, Page] | None = None,
+    rule: Rule, source: NodePath, targets: Sequence[NodePath], pages: Mapping[NodePath, Page] | None = None
 ) -> Copied:
-    """Each target keeps its name and its link. Those that have a page in `pages` are tried on it.
+    """Give each target the source's children. Those targets that have a page in `pages` are tried on it.
 
     A target may lie inside the source, whose child that holds it is then not copied.
     Below a node that misses, and behind a further link, nothing is tried and so nothing is reported.
@@ -85,7 +82,7 @@ def _paths_below(node: Node) -> Iterator[NodePath]:
 
 
 def _with_exact_likes(node: Node, above: NodePath, copied: list[NodePath]) -> Node:
-    """A Like that names a copied node by its short name would afterwards name several."""
+    """Spell out each Like that names a copied node by its short name, which would afterwards name several."""
     like = node.like
     if like and like.rpartition("/")[2] not in above:
         named = [name for name in map("/".join, copied) if name.endswith(f"/{like}")]
@@ -107,12 +104,12 @@ def _misfits(plan: Plan, target: NodePath, page: Page) -> Iterator[Misfit]:
 
     def observe(node: NodePlan, _scope: Scope, found: Sequence[Any]) -> None:
         tries[node.id] += 1
-        misses[node.id] += not found
+        if not found:
+            misses[node.id] += 1
 
     task = Task(Fetch(page.url), (Slot(b"", owner.id, len(owner.stages) - 1),))
-    errors = {
-        row.node: row.data[1] for row in step(plan, task, page, observer=observe).rows if row.kind == RowKind.ERROR
-    }
+    rows = step(plan, task, page, observer=observe).rows
+    errors = {row.node: row.data[1] for row in rows if row.kind == RowKind.ERROR}
     for node in (*reversed(list(section.ancestors())), *section.walk()):
         tried, missed = tries[node.id], misses[node.id]
         if node.id in errors:

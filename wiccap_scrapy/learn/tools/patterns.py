@@ -22,7 +22,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def induce_rough(source: str, span: Span, scope: Span | None = None) -> ByPattern:
-    """For a Section, Region or Record: whole tags that enclose at least the span. `scope` is the parent's."""
+    """Return patterns of whole tags round at least the span, for a Section, Region or Record inside `scope`."""
     source, (start, end) = _in_scope(source, span, scope)
     tags = [tag.span() for tag in _TAG.finditer(source)]
     before = [tag for tag in reversed(tags) if tag[1] <= start]
@@ -32,8 +32,7 @@ def induce_rough(source: str, span: Span, scope: Span | None = None) -> ByPatter
 
 
 def induce_exact(source: str, span: Span, scope: Span | None = None) -> ByPattern:
-    """For an Item: patterns that give just the span. As no pattern can split a run of white space, an edge
-    inside one moves inward to its end."""
+    """Return patterns that give just the span, for an Item. An edge inside a run of white space moves inward."""
     source, (start, end) = _in_scope(source, span, scope)
     while _splits_space(source, start):
         start += 1
@@ -48,7 +47,7 @@ def induce_exact(source: str, span: Span, scope: Span | None = None) -> ByPatter
 
 
 def locate(source: str, locator: ByPattern) -> Span | None:
-    """The span that a rule with this locator would get."""
+    """Return the span that a rule with this locator would get."""
     return next(iter(Between(locator).spans(source, False)), None)
 
 
@@ -73,7 +72,7 @@ def _enclose(source: str, span: Span, lefts: Iterable[int], rights: Iterable[int
 
 
 def _choose(source: str, origin: int, edge: int, cuts: Iterable[int], side: int, threshold: int) -> Pattern | None:
-    """Candidates reach from `edge` to each cut in turn. Frequency is counted from `origin`, and becomes Repeat."""
+    """Choose a pattern that reaches from `edge` to one of `cuts`. Its frequency from `origin` on becomes Repeat."""
     near = list(islice(takewhile(lambda cut: abs(cut - edge) <= _MAX_LENGTH, cuts), _MAX_CANDIDATES))
     working = []
     for cut in (*near, *(max(edge + side * length, 0) for length in _SHORT_CUTS)):
@@ -81,7 +80,7 @@ def _choose(source: str, origin: int, edge: int, cuts: Iterable[int], side: int,
         if _NOT_IN_XML.search(text):
             continue
         occurrences = Delimiter(Pattern(escape_pattern(text))).occurrences(source, origin)
-        edges = list(takewhile(lambda place: place <= edge, (span[side < 0] for span in occurrences)))
+        edges = list(takewhile(lambda place: place <= edge, (end if side < 0 else start for start, end in occurrences)))
         if edges[-1:] == [edge]:
             working.append(Pattern(escape_pattern(text), len(edges)))
             if len(text) > threshold and len(edges) < FREQUENCY_THRESHOLD:

@@ -10,17 +10,17 @@ Span: TypeAlias = tuple[int, int]
 
 
 def find_all(source: str, pattern: Pattern) -> list[Span]:
-    """The occurrences that Repeat counts. They don't overlap."""
+    """Return the occurrences that Repeat counts. They don't overlap."""
     return list(_delimiter(Pattern(pattern.text, 1, pattern.case_sensitive)).occurrences(source))
 
 
 def find_forward(source: str, pattern: Pattern, cursor: int = 0) -> Span | None:
-    """The next occurrence from the cursor on, or the one that Repeat names."""
+    """Return the next occurrence from the cursor on, or the one that Repeat names."""
     return next(_delimiter(pattern).occurrences(source, cursor), None)
 
 
 def find_backward(source: str, pattern: Pattern, cursor: int) -> Span | None:
-    """The nearest occurrence that ends by the cursor. Repeat counts backward."""
+    """Return the nearest occurrence that ends by the cursor. Repeat counts backward."""
     before = list(takewhile(lambda span: span[1] <= cursor, find_all(source, pattern)))
     return before[-pattern.repeat] if len(before) >= pattern.repeat else None
 

@@ -27,7 +27,7 @@ _SELECT_SYNTAX = re.compile(r"[/,*?\[\]]")
 
 
 def anchors_in(page: Page, menu: Span) -> list[Element]:
-    """A link that is only partly selected counts."""
+    """Return the links in a span of source, even those that are only partly in it."""
     check_span(menu, (0, len(page.source)))
     anchors = page.root.select("a[href], area[href]")
     spans = map(Synchronizer(page).span_of_element, anchors)
@@ -76,7 +76,7 @@ class _Links:
         raise ValueError(f"No locator leads to {url} . Leave it out of the selection, and give it a Static link.")
 
     def _leads_to(self, locator: Locator, url: str, every: bool) -> bool:
-        """With `every`, one that is right only by coming first doesn't count."""
+        """Tell whether a locator leads only to `url`. With `every`, being right by coming first doesn't count."""
         fetches = LinkPlan(Link(locators=(locator,)), {}).fetches(self.scope, every, lambda _message: None)
         return {fetch.url if isinstance(fetch, Fetch) else None for fetch in fetches} == {url}
 
@@ -84,22 +84,24 @@ class _Links:
         text = " ".join(re.findall(r"[^ \t\r\n]+", anchor.text))
         if text and collapse(text).isprintable() and not re.search(r"\(\d+\)", text):  # A count will change.
             step = f"{anchor.tag}[normalize-space()={_literal(text)}]"
-            holders = [above for above in anchor.ancestors if isinstance(above, Element)]
-            marks = [(above, name, above.attr(name) or "") for above in holders for name in ("id", "class")]
-            named = [
-                f"{above.tag}[@{name}={_literal(mark)}]"
-                for above, name, mark in marks
-                if re.fullmatch(r"[\w-]+", mark) and above.tag.isalnum() and not is_generated(mark)
-                if len(above.select("a[href], area[href]")) > 1  # Not the entry's own, such as "active".
-            ]
-            for holder in (*named[:3], *(["nav"] if anchor.closest("nav") else [])):
-                yield ByPath(xpath=f".//{holder}//{step}")
+            yield from (ByPath(xpath=f".//{menu}//{step}") for menu in _menu_steps(anchor))
             yield ByPath(xpath=f".//{step}")
         selectors = self.selectors.for_element(anchor)
         yield from (ByPath(css=each.css) for each in selectors if "-of-type" not in each.css and "+" not in each.css)
         if (href := anchor.attr("href") or "").isprintable():
             yield ByPath(xpath=f".//{anchor.tag}[@href={_literal(href)}]")
         yield from (ByPath(css=each.css) for each in selectors)
+
+
+def _menu_steps(anchor: Element) -> list[str]:
+    """Return XPath steps for the menus round a link. An element with only this link may be marked as "active"."""
+    named = []
+    for above in anchor.ancestors:
+        if isinstance(above, Element) and above.tag.isalnum() and len(above.select("a[href], area[href]")) > 1:
+            for name in ("id", "class"):
+                if re.fullmatch(r"[\w-]+", mark := above.attr(name) or "") and not is_generated(mark):
+                    named.append(f"{above.tag}[@{name}={_literal(mark)}]")
+    return [*named[:3], "nav"] if anchor.closest("nav") else named[:3]
 
 
 def _target(page: Page, anchor: Element) -> str | None:
@@ -113,7 +115,7 @@ def _target(page: Page, anchor: Element) -> str | None:
 
 
 def _name(anchor: Element, url: str) -> str:
-    """Free of what `select` would read as syntax, and of the leading _ of the output's own keys."""
+    """Return a Section's name, without what `select` would read as syntax, or the leading _ of the output's keys."""
     image = anchor.select_one("img[alt]")
     file = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
     labels = (anchor.attr(name) for name in ("aria-label", "title", "alt"))
@@ -125,5 +127,5 @@ def _name(anchor: Element, url: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """XPath has no escape for a quote."""
+    """Quote a text for XPath, which has no escape for a quote."""
     return xpath_string(text) or "concat('" + text.replace("'", "', \"'\", '") + "')"

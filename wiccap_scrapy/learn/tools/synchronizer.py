@@ -50,14 +50,14 @@ class Synchronizer:
         return self.page.spans.inner(element) if inner else self._outer[element]
 
     def span_of_attribute(self, element: Element, name: str) -> Span | None:
-        """Its value, without the quotes. None if the start tag gives it no value."""
+        """Return the span of an attribute's value, without the quotes, or None if it has no value."""
         tag = self.page.spans.start_tag(element)
         location = self._located[tag].attrs.get(name.lower()) if tag else None
         value = location and _ATTRIBUTE_VALUE.fullmatch(self.page.source, location.start_offset, location.end_offset)
         return value.span(value.lastindex or 0) if value else None
 
     def element_at(self, span: Span) -> Element:
-        """The smallest element that holds all of the span. One that the parser supplied gives way to a written one."""
+        """Return the smallest element that holds the span, and prefer a written one to one that the parser supplied."""
         check_span(span, (0, len(self.page.source)))
         holders = [
             (end - start, self.page.spans.start_tag(element) is None, -order, element)
@@ -67,7 +67,7 @@ class Synchronizer:
         return min(holders)[3] if holders else next(iter(self._outer))
 
     def span_of_selection(self, selection: Selection) -> Span:
-        """From its first visible character to its last, with the tags between and with entities whole."""
+        """Return the span from a selection's first visible character to its last, with entities whole."""
         text = text_of(selection.element.children)
         check_span((selection.start, selection.end), (0, len(text)))
         wanted = _squeezed(selection.text)
@@ -78,7 +78,7 @@ class Synchronizer:
         return glyphs[first].start, glyphs[first + len(wanted) - 1].end
 
     def selection_at(self, span: Span) -> Selection | None:
-        """The text that a span shows, in the smallest element that holds it. None if it shows none."""
+        """Return the text that a span shows, in the smallest element that holds it, or None if it shows none."""
         glyphs = self._glyphs_in(self.element_at(span))
         chosen = [glyph for glyph in glyphs if glyph.end > span[0] and glyph.start < span[1]]
         if not chosen or span[0] == span[1]:
