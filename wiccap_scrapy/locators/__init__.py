@@ -15,6 +15,7 @@ from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern
 
 
 def compile_locators(locators: Sequence[Locator], wants_markup: bool = False, is_scope: bool = False) -> Finder:
+    """Returns one finder that runs the locators in a row. Raises ValueError for one that is not valid."""
     finders: list[Finder] = []
     for locator, following in zip_longest(locators, locators[1:]):
         own: list[Finder]

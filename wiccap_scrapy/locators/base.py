@@ -8,8 +8,4 @@ from wiccap_scrapy.page.scopes import Scope
 
 class Finder(Protocol):
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
-        """The matches in document order: all of them, or at most the first."""
-
-
-class LocatorError(ValueError):
-    """A selector, pattern or expression is not valid."""
+        """Returns the matches in document order: all of them, or at most the first."""

@@ -10,7 +10,6 @@ from typing import Any
 
 from turbohtml import Element
 
-from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Run, Scope, WholePage, Within
 
@@ -35,7 +34,7 @@ class Json:
         except (ValueError, RecursionError) as error:
             cause = str(error).splitlines()[0].rstrip(":")
             fix = 'Quote names that hold "@" or "-", as in "@type".'
-            raise LocatorError(f"{expression!r} is not valid JMESPath ({cause}). {fix}") from None
+            raise ValueError(f"{expression!r} is not valid JMESPath ({cause}). {fix}") from None
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         from jmespath.exceptions import JMESPathTypeError

@@ -8,7 +8,6 @@ from typing import Any
 import turbohtml
 from turbohtml import Element, Node
 
-from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Plain, Run, Scope, Within
 
@@ -28,7 +27,7 @@ class Css:
             _PROBE.select_one(selector)
         except ValueError as error:
             fix = next((fix for sign, fix in _CSS_FIXES.items() if sign in selector), "Correct it.")
-            raise LocatorError(f"{selector!r} is not a valid CSS selector ({error}). {fix}") from None
+            raise ValueError(f"{selector!r} is not a valid CSS selector ({error}). {fix}") from None
         self.selector = selector
         self.sees_own_element = ":scope" in selector
 
@@ -65,7 +64,7 @@ class XPath:
             self.compiled = turbohtml.XPath(expression)
             _PROBE.xpath(expression, namespaces=dict.fromkeys(_PREFIXED_NAME.findall(expression), "any"))
         except (ValueError, TypeError) as error:
-            raise LocatorError(f"{expression!r} is not valid XPath ({error}). Correct it.") from None
+            raise ValueError(f"{expression!r} is not valid XPath ({error}). Correct it.") from None
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         tree = scope.tree()
@@ -76,11 +75,8 @@ class XPath:
             # XPath needs one context node, so the run is copied under a stand-in parent.
             parent = Element("div")
             parent.extend(copy.deepcopy(node) for node in tree.nodes)
-            elements = [found for element in tree.elements() for found in (element, *element.select("*"))]
-            results, originals = (
-                self._evaluate(tree, parent),
-                dict(zip(parent.select("*"), elements, strict=True)),
-            )
+            results = self._evaluate(tree, parent)
+            originals = dict(zip(parent.select("*"), tree.elements_with_descendants(), strict=True))
         found: list[Scope] = []
         for result in results if isinstance(results, list) else [_as_text(results)]:
             if isinstance(result, Element):
@@ -107,7 +103,7 @@ class Attribute:
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         tree = scope.tree()
         if isinstance(tree, Run):
-            elements = [found for element in tree.elements() for found in (element, *element.select("*"))]
+            elements = tree.elements_with_descendants()
         else:
             elements = [tree.node] if tree is scope and isinstance(tree.node, Element) else tree.node.select("*")
         name = self.name if tree.page.kind == "xml" else self.name.lower()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from wiccap_scrapy.locators.base import LocatorError
 from wiccap_scrapy.page.page import LimitError
 from wiccap_scrapy.page.scopes import Markup, Plain, Scope, WholePage
 
@@ -29,13 +28,13 @@ class Regex:
         import regex  # Slow to import, and many rules have no Regex.
 
         if regex.search(_HUGE_REPEAT, expression):
-            raise LocatorError(f"{expression!r} repeats something over 9,999 times. Use * or +.")
+            raise ValueError(f"{expression!r} repeats something over 9,999 times. Use * or +.")
         if regex.search(_SPELLED_REPEAT, expression):
-            raise LocatorError(f"{expression[:40]!r}... spells one thing out 1,000 times. Use a count, as in a{{9}}.")
+            raise ValueError(f"{expression[:40]!r}... spells one thing out 1,000 times. Use a count, as in a{{9}}.")
         try:
             self.compiled = regex.compile(expression)
         except (regex.error, RecursionError, OverflowError) as error:
-            raise LocatorError(f"{expression!r} is not a valid regular expression ({error}). Correct it.") from None
+            raise ValueError(f"{expression!r} is not a valid regular expression ({error}). Correct it.") from None
         self.on_markup = on_markup or bool(regex.search(_SPELLS_MARKUP, expression))
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:

@@ -40,7 +40,7 @@ class HtmlForm:
         """The button that an Input names, or else the one that the Enter key presses."""
         buttons = [control for control in self.controls if is_submit_button(control)]
         named = [button for button in buttons if button.attr("name") in values]
-        exact = [button for button in named if (button.attr("value") or "") in values[button.attr("name") or ""]]
+        exact = [button for button in named if (button.attr("value") or "") in values[_name(button)]]
         return next(iter(exact or named or buttons), None)
 
     def choices(self, name: str) -> list[str]:
@@ -51,25 +51,25 @@ class HtmlForm:
         return [value for control in self.named(name) for value in _initial_values(control)]
 
     def submit(self, values: Mapping[str, Sequence[str]], button: Element | None) -> Submission:
+        """Returns the request that a browser makes once `values` are filled in and `button` is pressed."""
+
         def setting(name: str) -> str:
             return ((button and button.attr(f"form{name}")) or self.element.attr(name) or "").strip()
 
         accepted = map(resolve_encoding, (self.element.attr("accept-charset") or "").replace(",", " ").split())
-        encoding = next(filter(None, accepted), self.page.encoding)
-        encoding = "utf-8" if encoding.startswith(("utf", "ascii")) else encoding
+        encoding = request_encoding(next(filter(None, accepted), self.page.encoding))
         entries = [
-            tuple(_NEWLINE.sub("\r\n", part).encode(encoding, "xmlcharrefreplace") for part in entry)
-            for entry in self._entries(values, button, encoding)
+            (_encoded(name, encoding), _encoded(value, encoding))
+            for name, value in self._entries(values, button, encoding)
         ]
         action = urlsplit(self.page.absolute(setting("action")) if setting("action") else self.page.url)
-        query = urlencode([(name, value) for name, value in entries], safe="*")
+        query = urlencode(entries, safe="*")
         if setting("method").lower() != "post":
             return Submission(action._replace(query=query, fragment="").geturl(), encoding)
         match setting("enctype").lower():
             case "multipart/form-data":
-                files = {
-                    (c.attr("name") or "").encode(encoding, "replace") for c in self.controls if _type(c) == "file"
-                }
+                uploads = (control for control in self.controls if _type(control) == "file")
+                files = {_name(upload).encode(encoding, "replace") for upload in uploads}
                 return Submission(action.geturl(), encoding, *_multipart(entries, files))
             case "text/plain":
                 return Submission(action.geturl(), encoding, "text/plain", b"".join(b"%s=%s\r\n" % e for e in entries))
@@ -78,26 +78,34 @@ class HtmlForm:
     def _entries(
         self, values: Mapping[str, Sequence[str]], button: Element | None, encoding: str
     ) -> list[tuple[str, str]]:
+        """Returns the names and values to send, in the form's order. Those that it has no control for come last."""
         entries: list[tuple[str, str]] = []
         unsent = {name: self._as_offered(name, given) for name, given in values.items()}
-        checked_radios = {c.attr("name"): c for c in self.controls if _type(c) == "radio" and "checked" in c.attrs}
         for control in self.controls:
-            name, kind = control.attr("name") or "", _type(control)
-            if control == button and kind == "image":
-                entries += [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+            name, kind = _name(control), _type(control)
+            if control == button and (pressed := _pressed_entries(control, unsent.get(name))):
+                entries += pressed
                 unsent.pop(name, None)
-            elif control == button and name in unsent and not any(unsent[name]):
-                del unsent[name]  # The Input only picks the button, which sends its own value.
-                entries.append((name, control.attr("value") or ""))
             elif not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
                 continue
             elif name in values and not (kind == "hidden" and self.offered(self.named(name))):
                 entries += [(name, value) for value in unsent.pop(name, ())]
-            elif kind == "hidden" and name == "_charset_":
-                entries.append((name, "windows-1252" if encoding == "cp1252" else encoding.upper()))
-            elif kind != "radio" or checked_radios.get(name) == control:
-                entries += [(name, value) for value in _initial_values(control)]
+            else:
+                entries += [(name, value) for value in self._untouched_values(control, encoding)]
         return entries + [(name, value) for name, given in unsent.items() for value in given]
+
+    def _untouched_values(self, control: Element, encoding: str) -> list[str]:
+        """Returns what a control sends when no Input names it."""
+        name, kind = _name(control), _type(control)
+        if kind == "hidden" and name == "_charset_":
+            return ["windows-1252" if encoding == "cp1252" else encoding.upper()]
+        if kind == "radio" and self._checked_radios.get(name) != control:
+            return []
+        return _initial_values(control)
+
+    @cached_property
+    def _checked_radios(self) -> dict[str, Element]:
+        return {_name(each): each for each in self.controls if _type(each) == "radio" and "checked" in each.attrs}
 
     def _as_offered(self, name: str, given: Sequence[str]) -> Sequence[str]:
         """Lets an option be chosen by its value or its text, and a lone checkbox by True or False."""
@@ -117,6 +125,7 @@ class HtmlForm:
             raise PageError(f"The form's {name} has no choice {error}. It offers {listed}.") from None
 
     def offered(self, controls: list[Element]) -> list[tuple[str, str]]:
+        """Returns the value and the text of each option, checkbox and radio button."""
         offered = []
         for control in controls:
             if control.tag == "select":
@@ -142,6 +151,29 @@ def form_owning(page: Page, control: Element) -> HtmlForm | None:
 
 def is_submit_button(control: Element) -> bool:
     return _type(control) in ("submit", "image")
+
+
+def request_encoding(page_encoding: str) -> str:
+    """Returns the encoding in which a browser sends the forms and queries of a page."""
+    return "utf-8" if page_encoding.startswith(("utf", "ascii")) else page_encoding
+
+
+def _encoded(text: str, encoding: str) -> bytes:
+    return _NEWLINE.sub("\r\n", text).encode(encoding, "xmlcharrefreplace")
+
+
+def _pressed_entries(button: Element, given: Sequence[str] | None) -> list[tuple[str, str]]:
+    """Returns what the pressed button sends if it is an image, or if an Input with no value only picks it."""
+    name = _name(button)
+    if _type(button) == "image":
+        return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+    if given is not None and not any(given):
+        return [(name, button.attr("value") or "")]
+    return []
+
+
+def _name(control: Element) -> str:
+    return control.attr("name") or ""
 
 
 def _type(control: Element) -> str:
@@ -193,7 +225,7 @@ def _box_value(box: Element) -> str:
     return "on" if value is None else value
 
 
-def _multipart(entries: list[tuple[bytes, ...]], files: set[bytes]) -> tuple[str, bytes]:
+def _multipart(entries: list[tuple[bytes, bytes]], files: set[bytes]) -> tuple[str, bytes]:
     # Derived from the content, so that one form is always one request, and no value can hold its boundary.
     boundary = b"wiccap" + hashlib.sha256(repr(entries).encode()).hexdigest()[:32].encode()
     parts = []

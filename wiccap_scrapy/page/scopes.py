@@ -21,7 +21,7 @@ class Scope:
     _tree: "Within"
 
     def source(self) -> str:
-        """What patterns search."""
+        """Returns the text that patterns search."""
         raise NotImplementedError
 
     def text(self) -> str:
@@ -31,7 +31,7 @@ class Scope:
         return self.source()
 
     def tree(self) -> "Within | Run":
-        """What selectors search."""
+        """Returns the nodes that selectors search."""
         if not hasattr(self, "_tree"):
             fragment = Fragment(self.page, self.source())
             self._tree = Within(fragment, fragment.root)
@@ -90,7 +90,7 @@ class Within(Scope):
 
 
 class WholePage(Within):
-    """Parses only on demand, so that rules of patterns or JSON never pay for a tree."""
+    """A whole document. It is parsed only on demand, so that rules of patterns or JSON never pay for a tree."""
 
     __slots__ = ()
 
@@ -117,6 +117,9 @@ class Run(Scope):
     def elements(self) -> list[Element]:
         return [node for node in self.nodes if isinstance(node, Element)]
 
+    def elements_with_descendants(self) -> list[Element]:
+        return [found for element in self.elements() for found in (element, *element.select("*"))]
+
     def source(self) -> str:
         return "".join(
             Within(self.page, node).source() if isinstance(node, Element) else node.html for node in self.nodes
@@ -132,9 +135,7 @@ class Run(Scope):
         return next(filter(None, (Within(self.page, node).address(image) for node in self.elements())), None)
 
 
-class Markup(Scope):
-    """A stretch of source, such as what lies between two patterns."""
-
+class _String(Scope):
     __slots__ = ("content",)
 
     def __init__(self, page: Page, content: str) -> None:
@@ -143,6 +144,12 @@ class Markup(Scope):
 
     def source(self) -> str:
         return self.content
+
+
+class Markup(_String):
+    """A stretch of source, such as what lies between two patterns."""
+
+    __slots__ = ()
 
     def address(self, image: bool) -> str | None:
         if "<" in self.content:
@@ -150,17 +157,10 @@ class Markup(Scope):
         return unescape_url(self.content).strip() or None
 
 
-class Plain(Scope):
+class Plain(_String):
     """Text that is already decoded, such as an attribute's value."""
 
-    __slots__ = ("content",)
-
-    def __init__(self, page: Page, content: str) -> None:
-        self.page = page
-        self.content = content
-
-    def source(self) -> str:
-        return self.content
+    __slots__ = ()
 
     def text(self) -> str:
         return collapse(self.content)

@@ -32,7 +32,7 @@ def _normal(folder: str) -> str:
 
 
 def unescape_url(markup: str) -> str:
-    """As in an attribute, where "&copy=1" is a parameter and not an entity."""
+    """Decodes entities as in an attribute, where "&copy=1" is a parameter and not an entity."""
     return _ENTITY.sub(lambda entity: unescape(entity[0]), markup)
 
 
@@ -46,30 +46,39 @@ def link_of(element: Element) -> str | None:
 
 
 def image_of(element: Element) -> str | None:
+    """Returns the address of the element's image, and looks past the placeholders of lazy loading."""
     if element.tag == "img" and _ORDINARY.issuperset(element.attrs):
         source = element.attr("src") or ""
         if source.strip() and "data:" not in source:
             return source
+    for candidate in _image_holders(element):
+        for address in _image_addresses(candidate):
+            if address and address.strip() and not address.lstrip().startswith("data:"):
+                return address
+    return element.attr("href")
+
+
+def _image_holders(element: Element) -> list[Element]:
     candidates = [element, *element.select("img"), *element.select("source, [style]")]
     if element.tag == "img" and isinstance(parent := element.parent, Element) and parent.tag == "picture":
         candidates += parent.select("source")
     beside = next((node for node in element.next_siblings if isinstance(node, Element)), None)
     if beside and beside.tag == "noscript":
         candidates += beside.select("img")
-    for candidate in candidates:
-        background = _BACKGROUND.search(candidate.attr("style") or "")
-        addresses = (
-            *map(candidate.attr, _LAZY_IMAGE),
-            _largest(candidate.attr("data-srcset")),
-            candidate.attr("src"),
-            _largest(candidate.attr("srcset")),
-            candidate.attr("content") or candidate.attr("href") if candidate.tag in ("meta", "link") else None,
-            background and background[1],
-        )
-        for address in addresses:
-            if address and address.strip() and not address.lstrip().startswith("data:"):
-                return address
-    return element.attr("href")
+    return candidates
+
+
+def _image_addresses(element: Element) -> tuple[str | None, ...]:
+    """Returns each place where the element may name an image, the most trusted first."""
+    background = _BACKGROUND.search(element.attr("style") or "")
+    return (
+        *map(element.attr, _LAZY_IMAGE),
+        _largest(element.attr("data-srcset")),
+        element.attr("src"),
+        _largest(element.attr("srcset")),
+        element.attr("content") or element.attr("href") if element.tag in ("meta", "link") else None,
+        background and background[1],
+    )
 
 
 def _largest(srcset: str | None) -> str | None:

@@ -18,13 +18,13 @@ from wiccap_scrapy.engine.boundary import Boundary, host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
-from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.connection import Connection
 from wiccap_scrapy.wizard.editing.pages import key
-from wiccap_scrapy.wizard.saved import holds, is_file_url, may_read, read_saved, typed_file
+from wiccap_scrapy.wizard.saved import OUTSIDE, is_file_url, may_read, site_holding, typed_file
 
 MAX_PAGES = 500
 MAX_CHARACTERS = 48_000_000
@@ -144,7 +144,8 @@ class PageStore:
 
     def asset(self, page: Page, url: str, accept: str) -> Asset | NoPage:
         if is_file_url(url):
-            return read_saved(url, page.site_root)
+            site = site_holding(url, page.site_root)
+            return site.read(url) if site else OUTSIDE
         if endpoint_of(url) is None:
             return NoPage("Only http(s) assets are fetched.")
         referer = urljoin(page.url, "/") if endpoint_of(page.url) and "@" not in page.url else None
@@ -174,18 +175,13 @@ class PageStore:
     def _root_of(self, url: str) -> str | None:
         with self._lock:
             roots = filter(None, [self._boundary.site_root, *self._typed_roots])
-        return next((root for root in roots if may_read(root, self.folder) and holds(root, url)), None)
+        return next((root for root in roots if may_read(root, self.folder) and site_holding(url, root)), None)
 
     def _saved(self, fetch: Fetch) -> Page | NoPage:
         if fetch.rendering or fetch.body is not None:
             return NoPage("A saved site can't be rendered, or answer a POST. Use the live site, or serve the folder.")
-        root = self._root_of(fetch.referer or fetch.url)
-        if isinstance(file := read_saved(fetch.url, root), NoPage):
-            return file
-        try:
-            return Page.from_bytes(file.url, file.body, file.content_type, root)
-        except PageError as error:
-            return NoPage(str(error))
+        site = site_holding(fetch.url, self._root_of(fetch.referer or fetch.url))
+        return site.page(fetch) if site else OUTSIDE
 
     def _follow(self, plan: Plan | None) -> None:
         if self.connection.follow(plan):
@@ -203,7 +199,7 @@ class PageStore:
 
 
 def _has_other_root(page: Page, root: str | None) -> bool:
-    return bool(root and page.site_root and page.site_root != root and holds(root, page.url))
+    return bool(root and page.site_root and page.site_root != root and site_holding(page.url, root))
 
 
 def _plan_of(rule: Rule) -> Plan | None:

@@ -1,20 +1,15 @@
 """The saved sites that the wizard may read."""
 
-import mimetypes
 from os.path import isfile
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
-from w3lib.url import file_uri_to_path
-
-from wiccap_scrapy.crawl.live.fetch_process import Asset
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.fetch.saved_files import saved_file
-from wiccap_scrapy.page.page import MAX_PAGE_BYTES, too_large
+from wiccap_scrapy.fetch.saved_site import SavedSite
 from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.tree import EditError
 
-NO_SUCH_FILE = NoPage("There is no such file in the saved site.", 404)
 OUTSIDE = NoPage("The link leads out of the saved site's folder. The wizard reads saved pages only under its own.")
 
 
@@ -23,19 +18,19 @@ def is_file_url(url: str) -> bool:
 
 
 def may_read(site_root: str, folder: Path) -> bool:
-    path = _folder(site_root)
+    """Whether the saved site is under the working folder, or is a bundled example."""
+    path = SavedSite(site_root).folder
     return path.is_relative_to(folder) or path.is_relative_to(bundled_rules().parent / "examples")
 
 
-def holds(site_root: str, url: str) -> bool:
-    try:
-        return not urlsplit(url).netloc and saved_file(url)[0].is_relative_to(_folder(site_root))
-    except ValueError:  # A null byte, or a broken host.
-        return False
+def site_holding(url: str, site_root: str | None) -> SavedSite | None:
+    """Returns the saved site at `site_root`, if there is one and the URL lies inside it."""
+    site = SavedSite(site_root) if site_root else None
+    return site if site and site.holds(url) else None
 
 
 def typed_file(address: str, folder: Path) -> str:
-    """The URL of the saved page that the user names."""
+    """Returns the URL of the saved page that the user names."""
     try:
         url = address if is_file_url(address) else (folder / Path(address).expanduser()).as_uri()
         path = saved_file(url)[0]
@@ -46,21 +41,3 @@ def typed_file(address: str, folder: Path) -> str:
     if not isfile(path):  # noqa: PTH113
         raise EditError(f"There is no page {address} in {folder}. For a live site, start the address with https://.")
     return path.as_uri()
-
-
-def read_saved(url: str, site_root: str | None) -> Asset | NoPage:
-    if not site_root or not holds(site_root, url):
-        return OUTSIDE
-    path, base = saved_file(url)
-    if not isfile(path):  # noqa: PTH113
-        return NO_SUCH_FILE
-    try:
-        if path.stat().st_size > MAX_PAGE_BYTES:
-            return NoPage(too_large(MAX_PAGE_BYTES))
-        return Asset(base.geturl(), mimetypes.guess_type(path)[0] or "", path.read_bytes())
-    except OSError as error:
-        return NoPage(f"The file can't be read: {error.strerror}.")
-
-
-def _folder(site_root: str) -> Path:
-    return Path(file_uri_to_path(site_root)).resolve()

@@ -24,10 +24,7 @@ class Difference(NamedTuple):
         # Long values are cut round the place where they part.
         parting = next((at for at, pair in enumerate(zip(expected, got, strict=False)) if pair[0] != pair[1]), None)
         start = max((min(len(expected), len(got)) if parting is None else parting) - _SHOWN // 2, 0)
-        expected, got = (
-            "…" * (start > 0) + text[start : start + _SHOWN] + "…" * (len(text) > start + _SHOWN)
-            for text in (expected, got)
-        )
+        expected, got = _excerpt(expected, start), _excerpt(got, start)
         return f"{self.node} on {self.url}\n  expected: {expected}\n  got:      {got}"
 
 
@@ -68,7 +65,7 @@ def _compare_records(node: NodePlan, path: str, url: str, expected: list[Any], g
 
 
 def _canonical(value: Any) -> str:
-    """Tells 1 from true. An error counts by its node and URL, as a later version may word its reason better."""
+    """Returns a text to compare by. It tells 1 from true, and leaves out errors' reasons, which may be reworded."""
 
     def stripped(entry: Any, is_error: bool) -> Any:
         if isinstance(entry, dict):
@@ -79,6 +76,12 @@ def _canonical(value: Any) -> str:
         return int(entry) if isinstance(entry, float) and entry.is_integer() else entry
 
     return json.dumps(stripped(value, False), sort_keys=True, default=lambda _: float("nan"))
+
+
+def _excerpt(text: str, start: int) -> str:
+    before = "…" if start else ""
+    after = "…" if len(text) > start + _SHOWN else ""
+    return before + text[start : start + _SHOWN] + after
 
 
 def _text(value: Any) -> str:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.work import NoPage
@@ -15,15 +15,13 @@ from wiccap_scrapy.output.spool import encode_json
 FORMAT_VERSION = 1
 INDEX, EXPECTED, PAGES = "recording.json", "expected.json", "pages"
 
-_KINDS = get_args(Literal["html", "xml", "json"])
-
 
 class Unusable(ValueError):
     """There is no recording that this version can replay."""
 
 
 class Damaged(Unusable):
-    """A new recording may take its place."""
+    """The recording can't be read, so a new one may take its place."""
 
 
 def load(folder: Path) -> Recording:
@@ -53,7 +51,7 @@ def save_expected(folder: Path, tree: Any) -> None:
 
 
 def save(folder: Path, recording: Recording) -> None:
-    """The old recording goes only when the new one is all on disk. The user's own files in the folder stay."""
+    """Replaces the old recording once the new one is all on disk. The user's own files in the folder stay."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
@@ -99,7 +97,7 @@ def _exchange(entry: dict[str, Any], folder: Path) -> Exchange:
         answer = NoPage(str(entry["error"]), entry["status"])
     else:
         file, kind = entry["page"], entry["page"].rpartition(".")[2]
-        if not re.fullmatch(r"[\w.-]+", file) or kind not in _KINDS:
+        if not re.fullmatch(r"[\w.-]+", file) or kind not in ("html", "xml", "json"):
             raise ValueError(f"{file!r} is not the name of a page")
         "".encode(entry["encoding"])
         answer = Source(
