@@ -59,7 +59,7 @@ def extract(
 
 @lru_cache(maxsize=32)
 def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Plan:
-    """Compiling costs more than a page does. Equal rules may still differ in their files and lines."""
+    """Compiles a rule once, as that costs more than a page. Equal rules may still differ in files and lines."""
     return compile_rule(rule, dict(params))
 
 

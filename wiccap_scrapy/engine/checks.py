@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.templates import NAME
 from wiccap_scrapy.rule.errors import RuleProblems, suggest
-from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Rule
+from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Node, Rule
 
 SPIDER_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
 
@@ -23,7 +23,7 @@ def check_params(rule: Rule, problems: RuleProblems) -> None:
 
 def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     node, line = plan.node, plan.node.layout.line
-    for message in _mistakes(plan):
+    for message in (*_attribute_mistakes(node), *_structure_mistakes(plan)):
         problems.error(line, message)
     first_lines: dict[str, int] = {}
     for child in plan.children:
@@ -31,7 +31,7 @@ def check_node(plan: NodePlan, problems: RuleProblems) -> None:
             message = f"{child.name} is also the name of its sibling on line {first_lines[child.name]}. Rename one."
             problems.error(child.node.layout.line, message)
         first_lines.setdefault(child.name, child.node.layout.line)
-    items = sum(child.is_item for child in plan.children)
+    items = len([child for child in plan.children if child.is_item])
     if node.num_of_item not in (None, items):
         problems.warn(line, f"NumOfItem is {node.num_of_item}, but {node.name} has {items} Items. It is not a limit.")
     first = node.steps[0] if node.steps else None
@@ -40,9 +40,7 @@ def check_node(plan: NodePlan, problems: RuleProblems) -> None:
         problems.warn(line, "This XPath searches the whole page, so every Record gets the same. Start it with a dot.")
 
 
-def _mistakes(plan: NodePlan) -> Iterator[str]:
-    node = plan.node
-    lists = [child for child in plan.children if child.node.repetitive]
+def _attribute_mistakes(node: Node) -> Iterator[str]:
     if not node.name:
         yield f"This {node.kind} needs a Name."
     if node.name.startswith("_"):
@@ -53,12 +51,18 @@ def _mistakes(plan: NodePlan) -> Iterator[str]:
         yield "MaxDepth limits a Like. Add Like, or remove MaxDepth."
     if node.max_pages and not node.next:
         yield "MaxPages limits a Next. Add Next, or remove MaxPages."
-    if node.next and not lists:
-        yield "Next joins the pages of a list. Put a repeating Record directly in this Region."
     if (node.locale or node.format) and not node.convert_to:
         yield "Locale and Format say how to read a typed value. Add As, or remove them."
     if node.siblings and not (node.steps and isinstance(node.steps[-1], ByPath | FirstOf)):
         yield "Siblings needs a Css or XPath that matches each Record's first element."
+
+
+def _structure_mistakes(plan: NodePlan) -> Iterator[str]:
+    """Yields a message for each attribute that doesn't fit the node's children."""
+    node = plan.node
+    lists = [child for child in plan.children if child.node.repetitive]
+    if node.next and not lists:
+        yield "Next joins the pages of a list. Put a repeating Record directly in this Region."
     if _submits_each(plan) and not plan.repeats and not (node.kind == "Region" and lists == plan.children):
         yield "A form with Each gives many pages. Put it on a repeating Record, or a Region of repeating Records."
     keys = list(_item_paths(plan)) if node.key else []

@@ -32,7 +32,10 @@ def compile_rule(
     where: str | None = None,
     stand_ins: Mapping[str, str] | None = None,
 ) -> Plan:
-    """`stand_ins` are the `secrets` of the plan that began a run, for another process that takes it up."""
+    """Returns the plan that runs a rule, or raises RuleError with all of the rule's problems.
+
+    `stand_ins` are the `secrets` of the plan that began a run, for another process that takes it up.
+    """
     return _Compiler(rule, params or {}, stand_ins or {}).compile(start_url, select, where)
 
 
@@ -86,26 +89,7 @@ class _Compiler:
 
     def _compile_node(self, plan: NodePlan) -> None:
         node, line = plan.node, plan.node.layout.line
-        steps = node.steps
-        if plan.parent is None and not (steps and isinstance(steps[0], Link) and steps[0].type == "Static"):
-            steps = (
-                Link(url=""),
-                *steps,
-            )  # The start page is to be given with start_url, or as a saved page.
-        links = [step for step in steps if isinstance(step, Link)]
-        only_links = len(links) == len(steps)
-        locators: list[Locator] = []
-        for position, step in enumerate(steps):
-            if not isinstance(step, Link):
-                locators.append(step)
-                continue
-            link = self._link(step, line)
-            is_last = position == len(steps) - 1
-            follows_every = plan.repeats and only_links and is_last and step.type == "Dynamic"
-            located = any(not isinstance(before, Link) for before in steps[:position])
-            is_per_match = plan.repeats and (located or is_last)
-            plan.stages.append(Stage(self._finder(locators, line, True), link, follows_every, is_per_match))
-            locators = []
+        locators = self._compile_links(plan)
         finder = self._finder(locators, line, not (plan.is_item and node.tag_filter), is_scope=not plan.is_item)
         if finder and plan.is_record and plan.in_cycle:
             finder = Outermost(finder)
@@ -120,6 +104,26 @@ class _Compiler:
         if node.no_results:
             with self._reporting(line):
                 plan.no_results = Css(node.no_results)
+
+    def _compile_links(self, plan: NodePlan) -> list[Locator]:
+        """Gives the node a stage for each of its links, and returns the locators that come after the last."""
+        steps, line = plan.node.steps, plan.node.layout.line
+        if plan.parent is None and not (steps and isinstance(steps[0], Link) and steps[0].type == "Static"):
+            steps = (Link(url=""), *steps)  # The start page is to be given with start_url, or as a saved page.
+        locators: list[Locator] = []
+        is_located = False
+        for position, step in enumerate(steps, start=1):
+            if not isinstance(step, Link):
+                locators.append(step)
+                is_located = True
+                continue
+            link = self._link(step, line)
+            is_last = position == len(steps)
+            follows_every = plan.repeats and is_last and not is_located and step.type == "Dynamic"
+            is_per_match = plan.repeats and (is_located or is_last)
+            plan.stages.append(Stage(self._finder(locators, line, True), link, follows_every, is_per_match))
+            locators = []
+        return locators
 
     def _compile_item(self, plan: NodePlan, finder: Finder | None) -> None:
         node = plan.node
@@ -186,12 +190,12 @@ class _Compiler:
 
 @cache
 def _stand_in(_name: str) -> str:
-    """Random, so that no page can name a secret and have it sent."""
+    """Returns the text that tasks carry in place of a secret. It is random, so that no page can ask for one."""
     return f"secret{secrets.token_hex(10)}"
 
 
 def _locators_on_page(plan: NodePlan) -> list[Locator]:
-    """The way from the top of a page to this node, to be taken again on each further page."""
+    """Returns the locators from the top of a page to this node, which run again on each further page."""
     locators: list[Locator] = []
     for owner in (plan, *plan.ancestors()):
         if owner.repeats:

@@ -64,7 +64,7 @@ def parse_query(text: str) -> tuple[Condition, ...]:
 
 
 def compile_test(condition: Condition, kind: str | None) -> Test:
-    """`kind` is the Item's As. A list passes if one of its values does, and a missing value never does."""
+    """Returns the test for an Item whose As is `kind`. A list passes if one value does, and None never does."""
     passes = _typed_test(condition, kind) if kind else _text_test(condition)
 
     def test(value: Any) -> bool:
@@ -112,7 +112,7 @@ def _typed_test(condition: Condition, kind: str) -> Test:
 
 
 def _comparable(moment: datetime, wanted: date) -> tuple[date, date]:
-    """Unless both have a time zone, they are compared as the clock shows them."""
+    """Returns both in one form. Unless both have a time zone, they are compared as the clock shows them."""
     if not isinstance(wanted, datetime):
         return moment.date(), wanted
     if moment.tzinfo and wanted.tzinfo:

@@ -18,7 +18,7 @@ class Unreadable:
 
 
 class ItemProcessor:
-    """Scopes in, values out, as for any input processor of itemloaders. An empty cell gives None."""
+    """Reads an Item's values from scopes, and can serve as an itemloaders processor. An empty cell gives None."""
 
     def __init__(self, node: Node, finder: Finder | None, convert: Callable[[Any], Any] | None) -> None:
         self.finder = finder

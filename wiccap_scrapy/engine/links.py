@@ -8,7 +8,7 @@ from wiccap_scrapy.engine.submissions import FormPlan, Inputs, submission_on_cli
 from wiccap_scrapy.engine.templates import body_escape, fill, fill_url
 from wiccap_scrapy.engine.work import Fetch, Rendering
 from wiccap_scrapy.locators import compile_locators
-from wiccap_scrapy.page.forms import Submission
+from wiccap_scrapy.page.forms import Submission, request_encoding
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, Within
 from wiccap_scrapy.problems import Problem
@@ -30,7 +30,7 @@ class LinkPlan:
         return self._fetch(None, url, self.values)
 
     def fetches(self, scope: Scope, every: bool, warn: Warn, **extra: str) -> Sequence[Fetch | PageError]:
-        """None if the link isn't there. One bad address among many spoils only itself."""
+        """Returns a fetch for each link found, and an error in place of each one whose address is bad."""
         values = {**self.values, **extra} if extra else self.values
         if self.form:
             submissions = self.form.submissions(scope, values, warn)
@@ -74,21 +74,15 @@ class LinkPlan:
         if body is not None:
             declared = next((value for name, value in headers if name.lower() == "content-type"), None)
             content_type = declared or "application/json"
-            headers += () if declared else (("Content-Type", content_type),)
+            if not declared:
+                headers += (("Content-Type", content_type),)
             body = fill(body, values, body_escape(content_type)).encode("utf-8", "replace").decode("latin-1")
         if page is None:
             return Fetch(url, body, headers, self.rendering)
         inputs = tuple((name, tuple(sent)) for name, sent in page.inputs.items())
-        encoding = "utf-8" if page.encoding.startswith(("utf", "ascii")) else page.encoding
-        return Fetch(
-            url.partition("#")[0] if not self.rendering else url,
-            body,
-            headers,
-            self.rendering,
-            encoding,
-            page.url,
-            inputs,
-        )
+        if not self.rendering:
+            url = url.partition("#")[0]
+        return Fetch(url, body, headers, self.rendering, request_encoding(page.encoding), page.url, inputs)
 
 
 def _one_line(text: str) -> str:

@@ -16,7 +16,7 @@ _DOES_NOTHING = re.compile(r"javascript:\s*(void\s*\(?0?\)?)?[\s;]*", re.IGNOREC
 
 
 class Marks(NamedTuple):
-    """By these a list knows a page again, whether it is asked for twice or served twice."""
+    """The digests by which a list knows a page again, whether it is asked for twice or served twice."""
 
     request: str
     final_url: str
@@ -60,7 +60,7 @@ def next_page(
 
 
 def offers_more(node: NodePlan, page: Page, slot: Slot) -> bool:
-    """Of the last page that MaxPages allows. A next link that can't be read is no error there."""
+    """Whether the last page that MaxPages allows has a next link. One that can't be read counts, and is no error."""
     assert node.next_link
     try:
         return bool(node.next_link.fetches(WholePage(page), False, lambda _: None, page=str(slot.page_number + 1)))
@@ -73,7 +73,7 @@ def is_past_the_end(node: NodePlan, page: NoPage) -> bool:
 
 
 def explain_end(node: NodePlan, slot: Slot, is_repeat: bool, warn: Warn) -> None:
-    """Counting pages is bound to overshoot, but a site's own next link should lead to more."""
+    """Warns if the list ended oddly. Counted pages always overshoot, but a site's next link should lead to more."""
     if not is_numbered(node):
         found = "repeats an earlier page" if is_repeat else "has no Records"
         warn(Problem(Code.LIST_ENDED_EARLY, f"The list ends here: the next link led to a page that {found}."))

@@ -9,7 +9,7 @@ from wiccap_scrapy.engine.work import Row, RowKind, Slot
 
 
 def conditions_met(node: NodePlan, content: Mapping[str, Any]) -> set[int]:
-    """By an object's own Items, and by the Defaults of what is absent from `content`."""
+    """Returns the conditions that an object meets by its own Items, or by the Defaults of those that it lacks."""
     met: set[int] = set()
     for child in node.children:
         if child.tests:
@@ -30,7 +30,10 @@ class _Object:
 
 
 def needless_slots(plan: Plan, rows: list[Row], slots: list[Slot]) -> set[Slot]:
-    """A condition stays possible while a link may still decide it, or if an error hides its value."""
+    """Returns the links of the Records that can't satisfy the query.
+
+    A condition stays possible while a link may still decide it, or if an error hides its value.
+    """
     needless: set[Slot] = set()
     stack = [_Object(b"", plan.root, {})]  # Stands for all that was opened on earlier pages.
 

@@ -27,11 +27,7 @@ class _Binder:
 
     def bind(self, conditions: tuple[Condition, ...]) -> None:
         for number, condition in enumerate(conditions):
-            items = self._items_named(condition)
-            for item in items:
-                item.tests[number] = compile_test(condition, item.node.convert_to)
-            for node in self._with_holders(items):
-                node.holds |= {number}
+            self._attach(number, condition)
         everything = frozenset(range(len(conditions)))
         outermost = [node for node in self.nodes if node.node.repetitive and not _records_around(node)]
         answers = [record for record in outermost if record.holds == everything]
@@ -40,8 +36,21 @@ class _Binder:
             raise ValueError(f"No Record has {names} together. Run one query for each list.")
         self._check_recursion()
         for node in self.nodes:
-            node.needs = everything if node in outermost else node.holds if _decides(node) else frozenset()
-        kept = self._with_holders(answers)
+            if node in outermost:
+                node.needs = everything
+            elif _decides(node):
+                node.needs = node.holds
+        self._keep_branches(self._with_holders(answers))
+
+    def _attach(self, number: int, condition: Condition) -> None:
+        """Puts a condition's test on its Items, and notes it on each node above them."""
+        items = self._items_named(condition)
+        for item in items:
+            item.tests[number] = compile_test(condition, item.node.convert_to)
+        for node in self._with_holders(items):
+            node.holds |= {number}
+
+    def _keep_branches(self, kept: set[NodePlan]) -> None:
         for node in self.nodes:
             if not node.node.repetitive and not _records_around(node):
                 # The other Records of a paged list are still read, as they tell a page from an empty one.
@@ -61,7 +70,7 @@ class _Binder:
         return found
 
     def _items_named(self, condition: Condition) -> list[NodePlan]:
-        """Several only if they are one Item of one Record, which stands in several Sections."""
+        """Returns the Item that the condition names, or its copies if its Record stands in several Sections."""
         name = condition.name
         wanted = _dotted(f"/{name}")
         named = [node for node in self.nodes if _dotted(f"/{node.path}").casefold().endswith(wanted.casefold())]
@@ -93,7 +102,7 @@ class _Binder:
         return f"No Record has an Item {name}. {suggest(name, options)}"
 
     def _check_recursion(self) -> None:
-        """A Record that stays only as the way to a deeper one must not bring its own lists into the answer."""
+        """Refuses conditions on two levels of a recursive Record, which would bring extra lists into the answer."""
         for item in (node for node in self.nodes if node.tests):
             for outer in _records_around(item)[1:]:
                 own = [each for each in outer.walk() if each.tests and _records_around(each)[0] is outer]

@@ -39,7 +39,10 @@ def step(
     visited: Container[str] = (),
     observer: Observer | None = None,
 ) -> Outcome:
-    """`visited` holds the visits of the outcomes settled so far. `observer` is told of each search."""
+    """Runs a task's nodes on its page, and returns the rows that they give and the tasks for their links.
+
+    `visited` holds the visits of the outcomes settled so far. `observer` is told of each search.
+    """
     walk = _Walk(task, page.url if isinstance(page, Page) else task.fetch.url, visited, observer)
     if isinstance(page, Page):
         page.inputs = {name: list(values) for name, values in task.fetch.inputs}
@@ -57,6 +60,8 @@ def step(
 
 
 class _Walk:
+    """Collects the rows, links and counts of one page."""
+
     def __init__(self, task: Task, url: str, visited: Container[str], observer: Observer | None) -> None:
         self.task = task
         self.url = url
@@ -80,7 +85,7 @@ class _Walk:
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
 
     def prune(self, plan: Plan) -> None:
-        """Comes after the whole walk, so that paging and the checks see the page as they would with no query."""
+        """Withdraws the links that the query rules out. It comes last, so that paging and the checks see them all."""
         needless = needless_slots(plan, self.rows, [slot for _, slot in self.wanted])
         self.rows += [Row(slot.address, RowKind.SKIPPED, slot.node, [self.url]) for slot in sorted(needless)]
         self.wanted = [(fetch, slot) for fetch, slot in self.wanted if slot not in needless]
@@ -116,7 +121,6 @@ class _Walk:
         trial = _Walk(self.task, self.url, self.visited, self.observer)
         is_first = slot.page_number == 1
         children = node.children if is_first else [child for child in node.children if child.node.repetitive]
-        warn = partial(self._warn, node, slot.address)
         try:
             for match in trial._find(node, finder, scope):
                 trial._open(node, match, slot.address, slot.lineage, children)
@@ -124,23 +128,37 @@ class _Walk:
                 not trial.records and node.no_results and node.no_results.find(WholePage(scope.page), False)
             )
             marks = paging.marks(slot, self.task.fetch, self.url, trial.rows, trial.wanted)
-            has_errors = any(row.kind == RowKind.ERROR for row in trial.rows)
-            if not is_first and not has_errors and (not trial.records or marks.content in self.visited):
+            if not is_first and trial._adds_nothing(marks):
                 if not says_none:
-                    paging.explain_end(node, slot, bool(trial.records), warn)
-                    if not (trial.records or paging.is_numbered(node)):  # It may be a page that says "try later".
-                        self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
+                    self._end_list(node, slot, is_repeat=trial.records > 0)
                 return
             self._adopt(trial, with_misses=not says_none)
             self.visits += marks
-            if slot.page_number == node.node.max_pages:
-                if trial.records and paging.offers_more(node, scope.page, slot):
-                    self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
-            elif node.next_link and trial.records:
-                seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
-                self.wanted += paging.next_page(node, scope.page, self.task.fetch, slot, seen, warn)
+            if trial.records:
+                self._turn_page(node, scope.page, slot, marks)
         except PageError as error:
             self._note(RowKind.ERROR, node, below(slot.address, len(node.children) + 1), error.code, str(error))
+
+    def _adds_nothing(self, marks: paging.Marks) -> bool:
+        """Whether the page read without errors, and is empty or repeats an earlier one."""
+        if any(row.kind == RowKind.ERROR for row in self.rows):
+            return False
+        return not self.records or marks.content in self.visited
+
+    def _end_list(self, node: NodePlan, slot: Slot, is_repeat: bool) -> None:
+        paging.explain_end(node, slot, is_repeat, partial(self._warn, node, slot.address))
+        if not (is_repeat or paging.is_numbered(node)):  # It may be a page that says "try later".
+            self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
+
+    def _turn_page(self, node: NodePlan, page: Page, slot: Slot, marks: paging.Marks) -> None:
+        """Asks for the list's next page, unless MaxPages is reached."""
+        if slot.page_number == node.node.max_pages:
+            if paging.offers_more(node, page, slot):
+                self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
+        elif node.next_link:
+            seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
+            warn = partial(self._warn, node, slot.address)
+            self.wanted += paging.next_page(node, page, self.task.fetch, slot, seen, warn)
 
     def _adopt(self, trial: "_Walk", with_misses: bool) -> None:
         self.rows += trial.rows
@@ -165,7 +183,7 @@ class _Walk:
         return found
 
     def _guarded(self, node: NodePlan, search: Callable[..., Any], *arguments: Any) -> Any:
-        """A search that ran away once is not given its time again for each Record of the page."""
+        """Runs a search, unless it has already met its limit on this page: each Record would spend that time again."""
         if node.id in self.stopped:
             raise self.stopped[node.id].with_traceback(None)
         try:
@@ -193,7 +211,8 @@ class _Walk:
                 self.advance(child, scope, below(below(address, 0), position), 0, lineage)
             elif (value := self._read(child, scope, address)) is not _MISSED:
                 values[child.name] = value
-        self.records += node.repeats and self.finds > finds_before
+        if node.repeats and self.finds > finds_before:
+            self.records += 1
 
     def _read(self, item: NodePlan, scope: Scope, address: bytes) -> Any:
         assert item.processor
@@ -214,7 +233,8 @@ class _Walk:
         self.matches[item.id] += 1
         first = values[0]
         if first is None and len(values) == 1:
-            self.misses[item.id] += item.node.required
+            if item.node.required:
+                self.misses[item.id] += 1
             return _MISSED
         self.finds += 1
         if item.repeats:
@@ -244,10 +264,11 @@ class _Walk:
             self.observer(node, scope, fetches)
         if not fetches:
             self.misses[node.id] += 1
+        self.finds += len(fetches)
+        if node.node.repetitive:
+            self.records += len(fetches)
         for ordinal, fetch in enumerate(fetches):
             address = below(slot.address, ordinal)
-            self.finds += 1
-            self.records += node.node.repetitive
             if isinstance(fetch, PageError):
                 as_object = not node.repeats or stage.is_per_match
                 self._fail(node, address, Code.INVALID_LINK, str(fetch), as_object)
@@ -268,5 +289,4 @@ class _Walk:
 
 def _add_counts(counts: dict[int, int], more: dict[int, int]) -> None:
     for node, count in more.items():
-        if count:
-            counts[node] += count
+        counts[node] += count

@@ -12,7 +12,7 @@ from wiccap_scrapy.engine.templates import fill
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.forms import HtmlForm, Submission, form_owning, is_submit_button
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.scopes import Scope, WholePage, Within
+from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
 from wiccap_scrapy.problems import Code, Problem
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.model import Form
@@ -34,18 +34,24 @@ class FormPlan:
         self._click = Css(form.click) if form.click else None
 
     def find(self, scope: Scope) -> tuple[HtmlForm, Element | None] | None:
-        """The form, and the button if the rule picks one."""
+        """Returns the form, and the button if the rule picks one."""
         tree = scope.tree()
-        own = tree.node.closest("form") if isinstance(tree, Within) and isinstance(tree.node, Element) else None
-        matches = self._css.select(tree) or [form for form in [own] if form and form.matches(self._css.selector)]
-        elements = (match.closest("form") or match.select_one("form") for match in matches)
-        forms = [HtmlForm(tree.page, element) for element in elements if element]
-        forms.sort(key=lambda form: sum(not form.named(name) for name in self.names))
+        forms = self._forms_in(tree)
         if self._click is None:
             fits = forms and (self.rule.css or not self.names or any(map(forms[0].named, self.names)))
             return (forms[0], None) if fits else None
         buttons = self._click.select(tree) or self._click.select(WholePage(tree.page))
         return next(((form, button) for form in forms for button in buttons if button in form.controls), None)
+
+    def _forms_in(self, tree: Within | Run) -> list[HtmlForm]:
+        """Returns the matching forms in or round the scope. Those that lack fewest of the Inputs come first."""
+        matches = self._css.select(tree)
+        if not matches and isinstance(tree, Within) and isinstance(tree.node, Element):
+            around = tree.node.closest("form")
+            matches = [around] if around and around.matches(self._css.selector) else []
+        elements = (match.closest("form") or match.select_one("form") for match in matches)
+        forms = [HtmlForm(tree.page, element) for element in elements if element]
+        return sorted(forms, key=lambda form: len([name for name in self.names if not form.named(name)]))
 
     def submissions(
         self, scope: Scope, values: Mapping[str, str], warn: Callable[[Problem], None]
@@ -70,7 +76,7 @@ class FormPlan:
 
 
 def submission_on_click(page: Page, element: Element, address: str | None) -> Submission | None:
-    """What a click sends, if the element is an ASP.NET postback link or a submit button."""
+    """Returns what a click sends, if the element is an ASP.NET postback link or a submit button."""
     postback = _POSTBACK.search(f"{unquote(address or '')} {element.attr('onclick') or ''}")
     is_button = address is None and is_submit_button(element)
     form = form_owning(page, element) if postback or is_button else None

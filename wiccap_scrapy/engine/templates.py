@@ -27,7 +27,7 @@ def unknown_names(template: str, known: Collection[str]) -> list[str]:
 
 
 def fill(template: str, values: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
-    """One pass, so that a value which looks like a placeholder stays as it is."""
+    """Fills the placeholders in one pass, so that a value which looks like one stays as it is."""
     return _PLACEHOLDER.sub(lambda match: match[1] or escape(values.get(match[2], "")), template)
 
 

@@ -16,7 +16,7 @@ _RENEWALS_PER_LEASE = 3
 
 
 class RedisJournal:
-    """`pending` and `frontier` are as of the last reply. That is safe, as the true frontier is never lower."""
+    """One worker's view of a run. `pending` and `frontier` are as of the last reply, so the frontier errs low."""
 
     def __init__(
         self, first: Task, link: Link, name: str, about: Mapping[str, Any], lease: float, expiry: float
@@ -53,7 +53,7 @@ class RedisJournal:
         return tasks
 
     def renew(self) -> None:
-        """Call it often. It goes to Redis only when the leases need it."""
+        """Extends this worker's leases. Call it often: it goes to Redis only when they need it."""
         if time.monotonic() - self._renewed > self._lease / _RENEWALS_PER_LEASE:
             self._renewed = time.monotonic()
             if self.held:
@@ -66,7 +66,7 @@ class RedisJournal:
             self._call(scripts.RELEASE, *given)
 
     def settle(self, task: Task, outcome: Outcome, kept: Iterable[Task] = ()) -> bool:
-        """The children in `kept` are leased to this worker at once."""
+        """Ends a task as any journal does, and leases the children in `kept` to this worker at once."""
         own = {child.address.hex() for child in kept}
         rows = [(row.address.hex(), json.dumps([row.kind, row.node, row.data])) for row in outcome.rows]
         children = [(child.address.hex(), child.to_json(), child.address.hex() in own) for child in outcome.tasks]
@@ -80,7 +80,7 @@ class RedisJournal:
         return self._frontier
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
-        """Each worker is given every row."""
+        """Yields the rows below the frontier. Each worker is given every row."""
         limit = "+" if frontier is None else f"({frontier.hex()}"
         while True:
             batch = self._call(scripts.READ, self._read_up_to, limit, _BATCH)

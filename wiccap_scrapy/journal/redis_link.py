@@ -33,7 +33,7 @@ class Link:
         self._script = cache(server.register_script)
 
     def run(self, source: str, keys: Sequence[str], arguments: Sequence[str | bytes | int]) -> Any:
-        """It blocks while Redis is away, as a worker can do nothing useful meanwhile."""
+        """Runs a Lua script. It blocks while Redis is away, as a worker can do nothing useful meanwhile."""
         deadline = None
         while self.failure is None:
             try:
@@ -56,6 +56,6 @@ class Link:
         raise JournalLost(self.failure)
 
     def _told(self, error: Exception) -> str:
-        """A server that doesn't know a command repeats its arguments."""
+        """Returns the error's text without the password, which a server may repeat among a command's arguments."""
         password = self.server.get_connection_kwargs().get("password")
         return (str(error).replace(password, "***") if password else str(error)).rstrip(". ")

@@ -28,7 +28,7 @@ _LOWEST = "SELECT min(address) FROM tasks"
 
 class Journal:
     def __init__(self, first: Task, path: Path | None = None, about: Mapping[str, Any] | None = None) -> None:
-        """A journal that is already at `path` goes on, and keeps the `about` that it began with."""
+        """Starts a journal, or resumes the one at `path`, which keeps the `about` that it began with."""
         self.path = path
         self._read_up_to: tuple[bytes, int] = (b"", -1)
         self.pending = 0

@@ -57,7 +57,7 @@ class Json:
 
 
 def _check_references(part: Any, may_refer: bool = False) -> None:
-    """Anywhere but in these functions, jmespath gives &name as an object of its own, which is not data."""
+    """Refuses &name outside the functions that take it, where jmespath would give an object that is not data."""
     if not isinstance(part, dict):
         return
     if part["type"] == "expref" and not may_refer:
@@ -87,7 +87,7 @@ def documents_in(scope: Scope) -> Iterator[Any]:
 
 @lru_cache(maxsize=16)
 def _literals(text: str) -> list[Any]:
-    """Cached, as each Item of a Record asks for the same text."""
+    """Returns the JSON and JavaScript literals in a text. It is cached, as each Item of a Record asks again."""
     import chompjs
 
     with suppress(ValueError, RecursionError):
@@ -118,7 +118,7 @@ def _loads(text: str, **_options: Any) -> Any:
 
 
 def _finite(text: str) -> float | str:
-    """A number too large for a float stays text, as infinity is not JSON."""
+    """Reads a float. One that is too large stays text, as infinity is not JSON."""
     return number if math.isfinite(number := float(text)) else text
 
 

@@ -10,7 +10,7 @@ from wiccap_scrapy.page.scopes import Run, Scope, Within
 
 
 class Chain:
-    """Each locator runs on the result of the one before."""
+    """Runs each locator on the result of the one before."""
 
     def __init__(self, finders: Sequence[Finder]) -> None:
         self.finders = finders
@@ -43,7 +43,7 @@ class Fallback:
         self.choices = choices
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
-        """An empty element doesn't stand in the way of a later choice that has content."""
+        """Returns the matches of the first choice that finds content, or else the first empty matches."""
         empty: Sequence[Scope] = ()
         for choice in self.choices:
             found = choice.find(scope, every)

@@ -54,7 +54,7 @@ class Delimiter:
 
 
 class _WildSearch:
-    """Remembers the tag at hand and what has failed in it. One regex would take quadratic time, or worse."""
+    """Finds a pattern with wildcards. It remembers what has failed in a tag, where a regex would be quadratic."""
 
     def __init__(self, delimiter: Delimiter, source: str) -> None:
         self.delimiter = delimiter
@@ -79,7 +79,7 @@ class _WildSearch:
         return None
 
     def _enter_tag(self, place: int) -> None:
-        """Quotes are told from the last < up to the match, as a pattern may start in the middle of a value."""
+        """Notes the last < before a match. Quotes are read from there, as a pattern may start inside a value."""
         opening = self.source.rfind("<", self.read_to, place + 1)
         self.read_to = place + 1
         known = bisect_left(self.brackets, opening)

@@ -18,7 +18,7 @@ _REFUSAL = re.compile(
 
 
 def looks_like_refusal(page: Page) -> bool:
-    """Only a short page counts, since an article may be about such things."""
+    """Whether it reads like a block page. Only a short one counts, since an article may be about such things."""
     if page.kind != "html":
         return False
     title, text = page.root.select_one("title"), text_of(page.root.children)

@@ -9,7 +9,7 @@ class SourceMap:
         self._twins = dict(zip(root.select("*"), located_twin.select("*"), strict=True))
 
     def start_tag(self, element: Element) -> tuple[int, int] | None:
-        """None for an element that the parser supplied, such as a missing tbody."""
+        """Returns the start tag's offsets, or None if the parser supplied the element, as with a missing tbody."""
         twin = self._twins.get(element)
         location = twin.source_location if twin else None
         return (location.start_tag.start_offset, location.start_tag.end_offset) if location else None

@@ -36,7 +36,7 @@ def text_of(nodes: Sequence[Node]) -> str:
 
 
 def text_of_markup(markup: str) -> str:
-    """Works on tokens, since markup cut from the middle of a page has no tree of its own."""
+    """Returns the visible text of markup. It reads tokens, since a piece cut from a page has no tree."""
     if "<" not in markup and "&" not in markup:
         return collapse(markup)
     pieces = []

@@ -1,4 +1,4 @@
-"""Scrapyd leaves a project's egg zipped, and rules and saved sites are read as files."""
+"""Unpacks the rules and saved sites in a project's egg, which Scrapyd leaves zipped."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ _UNPACKED = Path(".wiccap", "eggs")
 
 
 def unpacked(path: Path) -> Path:
-    """A path into an egg becomes one into a copy of the egg's data files. Any other stays as it is."""
+    """Turns a path into an egg into one into a copy of the egg's data files. Any other stays as it is."""
     egg = next((part for part in path.parents if part.suffix == ".egg" and zipfile.is_zipfile(part)), None)
     if egg is None:
         return path
@@ -28,7 +28,7 @@ def unpacked(path: Path) -> Path:
 
 
 def _copy_of(egg: Path) -> Path:
-    """It is named after its content, so that deploying new code alone makes no new copy."""
+    """Returns a folder of the egg's data files. It is named after them, so new code alone makes no new copy."""
     with zipfile.ZipFile(egg) as archive:
         names = sorted(name for name in archive.namelist() if not name.endswith((".py", ".pyc")))
         names = [name for name in names if not name.startswith("EGG-INFO/")]

@@ -173,6 +173,13 @@ def _link(element: Element, problems: RuleProblems) -> Link:
         wait_for=get("WaitFor"),
         actions=actions,
     )
+    _check_link(element, link, problems)
+    return link
+
+
+def _check_link(element: Element, link: Link, problems: RuleProblems) -> None:
+    get = element.attributes.get
+    forms, bodies = element.all("Form"), element.all("Body")
     held = {"Static": bool(element.text), "Dynamic": bool(element.all("Locator")), "Form": bool(forms)}
     if (kind := get("Type")) and [name for name, present in held.items() if present] != [kind]:
         wanted = {"Static": "a URL as its text", "Dynamic": "a <Locator>", "Form": "a <Form>"}[kind]
@@ -184,4 +191,3 @@ def _link(element: Element, problems: RuleProblems) -> Link:
     for name, value in link.headers:
         if name and (not _HEADER_NAME.fullmatch(name) or "\n" in value):
             problems.error(element.line, f"Header {name!r} needs a name like X-Api-Key and a value on one line.")
-    return link

@@ -24,7 +24,7 @@ def read_rule_file(path: Path) -> Rule:
 
 
 def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
-    """Raises only if there is no tree to return. Other problems wait in the rule, for the compiler's."""
+    """Returns the rule with its problems in it, for the compiler to report. Raises only if there is no tree."""
     origin = str(path or "<rule>")
     root = parse_source(data, origin)
     if root.tag != "Wiccap":

@@ -41,7 +41,7 @@ class Element:
 
     @property
     def text(self) -> str:
-        """White space is dropped outside CDATA and kept inside. CDATA can't hold a CR, so a lone &#13; is kept."""
+        """The element's own text, stripped outside CDATA. CDATA can't hold a CR, so a lone &#13; is kept."""
         runs = (("".join(run), in_cdata) for run, in_cdata in self.pieces)
         return "".join(run if in_cdata or not run.strip("\r") else run.strip() for run, in_cdata in runs)
 

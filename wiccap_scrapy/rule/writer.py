@@ -47,7 +47,7 @@ def write_rule(rule: Rule) -> str:
 
 
 def short_form(steps: tuple[Step, ...]) -> dict[str, str] | None:
-    """The attributes that stand for these steps, if any do."""
+    """Returns the attributes that stand for these steps, if any do."""
     attributes: dict[str, str] = {}
     for step in steps:
         attributes |= _present(_link_attributes(step) if isinstance(step, Link) else _locator_attributes(step))
@@ -57,17 +57,14 @@ def short_form(steps: tuple[Step, ...]) -> dict[str, str] | None:
 
 
 def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[str]) -> list[str]:
-    short = None if node.layout.long_form else short_form(node.steps)
-    long = node.steps if short is None else ()
-    if long and isinstance(long[0], Link) and long[0].url == "" and (short := short_form(long[:1])):
-        long = long[1:]  # The start page has no Url, so only the root can say this.
+    short, long = _split_steps(node)
     short_next = _short_next(node.next) if node.next else None
     repeats_by_default = node.kind == "Record" and parent is not None and parent.kind == "Region"
     attributes: _Attributes = {
         "Name": None if node.name == node.type else node.name,
         "Type": node.type,
         "Group": node.group,
-        **(short or {}),
+        **short,
         **extra,
         "Like": node.like,
         "MaxDepth": node.max_depth,
@@ -91,15 +88,26 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
     content = list(preamble)
     if long:
         content += _element("Mapping", {}, _steps(long))
-    if (paging := node.next) and not short_next:
-        counting = {
-            "Start": None if paging.start == 2 else paging.start,
-            "Step": paging.step > 1 and paging.step,
-        }
-        content += _element("Next", counting, _link(paging.link))
+    if node.next and not short_next:
+        content += _long_next(node.next)
     for child in node.children:
         content += _node(child, node, {}, [])
     return _commented(node.kind, attributes, content, node.layout)
+
+
+def _split_steps(node: Node) -> tuple[dict[str, str], tuple[Step, ...]]:
+    """Returns the attributes for the steps that are written short, and the steps that go in a <Mapping>."""
+    steps = node.steps
+    if not node.layout.long_form and (short := short_form(steps)) is not None:
+        return short, ()
+    if steps and isinstance(steps[0], Link) and steps[0].url == "" and (short := short_form(steps[:1])):
+        return short, steps[1:]  # The start page has no Url, so only the root can say this.
+    return {}, steps
+
+
+def _long_next(paging: Next) -> list[str]:
+    counting = {"Start": None if paging.start == 2 else paging.start, "Step": paging.step if paging.step > 1 else None}
+    return _element("Next", counting, _link(paging.link))
 
 
 def _short_next(paging: Next) -> str | None:
@@ -164,7 +172,8 @@ def _link(link: Link) -> list[str]:
     }
     content = _steps(link.locators) + (_form(link.form) if link.form else [])
     content += [_leaf("Header", {"Name": name}, value) for name, value in link.headers]
-    content += [] if link.body is None else [_leaf("Body", {}, link.body)]
+    if link.body is not None:
+        content.append(_leaf("Body", {}, link.body))
     content += [_leaf(action.kind, {"Css": action.css, "MaxTimes": action.max_times}) for action in link.actions]
     if link.type != "Static":
         return _element("Link", attributes, content)

@@ -15,7 +15,7 @@ _FALSE = ("false", "no", "n", "0", "off", "✗", "✘")
 
 
 def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callable[[Any], Any]:
-    """Raises ValueError for a bad Locale or Format, as its result does for a bad value."""
+    """Returns the function that reads a value as `kind`. A bad Locale, Format or value raises ValueError."""
     try:
         locale = Locale.parse(locale_name.strip().replace("-", "_")) if locale_name else None
     except (ValueError, UnknownLocaleError):

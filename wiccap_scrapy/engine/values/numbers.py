@@ -29,7 +29,7 @@ def read_decimal(value: Any, locale: Locale | None) -> float:
 
 
 def read_price(value: Any, locale: Locale | None) -> float:
-    """Among several numbers, the price is the one beside the currency."""
+    """Returns the price in a text. Among several numbers, it is the one beside the currency."""
     if isinstance(value, str) and not _PLAIN.fullmatch(value):
         matches = list(_NUMBER.finditer(value))
         if not matches and value.strip(" !.").casefold() == "free":

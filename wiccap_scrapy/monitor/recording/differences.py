@@ -54,7 +54,7 @@ def _compare(node: NodePlan | None, path: str, url: str, expected: Any, got: Any
 
 
 def _compare_records(node: NodePlan, path: str, url: str, expected: list[Any], got: list[Any]) -> Iterator[Difference]:
-    """Equal Records are lined up first, so that one that is lost doesn't make all after it differ."""
+    """Compares two lists. Equal Records are lined up first, so that one lost doesn't make all after it differ."""
     matcher = SequenceMatcher(None, list(map(_canonical, expected)), list(map(_canonical, got)))
     for change, old_start, old_end, start, end in matcher.get_opcodes():
         pairs = zip_longest(expected[old_start:old_end], got[start:end], fillvalue=_ABSENT)

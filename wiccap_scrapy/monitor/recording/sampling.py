@@ -1,4 +1,4 @@
-"""Spends a page limit evenly on a rule's kinds of page."""
+"""Spends a page limit evenly on a rule's page types."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ _Kind = tuple[int, int, bool]
 
 
 class Sampler:
-    """The choice depends only on the site's order, so the same site gives the same sample."""
+    """Chooses the pages to record. It goes by the site's order, so the same site gives the same sample."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -19,7 +19,7 @@ class Sampler:
         self._read: set[_Kind] = set()
 
     def choose(self, tasks: list[Task]) -> list[Task]:
-        """What to fetch next. A kind that has no page yet gets one, even past the limit."""
+        """Returns what to fetch next. A page type that has no page yet gets one, even past the limit."""
         if not self.limit:
             return tasks
         firsts: dict[_Kind, Task] = {}
