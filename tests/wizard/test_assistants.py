@@ -5,7 +5,7 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.tree import EditError, node_at
 from wiccap_scrapy.wizard.editing import assistants
-from wiccap_scrapy.wizard.editing.assistants import PICKS, Desk, Pick
+from wiccap_scrapy.wizard.editing.assistants import PICKS, Pick, ToolContext
 from wiccap_scrapy.wizard.editing.preview import preview
 from wiccap_scrapy.wizard.editing.trial import Trial
 
@@ -27,8 +27,8 @@ class User:
         return [self.fetched.setdefault(fetch.url, self.site.get(fetch.url) or NoPage("HTTP 404")) for fetch in fetches]
 
     @property
-    def desk(self):
-        return Desk(self.rule, self.selected, self.page, self)
+    def context(self):
+        return ToolContext(self.rule, self.selected, self.page, self)
 
     def number(self, css, nth=0):
         return self.page.root.select("*").index(self.page.root.select(css)[nth])
@@ -38,7 +38,7 @@ class User:
         self.done = done
 
     def click(self, tool, css, nth=0, text=None):
-        self.take(PICKS[tool](self.desk, Pick(self.number(css, nth), text)))
+        self.take(PICKS[tool](self.context, Pick(self.number(css, nth), text)))
 
     @property
     def preview(self):
@@ -188,7 +188,7 @@ def test_copies_that_do_not_fit_or_whose_page_fails_are_marked():
     user.click("sections", "a")
     user.click("record", "i")
     user.click("item", "i")
-    user.take(assistants.copy_structure(user.desk, None))
+    user.take(assistants.copy_structure(user.context, None))
     assert {node_at(user.rule, place[:1]).name for place in user.done.notes} == {"About", "Gone"}
     assert user.preview["tree"]["T"]["Pots"] == user.preview["tree"]["T"]["Tea"] != {}
 
@@ -202,7 +202,7 @@ def test_a_form_is_filled_with_only_what_was_changed():
         ("in", "select", "all"),
         ("x", "checkbox", "False"),
     ]
-    user.take(assistants.fill_form(user.desk, user.number("select"), {"q": "tea", "in": "all", "x": "False"}, None))
+    user.take(assistants.fill_form(user.context, user.number("select"), {"q": "tea", "in": "all", "x": "False"}, None))
     assert user.page.url == f"{HOME}s?t=7&q=tea&in=all"
     assert dump_rule(user.rule).count("<Input") == 1
 
@@ -210,7 +210,7 @@ def test_a_form_is_filled_with_only_what_was_changed():
 def test_an_option_of_the_site_cannot_name_a_secret():
     form = "<form action=/s><select name=in><option>all<option>{env:TOKEN}</select></form>"
     user = User({"/": form, "/s?in=%7Benv%3ATOKEN%7D": CARDS})
-    user.take(assistants.fill_form(user.desk, user.number("select"), {"in": "{env:TOKEN}"}, None))
+    user.take(assistants.fill_form(user.context, user.number("select"), {"in": "{env:TOKEN}"}, None))
     assert Trial(user.rule, user, user.page).plan.secrets == {}
 
 
@@ -228,7 +228,7 @@ def test_patterns_are_counted_from_the_parent_and_keep_the_nodes_link():
 
     def induce(place, first, last):
         user.selected, source = place, user.page.source
-        user.take(assistants.induce_patterns(user.desk, (source.index(first), source.rindex(last))))
+        user.take(assistants.induce_patterns(user.context, (source.index(first), source.rindex(last))))
 
     with pytest.raises(EditError, match="not looked for there"):
         induce((0,), "List", "</a>")
@@ -245,13 +245,13 @@ def test_patterns_are_counted_from_the_parent_and_keep_the_nodes_link():
 def test_render_goes_on_the_link_that_leads_to_the_page():
     user = User({"/": "<a href=/app>App</a>", "/app": "<p>Loading"})
     user.click("follow", "a")
-    user.take(assistants.render(user.desk, True))
+    user.take(assistants.render(user.context, True))
     assert (user.rule.root.steps[0].render, user.rule.root.children[0].steps[0].render) == (False, True)
 
 
 def test_suggest_adds_the_pages_list():
     user = User(CARDS)
-    user.take(assistants.suggest_page(user.desk))
+    user.take(assistants.suggest_page(user.context))
     assert extract(user.rule, CARDS).tree == {
         "T": {"cards": [{"name": "Mug", "size": 3}, {"name": "Lamp", "size": 4}, {"name": "Kettle", "size": 6}]}
     }

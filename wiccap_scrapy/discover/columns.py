@@ -27,16 +27,16 @@ def values_of(item: Node, scopes: Sequence[Scope]) -> list[list[str]]:
 
 def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     """One for each place in the records that holds text or an image, outside the link."""
-    surfaces = [TextIndex(record) for record in records]
+    indexes = [TextIndex(record) for record in records]
     places: dict[object, dict[TextIndex, list[Element]]] = defaultdict(dict)
-    for surface in surfaces:
-        for element in _holders(surface, link_css):
-            line = [element, *surface.ancestors(element)]
+    for index in indexes:
+        for element in _holders(index, link_css):
+            line = [element, *index.ancestors(element)]
             place = tuple((signature(each), _cell(each)) for each in line)
-            places[place].setdefault(surface, []).append(element)
-    items = [(Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None)] if surfaces[0].root else []
+            places[place].setdefault(index, []).append(element)
+    items = [(Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None)] if indexes[0].root else []
     found: list[FoundItem] = []
-    for item, sample in [*(_column(held, surfaces) for held in islice(places.values(), _MAX_COLUMNS)), *items]:
+    for item, sample in [*(_column(held, indexes) for held in islice(places.values(), _MAX_COLUMNS)), *items]:
         values = {number: tuple(each) for number, each in enumerate(values_of(item, records)) if each}
         texts = {text for each in values.values() for text in each if any(map(str.isalnum, text))}
         is_icon = item.type == "Image" and len(values) > 1
@@ -46,22 +46,22 @@ def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     return Labeler({}).nodes(found, in_list=True)
 
 
-def _column(held: dict[TextIndex, list[Element]], surfaces: Sequence[TextIndex]) -> tuple[Node, Element | None]:
+def _column(held: dict[TextIndex, list[Element]], indexes: Sequence[TextIndex]) -> tuple[Node, Element | None]:
     multiple = any(len(elements) > 1 for elements in held.values())
-    css = closest_selector({surface: held.get(surface, []) for surface in surfaces}, first_only=not multiple).css
+    css = closest_selector({index: held.get(index, []) for index in indexes}, first_only=not multiple).css
     sample = next(iter(held.values()))[0]
     return Node(
         "Item", "", (ByPath(css=css),), type="Image" if sample.tag == "img" else None, multiple=multiple
     ), sample
 
 
-def _holders(surface: TextIndex, link_css: str) -> Iterator[Element]:
+def _holders(index: TextIndex, link_css: str) -> Iterator[Element]:
     """The outermost elements that have words of their own."""
-    parents = {chunk.parent for chunk in surface.chunks if any(map(str.isalnum, chunk.data))}
-    link = next((element for element in surface.elements if element.matches(link_css)), None)
+    parents = {chunk.parent for chunk in index.chunks if any(map(str.isalnum, chunk.data))}
+    link = next((element for element in index.elements if element.matches(link_css)), None)
     is_title = link is not None and len([element for element in link.descendants if element in parents]) <= 1
-    for element in surface.elements:
-        above = surface.ancestors(element)
+    for element in index.elements:
+        above = index.ancestors(element)
         has_words = element in parents and parents.isdisjoint(above) and text_of(element.children)
         if element.tag == "img" or (has_words and not (is_title and link in (element, *above))):
             yield element

@@ -23,11 +23,11 @@ LONG_DOCUMENT = 800  # Elements. The structure of a manual's chapter is its auth
 def aligned(pages: Sequence[Page]) -> tuple[tuple[Node, ...], str | None]:
     """The nodes, and the name of the main list among them."""
     inferred = infer(spread(pages, _ALIGNED_PAGES))
-    nodes = [node for node in _tidy(inferred.rule.root.children) if not _is_furniture(node, pages)]
+    nodes = [node for node in _tidy(inferred.rule.root.children) if not _is_boilerplate(node, pages)]
     return tuple(nodes), inferred.main_list
 
 
-def _is_furniture(node: Node, pages: Sequence[Page]) -> bool:
+def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
     """A constant, or a link that finds the way round the site, without a label to make it data."""
     if node.kind != "Item" or any(isinstance(step, ByLabel) for step in node.steps):
         return False

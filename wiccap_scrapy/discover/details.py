@@ -13,24 +13,24 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
 from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_paragraph, records_of, texts_of
 from wiccap_scrapy.discover.groups import FOOTER, MENU
-from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByPath, Node
 
-_FURNITURE = f"head, {MENU}, {FOOTER}"
+_BOILERPLATE = f"head, {MENU}, {FOOTER}"
 _PROSE = "p, pre, dd, blockquote"
 
 
-def details(sample: Sample, pages: Sequence[Page]) -> list[Node]:
+def details(sample: SiteSample, pages: Sequence[Page]) -> list[Node]:
     """For pages at the end of a route. Running text that the Aligner's fields miss becomes one Item."""
     scopes = [WholePage(page) for page in pages]
-    labels = frozenset.intersection(*(sample.surface(page).piece_set for page in pages)) if pages[1:] else frozenset()
+    labels = frozenset.intersection(*(sample.index(page).piece_set for page in pages)) if pages[1:] else frozenset()
     own = {page: _own_text(sample, page, labels) for page in pages}
     total = max(sum(length for holders in own.values() for length in holders.values()), 1)
     is_prose = sum(n for holders in own.values() for each, n in holders.items() if each.closest(_PROSE)) > total / 2
-    is_long = median(len(sample.surface(page).elements) for page in pages) > LONG_DOCUMENT
+    is_long = median(len(sample.index(page).elements) for page in pages) > LONG_DOCUMENT
     nodes = [] if is_prose and is_long and total > 4000 * len(pages) else list(aligned(pages)[0])
     nodes = [node for node in nodes if not _is_more_links(sample, node, pages)]
     regions = (node for node in nodes if node.kind == "Region")
@@ -71,25 +71,25 @@ def _is_in_the_text(item: Node, body: Node, scopes: Sequence[Scope]) -> bool:
     )
 
 
-def _own_text(sample: Sample, page: Page, labels: frozenset[str]) -> Counter[Element]:
-    surface, lengths = sample.surface(page), Counter[Element]()
-    for chunk, piece in zip(surface.chunks, surface.pieces, strict=True):
+def _own_text(sample: SiteSample, page: Page, labels: frozenset[str]) -> Counter[Element]:
+    index, lengths = sample.index(page), Counter[Element]()
+    for chunk, piece in zip(index.chunks, index.pieces, strict=True):
         holder = chunk.parent
         if isinstance(holder, Element) and not (
-            piece in labels or sample.is_template(piece) or holder.closest(_FURNITURE)
+            piece in labels or sample.is_template(piece) or holder.closest(_BOILERPLATE)
         ):
             lengths[holder] += len(piece)
     return lengths
 
 
-def _heading(sample: Sample, pages: Sequence[Page]) -> Node | None:
+def _heading(sample: SiteSample, pages: Sequence[Page]) -> Node | None:
     """The first that is not the same on all pages, as the site's name is."""
-    headings = {page: [each for each in page.root.select("h1, h2") if not each.closest(_FURNITURE)] for page in pages}
+    headings = {page: [each for each in page.root.select("h1, h2") if not each.closest(_BOILERPLATE)] for page in pages}
     times = Counter(text for each in headings.values() for text in {compact(heading.text) for heading in each})
     wanted = {}
     for page, each in headings.items():
         if own := [heading for heading in each if times[compact(heading.text)] < max(len(pages), 2)]:
-            wanted[sample.surface(page)] = own[:1]
+            wanted[sample.index(page)] = own[:1]
     if 2 * len(wanted) <= len(pages):
         return None
     fit = closest_selector(wanted, first_only=True)
@@ -98,7 +98,7 @@ def _heading(sample: Sample, pages: Sequence[Page]) -> Node | None:
     )
 
 
-def _body(sample: Sample, own: dict[Page, Counter[Element]]) -> Node | None:
+def _body(sample: SiteSample, own: dict[Page, Counter[Element]]) -> Node | None:
     """The innermost element with nearly all of the page's own text or, if it has the menus too, its blocks of text."""
     lines, blocks, banners = [], set[str](), set[str]()
     for page, holders in own.items():
@@ -115,7 +115,7 @@ def _body(sample: Sample, own: dict[Page, Counter[Element]]) -> Node | None:
     depth = min(len(line) for _, line in lines) - 1
     while lines[0][1][depth].tag == "section":  # Another page may have two.
         depth -= 1
-    css = closest_selector({sample.surface(page): [line[depth]] for page, line in lines}, first_only=True).css
+    css = closest_selector({sample.index(page): [line[depth]] for page, line in lines}, first_only=True).css
     item = Node("Item", "text", (ByPath(css=css),), description="The running text of the page")
     if lines[0][1][depth].tag != "body":
         return item
@@ -132,7 +132,7 @@ def _is_regular(region: Node) -> bool:
     return not is_paragraph(region.children[0]) and sum(node.kind == "Region" for node in region.walk()) == 1
 
 
-def _is_more_links(sample: Sample, node: Node, pages: Sequence[Page]) -> bool:
+def _is_more_links(sample: SiteSample, node: Node, pages: Sequence[Page]) -> bool:
     """A box of related pages, whose data the rule gets from those pages themselves."""
     scopes: Sequence[Scope] = [WholePage(page) for page in pages]
     if node.kind != "Region":

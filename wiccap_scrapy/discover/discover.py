@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wiccap_scrapy.discover.expander import Expander
 from wiccap_scrapy.discover.groups import link_groups
 from wiccap_scrapy.discover.routes import Survey
-from wiccap_scrapy.discover.sample import DiscoveryError, FetchPages, Progress, Sample, identity
+from wiccap_scrapy.discover.sample import DiscoveryError, FetchPages, Progress, SiteSample, page_key
 from wiccap_scrapy.discover.trial import Finding, Trial, settled, try_out
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.page.page import Page
@@ -40,10 +40,10 @@ def discover(
     name: str = "Site",
 ) -> Discovery:
     """`fetch` answers URLs in their order, and is given at most `max_pages` in all. Raises DiscoveryError."""
-    sample = Sample(start_url, fetch, max_pages, on_progress)
+    sample = SiteSample(start_url, fetch, max_pages, on_progress)
     routes = Survey(sample).routes()
     expander = Expander(sample)
-    children = expander.content([sample.start], routes, {identity(sample.start.url)})
+    children = expander.content([sample.start], routes, {page_key(sample.start.url)})
     if all(child.kind == "Item" for child in children):
         advice = "Raise --max-pages, or start" if sample.is_cut_short else "Start"
         raise DiscoveryError(
@@ -56,14 +56,14 @@ def discover(
     trial = try_out(rule, sample)
     warnings = expander.warnings + [finding.errors[0] for finding in trial.findings.values() if finding.errors]
     for url in dict.fromkeys(url for _, url in trial.links):
-        if isinstance(answer := sample.answers.get(identity(url)), NoPage):
+        if isinstance(answer := sample.answers.get(page_key(url)), NoPage):
             warnings.append(f"The rule follows a link to {url} , which failed: {answer.reason}")
     if sample.is_cut_short:
         warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
     return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings))
 
 
-def _classes(sample: Sample, trial: Trial) -> list[PageClass]:
+def _classes(sample: SiteSample, trial: Trial) -> list[PageClass]:
     """Pages that look alike are still of two classes if the rule reads them in different ways."""
     roles = {page: len(path) for path in sorted(trial.findings, key=len) for page, _ in trial.findings[path].values}
     usual = {

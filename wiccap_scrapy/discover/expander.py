@@ -19,7 +19,7 @@ from wiccap_scrapy.discover.links import LinkList, link_list
 from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
 from wiccap_scrapy.discover.routes import Route
-from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.learn.tools.sections import extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
@@ -30,7 +30,7 @@ _STUDIED_RECORDS = 60
 
 
 class Expander:
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: SiteSample) -> None:
         self.sample = sample
         self.warnings: list[str] = []
         self._names: set[str] = set()  # Like goes by name, so those of Sections and lists are unique in the rule.
@@ -76,7 +76,7 @@ class Expander:
     ) -> list[Node]:
         group = route.group
         links = link_list(self.sample, group, pages, route.kind)
-        further = {*claimed, *map(identity, group.urls)}
+        further = {*claimed, *map(page_key, group.urls)}
         if route.kind == "menu" and (len(group.urls) == 1 or links.fit < (1 if len(group.urls) < 20 else 0.8)):
             return self._sections(route, further)
         if links.fit < 0.97:
@@ -152,7 +152,7 @@ class Expander:
             if any(new and not old for old, new in pairs) and all(old == new for old, new in pairs if old):
                 item = wider
         repeated = [
-            compact(text) in self.sample.surface(page).text
+            compact(text) in self.sample.index(page).text
             for entry, text in zip(route.group.entries, route.group.texts, strict=True)
             if (page := self.sample.page_at(entry.url))
         ]
@@ -161,7 +161,7 @@ class Expander:
 
     def _sections(self, route: Route, claimed: Collection[str]) -> list[Node]:
         sections: list[Node] = []
-        for entry in {identity(entry.url): entry for entry in route.group.entries}.values():
+        for entry in {page_key(entry.url): entry for entry in route.group.entries}.values():
             with suppress(ValueError):
                 section = extract_sections(entry.page, [entry.anchor], lasting=True)[0]
                 sections.append(replace(section, name=self._name(section.name)))
@@ -173,7 +173,7 @@ class Expander:
     def _nests(self, route: Route, claimed: Collection[str]) -> bool:
         """False if the pages of a sublist show that sublist again, as a menu does."""
         again = (group for group in link_groups(self.sample, route.pages) if group.key == route.group.key)
-        return not any(identity(url) in claimed for group in again for url in group.urls)
+        return not any(page_key(url) in claimed for group in again for url in group.urls)
 
     def _name(self, base: str) -> str:
         name = free_name(base, self._names)

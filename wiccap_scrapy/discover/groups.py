@@ -12,7 +12,7 @@ from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of
 
@@ -21,7 +21,7 @@ MENU = "nav, aside, body > header, [role=navigation], [role=banner], #sidebar, .
 _PAGER_TEXT = re.compile(r"\W*(\d{1,3}|(next|prev|previous|first|last|older|newer)( \w+)?|page \d+)?\W*", re.I)
 
 
-class Key(NamedTuple):
+class GroupKey(NamedTuple):
     tags: object  # From the link up to the root, with the link's own class.
     place: object  # Which of those is the record, and the classes above it.
 
@@ -34,13 +34,13 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Group:
-    key: Key
+class LinkGroup:
+    key: GroupKey
     entries: list[Entry]
 
     @cached_property
     def urls(self) -> list[str]:
-        return list({identity(entry.url): entry.url.partition("#")[0] for entry in self.entries}.values())
+        return list({page_key(entry.url): entry.url.partition("#")[0] for entry in self.entries}.values())
 
     @cached_property
     def pages(self) -> list[Page]:
@@ -73,11 +73,11 @@ class Group:
     def is_in(self, css: str) -> bool:
         return self.entries[0].anchor.closest(css) is not None
 
-    def lies_in(self, other: "Group") -> bool:
+    def lies_in(self, other: "LinkGroup") -> bool:
         return fmean(not other.records.isdisjoint((e.record, *e.record.ancestors)) for e in self.entries) > 0.5
 
-    def only(self, entries: Iterable[Entry]) -> "Group":
-        return Group(self.key, list(entries))
+    def only(self, entries: Iterable[Entry]) -> "LinkGroup":
+        return LinkGroup(self.key, list(entries))
 
     @cached_property
     def has_siblings(self) -> bool:
@@ -85,17 +85,17 @@ class Group:
         tails = [_tail(record, self.records) for record in self.records]
         return len(tails) > 1 and fmean(any(len(node.text.strip()) > 3 for node in tail) for tail in tails) > 0.7
 
-    def share(self, sample: Sample, pages: Sequence[Page]) -> float:
+    def share(self, sample: SiteSample, pages: Sequence[Page]) -> float:
         """How much of the pages' own text the records hold, on average."""
         held: Counter[Page] = Counter()
         for page, record in {(entry.page, entry.record) for entry in self.entries}:
             for node in (record, *(_tail(record, self.records) if self.has_siblings else ())):
                 texts = (each.data for each in (node, *node.descendants) if isinstance(each, Text))
                 held[page] += _own_length(sample, map(compact, texts))
-        return fmean(min(held[page] / max(_own_length(sample, sample.surface(page).pieces), 1), 1) for page in pages)
+        return fmean(min(held[page] / max(_own_length(sample, sample.index(page).pieces), 1), 1) for page in pages)
 
 
-def link_groups(sample: Sample, pages: Sequence[Page]) -> list[Group]:
+def link_groups(sample: SiteSample, pages: Sequence[Page]) -> list[LinkGroup]:
     by_tags: dict[object, list[tuple[Page, list[Element], str]]] = defaultdict(list)
     for page in pages:
         for anchor in page.root.select("a[href]"):
@@ -105,7 +105,7 @@ def link_groups(sample: Sample, pages: Sequence[Page]) -> list[Group]:
     return [group for tags, links in by_tags.items() for group in _split(tags, links)]
 
 
-def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[Group]:
+def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[LinkGroup]:
     """By what stands above the records. Their own classes don't count, as in "lead" and "brief"."""
     below: dict[Element, set[str]] = defaultdict(set)
     for _, line, url in links:
@@ -124,7 +124,7 @@ def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[G
         # The only link of its page or row goes with the lists that other pages or rows have there.
         own = next((each for each in listed if each[0] <= height and place(line, each[0]) == each), place(line, 0))
         entries[own].append(Entry(page, line[0], url, line[own[0]]))
-    return [Group(Key(tags, own), members) for own, members in entries.items()]
+    return [LinkGroup(GroupKey(tags, own), members) for own, members in entries.items()]
 
 
 def _mark(element: Element) -> str:
@@ -161,5 +161,5 @@ def _tail(record: Element, records: set[Element]) -> list[Element | Text]:
     return tail
 
 
-def _own_length(sample: Sample, pieces: Iterable[str]) -> int:
+def _own_length(sample: SiteSample, pieces: Iterable[str]) -> int:
     return sum(len(piece) for piece in pieces if not sample.is_template(piece))

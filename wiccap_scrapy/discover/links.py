@@ -11,9 +11,9 @@ from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.discover.groups import Group
-from wiccap_scrapy.discover.routes import Kind
-from wiccap_scrapy.discover.sample import Sample
+from wiccap_scrapy.discover.groups import LinkGroup
+from wiccap_scrapy.discover.routes import RouteKind
+from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
@@ -29,7 +29,7 @@ class LinkList:
     url: Node
 
 
-def link_list(sample: Sample, group: Group, pages: Sequence[Page], kind: Kind) -> LinkList:
+def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind: RouteKind) -> LinkList:
     wanted: dict[Page, dict[Element, None]] = {page: {} for page in pages}
     for entry in group.entries:
         wanted[entry.page][entry.record] = None
@@ -42,7 +42,7 @@ def link_list(sample: Sample, group: Group, pages: Sequence[Page], kind: Kind) -
                 records.update(
                     dict.fromkeys(n for n in beside if signature(n) in looks and n.text.strip() and _is_row(n))
                 )
-    fit = closest_selector({sample.surface(page): list(records) for page, records in wanted.items()})
+    fit = closest_selector({sample.index(page): list(records) for page, records in wanted.items()})
     scopes = [
         match
         for page in pages
@@ -57,7 +57,7 @@ def _is_row(element: Element) -> bool:
     return element.tag != "tr" or element.select_one("td") is not None
 
 
-def _link_css(group: Group, records: Sequence[Scope]) -> str:
+def _link_css(group: LinkGroup, records: Sequence[Scope]) -> str:
     if group.entries[0].anchor == group.entries[0].record:
         return "a" if group.has_siblings else ":scope"
     anchors: dict[object, Element] = {}
@@ -71,7 +71,7 @@ def _link_css(group: Group, records: Sequence[Scope]) -> str:
     )
 
 
-def _guard(sample: Sample, link: str, records: Sequence[Scope]) -> str:
+def _guard(sample: SiteSample, link: str, records: Sequence[Scope]) -> str:
     """Keeps Follow off the links to files and to other sites that some Records have instead."""
     good, bad = set[str](), set[str]()
     for record in records:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from wiccap_scrapy.analysis.paging import find_next
-from wiccap_scrapy.discover.groups import Key, link_groups
-from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.discover.groups import GroupKey, link_groups
+from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import Page
@@ -12,15 +12,17 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import Next
 
 
-def paging_of(sample: Sample, pages: Sequence[Page], claimed: Collection[str], key: Key | None = None) -> Next | None:
+def paging_of(
+    sample: SiteSample, pages: Sequence[Page], claimed: Collection[str], key: GroupKey | None = None
+) -> Next | None:
     """`claimed` are the pages that other links lead to. The next page must have the group of links with this `key`."""
     for page in pages:
-        if (paging := find_next(sample.surface(page))) is None:
+        if (paging := find_next(sample.index(page))) is None:
             continue
         fetch = next(iter(LinkPlan(paging.link, {}).fetches(WholePage(page), False, lambda _message: None)), None)
         if not isinstance(fetch, Fetch) or fetch.body is not None:
             return paging
-        if identity(fetch.url) in claimed or identity(fetch.url) == identity(page.url):
+        if page_key(fetch.url) in claimed or page_key(fetch.url) == page_key(page.url):
             return None
         second = sample.take([fetch.url], 1, page)
         has_list = (

@@ -8,12 +8,12 @@ from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
 from wiccap_scrapy.discover.content import holds_records
-from wiccap_scrapy.discover.groups import FOOTER, MENU, Group, Key, link_groups
+from wiccap_scrapy.discover.groups import FOOTER, MENU, GroupKey, LinkGroup, link_groups
 from wiccap_scrapy.discover.paging import paging_of
-from wiccap_scrapy.discover.sample import Sample, identity
+from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.page.page import Page
 
-Kind: TypeAlias = Literal["list", "menu", "sublist", "shared"]  # The records of a "shared" one link to one page.
+RouteKind: TypeAlias = Literal["list", "menu", "sublist", "shared"]  # The records of a "shared" one link to one page.
 
 _GLANCE, _STUDY = 2, 6  # Pages for a group of links: to see where it leads, and to wrap what is there.
 _WIDE_STUDY = 18  # For lists, as only a few of them may have a second page or subcategories.
@@ -28,9 +28,9 @@ _HOME = re.compile(r"\W*(home|all|start|front|latest|index|main)\b.*|", re.I)
 class Route:
     """A group of links, the sampled pages behind it, and the routes that go on from those."""
 
-    group: Group
+    group: LinkGroup
     pages: list[Page]
-    kind: Kind = "list"
+    kind: RouteKind = "list"
     onward: list["Route"] = field(default_factory=list)
     is_paged: bool = False
     leads_back: bool = False
@@ -45,7 +45,7 @@ class Route:
 
     @property
     def end_urls(self) -> set[str]:
-        return {identity(url) for end in self.ends() for url in end.group.urls}
+        return {page_key(url) for end in self.ends() for url in end.group.urls}
 
     @property
     def is_direct(self) -> bool:
@@ -54,7 +54,7 @@ class Route:
     @property
     def reach(self) -> float:
         """An estimate of the pages at its end. Lists that overlap, as those of tags do, count for less."""
-        links = {(entry.page, identity(entry.url)) for entry in self.group.entries}
+        links = {(entry.page, page_key(entry.url)) for entry in self.group.entries}
         behind = sum(route.reach for route in self.onward) / max(len(self.pages), 1)
         return (
             len(self.group.urls) * max(behind, 1) * (len(self.group.urls) / len(links)) ** 6 * (1 + 2 * self.is_paged)
@@ -64,14 +64,14 @@ class Route:
 @dataclass(frozen=True)
 class _Level:
     pages: Sequence[Page]
-    way_on: Key  # The group by which we left them.
+    way_on: GroupKey  # The group by which we left them.
 
 
 class Survey:
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: SiteSample) -> None:
         self.sample = sample
         self.start = sample.start
-        self.claimed = frozenset({identity(self.start.url)})
+        self.claimed = frozenset({page_key(self.start.url)})
 
     def routes(self) -> list[Route]:
         glances = [self._with_start(route) for route in self._from_start() if not self._is_a_view_of_the_start(route)]
@@ -85,7 +85,7 @@ class Survey:
         if not self._has_start_as_a_member(route):
             return route
         entries = (e for g in link_groups(self.sample, [self.start]) if g.key == route.group.key for e in g.entries)
-        own = [entry for entry in entries if identity(entry.url) in self.claimed]
+        own = [entry for entry in entries if page_key(entry.url) in self.claimed]
         return replace(route, group=route.group.only([*own, *route.group.entries]), has_start=bool(own))
 
     def _from_start(self) -> Iterator[Route]:
@@ -94,9 +94,9 @@ class Survey:
         groups = [group for group in self._candidates([start], self.claimed) if not group.is_in(FOOTER)]
         groups.sort(key=lambda group: -group.weight(group.share(sample, [start])))
         # Who starts from a list inside the site wants that list and its like, and not all that the menus offer.
-        is_inner = identity(start.url) != folder
+        is_inner = page_key(start.url) != folder
         is_focused = is_inner and any(len(g.urls) >= 10 and g.weight(g.share(sample, [start])) > 0.4 for g in groups)
-        lists: list[Group] = []
+        lists: list[LinkGroup] = []
         for group in groups:
             if any(group.lies_in(other) for other in lists) or any(len(other.urls) >= _INDEX for other in lists):
                 continue
@@ -124,11 +124,11 @@ class Survey:
             return False
         if not sample.are_alike(route.pages, [start]) or self._has_start_as_a_member(route):
             return False
-        texts = {piece for piece in sample.surface(start).piece_set if len(piece) > 25}
-        shown = Counter(piece for page in route.pages for piece in texts & sample.surface(page).piece_set)
+        texts = {piece for piece in sample.index(start).piece_set if len(piece) > 25}
+        shown = Counter(piece for page in route.pages for piece in texts & sample.index(page).piece_set)
         return not route.group.is_in(MENU) or any(times < len(route.pages) for times in shown.values())
 
-    def _is_menu(self, group: Group) -> bool:
+    def _is_menu(self, group: LinkGroup) -> bool:
         """Its links are few and bare, and may lead to pages of different kinds."""
         if len(group.entries) == 1 or group.is_in(MENU):
             return True
@@ -137,7 +137,7 @@ class Survey:
         pages = self.sample.take(group.urls, _GLANCE, self.start)
         return bool(pages) and all(any(g.key == group.key for g in link_groups(self.sample, [page])) for page in pages)
 
-    def _by_class(self, menu: Group) -> list[Group]:
+    def _by_class(self, menu: LinkGroup) -> list[LinkGroup]:
         is_short = len(menu.urls) <= _SHORT_MENU
         room = (self.sample.max_pages - len(self.sample.answers)) // 3
         self.sample.take(menu.urls, max(min(_SHORT_MENU if is_short else 4, room), 1), self.start)
@@ -152,23 +152,25 @@ class Survey:
                 parts[votes.most_common(1)[0][0]].append(entry)  # Pages in a folder of their own belong together.
             elif page:
                 parts[self.sample.class_of(page)].append(entry)
-            elif identity(entry.url) not in self.sample.answers:
+            elif page_key(entry.url) not in self.sample.answers:
                 parts[votes.most_common(1)[0][0] if votes else -1].append(entry)
         return [menu.only(entries) for entries in parts.values()]
 
-    def _candidates(self, pages: Sequence[Page], claimed: frozenset[str]) -> Iterator[Group]:
+    def _candidates(self, pages: Sequence[Page], claimed: frozenset[str]) -> Iterator[LinkGroup]:
         for group in link_groups(self.sample, pages):
-            new = group.only(entry for entry in group.entries if identity(entry.url) not in claimed)
+            new = group.only(entry for entry in group.entries if page_key(entry.url) not in claimed)
             if new.entries and not new.is_pager:
                 yield new
 
-    def _follow(self, group: Group, kind: Kind, levels: list[_Level], claimed: frozenset[str], count: int) -> Route:
+    def _follow(
+        self, group: LinkGroup, kind: RouteKind, levels: list[_Level], claimed: frozenset[str], count: int
+    ) -> Route:
         sample = self.sample
         route = Route(group, sample.take(group.urls, count, group.pages[0]), kind)
         route.is_paged = kind == "list" and paging_of(sample, group.pages, claimed, group.key) is not None
         if not route.pages or len(levels) == _MAX_DEPTH or kind == "shared":
             return route
-        further = claimed | {*map(identity, group.urls), *(identity(page.url) for page in route.pages)}
+        further = claimed | {*map(page_key, group.urls), *(page_key(page.url) for page in route.pages)}
         groups = [g for g in self._candidates(route.pages, further) if not (g.is_in(FOOTER) or g.is_prose)]
         groups = [g for g in groups if len(g.entries) > len(g.pages) and not _is_the_same_everywhere(g)]
         shares = {id(g): g.weight(g.share(sample, route.pages)) for g in groups}
@@ -186,7 +188,7 @@ class Survey:
             self._add_sublist(route, groups)
         return route
 
-    def _go_on(self, route: Route, group: Group, levels: list[_Level], claimed: frozenset[str], count: int) -> None:
+    def _go_on(self, route: Route, group: LinkGroup, levels: list[_Level], claimed: frozenset[str], count: int) -> None:
         targets = self.sample.take(group.urls, _GLANCE, group.pages[0])
         keys = {
             each.key
@@ -200,14 +202,14 @@ class Survey:
             onward = self._follow(group, _kind(group), levels, claimed, count)
             route.onward += [onward] * bool(onward.onward or not onward.leads_back)
 
-    def _add_sublist(self, route: Route, groups: Sequence[Group]) -> None:
+    def _add_sublist(self, route: Route, groups: Sequence[LinkGroup]) -> None:
         """Links to more pages of the same kind, which list other things: subcategories, but not filters."""
         main = route.onward[0].group
-        listed = set(map(identity, main.urls))
+        listed = set(map(page_key, main.urls))
         others = [g for g in groups if not any(g.lies_in(r.group) for r in route.onward) and not _refines(g)]
         for group in others[:3]:
             pages = self.sample.take(group.urls, _GLANCE, group.pages[0])
-            theirs = {identity(u) for g in link_groups(self.sample, pages) if g.key == main.key for u in g.urls}
+            theirs = {page_key(u) for g in link_groups(self.sample, pages) if g.key == main.key for u in g.urls}
             if theirs and len(theirs & listed) < 0.2 * len(theirs):
                 route.onward.append(Route(group, pages, "sublist"))
                 return
@@ -232,7 +234,7 @@ class Survey:
     def _has_start_as_a_member(self, route: Route) -> bool:
         """As when the start page is the A of an index from A to Z."""
         whole = (group for group in link_groups(self.sample, route.pages[:1]) if group.key == route.group.key)
-        texts = (t for g in whole for e, t in zip(g.entries, g.texts, strict=True) if identity(e.url) in self.claimed)
+        texts = (t for g in whole for e, t in zip(g.entries, g.texts, strict=True) if page_key(e.url) in self.claimed)
         is_listed = (
             len(route.group.urls) > 1
             and route.group.pages == [self.start]
@@ -241,20 +243,20 @@ class Survey:
         return is_listed and self.sample.are_alike([self.start], route.pages)
 
 
-def _kind(group: Group) -> Kind:
+def _kind(group: LinkGroup) -> RouteKind:
     return "shared" if len(group.urls) <= len(group.pages) < len(group.records) else "list"
 
 
 def _shape(url: str) -> tuple[str, tuple[str, ...]]:
-    parts = urlsplit(identity(url))
-    return identity(url).partition("?")[0].rpartition("/")[0], tuple(name for name, _ in parse_qsl(parts.query))
+    parts = urlsplit(page_key(url))
+    return page_key(url).partition("?")[0].rpartition("/")[0], tuple(name for name, _ in parse_qsl(parts.query))
 
 
-def _is_the_same_everywhere(group: Group) -> bool:
+def _is_the_same_everywhere(group: LinkGroup) -> bool:
     return len(group.pages) > 1 and len(group.entries) >= 0.8 * len(group.pages) * len({e.url for e in group.entries})
 
 
-def _refines(group: Group) -> bool:
+def _refines(group: LinkGroup) -> bool:
     """Its links add a parameter to the page's own address, as sorting and filtering do."""
     own, other = urlsplit(group.entries[0].page.url), urlsplit(group.entries[0].url)
     return own.path == other.path and set(parse_qsl(own.query)) <= set(parse_qsl(other.query))

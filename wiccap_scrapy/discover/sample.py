@@ -37,7 +37,7 @@ class DiscoveryError(ValueError):
     """No rule can be made. The message says why, and what to try."""
 
 
-def identity(url: str) -> str:
+def page_key(url: str) -> str:
     """Equal for the usual spellings of one page's address."""
     return re.sub(r"/(index\.(html?|php))?$", "", url.partition("#")[0])
 
@@ -52,7 +52,7 @@ def is_action(url: str) -> bool:
     return bool(_ACTION.search(url) or _SESSION.search(url))
 
 
-class Sample:
+class SiteSample:
     def __init__(self, start_url: str, fetch: FetchPages, max_pages: int, on_progress: Progress) -> None:
         self.answers: dict[str, Page | NoPage] = {}
         self.depths: dict[Page, int] = {}
@@ -62,10 +62,10 @@ class Sample:
         self._fetch = fetch
         self._landed: dict[str, Page] = {}
         self._classes: dict[Page, int] = {}
-        self._surfaces: dict[Page, TextIndex] = {}
+        self._indexes: dict[Page, TextIndex] = {}
         self._frequency: Counter[str] = Counter()
         self._request([start_url], 0)
-        start = self.answers[identity(start_url)]
+        start = self.answers[page_key(start_url)]
         if isinstance(start, NoPage):
             raise DiscoveryError(f"Can't fetch {start_url} : {start.reason}")
         if start.kind != "html":
@@ -77,16 +77,16 @@ class Sample:
         return list(self.depths)
 
     def page_at(self, url: str) -> Page | None:
-        page = self.answers.get(identity(url)) or self._landed.get(identity(url))
+        page = self.answers.get(page_key(url)) or self._landed.get(page_key(url))
         return page if isinstance(page, Page) and page in self.depths else None
 
     def take(self, urls: Iterable[str], count: int, source: Page) -> list[Page]:
         """Tops up those that we have to `count`, as far as the budget allows, and gives them all."""
-        wanted = list({identity(url): url.partition("#")[0] for url in urls}.values())
+        wanted = list({page_key(url): url.partition("#")[0] for url in urls}.values())
         for _ in range(2):  # The second round makes up for dead links.
             missing = count - sum(self.page_at(url) is not None for url in wanted)
             new = spread(
-                [u for u in wanted if identity(u) not in self.answers and not self.page_at(u)], max(missing, 0)
+                [u for u in wanted if page_key(u) not in self.answers and not self.page_at(u)], max(missing, 0)
             )
             room = self.max_pages - len(self.answers)
             self.is_cut_short |= len(new) > room
@@ -97,11 +97,11 @@ class Sample:
     def _request(self, urls: Sequence[str], depth: int) -> None:
         for url, page in zip(urls, self._fetch(urls), strict=True):
             if isinstance(page, Page) and page.kind == "html":
-                page = self._landed.setdefault(identity(page.url), page)
+                page = self._landed.setdefault(page_key(page.url), page)
                 if page not in self.depths:
                     self.depths[page] = depth
-                    self._frequency.update(self.surface(page).piece_set)
-            self.answers[identity(url)] = page
+                    self._frequency.update(self.index(page).piece_set)
+            self.answers[page_key(url)] = page
             failure = f" : {page.reason}" if isinstance(page, NoPage) else ""
             self.say(f"[{len(self.answers)}/{self.max_pages}] {url}{failure}")
 
@@ -124,10 +124,10 @@ class Sample:
         acts = is_action(rest) or _ACTION_TEXT.fullmatch(anchor.text[:40])
         return url if is_ours and not acts and is_page(url) else None
 
-    def surface(self, page: Page) -> TextIndex:
-        if page not in self._surfaces:
-            self._surfaces[page] = TextIndex(WholePage(page))
-        return self._surfaces[page]
+    def index(self, page: Page) -> TextIndex:
+        if page not in self._indexes:
+            self._indexes[page] = TextIndex(WholePage(page))
+        return self._indexes[page]
 
     def is_template(self, piece: str) -> bool:
         """Whether most pages have this text, given in compact form."""

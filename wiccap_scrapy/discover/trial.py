@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from wiccap_scrapy.discover.sample import Sample, is_action, is_page
+from wiccap_scrapy.discover.sample import SiteSample, is_action, is_page
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.offline import OfflineRun
@@ -35,7 +35,7 @@ class Trial:
     links: list[tuple[Page, str]]  # That the rule follows, whether their pages are in the sample or not.
 
 
-def try_out(rule: Rule, sample: Sample) -> Trial:
+def try_out(rule: Rule, sample: SiteSample) -> Trial:
     """Runs the rule over the sample's pages, and returns what each node gave."""
     plan = compile_rule(rule, start_url="http://start.invalid/")  # Never fetched: the start page is at hand.
     paths = {id(node): path for path, node in _paths(rule.root, ())}
@@ -62,7 +62,7 @@ def try_out(rule: Rule, sample: Sample) -> Trial:
     return trial
 
 
-def _is_sampled(fetch: Fetch, sample: Sample) -> bool:
+def _is_sampled(fetch: Fetch, sample: SiteSample) -> bool:
     return fetch.body is None and sample.page_at(fetch.url) is not None
 
 

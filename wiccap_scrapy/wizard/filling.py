@@ -25,7 +25,7 @@ def fill(session: Session, element: int, values: Mapping[str, str], login: bool)
         session.store.set_secret(variable, values[name])
     masked = {**values, **{name: f"{{env:{variable}}}" for name, variable in variables.items()}}
     url = session.store.connection.masked(literal(session.browser.shown().url))
-    session.assist(lambda desk: fill_form(desk, element, masked, url if login else None))
+    session.assist(lambda context: fill_form(context, element, masked, url if login else None))
     if login:
         session.browser.pages.changes += 1  # The store has dropped the pages from before.
         session.show(session.now.selected)

@@ -94,12 +94,12 @@ def assisting(session: Session, _get: Route, post: Route) -> None:
             picked = assistants.Pick(element, text or None)
         else:
             raise EditError("Give the element that was clicked, or a span of the source.")
-        session.assist(lambda desk: assistants.PICKS[tool](desk, picked))
+        session.assist(lambda context: assistants.PICKS[tool](context, picked))
 
     @post("/copy-structure")
     def copy_structure(targets: list[str] | None = None) -> None:
         places = None if targets is None else [place_of(target) for target in targets]
-        session.assist(lambda desk: assistants.copy_structure(desk, places))
+        session.assist(lambda context: assistants.copy_structure(context, places))
 
     @post("/form/fields")
     def form_fields(element: int) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def assisting(session: Session, _get: Route, post: Route) -> None:
 
     @post("/render")
     def render(on: bool) -> None:
-        session.assist(lambda desk: assistants.render(desk, on))
+        session.assist(lambda context: assistants.render(context, on))
 
     @post("/suggest")
     def suggest(scope: Literal["page", "site"]) -> None:
@@ -119,7 +119,9 @@ def assisting(session: Session, _get: Route, post: Route) -> None:
             session.progress = text
 
         session.assist(
-            assistants.suggest_page if scope == "page" else lambda desk: assistants.suggest_site(desk, on_progress)
+            assistants.suggest_page
+            if scope == "page"
+            else lambda context: assistants.suggest_site(context, on_progress)
         )
 
 

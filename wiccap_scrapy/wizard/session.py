@@ -12,7 +12,7 @@ from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.wizard.browsing import Browser
-from wiccap_scrapy.wizard.editing.assistants import Desk, Done
+from wiccap_scrapy.wizard.editing.assistants import Done, ToolContext
 from wiccap_scrapy.wizard.editing.diagnosis import Diagnosis
 from wiccap_scrapy.wizard.editing.draft import Draft
 from wiccap_scrapy.wizard.editing.history import History
@@ -168,16 +168,16 @@ class Session:
         ):
             self.show(place)
 
-    def assist(self, tool: Callable[[Desk], Done]) -> None:
+    def assist(self, tool: Callable[[ToolContext], Done]) -> None:
         before, diagnosis = self.editable(), self.diagnosis
         if diagnosis.runnable is None:
             error = next(each for each in diagnosis.diagnostics if not each.is_warning)
             raise EditError(f"Mend the rule first. {error.message}")
-        desk = Desk(diagnosis.runnable, self.now.selected, self.browser.shown(), self.browser.pages)
+        context = ToolContext(diagnosis.runnable, self.now.selected, self.browser.shown(), self.browser.pages)
         if trial := self.trial():
-            vars(desk)["trial"] = trial  # Fills the desk's cached property, to spare it the same run.
+            vars(context)["trial"] = trial  # Fills its cached property, to spare it the same run.
         try:
-            done = tool(desk)
+            done = tool(context)
         finally:
             self.progress = None
         self.edit(diagnosis.restored(done.rule), done.selected, dict(done.notes))

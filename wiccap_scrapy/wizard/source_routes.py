@@ -30,4 +30,4 @@ def source_routes(session: Session, get: Route, post: Route) -> None:
     def patterns(start: int, end: int, sections: bool = False) -> None:
         marked = source_view.in_characters(session.browser.shown(), (start, end))
         tool = assistants.sections_by_pattern if sections else assistants.induce_patterns
-        session.assist(lambda desk: tool(desk, marked))
+        session.assist(lambda context: tool(context, marked))

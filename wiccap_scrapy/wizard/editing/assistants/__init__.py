@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Pick
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext
 from wiccap_scrapy.wizard.editing.assistants.forms import fill_form, form_fields
 from wiccap_scrapy.wizard.editing.assistants.items import pick_item
 from wiccap_scrapy.wizard.editing.assistants.links import follow, mark_next, render
@@ -14,9 +14,9 @@ from wiccap_scrapy.wizard.editing.assistants.suggestions import suggest_page, su
 
 __all__ = [
     "PICKS",
-    "Desk",
     "Done",
     "Pick",
+    "ToolContext",
     "copy_structure",
     "fill_form",
     "form_fields",
@@ -27,7 +27,7 @@ __all__ = [
     "suggest_site",
 ]
 
-PICKS: dict[str, Callable[[Desk, Pick], Done]] = {
+PICKS: dict[str, Callable[[ToolContext, Pick], Done]] = {
     "region": pick_region,
     "record": pick_record,
     "item": pick_item,

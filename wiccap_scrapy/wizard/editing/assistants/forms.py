@@ -12,7 +12,7 @@ from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import Form, Input, Link, Login, Node
 from wiccap_scrapy.rule.tree import EditError
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.links import add_link, holder_for_link
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.elements import element_of
@@ -26,10 +26,10 @@ def form_fields(page: Page, element: int) -> dict[str, Any]:
     return {"login": any(field["type"] == "password" for field in fields), "fields": fields}
 
 
-def fill_form(desk: Desk, element: int, values: Mapping[str, str], login_url: str | None) -> Done:
+def fill_form(context: ToolContext, element: int, values: Mapping[str, str], login_url: str | None) -> Done:
     """With `login_url`, this page's address as a rule writes it, the form becomes the rule's Login."""
-    clicked = element_of(desk.page, element)
-    html = _form_at(desk.page, clicked)
+    clicked = element_of(context.page, element)
+    html = _form_at(context.page, clicked)
     fields = _fields(html)
     defaults = {field["name"]: field["value"] for field in fields}
     # What the user types may name a Param or a secret. What the site offers is only text.
@@ -39,16 +39,16 @@ def fill_form(desk: Desk, element: int, values: Mapping[str, str], login_url: st
         Input(name, (offered.get(value, value),)) for name, value in values.items() if value != defaults.get(name)
     )
     if login_url:
-        css = selector_for_one(text_index_of(WholePage(desk.page)), html.element, ())
+        css = selector_for_one(text_index_of(WholePage(context.page)), html.element, ())
         signing_in = Login(Form(css, inputs=inputs), login_url, logged_out=f"{css} input[type=password]")
-        return Done(replace(desk.rule, login=signing_in), desk.selected, "The rule now logs in before it starts.")
-    holder = holder_for_link(desk, html.element)
-    surface = text_index_of(holder.scope)
+        return Done(replace(context.rule, login=signing_in), context.selected, "The rule now logs in before it starts.")
+    holder = holder_for_link(context, html.element)
+    index = text_index_of(holder.scope)
     button = clicked.closest("button, input")
     is_chosen = button and is_submit_button(button) and button != html.default_button({})
-    click = selector_for_one(surface, button, holder.others) if button and is_chosen else None
-    form = Form(selector_for_one(surface, html.element, holder.others), click, inputs)
-    return add_link(desk, holder, Node("Section", "results", (Link(form=form),)))
+    click = selector_for_one(index, button, holder.others) if button and is_chosen else None
+    form = Form(selector_for_one(index, html.element, holder.others), click, inputs)
+    return add_link(context, holder, Node("Section", "results", (Link(form=form),)))
 
 
 def _form_at(page: Page, element: Element) -> HtmlForm:

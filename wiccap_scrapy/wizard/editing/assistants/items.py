@@ -14,40 +14,42 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Node
 from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
 
 
-def pick_item(desk: Desk, pick: Pick) -> Done:
-    element = desk.element(pick)
-    is_planned = desk.node.kind == "Item" and not desk.node.steps
+def pick_item(context: ToolContext, pick: Pick) -> Done:
+    element = context.element(pick)
+    is_planned = context.node.kind == "Item" and not context.node.steps
     if is_planned:
-        holder = desk.holder_at(desk.selected[:-1], element)
+        holder = context.holder_at(context.selected[:-1], element)
     else:
-        holder = desk.holder(element, lambda _place, node: _takes_items(node))
-    item = _item_for(holder, element, pick.text, desk.node if is_planned else None)
+        holder = context.holder(element, lambda _place, node: _takes_items(node))
+    item = _item_for(holder, element, pick.text, context.node if is_planned else None)
     if not is_planned:
         name = item_name(item, element, pick.text or text_of(element.children))
-        rule, place = with_child(desk.rule, holder.place, replace(item, name=name))
+        rule, place = with_child(context.rule, holder.place, replace(item, name=name))
         hint = " Click it again for its link." * bool(not item.type and element.closest("a[href]"))
         return Done(rule, place, f"Added an Item to {holder.node.name}.{hint}", rename=True)
-    defined = replace(desk.node, steps=item.steps or (ByPath(css=":scope"),), multiple=item.multiple)
-    rule = with_node(desk.rule, desk.selected, replace(defined, type=item.type or defined.type))
+    defined = replace(context.node, steps=item.steps or (ByPath(css=":scope"),), multiple=item.multiple)
+    rule = with_node(context.rule, context.selected, replace(defined, type=item.type or defined.type))
     siblings = enumerate(node_at(rule, holder.place).children)
     following = next(((at, each) for at, each in siblings if each.kind == "Item" and not each.steps), None)
     if following is None:
-        return Done(rule, desk.selected, f"Every Item of {holder.node.name} is defined.")
+        return Done(rule, context.selected, f"Every Item of {holder.node.name} is defined.")
     return Done(rule, (*holder.place, following[0]), f"Now click the {following[1].name}.")
 
 
-def occurrence_at(surface: TextIndex, element: Element, text: str | None) -> Occurrence:
+def occurrence_at(index: TextIndex, element: Element, text: str | None) -> Occurrence:
     if not text or collapse(text) == text_of(element.children):
-        return element_occurrence(surface, element)
-    is_root = element == surface.root
-    for spot in find_occurrences(surface, text):
-        if not spot.attribute and (is_root or (spot.holder and element in (spot.holder, *spot.holder.ancestors))):
-            return spot
+        return element_occurrence(index, element)
+    is_root = element == index.root
+    for occurrence in find_occurrences(index, text):
+        if not occurrence.attribute and (
+            is_root or (occurrence.holder and element in (occurrence.holder, *occurrence.holder.ancestors))
+        ):
+            return occurrence
     raise EditError("The selection begins or ends inside a word. Select whole words.")
 
 
@@ -57,34 +59,34 @@ def _takes_items(node: Node) -> bool:
 
 
 def _item_for(holder: Holder, element: Element, text: str | None, planned: Node | None) -> Node:
-    surface = text_index_of(holder.scope)
+    index = text_index_of(holder.scope)
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
-    taken = {value for each in items for values in read_values(each, [surface]) for value in values}
+    taken = {value for each in items for values in read_values(each, [index]) for value in values}
     wanted = (planned.type or "").capitalize() if planned else ""
     image = element if element.tag == "img" else element.select_one("img")
     link = element.closest("a[href]") or (element.select_one("a[href]") if wanted == "Link" else None)
     shown = text_of(element.children)
     if image and (wanted == "Image" or (not shown and wanted != "Link")):
-        return _address("Image", surface, image, holder)
+        return _address("Image", index, image, holder)
     if link and not text and (wanted == "Link" or (not planned and (shown in taken or _is_button(link, holder)))):
-        return _address("Link", surface, link, holder)
+        return _address("Link", index, link, holder)
     if not shown:
         raise EditError("That has no text, link or image. Click a value.")
-    text = text or _own_text(element, taken, element == surface.root)
-    if not text and element != surface.root and (several := _as_several(holder, surface, element)):
+    text = text or _own_text(element, taken, element == index.root)
+    if not text and element != index.root and (several := _as_several(holder, index, element)):
         return several
-    spot = occurrence_at(surface, element, text)
+    occurrence = occurrence_at(index, element, text)
     others = [text_index_of(scope) for scope in holder.others]
-    ranked = rank_item(planned.name if planned else "", [Sample(surface, (spot.value,), (spot,))], others)
+    ranked = rank_item(planned.name if planned else "", [Sample(index, (occurrence.value,), (occurrence,))], others)
     if not ranked:
         raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
     return replace(ranked[0].node, multiple=bool(planned and planned.multiple))
 
 
-def _address(kind: str, surface: TextIndex, element: Element, holder: Holder) -> Node:
-    if element != surface.root and surface.root in (element.select("*") if surface.root else ()):
+def _address(kind: str, index: TextIndex, element: Element, holder: Holder) -> Node:
+    if element != index.root and index.root in (element.select("*") if index.root else ()):
         raise EditError("This link stands round the whole Record. Use Extract Record on the link itself.")
-    return Node("Item", "", (ByPath(css=selector_for_one(surface, element, holder.others)),), type=kind)
+    return Node("Item", "", (ByPath(css=selector_for_one(index, element, holder.others)),), type=kind)
 
 
 def _is_button(link: Element, holder: Holder) -> bool:
@@ -103,14 +105,14 @@ def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:
     return longest if inner and any(map(str.isalnum, longest)) and (is_record or inner & taken) else None
 
 
-def _as_several(holder: Holder, surface: TextIndex, element: Element) -> Node | None:
+def _as_several(holder: Holder, index: TextIndex, element: Element) -> Node | None:
     """Siblings of one class, here or in another Record, are the values of one Item."""
-    wrappers = [above for above in surface.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
+    wrappers = [above for above in index.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
     for each in (element, *wrappers):
         kind = full_signature(each)
-        if (len(kind) < 2 and each.tag != "li") or (surface.root is None and each in surface.tops):
+        if (len(kind) < 2 and each.tag != "li") or (index.root is None and each in index.tops):
             continue
-        css = selector_for_list(surface, _twins(each), required=[each])
+        css = selector_for_list(index, _twins(each), required=[each])
         elsewhere = (Css(css).select(scope.tree()) for scope in holder.others)
         if _is_series(_twins(each)) or any(found and _is_series(_twins(found[0])) for found in elsewhere):
             return Node("Item", "", (ByPath(css=css),), multiple=True)

@@ -12,17 +12,17 @@ from wiccap_scrapy.learn.tools.sections import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, link_at, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, link_at, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 
-def follow(desk: Desk, pick: Pick) -> Done:
-    anchor = link_at(desk.element(pick))
-    holder = holder_for_link(desk, anchor)
+def follow(context: ToolContext, pick: Pick) -> Done:
+    anchor = link_at(context.element(pick))
+    holder = holder_for_link(context, anchor)
     if isinstance(holder.scope, WholePage) and not holder.others and anchor.attr("href"):
         try:
-            section = extract_sections(desk.page, [anchor], lasting=True)[0]
+            section = extract_sections(context.page, [anchor], lasting=True)[0]
         except ValueError:
             raise EditError("That link leads to no other page. Click one that does.") from None
     else:
@@ -34,75 +34,82 @@ def follow(desk: Desk, pick: Pick) -> Done:
             lambda other: bool(address) and other.attr("href") == address,
         )
         section = Node("Section", "details", (Link(locators=(ByPath(css=css),)),))
-    return add_link(desk, holder, section)
+    return add_link(context, holder, section)
 
 
-def holder_for_link(desk: Desk, element: Element) -> Holder:
-    return desk.holder_at(desk.selected[:-1], element) if _is_planned(desk) else desk.holder(element, _takes_links)
+def holder_for_link(context: ToolContext, element: Element) -> Holder:
+    return (
+        context.holder_at(context.selected[:-1], element)
+        if _is_planned(context)
+        else context.holder(element, _takes_links)
+    )
 
 
-def add_link(desk: Desk, holder: Holder, section: Node) -> Done:
+def add_link(context: ToolContext, holder: Holder, section: Node) -> Done:
     """The page behind it is shown, and a few more are fetched so that locators can be tried on them."""
-    if _is_planned(desk):
-        rule, place = with_node(desk.rule, desk.selected, replace(desk.node, steps=section.steps)), desk.selected
+    if _is_planned(context):
+        rule, place = (
+            with_node(context.rule, context.selected, replace(context.node, steps=section.steps)),
+            context.selected,
+        )
     else:
-        rule, place = with_child(desk.rule, holder.place, section)
-    trial = Trial(rule, desk.pages, desk.page)
+        rule, place = with_child(context.rule, holder.place, section)
+    trial = Trial(rule, context.pages, context.page)
     link = trial.nodes[place].stages[0].link
     assert link
     clicked = link.fetches(holder.scope, False, lambda _warning: None)
     if not clicked or not isinstance(clicked[0], Fetch):
         raise EditError(str(clicked[0]) if clicked else "That leads to no page. If a script follows it, use Render.")
-    page = desk.pages.get([clicked[0], *spread(trial.wanted(place), SAMPLE_PAGES)])[0]
+    page = context.pages.get([clicked[0], *spread(trial.wanted(place), SAMPLE_PAGES)])[0]
     if isinstance(page, NoPage):
         raise EditError(f"{clicked[0].url} could not be fetched: {page.reason}")
-    return Done(rule, place, "Now pick what you want from this page.", page, rename=not _is_planned(desk))
+    return Done(rule, place, "Now pick what you want from this page.", page, rename=not _is_planned(context))
 
 
-def mark_next(desk: Desk, pick: Pick) -> Done:
-    anchor, page = link_at(desk.element(pick)), WholePage(desk.page)
+def mark_next(context: ToolContext, pick: Pick) -> Done:
+    anchor, page = link_at(context.element(pick)), WholePage(context.page)
     regions = [
         place
-        for place, node in places_in(desk.rule.root)
-        if node.kind == "Region" and desk.trial.searches(place) and desk.page in desk.trial.pages_of(place)
+        for place, node in places_in(context.rule.root)
+        if node.kind == "Region" and context.trial.searches(place) and context.page in context.trial.pages_of(place)
     ]
     if not regions:
         raise EditError("This page has no list yet. Use Extract Record first, then mark its next-page link.")
-    place = max(regions, key=lambda each: (_shared(each, desk.selected), -len(each)))
-    surface = text_index_of(page)
-    path = (anchor.tag == "a" and path_to_next(surface, anchor)) or ByPath(css=selector_for_one(surface, anchor, ()))
+    place = max(regions, key=lambda each: (_shared(each, context.selected), -len(each)))
+    index = text_index_of(page)
+    path = (anchor.tag == "a" and path_to_next(index, anchor)) or ByPath(css=selector_for_one(index, anchor, ()))
     link = Link(locators=(path,))
     if not LinkPlan(link, {}).fetches(page, False, lambda _warning: None):
         raise EditError("That leads to no page. If it loads more with a script, see LoadMore in the manual.")
-    region = replace(node_at(desk.rule, place), next=Next(link))
-    rule = with_node(desk.rule, place, region)
-    trial = Trial(rule, desk.pages, desk.page)
+    region = replace(node_at(context.rule, place), next=Next(link))
+    rule = with_node(context.rule, place, region)
+    trial = Trial(rule, context.pages, context.page)
     paged = [task.fetch for task in trial.unfetched if task.slots[0].node == trial.nodes[place].id]
-    desk.pages.get([fetch for fetch in paged if fetch.referer == desk.page.url][:1])
+    context.pages.get([fetch for fetch in paged if fetch.referer == context.page.url][:1])
     return Done(rule, place, f"{region.name} now goes on through its pages. The preview shows the first two.")
 
 
-def render(desk: Desk, on: bool) -> Done:
+def render(context: ToolContext, on: bool) -> Done:
     """On the link that leads to the page that is shown."""
     owners = [
         place
-        for place, node in places_in(desk.rule.root)
-        if any(isinstance(step, Link) for step in node.steps) and desk.page in desk.trial.pages_of(place)
+        for place, node in places_in(context.rule.root)
+        if any(isinstance(step, Link) for step in node.steps) and context.page in context.trial.pages_of(place)
     ]
     if not owners:
         raise EditError("The rule does not lead to this page yet. Use Follow link on the link that leads here.")
-    place = max(owners, key=lambda each: _shared(each, desk.selected))
-    node = node_at(desk.rule, place)
+    place = max(owners, key=lambda each: _shared(each, context.selected))
+    node = node_at(context.rule, place)
     at, link = [(at, step) for at, step in enumerate(node.steps) if isinstance(step, Link)][-1]
     changed = replace(link, render=True) if on else replace(link, render=False, wait_for=None, actions=())
-    rule = with_node(desk.rule, place, replace(node, steps=(*node.steps[:at], changed, *node.steps[at + 1 :])))
+    rule = with_node(context.rule, place, replace(node, steps=(*node.steps[:at], changed, *node.steps[at + 1 :])))
     return Done(rule, place, f"{node.name} is {'now' if on else 'no longer'} loaded in a browser.")
 
 
-def _is_planned(desk: Desk) -> bool:
-    node = desk.node
+def _is_planned(context: ToolContext) -> bool:
+    node = context.node
     is_empty = not any(each.steps for each in node.walk())
-    return bool(desk.selected) and node.kind in ("Section", "Region") and is_empty
+    return bool(context.selected) and node.kind in ("Section", "Region") and is_empty
 
 
 def _takes_links(_place: Place, node: Node) -> bool:

@@ -10,62 +10,62 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Holder, Pick, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, text_index_of
 from wiccap_scrapy.wizard.editing.assistants.naming import own_name
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
 
 
-def pick_region(desk: Desk, pick: Pick) -> Done:
-    element = desk.element(pick)
-    is_planned = desk.node.kind == "Region" and all(isinstance(step, Link) for step in desk.node.steps)
-    holder = desk.holder_at(desk.selected, element) if is_planned else desk.holder(element)
-    surface = text_index_of(holder.scope)
+def pick_region(context: ToolContext, pick: Pick) -> Done:
+    element = context.element(pick)
+    is_planned = context.node.kind == "Region" and all(isinstance(step, Link) for step in context.node.steps)
+    holder = context.holder_at(context.selected, element) if is_planned else context.holder(element)
+    index = text_index_of(holder.scope)
     similar = _list_in(holder, element)
     if similar and any(member in (element, *element.ancestors) for member in similar.members) and not _is_list(element):
-        above = (each for each in surface.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
+        above = (each for each in index.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
         element = next((each for each in above if each.tag != "tbody"), element)
-    locator = ByPath(css=selector_for_one(surface, element, holder.others))
+    locator = ByPath(css=selector_for_one(index, element, holder.others))
     message = "Now use Extract Record on one of its entries."
     if is_planned:
-        region = replace(desk.node, steps=(*desk.node.steps, locator))
-        return Done(with_node(desk.rule, desk.selected, region), desk.selected, message)
-    rule, place = with_child(desk.rule, holder.place, Node("Region", own_name(element, "records"), (locator,)))
+        region = replace(context.node, steps=(*context.node.steps, locator))
+        return Done(with_node(context.rule, context.selected, region), context.selected, message)
+    rule, place = with_child(context.rule, holder.place, Node("Region", own_name(element, "records"), (locator,)))
     return Done(rule, place, message, rename=True)
 
 
-def pick_record(desk: Desk, pick: Pick) -> Done:
-    element = desk.element(pick)
-    planned = _planned_record(desk)
-    holder = desk.holder_at(planned[:-1], element) if planned else desk.holder(element)
+def pick_record(context: ToolContext, pick: Pick) -> Done:
+    element = context.element(pick)
+    planned = _planned_record(context)
+    holder = context.holder_at(planned[:-1], element) if planned else context.holder(element)
     similar = _list_in(holder, element)
     if similar is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
-    surface = text_index_of(holder.scope)
-    css = selector_for_list(surface, similar.members)
-    found = counted(len(Css(css).select(surface.tree)), "Record")
+    index = text_index_of(holder.scope)
+    css = selector_for_list(index, similar.members)
+    found = counted(len(Css(css).select(index.tree)), "Record")
     message = f"Found {found}. Click each value that you want in one of them."
     steps: tuple[Step, ...] = (ByPath(css=css),)
     if planned:
-        record = replace(node_at(desk.rule, planned), steps=steps, siblings=similar.siblings)
+        record = replace(node_at(context.rule, planned), steps=steps, siblings=similar.siblings)
         blank = (at for at, child in enumerate(record.children) if child.kind == "Item" and not child.steps)
-        return Done(with_node(desk.rule, planned, record), (*planned, *list(blank)[:1]), message)
+        return Done(with_node(context.rule, planned, record), (*planned, *list(blank)[:1]), message)
     first = similar.members[0]
     name = own_name(first, "record") if len({each.attr("class") for each in similar.members}) < 3 else "record"
     record = Node("Record", name, steps, repetitive=True, siblings=similar.siblings)
-    if region := _as_region(desk.rule, holder):
-        rule, place = with_child(with_node(desk.rule, holder.place, region), holder.place, record)
+    if region := _as_region(context.rule, holder):
+        rule, place = with_child(with_node(context.rule, holder.place, region), holder.place, record)
         return Done(rule, place, message)
     outer = own_name(first.parent, plural(name)) if isinstance(first.parent, Element) else plural(name)
-    rule, place = with_child(desk.rule, holder.place, Node("Region", outer, children=(record,)))
+    rule, place = with_child(context.rule, holder.place, Node("Region", outer, children=(record,)))
     return Done(rule, place, message, rename=True)
 
 
-def _planned_record(desk: Desk) -> Place | None:
+def _planned_record(context: ToolContext) -> Place | None:
     """A Record with no mapping yet: the selected node, the one that holds it, or its child."""
-    place, node = desk.selected, desk.node
+    place, node = context.selected, context.node
     nearby = [place, *([place[:-1]] * (node.kind == "Item")), *((*place, at) for at in range(len(node.children)))]
-    return next((each for each in nearby if (n := node_at(desk.rule, each)).kind == "Record" and not n.steps), None)
+    return next((each for each in nearby if (n := node_at(context.rule, each)).kind == "Record" and not n.steps), None)
 
 
 def _as_region(rule: Rule, holder: Holder) -> Node | None:
@@ -79,11 +79,11 @@ def _as_region(rule: Rule, holder: Holder) -> Node | None:
 
 
 def _list_in(holder: Holder, element: Element) -> SimilarElements | None:
-    surface = text_index_of(holder.scope)
+    index = text_index_of(holder.scope)
     start = element
     if _is_list(element):
         start = element.select_one("li, dt, tr:has(> td)") or element
-    return None if start == surface.root else find_similar(start, surface.ancestors(start))
+    return None if start == index.root else find_similar(start, index.ancestors(start))
 
 
 def _is_list(element: Element) -> bool:

@@ -8,37 +8,37 @@ from wiccap_scrapy.learn.tools.search import Span
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import Link
 from wiccap_scrapy.rule.tree import EditError, with_node
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done
+from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext
 
 
-def induce_patterns(desk: Desk, span: Span) -> Done:
+def induce_patterns(context: ToolContext, span: Span) -> Done:
     """They take the place of the selected node's locators, and its links stay."""
-    node = desk.node
-    if not desk.selected:
+    node = context.node
+    if not context.selected:
         raise EditError("Select the Section, Region, Record or Item that the patterns are for.")
     if span[0] == span[1]:
         raise EditError("Nothing is marked. Drag over the source that you want.")
     links_end = max((at + 1 for at, step in enumerate(node.steps) if isinstance(step, Link)), default=0)
     kind, induce = ("exact", induce_exact) if node.kind == "Item" else ("rough", induce_rough)
-    scope = _scope_round(desk, span, is_linked=links_end > 0)
+    scope = _scope_around(context, span, is_linked=links_end > 0)
     try:
-        locator = induce(desk.page.source, span, scope)
+        locator = induce(context.page.source, span, scope)
     except ValueError as error:
         raise EditError(str(error)) from None
     changed = replace(node, steps=(*node.steps[:links_end], locator), siblings=False)
     message = f"{node.name} now has {kind} patterns. Check in the preview what else they match."
     if (node.repetitive or node.multiple) and locator.begin.repeat > 1:
         message += " They skip all that comes before the marked source, so mark the first match."
-    return Done(with_node(desk.rule, desk.selected, changed), desk.selected, message)
+    return Done(with_node(context.rule, context.selected, changed), context.selected, message)
 
 
-def _scope_round(desk: Desk, span: Span, is_linked: bool) -> Span:
+def _scope_around(context: ToolContext, span: Span, is_linked: bool) -> Span:
     """Where the node is looked for, since Repeat counts from there. A scope knows its source, but not its offset."""
-    for scope, results in desk.trial.searches(desk.selected):
+    for scope, results in context.trial.searches(context.selected):
         is_before_link = is_linked and (not isinstance(scope, WholePage) or any(isinstance(r, Fetch) for r in results))
-        if scope.page.url == desk.page.url and not is_before_link:
+        if scope.page.url == context.page.url and not is_before_link:
             part = scope.source()
-            start = desk.page.source.find(part, max(span[1] - len(part), 0), span[0] + len(part))
+            start = context.page.source.find(part, max(span[1] - len(part), 0), span[0] + len(part))
             if start >= 0:
                 return start, start + len(part)
-    raise EditError(f"{desk.node.name} is not looked for there. Mark source inside a match of its parent.")
+    raise EditError(f"{context.node.name} is not looked for there. Mark source inside a match of its parent.")

@@ -14,40 +14,40 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done, Pick, is_unlocated, link_at
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext, is_unlocated, link_at
 from wiccap_scrapy.wizard.editing.trial import Trial, page_for
 
 _MAX_SECTIONS = 300
 _CHECKED_COPIES = 40
 
 
-def pick_sections(desk: Desk, pick: Pick) -> Done:
-    element = desk.element(pick)
+def pick_sections(context: ToolContext, pick: Pick) -> Done:
+    element = context.element(pick)
     anchors = element.select("a[href]")
-    return _with_sections(desk, element, anchors if len(anchors) > 1 else _menu_of(link_at(element)), lasting=True)
+    return _with_sections(context, element, anchors if len(anchors) > 1 else _menu_of(link_at(element)), lasting=True)
 
 
-def sections_by_pattern(desk: Desk, span: Span) -> Done:
+def sections_by_pattern(context: ToolContext, span: Span) -> Done:
     """As the paper does it: from a span of source, and with patterns for links."""
     try:
-        anchors = anchors_in(desk.page, span)
+        anchors = anchors_in(context.page, span)
     except ValueError as error:
         raise EditError(str(error)) from None
     if not anchors:
         raise EditError("The marked source has no link. Mark the whole menu.")
-    return _with_sections(desk, anchors[0], anchors, lasting=False)
+    return _with_sections(context, anchors[0], anchors, lasting=False)
 
 
-def _with_sections(desk: Desk, element: Element, anchors: list[Element], lasting: bool) -> Done:
-    holder = desk.holder(element, lambda _place, node: node.kind in ("Wiccap", "Section") and is_unlocated(node))
+def _with_sections(context: ToolContext, element: Element, anchors: list[Element], lasting: bool) -> Done:
+    holder = context.holder(element, lambda _place, node: node.kind in ("Wiccap", "Section") and is_unlocated(node))
     if len(anchors) > _MAX_SECTIONS:
         raise EditError(f"That is {len(anchors)} links, a list rather than a menu. Use Extract Record.")
     planned = {child.name.casefold(): at for at, child in enumerate(holder.node.children) if not child.steps}
     try:
-        sections = extract_sections(desk.page, anchors, lasting)
+        sections = extract_sections(context.page, anchors, lasting)
     except ValueError as error:
         raise EditError(str(error)) from None
-    rule, places = desk.rule, []
+    rule, places = context.rule, []
     for section in sections:
         if section.name.casefold() in planned:
             place = (*holder.place, planned[section.name.casefold()])
@@ -59,23 +59,25 @@ def _with_sections(desk: Desk, element: Element, anchors: list[Element], lasting
         places.append(place)
     if not places:
         raise EditError(f"{holder.node.name} has these Sections already. Click another menu.")
-    page = page_for(rule, places[0], desk.pages, desk.page)
+    page = page_for(rule, places[0], context.pages, context.page)
     message = f"Made {counted(len(places), 'Section')}. Build the first, then use Copy Structure for the others."
     return Done(rule, places[0], message, page if isinstance(page, Page) else None)
 
 
-def copy_structure(desk: Desk, targets: Sequence[Place] | None) -> Done:
+def copy_structure(context: ToolContext, targets: Sequence[Place] | None) -> Done:
     if targets is None:
-        targets = [place for place, node in places_in(desk.rule.root) if node.kind == "Section" and not node.children]
+        targets = [
+            place for place, node in places_in(context.rule.root) if node.kind == "Section" and not node.children
+        ]
     if not targets:
         raise EditError("There is no empty Section to copy to. Use Extract Sections first.")
-    source = _source(desk, targets)
-    desk.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in desk.trial.wanted(place)[:1]])
-    trial = Trial(desk.rule, desk.pages, desk.page)
-    paths = {place: _names(desk.rule, place) for place in targets}
+    source = _source(context, targets)
+    context.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in context.trial.wanted(place)[:1]])
+    trial = Trial(context.rule, context.pages, context.page)
+    paths = {place: _names(context.rule, place) for place in targets}
     pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
     try:
-        copied = copier.copy_structure(desk.rule, _names(desk.rule, source), list(paths.values()), pages)
+        copied = copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
     except ValueError as error:
         raise EditError(str(error)) from None
     places = {_names(copied.rule, place): place for place, _ in places_in(copied.rule.root)}
@@ -85,14 +87,14 @@ def copy_structure(desk: Desk, targets: Sequence[Place] | None) -> Done:
             failure: NoPage | None = trial.failures.get(trial.nodes[place].id)
             notes[place] = f"Its page failed: {failure.reason}" if failure else "It has not been tried on its page."
     verdict = f"Look at the {counted(len(notes), 'marked node')}." if notes else "Every copy fits its page."
-    name = node_at(desk.rule, source).name
+    name = node_at(context.rule, source).name
     return Done(copied.rule, source, f"Copied {name} to {counted(len(targets), 'Section')}. {verdict}", notes=notes)
 
 
-def _source(desk: Desk, targets: Sequence[Place]) -> Place:
+def _source(context: ToolContext, targets: Sequence[Place]) -> Place:
     """The nearest Section at or above the selection that has something to give."""
-    for place in (desk.selected[:length] for length in range(len(desk.selected), 0, -1)):
-        node = node_at(desk.rule, place)
+    for place in (context.selected[:length] for length in range(len(context.selected), 0, -1)):
+        node = node_at(context.rule, place)
         if node.kind == "Section" and any((*place, at) not in targets for at in range(len(node.children))):
             return place
     raise EditError("Select the Section whose structure is to be copied.")

@@ -29,17 +29,17 @@ def selector_for_list(
 
 
 def selector_for_one(
-    surface: TextIndex, element: Element, others: Sequence[Scope], is_right: Callable[[Element], bool] | None = None
+    index: TextIndex, element: Element, others: Sequence[Scope], is_right: Callable[[Element], bool] | None = None
 ) -> str:
     """Its first match is the element, and it also matches in the most of the other scopes."""
-    if element == surface.root:
+    if element == index.root:
         return ":scope"
     best, best_loss = None, float("inf")
-    for css, cost, _ in Selectors(surface, value=element.text).for_element(element)[:300]:
+    for css, cost, _ in Selectors(index, value=element.text).for_element(element)[:300]:
         if cost >= best_loss:
             break
         finder = Css(css)
-        found = finder.select(surface.tree)
+        found = finder.select(index.tree)
         if found and (found[0] == element or (is_right and is_right(found[0]))):
             misses = sum(not finder.select(other.tree(), every=False) for other in others)
             loss = cost + 1.2 * (len(found) > 1) + 3 * misses / (len(others) or 1)

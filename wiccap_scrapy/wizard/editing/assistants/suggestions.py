@@ -10,38 +10,38 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Link, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child
-from wiccap_scrapy.wizard.editing.assistants.desk import Desk, Done
+from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext
 
 
-def suggest_page(desk: Desk) -> Done:
+def suggest_page(context: ToolContext) -> Done:
     """The other fetched pages behind the same link are compared with it."""
-    body = desk.page.root.select_one("body") if desk.page.kind == "html" else None
+    body = context.page.root.select_one("body") if context.page.kind == "html" else None
     if body is None:
         raise EditError("Suggest works on HTML pages. For this one, type a Json or XPath locator in the properties.")
-    holder = desk.holder(body, lambda _place, node: bool(node.steps) and isinstance(node.steps[-1], Link))
-    inferred = infer([desk.page, *(scope.page for scope in holder.others[:4])])
-    return _added(desk, holder.place, inferred.rule.root.children, inferred.warnings)
+    holder = context.holder(body, lambda _place, node: bool(node.steps) and isinstance(node.steps[-1], Link))
+    inferred = infer([context.page, *(scope.page for scope in holder.others[:4])])
+    return _added(context, holder.place, inferred.rule.root.children, inferred.warnings)
 
 
-def suggest_site(desk: Desk, on_progress: Callable[[str], None]) -> Done:
-    start = desk.trial.plan.start
+def suggest_site(context: ToolContext, on_progress: Callable[[str], None]) -> Done:
+    start = context.trial.plan.start
 
     def fetch(urls: Sequence[str]) -> list[Page | NoPage]:
-        return desk.pages.get([start if url == start.url else Fetch(url) for url in urls])
+        return context.pages.get([start if url == start.url else Fetch(url) for url in urls])
 
     try:
         found = discover(start.url, fetch, on_progress=on_progress)
     except DiscoveryError as error:
         raise EditError(str(error)) from None
-    return _added(desk, (), found.rule.root.children, found.warnings)
+    return _added(context, (), found.rule.root.children, found.warnings)
 
 
-def _added(desk: Desk, place: Place, nodes: Sequence[Node], warnings: Sequence[str]) -> Done:
-    own = [(child.steps, child.type) for child in node_at(desk.rule, place).children if child.kind == "Item"]
+def _added(context: ToolContext, place: Place, nodes: Sequence[Node], warnings: Sequence[str]) -> Done:
+    own = [(child.steps, child.type) for child in node_at(context.rule, place).children if child.kind == "Item"]
     new = [node for node in nodes if (node.steps, node.type) not in own]
     if not new:
         raise EditError("There is nothing more to suggest here. Pick the values by hand.")
-    rule = desk.rule
+    rule = context.rule
     for node in new:
         rule, _ = with_child(rule, place, node)
     count = counted(sum(1 for node in new for _ in node.walk()), "node")

@@ -46,7 +46,7 @@ class Holder(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Desk:
+class ToolContext:
     rule: Rule
     selected: Place
     page: Page
@@ -68,7 +68,7 @@ class Desk:
         found = []
         for place, node in places_in(self.rule.root):
             scopes = self.trial.scopes(place) if node.kind != "Item" and accepts(place, node) else []
-            if scope := scope_round(element, [each for each in scopes if each.page is self.page]):
+            if scope := scope_around(element, [each for each in scopes if each.page is self.page]):
                 others = spread([each for each in scopes if each is not scope], _OTHER_SCOPES)
                 found.append(Holder(place, node, scope, others))
         if not found:
@@ -90,23 +90,23 @@ class Desk:
     def holder_at(self, place: Place, element: Element) -> Holder:
         """That node, which must hold the element."""
         scopes = [scope for scope in self.trial.scopes(place) if scope.page is self.page]
-        if scope_round(element, scopes) is None:
+        if scope_around(element, scopes) is None:
             name = node_at(self.rule, place).name
             raise EditError(f"That is not inside {name}. Click inside it, or select another node.")
         return self.holder(element, lambda other, _node: other == place)
 
 
-def scope_round(element: Element, scopes: Sequence[Scope]) -> Scope | None:
+def scope_around(element: Element, scopes: Sequence[Scope]) -> Scope | None:
     owners = {node: scope for scope in scopes for node in nodes_of(scope)}
     return next((owners[node] for node in (element, *element.ancestors) if node in owners), None)
 
 
 def text_index_of(scope: Scope) -> TextIndex:
-    return _page_surface(scope.page) if isinstance(scope, WholePage) else TextIndex(scope)
+    return _page_index(scope.page) if isinstance(scope, WholePage) else TextIndex(scope)
 
 
 @lru_cache(maxsize=8)
-def _page_surface(page: Page) -> TextIndex:
+def _page_index(page: Page) -> TextIndex:
     return TextIndex(WholePage(page))
 
 
