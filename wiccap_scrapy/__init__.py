@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wiccap_scrapy.api import Extraction, dump_rule, extract, load_rule, parse_rule
-    from wiccap_scrapy.crawl.addon import Addon
+    from wiccap_scrapy.crawl.defaults import Addon
     from wiccap_scrapy.crawl.middlewares.cache import RevalidatingPolicy
     from wiccap_scrapy.crawl.spider import WdmSpider
     from wiccap_scrapy.rule.errors import RuleError
@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Addon": "crawl.addon",
+    "Addon": "crawl.defaults",
     "RevalidatingPolicy": "crawl.middlewares.cache",
     "WdmSpider": "crawl.spider",
     "Rule": "rule.model",

@@ -12,8 +12,8 @@ import wiccap_scrapy
 from support import REPOSITORY, command
 from support.manual import BLOCK, PAGES, text_of
 from wiccap_scrapy.crawl.defaults import DEFAULTS
-from wiccap_scrapy.crawl.drift_options import Limits
 from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
+from wiccap_scrapy.monitor.drift.odds import Limits
 
 REFERENCE = text_of(REPOSITORY / "docs/commands.md")
 MANUAL = "\n".join(map(text_of, PAGES))

@@ -11,10 +11,9 @@ from scrapy.exceptions import UsageError
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.config import setting_mistakes
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL
-from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.run import logger
-from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.errors import RuleError
@@ -38,25 +37,19 @@ class Command(crawl.Command):
         if len(args) != 1 or not issubclass(spider_class := process.spider_loader.load(args[0]), WdmSpider):
             super().run(args, opts)
             return
-        crawler = self._create_crawler(spider_class)
-        try:
-            read_job(spider_class, opts.spargs, crawler.settings)
-        except (RuleError, BadUsage) as error:
-            print(error, file=sys.stderr)
-            if crawler.settings.get("LOG_FILE"):  # Under Scrapyd, that is all that anyone reads.
-                logger.error("%s", error)
-            self.exitcode = 2
-            return
+        crawler = process.create_crawler(spider_class)
         crawling = process.crawl(crawler, **as_keywords(opts.spargs))
         finished = Deferred.fromFuture(crawling) if isinstance(crawling, asyncio.Future) else crawling
         assert isinstance(finished, Deferred)
-        finished.addErrback(self._explain_failed_start)
+        finished.addErrback(self._explain_failed_start, crawler)
         process.start()
         self.exitcode = self.exitcode or _exit_code(crawler)
 
-    def _explain_failed_start(self, failure: Failure) -> None:
-        if isinstance(error := failure.value, BadUsage):
+    def _explain_failed_start(self, failure: Failure, crawler: Crawler) -> None:
+        if isinstance(error := failure.value, RuleError | BadUsage):
             print(error, file=sys.stderr)
+            if crawler.settings.get("LOG_FILE"):  # Under Scrapyd, that is all that anyone reads.
+                logger.error("%s", error)
             self.exitcode = 2
         elif isinstance(error, Exception):
             logger.debug("The crawl could not start.", exc_info=error)

@@ -15,7 +15,6 @@ from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.monitor.changes import coverage
 from wiccap_scrapy.monitor.changes.comparison import KINDS, Comparison
-from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.changes.store import Store
 from wiccap_scrapy.output.spool import SpooledList
 from wiccap_scrapy.output.tally import Tally
@@ -62,7 +61,6 @@ class ChangeFeed:
     def open(cls, path: Path, folder: Path, plan: Plan) -> Self:
         """Raises ValueError now, rather than after the crawl."""
         whole, state = compile_rule(plan.rule), folder / "changes.sqlite"
-        check_keys(whole, plan)
         try:
             with closing(Store(state)) as store:
                 return cls(path, state, whole, store.last_run().get("generation", 0))

@@ -1,10 +1,18 @@
 """The spider's own settings and components. Whatever the user sets comes first."""
 
+import logging
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy import logformatter
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.utils.conf import closest_scrapy_cfg
+from scrapy.utils.misc import load_object
 
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES
+
+logger = logging.getLogger("wdm")
 
 LOG_LEVEL = "WARNING"
 ADDON = SETTINGS_PRIORITIES["addon"]
@@ -25,7 +33,7 @@ DEFAULTS = {
     "CONCURRENT_ITEMS": 1,
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",  # Too few wait there to choose among hosts.
     "LOG_LEVEL": LOG_LEVEL,
-    "LOG_FORMATTER": f"{_HERE}.log_formatter.LogFormatter",
+    "LOG_FORMATTER": f"{_HERE}.defaults.LogFormatter",
     "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # The failure is reported with its node.
 }
 # Scrapy imports an extension before it looks at its switch, and these two bring a web and a telnet server along.
@@ -33,10 +41,11 @@ _SWITCHES = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
     "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
 }
+# They go into the *_BASE settings. An add-on or `update_settings` that assigns an ordinary one would drop the guards.
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
-        f"{_HERE}.middlewares.cut_off.CutOff": 555,
+        f"{_HERE}.middlewares.retry_after.CutOff": 555,
         f"{_HERE}.middlewares.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
@@ -51,6 +60,14 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
     },
     "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.FileStorage", "file": f"{_HERE}.feeds.FileStorage"},
 }
+
+
+class Addon:
+    """Adds the `wdm` spider to a Scrapy project. Other spiders run as before, as `wdm` brings its own settings."""
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        settings.add_to_list("SPIDER_MODULES", f"{_HERE}.spider")
 
 
 def apply_defaults(settings: BaseSettings) -> None:
@@ -70,7 +87,7 @@ def enable_rendering(settings: BaseSettings) -> None:
 
 
 def enable_sharing(settings: BaseSettings) -> None:
-    """These overrule a project's own settings for scrapy-redis, with which a run would lose or pickle requests."""
+    """Schedules through Redis. It overrules a project's own scrapy-redis, which would lose or pickle requests."""
     fixed = {
         "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
         "SCHEDULER_QUEUE_CLASS": f"{_HERE}.cluster.queue.LeasingQueue",
@@ -86,5 +103,36 @@ def enable_sharing(settings: BaseSettings) -> None:
     _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.cluster.pacing.SharedRetryAfter": place})
 
 
+def disable_sharing(settings: BaseSettings) -> None:
+    """Undoes a project's own scrapy-redis, which would pickle our requests, secrets and all, and mix all rules'."""
+    for name in ("SCHEDULER", "DUPEFILTER_CLASS"):
+        ancestors = getattr(load_object(settings[name]), "__mro__", ())
+        if any(ancestor.__module__.startswith("scrapy_redis.") for ancestor in ancestors):
+            settings.set(name, getattr(default_settings, name), settings.maxpriority())
+    if settings.get("REDIS_URL") and settings.getpriority("REDIS_URL") == SETTINGS_PRIORITIES["cmdline"]:
+        logger.warning("This crawl runs alone. To share it through REDIS_URL, add -a run=NAME.")
+
+
+def place_cache(settings: BaseSettings) -> None:
+    """Gives the HTTP cache an absolute folder. With no scrapy.cfg, Scrapy would silently turn the cache off."""
+    if settings.getbool("HTTPCACHE_ENABLED") and not closest_scrapy_cfg():
+        folder = Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()
+        settings.set("HTTPCACHE_DIR", str(folder), settings.getpriority("HTTPCACHE_DIR") or 0)
+
+
 def _add(settings: BaseSettings, name: str, components: dict[str, int | str]) -> None:
     settings.set(name, {**settings[name], **components}, max(settings.getpriority(name) or 0, ADDON))
+
+
+class LogFormatter(logformatter.LogFormatter):
+    """Skips the DEBUG record that Scrapy builds for each page and item, unless a handler will take it."""
+
+    def crawled(self, *arguments: Any, **named: Any) -> Any:
+        return super().crawled(*arguments, **named) if _is_debugging() else None
+
+    def scraped(self, *arguments: Any, **named: Any) -> Any:
+        return super().scraped(*arguments, **named) if _is_debugging() else None
+
+
+def _is_debugging() -> bool:
+    return any(handler.level <= logging.DEBUG for handler in logging.root.handlers)

@@ -1,16 +1,19 @@
 """Holds a run to the last good one, and keeps it for the next."""
 
+import shlex
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
 
 from wiccap_scrapy.crawl.change_feed import RunName
-from wiccap_scrapy.crawl.drift_options import DriftOptions
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.work import Outcome, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.monitor.drift.blocks import BlockWatch
 from wiccap_scrapy.monitor.drift.comparison import departures, edited
-from wiccap_scrapy.monitor.drift.keeping import forget_failed, keep
+from wiccap_scrapy.monitor.drift.keeping import Normal, forget_failed, keep, read_normal
 from wiccap_scrapy.monitor.drift.profile import Profile
 from wiccap_scrapy.monitor.drift.profiler import Profiler
 from wiccap_scrapy.monitor.drift.samples import Sampler
@@ -21,14 +24,33 @@ from wiccap_scrapy.problems import Code, Problem
 _WAYS_OUT = "Set WDM_STATE_DIR to a folder of your own, or WDM_DRIFT_ENABLED=False."
 
 
+class Baseline(NamedTuple):
+    """The last good run, if there is one, or why it can't be read."""
+
+    normal: Normal | None = None
+    trouble: str | None = None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Baseline":
+        try:
+            return cls(read_normal(folder))
+        except OSError as error:
+            return cls(trouble=f"Can't read {store_path(folder)}: {error.strerror or error}.")
+
+
 class DriftCheck:
-    def __init__(self, job: Job, options: DriftOptions, journal: AnyJournal) -> None:
-        self._plan, self._options, self._mask = job.plan, options, job.secrets.mask
+    """A listener of the run."""
+
+    def __init__(self, job: Job, baseline: Baseline, journal: AnyJournal) -> None:
+        assert job.drift
+        self._job, self._config, self._folder = job, job.drift, job.state_folder
+        self._plan, self._mask = job.plan, job.secrets.mask
+        self._normal, self._trouble = baseline
         name = RunName.of(journal)
         is_unnamed = isinstance(journal, Journal) and not journal.about  # No other process can take it up.
         self._run = None if is_unnamed else name.id
         # A worker that comes late finds its own run kept as the normal one.
-        self._is_repeat = bool(name.may_be_finished and options.normal and options.normal.run == name.id)
+        self._is_repeat = bool(name.may_be_finished and self._normal and self._normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)
         self._sampler = Sampler(job.plan, self._mask)
         self._blocks = BlockWatch(job.plan)
@@ -45,12 +67,12 @@ class DriftCheck:
             self._sampler.offer(task, page, outcome)
 
     def judge(self) -> None:
-        """For a run that has read all its rows."""
-        options, profiler = self._options, self._profiler
+        """Compares the run with the last good one. Call it when the run has read all its rows."""
+        profiler = self._profiler
         self._profile = profiler.profile()
-        if options.normal and not self._is_repeat:
-            normal, unseen = options.normal.profile, profiler.skipped() | options.ignored
-            found = departures(self._plan, normal, self._profile, options.limits, unseen, profiler.cut_short())
+        if self._normal and not self._is_repeat:
+            normal, unseen = self._normal.profile, profiler.skipped() | self._ignored()
+            found = departures(self._plan, normal, self._profile, self._config.limits, unseen, profiler.cut_short())
             self.failures = [
                 self._plan.problem(Code.DRIFTED, node, self._mask(url), self._mask(what)) for node, url, what in found
             ]
@@ -58,27 +80,26 @@ class DriftCheck:
                 self._warnings.append(f"Edited since the last good run, and not checked for drift: {', '.join(paths)}")
 
     def advice(self) -> list[str]:
-        line = self._options.command_line
+        line = self._command_line()
         steps = [f"If the site has changed: wiccap repair {line}", f"If the data is right: wiccap accept {line}"]
         return steps if self.failures else []
 
     def conclude(self, is_good: bool) -> list[Problem]:
         """Returns warnings. The run's data is no worse for a state that can't be kept, so that is not a failure."""
-        if self._options.trouble:
-            message = f"{self._options.trouble} This run was not checked for drift. {_WAYS_OUT}"
+        if self._trouble:
+            message = f"{self._trouble} This run was not checked for drift. {_WAYS_OUT}"
             return [Problem(Code.DRIFT_NOT_CHECKED, message)]
         try:
             self._keep(is_good)
         except (OSError, BadState) as error:
             reason = getattr(error, "strerror", None) or error
             self._warnings.append(
-                f"Can't write {store_path(self._options.folder)}: {reason}. "
-                f"Drift checks will not know of this run. {_WAYS_OUT}"
+                f"Can't write {store_path(self._folder)}: {reason}. Drift checks will not know of this run. {_WAYS_OUT}"
             )
         return [Problem(Code.DRIFT_NOT_CHECKED, message) for message in self._warnings]
 
     def _keep(self, is_good: bool) -> None:
-        profile, normal = self._profile, self._options.normal
+        profile, normal = self._profile, self._normal
         last = normal.profile if normal else Profile()
         if profile is None:
             if self._run:
@@ -89,7 +110,7 @@ class DriftCheck:
         elif is_good and self._is_whole:
             self._put("normal", profile.after(last))
         else:
-            forget_failed(self._options.folder)
+            forget_failed(self._folder)
 
     def _put(self, shelf: Shelf, profile: Profile) -> None:
         about = {
@@ -99,4 +120,20 @@ class DriftCheck:
             "departures": [str(failure) for failure in self.failures],
             "profile": None if shelf == "unfinished" else profile.to_json(),
         }
-        keep(self._options.folder, shelf, about, self._sampler.pages(), set(profile.nodes))
+        keep(self._folder, shelf, about, self._sampler.pages(), set(profile.nodes))
+
+    def _ignored(self) -> set[str]:
+        """Returns the paths that WDM_DRIFT_IGNORE names. A pattern may match none, as it may be for another rule."""
+        paths = [node.path for node in self._plan.nodes]
+        return {path for pattern in self._config.ignored for path in paths if fnmatchcase(path, pattern)}
+
+    def _command_line(self) -> str:
+        """Returns the arguments with which `wiccap repair` and `wiccap accept` find this state."""
+        defaults = {param.name: param.default or "" for param in self._plan.rule.params} | {"start_url": ""}
+        words = [self._plan.rule.origin]
+        for name, default in defaults.items():
+            if (value := self._job.arguments.get(name, default)) != default:
+                words += ["-a", f"{name}={value}"]
+        if state_dir := self._job.config.state_dir:
+            words += ["-s", f"WDM_STATE_DIR={state_dir}"]
+        return shlex.join(words)

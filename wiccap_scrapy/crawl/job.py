@@ -10,10 +10,7 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
-from wiccap_scrapy.crawl.browser.options import BrowserOptions, browser_options
-from wiccap_scrapy.crawl.cache_folder import place_cache
-from wiccap_scrapy.crawl.change_feed import ChangeFeed
-from wiccap_scrapy.crawl.drift_options import DriftOptions, drift_options
+from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
@@ -21,6 +18,7 @@ from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_files import saved_file
 from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.output.assembler import Loader
 from wiccap_scrapy.output.writers import FORMATS, partial_path
@@ -29,87 +27,98 @@ from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule_file
 
+NO_SAVED_SITE = "A saved site can't be rendered. Crawl the live site with start_url, or serve the folder over HTTP."
 _URI_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 
 
 @dataclass(frozen=True)
 class Job:
     plan: Plan
-    outputs: tuple[Path, ...]
-    loaders: Mapping[int, Loader]
+    config: Config
     secrets: Secrets
-    max_errors: int
-    browser: BrowserOptions | None
+    browser: BrowserConfig | None
     arguments: Mapping[str, str] = field(default_factory=dict)  # Those that were given, and every Param.
-    changes: ChangeFeed | None = None
-    drift: DriftOptions | None = None
+    loaders: Mapping[int, Loader] = field(default_factory=dict)
+    outputs: tuple[Path, ...] = ()
+    changes: Path | None = None
+    drift: DriftConfig | None = None
+
+    @property
+    def state_folder(self) -> Path:
+        return state_folder(self.plan.rule, self.arguments, self.config.state_dir)
 
 
 def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
+    """Returns the job, or raises RuleError or BadUsage. It opens no store and changes no setting."""
+    config = Config.from_settings(settings)
     given = {name: arguments.get(name, getattr(spider_class, name, None)) for name in SPIDER_ARGUMENTS}
-    if not given["rule"]:
+    if not (rule := given.pop("rule")):
         raise BadUsage("Name a rule, as in: scrapy crawl wdm -a rule=bbc.xml")
-    rule = given["rule"]
     if not isinstance(rule, Rule):
-        rule = read_rule_file(find_rule(rule, settings.getlist("WDM_RULES_DIRS")))
+        rule = read_rule_file(find_rule(rule, config.rules_dirs))
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
     plan = compile_rule(rule, params, given["start_url"], given["select"], given["where"])
-    _check_arguments(spider_class, rule, arguments, settings)
-    _check_feeds(rule, settings)
+    _check_arguments(spider_class, rule, arguments, config.feeds)
+    _check_feeds(rule, config.feeds)
+    _check_start(plan, "start_url" if given["start_url"] else f"The Url of {rule.origin}")
+    texts = {param.name: param.default or "" for param in rule.params} | params
+    texts |= {name: str(value) for name, value in given.items() if value is not None}
+    return Job(
+        plan,
+        config,
+        Secrets(plan, os.environ, config.secret_hosts),
+        browser_for(plan, settings),
+        arguments=texts,
+        loaders=compile_loaders(plan, config.loaders),
+        outputs=_outputs(given["out"], rule, config.feeds),
+        changes=_changes_file(texts["changes"].strip(), plan, config.feeds) if "changes" in texts else None,
+        drift=DriftConfig.from_settings(settings),
+    )
+
+
+def browser_for(plan: Plan, settings: BaseSettings) -> BrowserConfig | None:
+    """Returns None if the selected branches render nothing."""
+    links = (link for node in plan.root.walk() for link in (node.next_link, *(stage.link for stage in node.stages)))
+    renders_login = plan.login_url and plan.rule.login and plan.rule.login.render
+    if not (renders_login or any(link and link.rendering for link in links)):
+        return None
+    if plan.start.rendering and plan.start.url.startswith("file:"):
+        raise BadUsage(f"{plan.rule.origin} renders its start page. {NO_SAVED_SITE}")
+    return BrowserConfig.from_settings(settings, plan.rule.origin)
+
+
+def _check_start(plan: Plan, named_by: str) -> None:
     if not plan.start.url:
-        raise BadUsage(f"{rule.origin} has no start page. Give <Wiccap> a Url, or pass -a start_url=URL.")
+        raise BadUsage(f"{plan.rule.origin} has no start page. Give <Wiccap> a Url, or pass -a start_url=URL.")
     if refusal := plan.boundary.refusal(plan.start.url):
         raise BadUsage(f"Can't start at {plan.start.url}. {refusal}")
-    try:
-        loaders = compile_loaders(plan, settings.getdict("WDM_LOADERS"))
-        secrets = Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS"))
-        browser = browser_options(plan, settings)
-    except ValueError as error:
-        raise BadUsage(str(error)) from None
     if plan.boundary.site_root and not os.path.isfile(path := saved_file(plan.start.url)[0]):  # noqa: PTH113
         raise BadUsage(
-            f"{'start_url' if given['start_url'] else f'The Url of {rule.origin}'} was taken for a saved page, "
-            f"and there is no file {path} . For a live site, start the address with https://."
+            f"{named_by} was taken for a saved page, and there is no file {path} . "
+            "For a live site, start the address with https://."
         )
-    max_errors = str(settings.get("WDM_MAX_ERRORS", 0)).strip()
-    if not max_errors.isdecimal():
-        raise BadUsage(f"WDM_MAX_ERRORS is {max_errors!r}. Give a whole number from 0.")
-    texts = {param.name: param.default or "" for param in rule.params} | params
-    texts |= {name: str(value) for name, value in given.items() if value is not None and name != "rule"}
-    place_cache(settings)
-    outputs = _outputs(given["out"], rule, settings)
-    changes = None if given["changes"] is None else _change_feed(plan, texts, settings)
-    try:
-        drift = drift_options(plan, texts, settings)
-    except ValueError as error:
-        raise BadUsage(str(error)) from None
-    return Job(plan, outputs, loaders, secrets, int(max_errors), browser, texts, changes, drift)
 
 
-def _change_feed(plan: Plan, arguments: Mapping[str, str], settings: BaseSettings) -> ChangeFeed:
-    name = arguments["changes"].strip()
+def _changes_file(name: str, plan: Plan, feeds: list[str]) -> Path:
     path = Path(name).expanduser()
     if path.suffix.lower() not in (".jsonl", ".jl", ".ndjson") or "://" in name:
         raise BadUsage(
             f"changes={name}: changes are written to a local file of JSON lines. Name one that ends in .jsonl."
         )
-    feeds = {Path(str(uri).removeprefix("file://")).resolve() for uri in settings.getdict("FEEDS")}
-    if feeds & {path.resolve(), partial_path(path).resolve()}:
+    if {Path(uri.removeprefix("file://")).resolve() for uri in feeds} & {path.resolve(), partial_path(path).resolve()}:
         raise BadUsage(f"changes={name} would overwrite a feed. Choose another name.")
-    if not _can_create(path):
-        raise BadUsage(f"changes={name} can't be written. Name a file in a folder that you can write to.")
+    _check_writable(path, f"changes={name}")
     try:
-        return ChangeFeed.open(path, state_folder(plan.rule, arguments, settings.get("WDM_STATE_DIR")), plan)
+        check_keys(compile_rule(plan.rule), plan)
     except ValueError as error:
         raise BadUsage(str(error)) from None
+    return path
 
 
-def _check_arguments(
-    spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], settings: BaseSettings
-) -> None:
-    """A mistyped argument would otherwise give a clean run of the wrong crawl."""
+def _check_arguments(spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], feeds: list[str]) -> None:
+    """Refuses a mistyped argument, which would otherwise give a clean run of the wrong crawl."""
     known = [*SPIDER_ARGUMENTS, *(param.name for param in rule.params)]
-    feed_uris = " ".join(map(str, settings.getdict("FEEDS")))
+    feed_uris = " ".join(feeds)
     for name in arguments:
         is_declared = hasattr(spider_class, name) and not callable(getattr(spider_class, name))
         is_own = is_declared and name != "name" and not hasattr(Spider, name)
@@ -122,25 +131,25 @@ def _check_arguments(
             )
 
 
-def _check_feeds(rule: Rule, settings: BaseSettings) -> None:
-    """Scrapy would find out only with the first item."""
-    for uri in map(str, settings.getdict("FEEDS")):
+def _check_feeds(rule: Rule, feeds: list[str]) -> None:
+    """Refuses a feed that can't be written. Scrapy would find out only with the first item."""
+    for uri in feeds:
         if _URI_SCHEME.match(uri):
             continue
         path = Path(uri)
         if rule.path and path.resolve() == rule.path.resolve():
             raise BadUsage(f"The feed {uri} would overwrite the rule. Choose another name.")
-        if not (_can_create(path) or (os.access(path, os.W_OK) and not path.is_dir())):
-            raise BadUsage(f"The feed {uri} can't be written. Name a file in a folder that you can write to.")
+        if path.is_dir() or not os.access(path, os.W_OK):
+            _check_writable(path, f"The feed {uri}")
 
 
-def _can_create(path: Path) -> bool:
+def _check_writable(path: Path, label: str) -> None:
     folder = next((parent for parent in path.resolve().parents if parent.exists()), path)
-    return not path.is_dir() and folder.is_dir() and os.access(folder, os.W_OK)
+    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise BadUsage(f"{label} can't be written. Name a file in a folder that you can write to.")
 
 
-def _outputs(out: str | Path | None, rule: Rule, settings: BaseSettings) -> tuple[Path, ...]:
-    feeds = [str(uri) for uri in settings.getdict("FEEDS")]
+def _outputs(out: str | Path | None, rule: Rule, feeds: list[str]) -> tuple[Path, ...]:
     paths = [Path(name.strip()).expanduser() for name in str(out or "").split(",") if name.strip()]
     if not paths and not feeds:
         paths = [Path("output", f"{rule.path.stem if rule.path else rule.name.replace('/', '-')}.json")]
@@ -150,6 +159,5 @@ def _outputs(out: str | Path | None, rule: Rule, settings: BaseSettings) -> tupl
             raise BadUsage(f"out={path}: the tree is written as .json or .xml. For other formats use -O {path}.")
         if path.resolve() in taken:
             raise BadUsage(f"out={path} would overwrite {taken[path.resolve()]}. Choose another name.")
-        if not _can_create(path):
-            raise BadUsage(f"out={path} can't be written. Name a file in a folder that you can write to.")
+        _check_writable(path, f"out={path}")
     return tuple(dict.fromkeys(paths))

@@ -11,24 +11,25 @@ from itemloaders.processors import Identity
 from scrapy.utils.misc import load_object
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.output.assembler import Item, Loader
 from wiccap_scrapy.rule.errors import suggest
 
 
 def compile_loaders(plan: Plan, setting: Mapping[str, Any]) -> dict[int, Loader]:
-    """Keys name a Record, alone or by the end of its path. A project's setting may serve many rules."""
+    """Returns the loaders by node. A key names Records by the end of their path, and may be for another rule."""
     records = [node for node in plan.nodes if node.is_record]
     loaders: dict[int, Loader] = {}
     for name, reference in sorted(setting.items(), key=lambda entry: len(entry[0])):
         try:
             loader_class = load_object(reference)
         except (ImportError, NameError, ValueError, TypeError) as error:
-            raise ValueError(f"WDM_LOADERS: can't load {reference!r} ({error}). Give a class's import path.") from None
+            raise BadUsage(f"WDM_LOADERS: can't load {reference!r} ({error}). Give a class's import path.") from None
         if not (isinstance(loader_class, type) and issubclass(loader_class, ItemLoader)):
-            raise ValueError(f"WDM_LOADERS: {reference!r} is not a subclass of ItemLoader.")
+            raise BadUsage(f"WDM_LOADERS: {reference!r} is not a subclass of ItemLoader.")
         named = [record for record in records if f"/{record.path}".endswith(f"/{name}")]
         if not named and name.startswith(f"{plan.root.name}/"):
-            raise ValueError(f"WDM_LOADERS: {name} is not a Record. {suggest(name, (node.path for node in records))}")
+            raise BadUsage(f"WDM_LOADERS: {name} is not a Record. {suggest(name, (node.path for node in records))}")
         loaders |= {record.id: partial(_load, loader_class, record) for record in named}
     return loaders
 

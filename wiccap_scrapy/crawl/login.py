@@ -1,4 +1,4 @@
-"""The steps of logging in, and the signs of being logged out."""
+"""The steps of logging in, and the gate that holds the crawl back meanwhile."""
 
 from itertools import takewhile
 from urllib.parse import urlsplit
@@ -7,14 +7,19 @@ from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.links import Warn
 from wiccap_scrapy.engine.templates import fill
-from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
+from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering, Task
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.forms import HtmlForm
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.problems import Code
 
 SUBMIT_LOGIN = "Sending the login form"  # An action of the browser.
 _TYPED = "input:not([type=hidden], [type=checkbox], [type=radio], [type=submit])"
+_MAX_FUTILE_LOGINS = 3
+_STILL_LOGGED_OUT = NoPage(
+    "The page shows as logged out even after a new login. Check LoggedOut, and the user's rights.", code=Code.LOGGED_OUT
+)
 
 
 class LoginFailed(Exception):
@@ -93,3 +98,62 @@ class LoginFlow:
         for entry in self.rule.form.inputs:
             if 0 < len(before) < len(typed) and entry.name == before[-1].attr("name"):
                 self.secrets.treat_as_user_name(fill("".join(entry.values), self.form_link.values))
+
+
+class LoginGate:
+    """Holds tasks back during a login, so that one expiry costs one login.
+
+    The first task to meet the login page is the probe. After the login it is sent again, alone.
+    """
+
+    def __init__(self, flow: LoginFlow) -> None:
+        self.logins = 0
+        self.failure: str | None = None
+        self._flow = flow
+        self._fetch: Fetch | None = flow.begin()
+        self._probe: Task | None = None
+        self._held: list[Task] = []
+        self._futile_logins = 0
+
+    @property
+    def is_closed(self) -> bool:
+        return self._fetch is not None or self._probe is not None
+
+    def next_task(self) -> Task:
+        """While the gate is closed: a step of the login, which has no slots, or else the probe."""
+        task = Task(self._fetch, ()) if self._fetch else self._probe
+        assert task
+        return task
+
+    def release(self) -> list[Task]:
+        held, self._held = self._held, []
+        return held
+
+    def advance(self, page: Page | NoPage, warn: Warn) -> None:
+        try:
+            self._fetch = self._flow.advance(page, warn)
+            if self._fetch is None and self._flow.has_sent_form:
+                self.logins += 1
+        except LoginFailed as error:
+            self.failure = f"The login failed. {error}"
+            self._held += filter(None, [self._probe])
+            self._fetch = self._probe = None
+
+    def admit(self, task: Task, page: Page | NoPage) -> Page | NoPage | None:
+        """What to settle the task with, or None if it is to be sent again."""
+        is_probe = task is self._probe
+        if is_probe:
+            self._probe = None
+        if not self._flow.is_logged_out(page):
+            if isinstance(page, Page):
+                self._futile_logins = 0
+            return page
+        if is_probe:
+            self._futile_logins += 1
+        if is_probe or self._futile_logins >= _MAX_FUTILE_LOGINS:
+            return _STILL_LOGGED_OUT
+        if self._probe:
+            self._held.append(task)
+        else:
+            self._probe, self._fetch = task, self._flow.begin()
+        return None

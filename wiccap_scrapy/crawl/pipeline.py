@@ -2,50 +2,40 @@
 
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter, is_item
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from wiccap_scrapy.crawl._compat import send_to_pipelines
 from wiccap_scrapy.crawl.report import Report
-from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.crawl.spider import Component, run_of
 
 # Noted before the pipelines, which are free to remove _path or to return another item.
 _path: ContextVar[str | None] = ContextVar("path", default=None)
 
 
-class ItemsInOrder:
+class ItemsInOrder(Component):
     """The last spider middleware. Scrapy would run items side by side, and a slow one would fall behind."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self.crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in result:
             if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
                 _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
-                await self.crawler.engine.scraper.start_itemproc_async(output, response=response)
+                await send_to_pipelines(self.crawler, output, response)
             else:
                 yield output
 
 
-class TreePipeline:
+class TreePipeline(Component):
     """The last item pipeline, so the tree holds what the others have left."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.run = run_of(crawler)
         self.report = Report(crawler, self.run)
         crawler.signals.connect(self.report.write_trees, signals.spider_closed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1

@@ -43,8 +43,7 @@ class Report:
             crawler.signals.connect(self._draw_progress, signals.response_received)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).addFilter(self._watch_log)
-        for handler in logging.root.handlers if run.job.secrets else ():
-            handler.addFilter(run.job.secrets)
+        run.job.secrets.mask_logs()
         if crawler.settings.getdict("FEEDS") and crawler.get_extension(FeedExporter) is None:
             self._fail("Scrapy could not set up the feeds. Check FEEDS, -o and -O against its log.")
         for warning in run.job.plan.warnings:
@@ -115,7 +114,7 @@ class Report:
 
     def _deliver_changes(self) -> Delivery:
         """Comes last, when nothing else can fail the run."""
-        run, feed = self.run, self.run.job.changes
+        run, feed = self.run, self.run.changes
         if feed is None or not self.tree:
             return Delivery()
         content = as_written(self.tree[run.job.plan.root.name], run.spool.encode)
@@ -129,15 +128,15 @@ class Report:
 
     def _record_stats(self) -> int:
         run, tally = self.run, self.tally
-        exit_code = int(bool(run.failures) or tally.error_count > run.job.max_errors)
+        exit_code = int(bool(run.failures) or tally.error_count > run.job.config.max_errors)
         stats = {
             "exit_code": exit_code,
-            "pages": run.pages,
+            "pages": run.dispatcher.pages,
             "items": run.items,
             "errors": tally.error_count,
             "failed_checks": len(run.failures),
             "drift": len(run.drift.failures) if run.drift else 0,
-            "logins": run.logins,
+            "logins": run.dispatcher.gate.logins if run.dispatcher.gate else 0,
             "records_left_out": tally.left_out.total(),
             "records_filtered": tally.filtered.total(),
         }
@@ -147,7 +146,7 @@ class Report:
         return exit_code
 
     def _totals(self, errors: int) -> str:
-        counts = {"page": self.run.pages, "item": self.run.items, "error": errors}
+        counts = {"page": self.run.dispatcher.pages, "item": self.run.items, "error": errors}
         return ", ".join(counted(count, noun) for noun, count in counts.items())
 
     def _draw_progress(self) -> None:

@@ -12,8 +12,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.browser.options import NO_SAVED_SITE
-from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.job import NO_SAVED_SITE, Job
 from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.page.page import Page, PageError, too_large

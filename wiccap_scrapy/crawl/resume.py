@@ -1,25 +1,28 @@
-"""JOBDIR: a journal on disk, from which the same command carries on."""
+"""Lets a run be taken up again: its fingerprint, and its journal in JOBDIR."""
 
 import logging
 import os
 import shutil
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from wiccap_scrapy.crawl.fingerprint import fingerprint
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.secrets import Secrets
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.sqlite import Journal
 
 logger = logging.getLogger("wdm")
+_OUTPUT_ARGUMENTS = ("out", "changes", "run")
+_NOTES = ("description", "group")
 
 
 def open_journal(job: Job, settings: BaseSettings) -> tuple[Journal, Job]:
@@ -46,20 +49,20 @@ def open_journal(job: Job, settings: BaseSettings) -> tuple[Journal, Job]:
         )
     if journal.is_resumed:
         logger.warning("Resuming the run of %s, with %s pages known to fetch.", journal.about["began"], journal.pending)
-    return journal, with_stand_ins(job, journal.about["stand_ins"], settings)
+    return journal, with_stand_ins(job, journal.about["stand_ins"])
 
 
-def with_stand_ins(job: Job, stand_ins: Mapping[str, str], settings: BaseSettings) -> Job:
-    """The job as the process that began the run compiled it."""
+def with_stand_ins(job: Job, stand_ins: Mapping[str, str]) -> Job:
+    """Returns the job as the process that began the run compiled it."""
     if stand_ins == job.plan.secrets:
         return job
     start_url, select, where = (job.arguments.get(name) for name in ("start_url", "select", "where"))
     plan = compile_rule(job.plan.rule, job.arguments, start_url, select, where, stand_ins)
-    return replace(job, plan=plan, secrets=Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS")))
+    return replace(job, plan=plan, secrets=Secrets(plan, os.environ, job.config.secret_hosts))
 
 
 def add_to(target: Path, held: Path, journal: Journal) -> None:
-    """All or nothing, and once: a crash can leave neither half of a run's items in the file, nor two copies."""
+    """Appends a held feed to its file. A crash leaves neither half of the items there, nor two copies."""
     if target.exists() and _identity(target, target) in journal:
         held.unlink()
         return
@@ -87,3 +90,18 @@ def finish_job(journal: Journal) -> None:
         journal.discard()
     except sqlite3.Error as error:
         logger.error("Could not empty %s: %s. Delete it, or the next run repeats this one.", journal.path, error)
+
+
+def fingerprint(job: Job) -> str:
+    """Returns a digest of the rule's meaning and the arguments. Comments, layout and the path don't count."""
+    arguments = {name: value for name, value in job.arguments.items() if name not in _OUTPUT_ARGUMENTS}
+    return digest([_meaning(job.plan.rule), sorted(arguments.items())])
+
+
+def _meaning(value: Any) -> Any:
+    """Returns a digest of what the rule means and of its arguments. Comments, layout and path do not count."""
+    if is_dataclass(value):
+        own = ((each.name, getattr(value, each.name), each) for each in fields(value) if each.compare)
+        given = {name: _meaning(inner) for name, inner, each in own if inner != each.default and name not in _NOTES}
+        return [type(value).__name__, sorted(given.items())]
+    return [_meaning(entry) for entry in value] if isinstance(value, tuple) else value

@@ -6,17 +6,23 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
+from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl._compat import call_parse, discard_wake_call
 from wiccap_scrapy.crawl.browser.notes import NOTES
-from wiccap_scrapy.crawl.cluster.choice import new_run
-from wiccap_scrapy.crawl.defaults import apply_defaults, enable_rendering
-from wiccap_scrapy.crawl.job import read_job
-from wiccap_scrapy.crawl.run import Run, key_of
-from wiccap_scrapy.crawl.waking import carry_on, discard_wake_call
+from wiccap_scrapy.crawl.change_feed import ChangeFeed
+from wiccap_scrapy.crawl.config import ClusterConfig
+from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
+from wiccap_scrapy.crawl.dispatcher import Dispatcher
+from wiccap_scrapy.crawl.drift_check import Baseline, DriftCheck
+from wiccap_scrapy.crawl.job import Job, read_job
+from wiccap_scrapy.crawl.requests import TASK
+from wiccap_scrapy.crawl.resume import open_journal
+from wiccap_scrapy.crawl.run import Run
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.model import Rule
 
 _READ_BY_SCRAPY = frozenset(
@@ -28,7 +34,55 @@ _PACKED = "_wdm_arguments"
 _SCRAPY_PARAMETERS = ("self", "cls", "crawler", "crawler_or_spidercls")
 
 
-class WdmSpider(Spider):
+class DispatchingSpider(Spider):
+    """Joins a dispatcher to Scrapy's callbacks. It has no name, so Scrapy does not list it."""
+
+    _dispatcher: Dispatcher
+
+    def prepare_request(self, request: Request) -> Request:
+        """Override this to add headers or meta to each of the rule's requests."""
+        return request
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        apply_defaults(settings)
+
+    def _attach(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        if dispatcher.job.browser:
+            enable_rendering(self.settings)
+        self.crawler.signals.connect(discard_wake_call, signals.request_scheduled)
+
+    async def start(self) -> AsyncIterator[Any]:
+        for request in self._requests():
+            yield request
+
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        dispatcher = self._dispatcher
+        if (key := response.meta.get(TASK)) is not None:
+            dispatcher.receive(key, dispatcher.translator.page(response), response.meta.get(NOTES))
+        for request in self._requests():
+            # DepthMiddleware counts from the response at hand, which need not be this request's parent.
+            response.meta["depth"] = request.meta["depth"] - 1
+            yield request
+        for item in dispatcher.sink.finished_items():
+            yield item
+
+    def _on_failure(self, failure: Failure) -> None:
+        if not self.crawler.crawling:
+            return  # The stop may have caused it, and a resumed run will ask again.
+        request: Request = failure.request  # type: ignore[attr-defined]
+        self._dispatcher.receive(request.meta.get(TASK), self._dispatcher.translator.failure(failure))
+        call_parse(self)
+
+    def _requests(self) -> Iterator[Request]:
+        for request in self._dispatcher.requests():
+            request.callback, request.errback = self.parse, self._on_failure
+            yield self.prepare_request(request)
+
+
+class WdmSpider(DispatchingSpider):
     """Crawls the site that a rule describes. A subclass may set these arguments as attributes."""
 
     name = "wdm"
@@ -43,75 +97,78 @@ class WdmSpider(Spider):
     _run: Run
     _idle_since: tuple[int, ...] = ()
 
-    def prepare_request(self, request: Request) -> Request:
-        """Override this to add headers or meta to each of the rule's requests."""
-        return request
-
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        apply_defaults(settings)
-
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         packed = kwargs.pop(_PACKED, {})
         job = read_job(cls, kwargs | packed, crawler.settings)
-        if job.browser:
-            enable_rendering(crawler.settings)
         # A Param may be called "name" or "user_agent", and must not change how the spider runs.
         params = (param.name for param in job.plan.rule.params)
         shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}
         own = {name: value for name, value in kwargs.items() if name not in shadowing}
         spider = super().from_crawler(crawler, *args, **own)
-        spider._run = new_run(job, crawler.settings)
+        place_cache(crawler.settings)
+        spider._run = _open_run(job, crawler.settings)
+        spider._attach(spider._run.dispatcher)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
-        crawler.signals.connect(discard_wake_call, signals.request_scheduled)
         return spider
-
-    async def start(self) -> AsyncIterator[Any]:
-        for request in self._requests():
-            yield request
-
-    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
-        if (key := key_of(response.request)) is not None:
-            self._run.receive(key, self._run.translator.page(response), response.meta.get(NOTES))
-        for request in self._requests():
-            # DepthMiddleware counts from the response at hand, which need not be this request's parent.
-            response.meta["depth"] = request.meta["depth"] - 1
-            yield request
-        for item in self._run.finished_items():
-            yield item
-
-    def _on_failure(self, failure: Failure) -> None:
-        if not self.crawler.crawling:
-            return  # The stop may have caused it, and a resumed run will ask again.
-        request: Request = failure.request  # type: ignore[attr-defined]
-        self._run.receive(key_of(request), self._run.translator.failure(failure))
-        carry_on(self)
 
     def _on_idle(self) -> None:
         run = self._run
-        run.give_up_outstanding()
+        run.dispatcher.give_up_outstanding()
+        if run.dispatcher.stopped_because:
+            raise CloseSpider(run.dispatcher.stopped_because)
         # Without this, a middleware that swallows all output would keep the run going round for ever.
-        progress = (run.journal.pending, run.pages, run.errors, run.items)
+        progress = (run.journal.pending, run.dispatcher.pages, run.errors, run.items)
         is_stuck, self._idle_since = progress == self._idle_since, progress
         if (run.journal.pending or run.has_items_waiting()) and not is_stuck:
-            carry_on(self)
-            raise DontCloseSpider
-        if run.waits_for_others:
+            call_parse(self)
             raise DontCloseSpider
 
-    def _requests(self) -> Iterator[Request]:
-        for request in self._run.requests():
-            request.callback, request.errback = self.parse, self._on_failure
-            yield self.prepare_request(request)
+
+class Component:
+    """A middleware, pipeline or extension that Scrapy builds from its crawler."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+def _open_run(job: Job, settings: BaseSettings) -> Run:
+    """Opens the job's stores. The journal comes last, so that a run that is refused leaves none."""
+    try:
+        changes = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None
+        baseline = Baseline.read(job.state_folder) if job.drift else None
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
+    if "run" in job.arguments:
+        config = ClusterConfig.from_settings(settings)
+        from wiccap_scrapy.crawl.cluster.worker import Worker  # It needs the cluster extra.
+
+        run = Worker(job, config, settings).run
+    else:
+        disable_sharing(settings)
+        journal, job = open_journal(job, settings)
+        run = Run(job, settings, journal)
+    run.changes = changes
+    if baseline:
+        run.drift = DriftCheck(run.job, baseline, run.journal)
+        run.listeners.append(run.drift)
+    return run
 
 
 def as_keywords(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Scrapy passes arguments through its own signatures, where a Param called "crawler" would collide."""
+    """Packs the arguments that would collide in Scrapy's own signatures, such as a Param called "crawler"."""
     packed = {name: value for name, value in arguments.items() if name in _SCRAPY_PARAMETERS}
     plain = {name: value for name, value in arguments.items() if name not in packed}
     return {**plain, _PACKED: packed} if packed else plain
+
+
+def job_of(crawler: Crawler) -> Job:
+    assert isinstance(crawler.spider, DispatchingSpider)
+    return crawler.spider._dispatcher.job
 
 
 def run_of(crawler: Crawler) -> Run:

@@ -12,6 +12,7 @@ from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.templates import body_escape, fill_url
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.problems import Code
 
@@ -22,12 +23,19 @@ _ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
 _MASKED = f"A value holds a secret, which is written as {MASK}."
 
 
+def swap_stand_ins(text: str, old: Mapping[str, str], new: Mapping[str, str]) -> str:
+    """Returns JSON or other text with one plan's stand-ins swapped for another's. Both are by the secret's name."""
+    for name in old.keys() & new.keys():
+        text = text.replace(old[name], new[name])
+    return text
+
+
 class Secrets:
     """Tasks carry a random stand-in for each secret. It is swapped for the value as the request is made."""
 
     def __init__(self, plan: Plan, environment: Mapping[str, str], extra_hosts: Iterable[str]) -> None:
         if missing := [name for name in plan.secrets if not environment.get(name)]:
-            raise ValueError(f"{plan.rule.origin} needs the environment variable {', '.join(missing)}. Set it.")
+            raise BadUsage(f"{plan.rule.origin} needs the environment variable {', '.join(missing)}. Set it.")
         self._names = {token: name for name, token in plan.secrets.items()}
         self._values = {token: environment[name] for token, name in self._names.items()}
         hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
@@ -57,14 +65,14 @@ class Secrets:
 
     def _allow(self, link: LinkPlan | None, host: str | None) -> None:
         if link and (self.holds_stand_in(host or "") or (link.link.url or "").startswith("{env:")):
-            raise ValueError("A secret can't be the start or the host of a URL. Use a Param or start_url for that.")
+            raise BadUsage("A secret can't be the start or the host of a URL. Use a Param or start_url for that.")
         written = repr(link.link) if link else ""
         for token, name in self._names.items():
             if f"{{env:{name}}}" in written:
                 self._hosts[token].add(host)
 
     def treat_as_user_name(self, text: str) -> None:
-        """A site shows its user's name in its pages and URLs, and there it is data."""
+        """Stops masking the secrets in this text. A site shows its user's name in its pages, and there it is data."""
         self._user_names.update(token for token in self._values if token in text)
 
     def carried_by(self, fetch: Fetch) -> list[str]:
@@ -119,7 +127,7 @@ class Secrets:
         return text
 
     def conceal(self, outcome: Outcome) -> Outcome:
-        """A page can echo a secret. Links keep working through the stand-in, and data gets the mask."""
+        """Hides the secrets that a page echoed. Links keep working through a stand-in, and data gets the mask."""
         if not self:
             return outcome
         rows = []
@@ -174,8 +182,13 @@ class Secrets:
     def mask(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self else text
 
+    def mask_logs(self) -> None:
+        if self:
+            for handler in logging.root.handlers:
+                handler.addFilter(self)
+
     def filter(self, record: logging.LogRecord) -> bool:
-        """As a filter on a log handler."""
+        """Masks a log record, as a filter on a handler."""
         record.msg, record.args = self.mask(record.getMessage()), None
         if record.exc_info:
             record.exc_text = self.mask(logging.Formatter().formatException(record.exc_info))

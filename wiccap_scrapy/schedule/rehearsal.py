@@ -4,14 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 
+from wiccap_scrapy.crawl.config import setting_mistakes
 from wiccap_scrapy.crawl.job import read_job
-from wiccap_scrapy.crawl.settings_check import setting_mistakes
 from wiccap_scrapy.crawl.spider import WdmSpider
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.errors import RuleError
@@ -31,9 +30,7 @@ def crawl_mistakes(order: Order) -> Iterator[str]:
     try:
         if order.feeds:
             settings["FEEDS"] = feed_process_params_from_cli(settings, [], overwrite_output=order.feeds)
-        with TemporaryDirectory() as scratch:
-            settings["WDM_STATE_DIR"] = scratch  # A running job may be using the real one.
-            read_job(WdmSpider, order.arguments, settings)
+        read_job(WdmSpider, order.arguments, settings)
     except (RuleError, BadUsage, UsageError) as error:
         yield from str(error).splitlines()
     except ValueError as error:

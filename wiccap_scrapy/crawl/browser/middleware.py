@@ -5,33 +5,33 @@ import base64
 from collections import defaultdict
 from contextlib import suppress
 from itertools import count
-from typing import Any, Self
+from typing import Any
 
 from playwright.async_api import Error
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
 
+from wiccap_scrapy.crawl._compat import cookie_jars
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
 from wiccap_scrapy.crawl.browser.launch import allow_intranet, new_handler
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.browser.visit import Storage, Visit
 from wiccap_scrapy.crawl.requests import RENDERING
-from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.crawl.spider import Component, job_of
 from wiccap_scrapy.engine.work import Rendering
 from wiccap_scrapy.page.page import Page, PageError
 
 
-class Renderer:
+class Renderer(Component):
     """A downloader middleware. Scrapy fetches the document, so its redirects, retries and guards all apply."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.job = run_of(crawler).job
+        self.job = job_of(crawler)
         assert self.job.browser
         self.handler = new_handler(crawler, self.job)
         self.open_pages = asyncio.Semaphore(self.job.browser.max_pages)
@@ -40,10 +40,6 @@ class Renderer:
         self.is_first_page = True
         self.storages: defaultdict[object, Storage] = defaultdict(dict)
         crawler.signals.connect(self._close, signals.engine_stopped)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if RENDERING not in request.meta or not (encoding := self._html_encoding(response)):
@@ -97,10 +93,10 @@ class Renderer:
         return page.encoding if page.kind == "html" else None
 
     def _jar(self, request: Request) -> CookieJar:
-        cookies = self.crawler.get_downloader_middleware(CookiesMiddleware)
-        if cookies is None or request.meta.get("dont_merge_cookies"):
-            return CookieJar()
-        return cookies.jars[request.meta.get("cookiejar")]
+        if not request.meta.get("dont_merge_cookies"):
+            with suppress(KeyError):  # Cookies are off.
+                return cookie_jars(self.crawler)[request.meta.get("cookiejar")]
+        return CookieJar()
 
     def _context_options(self, request: Request, storage: Storage) -> dict[str, Any]:
         options: dict[str, Any] = {

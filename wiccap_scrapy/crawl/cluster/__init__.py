@@ -1,1 +1,1 @@
-"""One crawl on many machines, through Redis. Only `choice` can be imported without the `cluster` extra."""
+"""One crawl on many machines, through Redis. Importing its modules needs the `cluster` extra."""

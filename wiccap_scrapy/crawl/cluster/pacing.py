@@ -2,11 +2,10 @@
 
 import math
 import time
-from typing import Self
+from collections.abc import Callable
 from weakref import WeakValueDictionary
 
 from scrapy import Request
-from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -15,7 +14,8 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.defer import DeferredLock
 
-from wiccap_scrapy.crawl.cluster.queue import shared_run_of
+from wiccap_scrapy.crawl._compat import WaitingDownloader, slot_key
+from wiccap_scrapy.crawl.cluster.queue import worker_of
 from wiccap_scrapy.crawl.middlewares.retry_after import RetryAfter
 from wiccap_scrapy.engine.work import digest
 
@@ -33,46 +33,34 @@ return left
 
 
 def _close_host(crawler: Crawler, script: str, request: Request, seconds: float) -> float:
-    run = shared_run_of(crawler)
-    slot = crawler.engine.downloader.get_slot_key(request)  # Some name it after a proxy, with its password.
-    key = f"{run.journal.prefix}host:{digest(str(slot))}"
-    with run.watching_redis():
-        return float(run.journal.link.run(script, [key], [math.ceil(seconds * 1000)]) / 1000)
+    worker = worker_of(crawler)
+    slot = digest(str(slot_key(crawler, request)))  # Some name it after a proxy, with its password.
+    key = f"{worker.journal.prefix}host:{slot}"
+    with worker.watching_redis():
+        return float(worker.journal.link.run(script, [key], [math.ceil(seconds * 1000)]) / 1000)
     return 0
 
 
-class PacedDownloader(Downloader):
-    """A middleware comes too early: requests that it spaced out could bunch up again in the slot's queue."""
+class PacedDownloader(WaitingDownloader):
+    """Spaces a host's requests out across workers. After a middleware, they could bunch up in the slot's queue."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._lines: WeakValueDictionary[str, DeferredLock] = WeakValueDictionary()
 
-    async def _download(self, slot: Slot, request: Request) -> Response:
-        slot.transferring.add(request)  # It keeps its place among the slot's concurrent requests.
-        line = self._lines.setdefault(self.get_slot_key(request), DeferredLock())
+    async def wait_for_turn(self, request: Request, delay: Callable[[], float]) -> None:
+        line = self._lines.setdefault(slot_key(self.crawler, request), DeferredLock())
         await maybe_deferred_to_future(line.acquire())
         try:
-            while (wait := _close_host(self.crawler, _TAKE_TURN, request, slot.download_delay())) > 0:
+            while (wait := _close_host(self.crawler, _TAKE_TURN, request, delay())) > 0:
                 await sleep(wait)
         finally:
             line.release()
-        if shared_run_of(self.crawler).left_because:
-            slot.transferring.remove(request)
-            self._process_queue(slot)
+        if worker_of(self.crawler).dispatcher.stopped_because:
             raise IgnoreRequest("This worker has left the run.")
-        return await super()._download(slot, request)
 
 
 class SharedRetryAfter(RetryAfter):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__()
-        self.crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def process_response(self, request: Request, response: Response) -> Response:
         response = super().process_response(request, response)
         if (wait := self._until.get(urlparse_cached(request).netloc, 0) - time.time()) > 0:

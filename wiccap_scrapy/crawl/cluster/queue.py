@@ -7,15 +7,14 @@ from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.dupefilters import RFPDupeFilter
-from scrapy.exceptions import ScrapyDeprecationWarning
+from scrapy.exceptions import DontCloseSpider, ScrapyDeprecationWarning
 from scrapy.utils.asyncio import create_looping_call
 from scrapy_redis.queue import Base
 
-from wiccap_scrapy.crawl.cluster.shared_run import SharedRun
+from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, wake
+from wiccap_scrapy.crawl.cluster.worker import Worker
 from wiccap_scrapy.crawl.spider import WdmSpider, run_of
-from wiccap_scrapy.crawl.waking import carry_on, wake
 
 _POLL_SECONDS = 0.2
 
@@ -33,13 +32,14 @@ class LeasingQueue(Base):  # type: ignore[misc]
         super().__init__(server, spider, key, serializer)
         # Its scheduler counts requests in a deprecated way, which users can do nothing about.
         warnings.filterwarnings("ignore", category=ScrapyDeprecationWarning, module=r"scrapy_redis\.")
-        self._run = shared_run_of(spider.crawler)
-        if cookies := spider.crawler.get_downloader_middleware(CookiesMiddleware):
-            self._run.has_cookies = lambda: any(cookies.jars.values())
+        self._worker = worker_of(spider.crawler)
+        jars = cookie_jars(spider.crawler)
+        self._worker.has_cookies = lambda: any(jars.values())
         self._requests: list[tuple[int, int, Request]] = []
         self._order = count()
         self._ticker = create_looping_call(self._tick)
         spider.crawler.signals.connect(self._start, signals.spider_opened)
+        spider.crawler.signals.connect(self._wait_for_others, signals.spider_idle)
         spider.crawler.signals.connect(self._stop, signals.spider_closed)
 
     def __len__(self) -> int:
@@ -51,8 +51,8 @@ class LeasingQueue(Base):  # type: ignore[misc]
     def pop(self, timeout: float = 0) -> Request | None:
         if self._requests:
             return heapq.heappop(self._requests)[-1]
-        if self._run.lease():
-            carry_on(self.spider)
+        if self._worker.lease():
+            call_parse(self.spider)
         return None
 
     def clear(self) -> None:
@@ -65,8 +65,12 @@ class LeasingQueue(Base):  # type: ignore[misc]
         if self._ticker.running:
             self._ticker.stop()
 
+    def _wait_for_others(self) -> None:
+        if self._worker.waits_for_others:
+            raise DontCloseSpider
+
     def _tick(self) -> None:
-        self._run.tick()
+        self._worker.tick()
         wake(self.spider)
 
 
@@ -78,7 +82,7 @@ class OwnDupeFilter(RFPDupeFilter):
         return cls.from_crawler(spider.crawler)
 
 
-def shared_run_of(crawler: Crawler) -> SharedRun:
-    run = run_of(crawler)
-    assert isinstance(run, SharedRun)
-    return run
+def worker_of(crawler: Crawler) -> Worker:
+    worker = run_of(crawler).dispatcher.sink
+    assert isinstance(worker, Worker)
+    return worker

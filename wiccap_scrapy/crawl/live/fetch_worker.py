@@ -19,6 +19,7 @@ from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage, Task
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.secrets import swap_stand_ins
 from wiccap_scrapy.rule.reader import read_rule
 
 _ASSET_SLOT = "wdm-assets"
@@ -51,7 +52,7 @@ class _Worker:
         self.boundary = _MovingBoundary(frozenset())
         plan = compile_rule(read_rule(setup["rule"]))
         self.plan = replace(plan, boundary=self.boundary)
-        self.stand_ins = {theirs: plan.secrets.get(name, "") for name, theirs in setup["stand_ins"].items()}
+        self.their_stand_ins = setup["stand_ins"]
         self.output = os.fdopen(os.dup(sys.stdout.fileno()), "w")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A component's print() must not pass for an answer.
         self.lock = Lock()
@@ -80,9 +81,8 @@ class _Worker:
         self.send(answer | {"id": order["id"]})
 
     def _page(self, fetcher: Fetcher, order: Message) -> Message:
-        task = order["task"]
-        for theirs, ours in self.stand_ins.items():
-            task = task.replace(theirs, ours)
+        ours = {name: self.plan.secrets.get(name, "") for name in self.their_stand_ins}
+        task = swap_stand_ins(order["task"], self.their_stand_ins, ours)
         [page] = fetcher.fetch([Task.from_json(task).fetch])
         if isinstance(page, NoPage):
             return {"reason": page.reason, "status": page.status}

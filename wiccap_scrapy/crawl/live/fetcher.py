@@ -1,11 +1,13 @@
 """Pages on demand, for tools that decide what to fetch as they go. Scrapy fetches them, as it would in a run."""
 
 import asyncio
-import logging
 import os
 import signal
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
+from itertools import count
 from threading import Lock, Thread
 from typing import Any, Self, TypeVar
 
@@ -17,42 +19,50 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.reactor import is_reactor_installed
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.browser.options import browser_options
-from wiccap_scrapy.crawl.defaults import LOG_LEVEL, enable_rendering
-from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.live.fetch_run import FetchRun, Order
-from wiccap_scrapy.crawl.settings_check import setting_mistakes
-from wiccap_scrapy.crawl.spider import WdmSpider
-from wiccap_scrapy.crawl.waking import carry_on, discard_wake_call, wake
+from wiccap_scrapy.crawl._compat import call_parse, wake
+from wiccap_scrapy.crawl.browser.notes import Notes
+from wiccap_scrapy.crawl.config import Config, check_scrapy_settings
+from wiccap_scrapy.crawl.defaults import LOG_LEVEL
+from wiccap_scrapy.crawl.dispatcher import Dispatcher, Sink
+from wiccap_scrapy.crawl.job import Job, browser_for
+from wiccap_scrapy.crawl.run import logger
+from wiccap_scrapy.crawl.spider import DispatchingSpider, WdmSpider
 from wiccap_scrapy.engine.plan import Plan
-from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, Slot, Task, below
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Problem
 
 T = TypeVar("T")
+_Answer = Future[Page | NoPage]
+
+_NO_BROWSER = NoPage('The page is to be rendered, but no link of the rule has Render="True", so there is no browser.')
 
 
 class Fetcher:
-    """May be used from any thread but Scrapy's. A page comes as the site sent it, with no secret masked."""
+    """A page source for any thread but Scrapy's. A page comes as the site sent it, with no secret masked."""
 
     crawler: Crawler
     _loop: asyncio.AbstractEventLoop
 
-    def __init__(self) -> None:
-        self._lock = Lock()
-        self._send: Callable[[list[Order]], object] | None = None
-        self._waiting: set[Future[Page | NoPage]] = set()
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.failures: list[Problem] = []
         self.ending = NoPage()
+        self._orders = _Orders(job, self.failures)
+        self._lock = Lock()
+        self._is_open = False
+        self._waiting: set[_Answer] = set()
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         """Fetches them side by side, and blocks until it has an answer for each, in their order."""
-        orders = [Order(fetch, Future()) for fetch in fetches]
-        answers = [order.answer for order in orders]
+        answers: list[_Answer] = [Future() for _ in fetches]
         with self._lock:
-            if self._send:
+            if self._is_open:
                 self._waiting.update(answers)
-                self._send(orders)
+                self._soon(self._accept, fetches, answers)
             else:
                 self._turn_down(answers)
         pages = [answer.result() for answer in answers]
@@ -61,15 +71,29 @@ class Fetcher:
         return pages
 
     def download(self, request: Request) -> Response:
-        """For what is not a page. It passes the downloader middlewares, and raises what they raise."""
+        """Downloads what is not a page. It passes the downloader middlewares, and raises what they raise."""
         return asyncio.run_coroutine_threadsafe(self.crawler.engine.download_async(request), self._loop).result()
+
+    def _open(self, crawler: Crawler) -> None:
+        self.crawler, self._loop, self._is_open = crawler, asyncio.get_running_loop(), True
+
+    def _soon(self, action: Callable[..., None], *arguments: object) -> None:
+        """Calls it in Scrapy's thread."""
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(action, *arguments)
+
+    def _accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
+        spider = self.crawler.spider
+        if isinstance(spider, _FetchSpider) and spider.close_reason is None:
+            self._orders.accept(fetches, answers)
+            call_parse(spider)
 
     def _close(self, ending: NoPage) -> None:
         with self._lock:
-            self._send, self.ending = None, ending
+            self._is_open, self.ending = False, ending
             self._turn_down([answer for answer in self._waiting if not answer.done()])
 
-    def _turn_down(self, answers: list[Future[Page | NoPage]]) -> None:
+    def _turn_down(self, answers: list[_Answer]) -> None:
         for answer in answers:
             if self.ending.reason:
                 answer.set_result(self.ending)
@@ -88,7 +112,9 @@ def with_fetcher(plan: Plan, work: Callable[[Fetcher], T], settings: Mapping[str
     chosen = Settings()
     chosen.set("LOG_LEVEL", LOG_LEVEL, "addon")  # Scrapy logs its banner before it asks the spider for settings.
     chosen.setdict(dict(settings or {}), "cmdline")
-    job, fetcher = _job(plan, chosen), Fetcher()
+    check_scrapy_settings(chosen)
+    config = Config.from_settings(chosen)
+    fetcher = Fetcher(Job(plan, config, Secrets(plan, os.environ, config.secret_hosts), browser_for(plan, chosen)))
     result: Future[T] = Future()
 
     def run_work() -> None:
@@ -101,7 +127,7 @@ def with_fetcher(plan: Plan, work: Callable[[Fetcher], T], settings: Mapping[str
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     process = AsyncCrawlerProcess(chosen)
     crawler = process.create_crawler(_FetchSpider)
-    crawling = process.crawl(crawler, job=job, fetcher=fetcher, worker=worker, result=result)
+    crawling = process.crawl(crawler, fetcher=fetcher, worker=worker, result=result)
     try:
         process.start()
     finally:
@@ -117,21 +143,50 @@ def with_fetcher(plan: Plan, work: Callable[[Fetcher], T], settings: Mapping[str
     return result.result()
 
 
-def _job(plan: Plan, settings: BaseSettings) -> Job:
-    if mistakes := "\n".join(setting_mistakes(settings)):
-        raise BadUsage(mistakes)
-    try:
-        secrets = Secrets(plan, os.environ, settings.getlist("WDM_SECRET_HOSTS"))
-        return Job(plan, (), {}, secrets, 0, browser_options(plan, settings))
-    except ValueError as error:
-        raise BadUsage(str(error)) from None
+class _Orders(Sink):
+    """Takes its tasks from the fetcher's callers, and gives them the pages unread."""
+
+    def __init__(self, job: Job, failures: list[Problem]) -> None:
+        self._job = job
+        self._failures = failures
+        self._unsent: deque[Task] = deque()
+        self._answers: dict[bytes, _Answer] = {}
+        self._numbers = count()
+
+    def accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
+        tasks = [Task(fetch, (Slot(below(b"", next(self._numbers)), 0, 0),)) for fetch in fetches]
+        # A link that echoes a secret is held to that secret's hosts.
+        for task, answer in zip(self._job.secrets.conceal(Outcome(tasks=tasks)).tasks, answers, strict=True):
+            if task.fetch.rendering and not self._job.browser:
+                answer.set_result(_NO_BROWSER)
+            else:
+                self._answers[task.address] = answer
+                self._unsent.append(task)
+
+    def take(self, count: int) -> list[Task]:
+        return [self._unsent.popleft() for _ in range(min(count, len(self._unsent)))]
+
+    def settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
+        if notes and isinstance(page, Page):
+            for warning in notes.warnings:
+                logger.warning("%s : %s", printable(page.url), printable(warning.message))
+            page = NoPage(notes.errors[0]) if notes.errors else page
+        if isinstance(page, Page):
+            page.inputs = {name: list(values) for name, values in task.fetch.inputs}
+        else:
+            page = replace(page, reason=page.reason and self._job.secrets.mask(page.reason))
+        if not (answer := self._answers.pop(task.address)).done():
+            answer.set_result(page)
+
+    def note_login(self, url: str, warnings: list[Problem], failure: Problem | None) -> None:
+        if failure:
+            self._failures.append(failure)
 
 
-class _FetchSpider(WdmSpider):
-    """Stays open until the worker has its result."""
+class _FetchSpider(DispatchingSpider):
+    """Starts the caller's work, and stays open until that has its result."""
 
-    _run: FetchRun
-    job: Job
+    name = WdmSpider.name  # The HTTP cache is kept under it.
     fetcher: Fetcher
     worker: Thread
     result: Future[Any]
@@ -140,33 +195,20 @@ class _FetchSpider(WdmSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        for name in ("ITEM_PIPELINES_BASE", "ITEM_PIPELINES", "FEEDS"):
-            settings.set(name, {}, "cmdline")
+        settings.setdict({"ITEM_PIPELINES_BASE": {}, "ITEM_PIPELINES": {}, "FEEDS": {}, "JOBDIR": None}, "cmdline")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        # WdmSpider would compile the rule anew, and the caller's fetches carry this plan's stand-ins for secrets.
-        spider = super(WdmSpider, cls).from_crawler(crawler, *args, **kwargs)
-        if spider.job.browser:
-            enable_rendering(crawler.settings)
-        spider._run = FetchRun(spider.job, crawler.settings)
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._attach(Dispatcher(spider.fetcher.job, crawler.settings, spider.fetcher._orders))
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
-        crawler.signals.connect(discard_wake_call, signals.request_scheduled)
         crawler.signals.connect(spider._on_error, signals.spider_error)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        for handler in logging.root.handlers if self.job.secrets else ():
-            handler.addFilter(self.job.secrets)
-        loop = asyncio.get_running_loop()
-
-        def soon(action: Callable[[Any], None], argument: object) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(action, argument)
-
-        self.fetcher.crawler, self.fetcher._loop = self.crawler, loop
-        self.fetcher._send = lambda orders: soon(self._accept, orders)
-        self.result.add_done_callback(lambda _: soon(wake, self))
+        self.fetcher.job.secrets.mask_logs()
+        self.fetcher._open(self.crawler)
+        self.result.add_done_callback(lambda _: self.fetcher._soon(wake, self))
         self.worker.start()
         async for request in super().start():
             yield request
@@ -174,16 +216,15 @@ class _FetchSpider(WdmSpider):
     def closed(self, reason: str) -> None:
         self.close_reason = reason
 
-    def _accept(self, orders: list[Order]) -> None:
-        if self.close_reason is None:
-            self._run.accept(orders)
-            carry_on(self)
-
     def _on_error(self, failure: Failure) -> None:
-        """The answer that was being handled is lost, and the worker must not wait for it for ever."""
-        self.fetcher._close(NoPage(self.job.secrets.mask(f"Fetching was given up after an error: {failure.value!r}")))
+        """Closes the fetcher: the answer that was being handled is lost, and nobody must wait for it for ever."""
+        reason = f"Fetching was given up after an error: {failure.value!r}"
+        self.fetcher._close(NoPage(self.fetcher.job.secrets.mask(reason)))
 
     def _on_idle(self) -> None:
-        if not self.result.done():
-            super()._on_idle()
-            raise DontCloseSpider
+        if self.result.done():
+            return
+        if self._dispatcher.outstanding:
+            self._dispatcher.give_up_outstanding()
+            call_parse(self)
+        raise DontCloseSpider

@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.settings import Settings
 from w3lib.url import file_uri_to_path
 
+from wiccap_scrapy.crawl._compat import cookie_jars
+from wiccap_scrapy.crawl.config import check_scrapy_settings
 from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher
-from wiccap_scrapy.crawl.settings_check import setting_mistakes
-from wiccap_scrapy.crawl.spider import WdmSpider, run_of
+from wiccap_scrapy.crawl.spider import WdmSpider
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
-from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.monitor.recording.model import (
     SAVED_SITE,
@@ -52,8 +51,7 @@ class Crawled:
 def crawl(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, str], max_pages: int) -> Crawled:
     """Crawls a sample of the site, and returns its pages and their tree. Raises BadUsage, as a run would."""
     chosen = Settings(dict(settings), "cmdline")
-    if mistakes := "\n".join(setting_mistakes(chosen)):
-        raise BadUsage(mistakes)
+    check_scrapy_settings(chosen)
     plan = read_job(WdmSpider, {**arguments, "rule": rule}, chosen).plan
     return with_fetcher(plan, lambda fetcher: _Recorder(plan, arguments, fetcher, max_pages).crawl(), settings)
 
@@ -80,7 +78,7 @@ class _Recorder:
             else:
                 answer = replace(answer, reason=answer.reason and hide(answer.reason))
             exchanges[request_id(fetch)] = Exchange(fetch.url, method_of(fetch), answer)
-        failures = [*map(str, run_of(self.fetcher.crawler).failures), *filter(None, [self.fetcher.ending.reason])]
+        failures = [*map(str, self.fetcher.failures), *filter(None, [self.fetcher.ending.reason])]
         tree, *failures = with_texts([plain(tree), *failures], lambda text: masked(hide(text)))
         return Crawled(hide(start), exchanges, tree, failures, hide)
 
@@ -113,12 +111,11 @@ class _Recorder:
                 folder = file_uri_to_path(root).rstrip("/")
                 answer = replace(page, reason=(page.reason or "").replace(f"folder, {folder}", "folder"))
             self.answers[name] = (fetch, answer)
-        middleware = self.fetcher.crawler.get_downloader_middleware(CookiesMiddleware)
-        for jar in list(middleware.jars.values()) if middleware else ():
+        for jar in list(cookie_jars(self.fetcher.crawler).values()):
             self.cookies |= {unquote((cookie.value or "").strip('"')): cookie.name for cookie in jar}
 
     def _hider(self) -> Callable[[str], str]:
-        secrets = run_of(self.fetcher.crawler).job.secrets
+        secrets = self.fetcher.job.secrets
         names = {
             value: f"cookie:{name}"
             for value, name in self.cookies.items()

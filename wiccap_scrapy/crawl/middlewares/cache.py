@@ -9,6 +9,8 @@ from scrapy.utils.misc import load_object
 from wiccap_scrapy.crawl.requests import RENDERING
 from wiccap_scrapy.problems import Code, Problem
 
+_CONDITIONS = {b"Last-Modified": b"If-Modified-Since", b"ETag": b"If-None-Match"}
+
 
 class RevalidatingPolicy(RFC2616Policy):
     """A stored page is used only when the site has just answered 304.
@@ -18,8 +20,8 @@ class RevalidatingPolicy(RFC2616Policy):
 
     def should_cache_request(self, request: Request) -> bool:
         if "redirect_urls" in request.meta:  # These came along from another page.
-            request.headers.pop(b"If-None-Match", None)
-            request.headers.pop(b"If-Modified-Since", None)
+            for condition in _CONDITIONS.values():
+                request.headers.pop(condition, None)
         is_plain = request.method == "GET" and RENDERING not in request.meta
         return is_plain and super().should_cache_request(request)
 
@@ -29,7 +31,9 @@ class RevalidatingPolicy(RFC2616Policy):
 
     def is_cached_response_fresh(self, cachedresponse: Response, request: Request) -> bool:
         if cachedresponse.status == 200:  # Another policy may have stored anything.
-            self._set_conditional_validators(request, cachedresponse)
+            for validator, condition in _CONDITIONS.items():
+                if validator in cachedresponse.headers:
+                    request.headers[condition] = cachedresponse.headers[validator]
         # If the site can't be reached, the middleware gives this response unasked. HTTP has 504 for that case.
         cachedresponse.status = 504
         return False

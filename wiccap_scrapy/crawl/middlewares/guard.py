@@ -1,30 +1,25 @@
 """Keeps every request, and every redirect, inside what the rule allows."""
 
-from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
-from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.requests import SECRETS, TASK
 from wiccap_scrapy.crawl.run import logger
-from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.crawl.spider import Component, job_of
 from wiccap_scrapy.output.summary import printable
 
 
-class Guard:
-    """A downloader middleware. Unlike Scrapy's offsite filter, it always lets the errback know."""
+class Guard(Component):
+    """Refuses what is out of bounds. Unlike Scrapy's offsite filter, it always lets the errback know."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, crawler: Crawler) -> None:
+        job = job_of(crawler)
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
         self._logged: set[str] = set()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler).job)
 
     def process_request(self, request: Request) -> None:
         is_task = TASK in request.meta
@@ -42,7 +37,7 @@ class Guard:
             raise IgnoreRequest(f"Redirected to {request.url} . {refusal}" if is_redirected else refusal)
 
     def _withhold_secrets(self, request: Request) -> str | None:
-        """After a redirect. A header can be left out, but the URL and the body can't."""
+        """Drops the headers that a redirect's host may not have. Returns a refusal for a secret elsewhere."""
         carried = request.meta.get(SECRETS, ())
         for name, values in list(request.headers.items()):
             found = self.secrets.found_in(b" ".join(values).decode("utf-8", "replace"), carried)

@@ -1,7 +1,7 @@
 """Keeps the wizard's fetching off the private addresses that its user didn't enter."""
 
 from ipaddress import IPv6Address, ip_address
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -11,17 +11,14 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.error import DNSLookupError
 
 from wiccap_scrapy.crawl.live.supervised import ENTERED, endpoint_of
+from wiccap_scrapy.crawl.spider import Component
 
 
-class PrivateGuard:
+class PrivateGuard(Component):
     """A downloader middleware, so it sees each redirect, and the requests for robots.txt."""
 
-    def __init__(self, entered: list[str]) -> None:
-        self.entered = frozenset(entered)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings.getlist(ENTERED))
+    def __init__(self, crawler: Crawler) -> None:
+        self.entered = frozenset(crawler.settings.getlist(ENTERED))
 
     async def process_request(self, request: Request) -> None:
         try:

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
-from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.crawl.spider import job_of
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.fetch import saved_site
 
@@ -21,7 +21,7 @@ class SavedSite:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        site_root = run_of(crawler).job.plan.boundary.site_root
+        site_root = job_of(crawler).plan.boundary.site_root
         if site_root is None:
             raise NotConfigured
         return cls(saved_site.SavedSite(site_root, crawler.settings.getint("DOWNLOAD_MAXSIZE")))

@@ -1,0 +1,66 @@
+"""Every use of Scrapy's private or undocumented API. tests/crawl/test_compat.py holds each to its contract."""
+
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.core.downloader import Downloader, Slot
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
+
+_WAKE = "wdm_wake"
+
+
+def call_parse(spider: Spider) -> None:
+    """Calls `parse` with an empty response, as only a callback's output passes through the spider middlewares."""
+    request = Request("data:,", callback=spider.parse, meta={"depth": 0})
+    scraping = spider.crawler.engine.scraper.enqueue_scrape(Response(request.url, request=request), request)
+    scraping.addBoth(lambda _: wake(spider))
+
+
+def wake(spider: Spider) -> None:
+    """Makes the engine look for work now, and not at its next heartbeat in 5 s, by offering it a request."""
+    if spider.crawler.engine.spider:
+        spider.crawler.engine.crawl(Request("data:,", meta={_WAKE: True}, dont_filter=True))
+
+
+def discard_wake_call(request: Request) -> None:
+    """Drops the request that `wake` offered. Connect it to the signal `request_scheduled`."""
+    if _WAKE in request.meta:
+        raise IgnoreRequest
+
+
+def send_to_pipelines(crawler: Crawler, item: Any, response: Response) -> Awaitable[None]:
+    """Takes one item through the item pipelines and the item signals."""
+    return crawler.engine.scraper.start_itemproc_async(item, response=response)
+
+
+def cookie_jars(crawler: Crawler) -> MutableMapping[Any, CookieJar]:
+    """Returns the jars by their `cookiejar` meta key. With cookies on, a new key gives a new jar."""
+    middleware = crawler.get_downloader_middleware(CookiesMiddleware)
+    return middleware.jars if middleware else {}
+
+
+def slot_key(crawler: Crawler, request: Request) -> str:
+    """Returns the name of the request's download slot, which is usually its host."""
+    return crawler.engine.downloader.get_slot_key(request)
+
+
+class WaitingDownloader(Downloader):
+    """A downloader that can hold a request back after it has left its slot's queue, which no middleware can."""
+
+    async def wait_for_turn(self, request: Request, delay: Callable[[], float]) -> None:
+        """Returns when the request may be sent, or raises IgnoreRequest. `delay` gives the slot's, in seconds."""
+
+    async def _download(self, slot: Slot, request: Request) -> Response:
+        slot.transferring.add(request)  # It keeps its place among the slot's concurrent requests.
+        try:
+            await self.wait_for_turn(request, slot.download_delay)
+        except IgnoreRequest:
+            slot.transferring.remove(request)
+            self._process_queue(slot)
+            raise
+        return await super()._download(slot, request)
