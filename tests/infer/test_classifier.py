@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support import command, folder_pages
-from wiccap_scrapy.infer.classifier import classify
+from wiccap_scrapy.infer.classifier import Classifier
 from wiccap_scrapy.page.page import Page
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -71,7 +71,7 @@ def site(rng, sizes):
 
 
 def grouped(labelled, depths=None):
-    classes = classify([page for _, page in labelled], depths)
+    classes = Classifier([page for _, page in labelled], depths).classes()
     return sorted(sorted(labelled[index][0] for index in members) for members in classes)
 
 
@@ -94,13 +94,13 @@ def test_a_page_that_looks_alike_but_does_not_parse_is_split_off():
         Page(f"http://shop.test/item?id={number}", framed(words(rng, 2), f'<p class="about">{words(rng, 3)}</p>{more}'))
         for number, more in enumerate(extras)
     ]
-    assert classify(pages, [1] * 6) == [[0, 1, 2, 3, 4], [5]]
+    assert Classifier(pages, [1] * 6).classes() == [[0, 1, 2, 3, 4], [5]]
 
 
 def test_the_order_of_the_pages_plays_no_part():
     pages = [page for _, page in site(random.Random(1), [3, 3, 3, 1, 1])]
     forward, backward = (
-        [{each[index] for index in members} for members in classify(each)] for each in (pages, pages[::-1])
+        [{each[index] for index in members} for members in Classifier(each).classes()] for each in (pages, pages[::-1])
     )
     assert forward == backward
 
@@ -123,8 +123,8 @@ def test_the_example_sites(name, crawled):
 
 def test_copies_empty_pages_and_deep_pages():
     sources = ["", "<h1>One</h1>", "", "<table><tr><td>" * 400 + "Deep"]
-    assert sorted(classify([Page("file:///a", source, "html") for source in sources])) == [[0, 2], [1], [3]]
-    assert classify([]) == []
+    assert sorted(Classifier([Page("file:///a", source, "html") for source in sources]).classes()) == [[0, 2], [1], [3]]
+    assert Classifier([]).classes() == []
 
 
 def test_the_command_prints_files_and_urls_as_they_were_given(serve):

@@ -1,7 +1,7 @@
 """Lines up sequences of siblings, by dynamic programming."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,10 +9,12 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.shapes import skeleton
-from wiccap_scrapy.infer.boxes import TEXT, Box, overlap
+from wiccap_scrapy.analysis.signatures import Signature, overlap
+from wiccap_scrapy.infer.boxes import TEXT, Box, Shape
 from wiccap_scrapy.infer.grammar import Instance
 
 _MODELS = 3
+_MIN_AFFINITY = 0.12
 _WORD = re.compile(r"\w")
 _NUMBERED = re.compile(r"\d\d|\d$")
 
@@ -24,10 +26,10 @@ class OutOfBudget(Exception):
 class _Symbol(NamedTuple):
     """All that alignment sees of a box. Sequences with the same symbols are aligned once."""
 
-    kind: tuple[str, ...]
+    signature: Signature
     key: object
     name: str
-    features: frozenset[object]
+    features: Shape
 
 
 @dataclass(eq=False)
@@ -36,7 +38,9 @@ class Column:
     members: list[tuple[int, Box]] = field(default_factory=list)  # With the number of their instance.
 
 
-class Aligner:
+class SiblingAlignment:
+    """Lines up instances in columns, until it has filled `budget` cells."""
+
     def __init__(self, recurring: frozenset[str], budget: int) -> None:
         self.recurring = recurring
         self.budget = budget
@@ -60,21 +64,18 @@ class Aligner:
     def _symbol(self, box: Box) -> _Symbol:
         if box.tag == TEXT:
             name = box.text if box.text in self.recurring or not _WORD.search(box.text or "x") else ""
-            return _Symbol(box.kind, None, name, frozenset(skeleton(box.text)))
+            return _Symbol(box.signature, None, name, frozenset(skeleton(box.text)))
         name = (box.node.attr("id") or "") if isinstance(box.node, Element) else ""
-        return _Symbol(
-            box.kind,
-            box.key,
-            "" if name and _NUMBERED.search(name) else name,
-            frozenset() if box.key is not None else box.features(self.recurring),
-        )
+        features = box.features(self.recurring) if box.key is None else frozenset()
+        return _Symbol(box.signature, box.key, "" if _NUMBERED.search(name) else name, features)
 
     def _merge(self, columns: list[Column], symbols: tuple[_Symbol, ...]) -> tuple[list[Column], list[Column]]:
+        """The columns with new ones for the symbols that match none, and the column of each symbol."""
         matched = self._match(columns, symbols)
         # A labelled block is the same one wherever it stands.
         taken = set(matched.values())
         by_key = {
-            (c.models[0].kind, c.models[0].key): c
+            (c.models[0].signature, c.models[0].key): c
             for i, c in enumerate(columns)
             if i not in taken and c.models[0].key is not None
         }
@@ -86,63 +87,71 @@ class Aligner:
                 column, copied = merged[-1], matched[position] + 1
                 if len(column.models) < _MODELS and symbol not in column.models:
                     column.models.append(symbol)
-            elif (symbol.kind, symbol.key) in by_key:
-                column = by_key.pop((symbol.kind, symbol.key))
+            elif (symbol.signature, symbol.key) in by_key:
+                column = by_key.pop((symbol.signature, symbol.key))
             else:
                 merged.append(column := Column([symbol]))
             placed.append(column)
         return merged + columns[copied:], placed
 
     def _match(self, columns: list[Column], symbols: tuple[_Symbol, ...]) -> dict[int, int]:
-        """For each symbol that has one, its column."""
+        """The number of the column of each symbol that has one, by the symbol's position."""
         same = 0
         while same < min(len(columns), len(symbols)) and symbols[same] == columns[same].models[0]:
             same += 1
-        same = same if len(columns) == len(symbols) == same or len(symbols) > 30 else 0
-        rest, others = symbols[same:], columns[same:]
-        self.budget -= len(rest) * len(others)
-        if self.budget < 0:
-            self.budget += len(rest) * len(others)
+        # An equal start is taken as matched only where that is certain, or saves much work.
+        if len(symbols) <= 30 and not len(columns) == len(symbols) == same:
+            same = 0
+        cells = (len(symbols) - same) * (len(columns) - same)
+        if cells > self.budget:
             raise OutOfBudget
-        best = [[0.0] * (len(others) + 1) for _ in range(len(rest) + 1)]
-        for row in reversed(range(len(rest))):
-            symbol, here, below = rest[row], best[row], best[row + 1]
-            for at in reversed(range(len(others))):
-                models = others[at].models
-                is_possible = models[0].kind[0] == symbol.kind[0] and models[0].key == symbol.key
-                gain = max(_affinity(symbol, model) for model in models) if is_possible else 0
-                here[at] = max(below[at], here[at + 1], below[at + 1] + gain if gain > 0.12 else 0)
-        matched = {index: index for index in range(same)}
-        row = at = 0
-        while row < len(rest) and at < len(others):
-            models = others[at].models
-            is_possible = models[0].kind[0] == rest[row].kind[0] and models[0].key == rest[row].key
-            gain = max(_affinity(rest[row], model) for model in models) if is_possible else 0
-            if gain > 0.12 and best[row][at] <= best[row + 1][at + 1] + gain + 1e-9:
-                matched[same + row] = same + at
-                row, at = row + 1, at + 1
-            elif best[row][at] == best[row + 1][at]:
-                row += 1
-            else:
-                at += 1
-        return matched
+        self.budget -= cells
+        gains = [[_gain(symbol, column) for column in columns[same:]] for symbol in symbols[same:]]
+        return {index: index for index in range(same)} | {same + row: same + at for row, at in _best_pairs(gains)}
+
+
+def _best_pairs(gains: list[list[float]]) -> Iterator[tuple[int, int]]:
+    """Yields the rows and columns, both in rising order, whose gains have the highest sum."""
+    height, width = len(gains), len(gains[0]) if gains else 0
+    best = [[0.0] * (width + 1) for _ in range(height + 1)]
+    for row in reversed(range(height)):
+        for at in reversed(range(width)):
+            best[row][at] = max(best[row + 1][at], best[row][at + 1], best[row + 1][at + 1] + gains[row][at])
+    row = at = 0
+    while row < height and at < width:
+        if gains[row][at] and best[row][at] <= best[row + 1][at + 1] + gains[row][at] + 1e-9:
+            yield row, at
+            row, at = row + 1, at + 1
+        elif best[row][at] == best[row + 1][at]:
+            row += 1
+        else:
+            at += 1
+
+
+def _gain(symbol: _Symbol, column: Column) -> float:
+    """What it is worth to put a symbol in a column, or 0 if it doesn't belong there."""
+    if column.models[0].signature[0] != symbol.signature[0] or column.models[0].key != symbol.key:
+        return 0
+    gain = max(_affinity(symbol, model) for model in column.models)
+    return gain if gain > _MIN_AFFINITY else 0
 
 
 @lru_cache(maxsize=200_000)
 def _affinity(first: _Symbol, second: _Symbol) -> float:
+    """How strongly two symbols of one tag and one key belong together."""
     if first.key is not None:
         return 2.0
-    alike = overlap(first.features, second.features)
-    if first.kind[0] == TEXT:
-        return 1.0 if first.name and first.name == second.name else 0.4 + 0.2 * alike
-    if first.kind[0] in ("td", "th"):
-        return 3 + alike  # A row's cells keep their places, even the empty ones.
-    by_name = 0.0 if not (first.name and second.name) else 1.0 if first.name == second.name else -0.3
-    by_class = (
-        0.3 * (len(first.kind) > 1)
-        if first.kind == second.kind
-        else -0.3
-        if len(first.kind) == len(second.kind)
-        else -0.1
-    )
-    return 0.3 + alike * (1 + min(len(first.features), 40) / 20) + by_name + by_class
+    similarity = overlap(first.features, second.features)
+    if first.signature[0] == TEXT:
+        return 1.0 if first.name and first.name == second.name else 0.4 + 0.2 * similarity
+    if first.signature[0] in ("td", "th"):
+        return 3 + similarity  # A row's cells keep their places, even the empty ones.
+    by_shape = similarity * (1 + min(len(first.features), 40) / 20)
+    by_id = by_class = 0.0
+    if first.name and second.name:
+        by_id = 1.0 if first.name == second.name else -0.3
+    if len(first.signature) != len(second.signature):
+        by_class = -0.1
+    elif len(first.signature) > 1:
+        by_class = 0.3 if first.signature == second.signature else -0.3
+    return 0.3 + by_shape + by_id + by_class

@@ -3,74 +3,87 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass, field
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state
+from wiccap_scrapy.analysis.signatures import Signature, signature
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import UNSEEN, collapse
 
+Shape = frozenset[object]  # The signatures in a box, and the pairs of them that are parent and child.
+
 TEXT = "#text"
+TEXT_SHAPE: Shape = frozenset([TEXT])
 EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "sup", "sub", "code", "wbr"})
+INLINE = EMPHASIS | {"a", "span", "font", "abbr", "cite", "small", "q", "tt"}
 _SKIPPED = (UNSEEN - {"head", "title"}) | {"svg", "link", "base", "select", "input", "textarea", "map", "object"}
 _TEMPLATE_TEXTS = 6
-_NO_SHAPE: frozenset[object] = frozenset()
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Box:
     """A node of a page, or a group of neighbouring nodes that is aligned as one."""
 
-    __slots__ = (
-        "_features",
-        "chunks",
-        "end",
-        "key",
-        "kids",
-        "kind",
-        "node",
-        "records",
-        "shape",
-        "start",
-        "tag",
-        "text",
-    )
-
-    def __init__(self, node: Node | None, tag: str, chunks: list["Box"], kids: Sequence["Box"] = ()) -> None:
-        self.node = node
-        self.tag = tag
-        self.kind: tuple[str, ...] = (tag,)
-        self.kids = list(kids)
-        self.chunks = chunks  # The page's text boxes, of which this one covers start to end.
-        self.start: int = kids[0].start if kids else len(chunks)
-        self.end: int = kids[-1].end if kids else len(chunks)
-        self.text = ""
-        self.key: object = None  # What a group is matched by: its label, or the list that it is.
-        self.records: list[list[Box]] = []
-        self.shape: frozenset[object] = _NO_SHAPE.union(*{kid.shape for kid in kids}) if kids else _NO_SHAPE
-        self._features: frozenset[object] | None = None
+    node: Node | None
+    tag: str
+    signature: Signature
+    page_texts: list["Box"]  # All text boxes of the page, of which this one covers `start` to `end`.
+    start: int
+    end: int = 0
+    children: list["Box"] = field(default_factory=list)
+    shape: Shape = frozenset()
+    text: str = ""
+    key: object = None  # What a group is matched by: its label, or the list that it is.
+    records: Sequence[list["Box"]] = ()
+    _features: Shape | None = None
 
     @property
     def texts(self) -> list["Box"]:
-        return self.chunks[self.start : self.end]
+        return self.page_texts[self.start : self.end]
+
+    @property
+    def first_text(self) -> "Box":
+        return self.page_texts[self.start]
 
     @property
     def size(self) -> int:
         return self.end - self.start
 
-    def features(self, recurring: frozenset[str]) -> frozenset[object]:
+    @property
+    def has_class(self) -> bool:
+        return len(self.signature) > 1
+
+    @property
+    def element(self) -> Element | None:
+        """The element that it starts with or, for a text, stands in."""
+        node = self.nodes()[0]
+        element = node.parent if self.tag == TEXT else node
+        return element if isinstance(element, Element) else None
+
+    def nodes(self) -> list[Node]:
+        """The page's own nodes that it covers, with the white space between them."""
+        if self.node is not None:
+            return [self.node]
+        nodes, last = self.children[0].nodes()[:1], self.children[-1].nodes()[-1]
+        while nodes[-1] != last and (following := nodes[-1].next_sibling) is not None:
+            nodes.append(following)
+        return nodes
+
+    def features(self, recurring: frozenset[str]) -> Shape:
         """Its shape, with its first few texts that belong to the template."""
         if self._features is None:
-            first = self.chunks[self.start : min(self.end, self.start + 4 * _TEMPLATE_TEXTS)]
-            fixed = [chunk.text for chunk in first if chunk.text in recurring][:_TEMPLATE_TEXTS]
-            self._features = self.shape.union(fixed) if fixed else self.shape
+            fixed = [chunk.text for chunk in self.texts[: 4 * _TEMPLATE_TEXTS] if chunk.text in recurring]
+            self._features = self.shape.union(fixed[:_TEMPLATE_TEXTS]) if fixed else self.shape
         return self._features
 
 
 class Samples:
+    """The trees of the pages. A text that is `recurring`, on most of them, is likely to be the template's."""
+
     def __init__(self, pages: Sequence[Page]) -> None:
         themes = _themes(pages)
-        self.roots = [_build(page, themes) for page in pages]
+        self.roots = [box_tree(page, themes) for page in pages]
         self.frequency = Counter(text for root in self.roots for text in {chunk.text for chunk in root.texts})
         needed = max(2, 0.6 * len(pages))
         self.recurring = frozenset(text for text, count in self.frequency.items() if count >= needed)
@@ -78,15 +91,10 @@ class Samples:
         self.subjects = {text for text in headings if len(text) > 5 and self.frequency[text] < min(2, len(pages))}
 
 
-def group(tag: str, members: Sequence[Box], key: object = None) -> Box:
-    box = Box(None, tag, members[0].chunks, members)
-    box.key = key
-    return box
-
-
-def overlap(first: frozenset[object], second: frozenset[object]) -> float:
-    shared = len(first & second)
-    return shared / (len(first) + len(second) - shared or 1)
+def group(tag: str, members: list[Box], key: object = None) -> Box:
+    """One box for neighbouring boxes."""
+    shape: Shape = frozenset().union(*{member.shape for member in members})
+    return Box(None, tag, (tag,), members[0].page_texts, members[0].start, members[-1].end, members, shape, key=key)
 
 
 def _themes(pages: Sequence[Page]) -> frozenset[str]:
@@ -105,58 +113,47 @@ def _themes(pages: Sequence[Page]) -> frozenset[str]:
     )
 
 
-@lru_cache(maxsize=20_000)
-def _kind(tag: str, classes: str, themes: frozenset[str]) -> tuple[str, ...]:
-    names = [name for name in classes.split() if not is_state(name) and not (is_generated(name) and name[-1].isdigit())]
-    return (tag, *sorted(("theme" if name in themes else name for name in names), key=is_layout)[:1])
-
-
-def _build(page: Page, themes: frozenset[str]) -> Box:
-    chunks: list[Box] = []
-    shapes: dict[object, frozenset[object]] = {}
-    root = Box(page.root, "#page", chunks)
+def box_tree(page: Page, themes: frozenset[str] = frozenset()) -> Box:
+    """The box of a whole page. It is built without recursion, as pages can be very deep."""
+    texts: list[Box] = []
+    shapes: dict[object, Shape] = {}
+    root = Box(page.root, "#page", ("#page",), texts, 0)
     pending = [(root, iter(page.root.children))]
     while pending:
         box, children = pending[-1]
         node = next(children, None)
         if isinstance(node, Text) and (text := collapse(node.data)):
-            chunk = Box(node, TEXT, chunks)
-            chunk.text, chunk.end, chunk.shape = text, chunk.start + 1, _TEXT_SHAPE
-            chunks.append(chunk)
-            box.kids.append(chunk)
+            texts.append(Box(node, TEXT, (TEXT,), texts, len(texts), len(texts) + 1, shape=TEXT_SHAPE, text=text))
+            box.children.append(texts[-1])
         elif isinstance(node, Element) and node.tag not in _SKIPPED and (node.tag != "meta" or node.attr("itemprop")):
-            kid = Box(node, node.tag, chunks)
-            kid.kind = _kind(node.tag, node.attr("class") or node.attr("itemprop") or "", themes)
-            box.kids.append(kid)
-            pending.append((kid, iter(node.children)))
+            box.children.append(Box(node, node.tag, signature(node, themes), texts, len(texts)))
+            pending.append((box.children[-1], iter(node.children)))
         elif node is None:
             pending.pop()
-            box.end = len(chunks)
-            _see_through_fonts(box)
-            outline = (box.kind, *[(kid.kind, kid.shape) for kid in box.kids])
+            box.end = len(texts)
+            _unwrap_fonts(box)
+            outline = (box.signature, *[(child.signature, child.shape) for child in box.children])
             box.shape = shapes.get(outline) or shapes.setdefault(outline, _shape(box))
     return root
 
 
-def _see_through_fonts(box: Box) -> None:
-    """A browser reopens each unclosed <font> in every later block, so their depth says nothing of the template."""
-    box.kids = [kid for kid in box.kids if kid.tag != "font" or kid.kids]
-    if len(box.kids) == 1 and box.kids[0].kind == ("font",):
-        box.kids = box.kids[0].kids
+def _unwrap_fonts(box: Box) -> None:
+    """Drops empty and enclosing <font> tags, as a browser reopens each unclosed one in every later block."""
+    box.children = [child for child in box.children if child.tag != "font" or child.children]
+    if len(box.children) == 1 and box.children[0].signature == ("font",):
+        box.children = box.children[0].children
 
 
-_TEXT_SHAPE: frozenset[object] = frozenset([TEXT])
-
-
-def _shape(box: Box) -> frozenset[object]:
-    has_text = any(kid.tag == TEXT for kid in box.kids)
-    shape: set[object] = {box.kind}
-    for kid in box.kids:
-        if kid.tag == TEXT or (has_text and kid.tag in EMPHASIS and kid.shape <= {kid.kind, (kid.kind, TEXT)}):
-            shape.add((box.kind, TEXT))  # Highlighted words come and go, and say nothing of the template.
+def _shape(box: Box) -> Shape:
+    has_text = any(child.tag == TEXT for child in box.children)
+    shape: set[object] = {box.signature}
+    for child in box.children:
+        is_highlight = has_text and child.tag in EMPHASIS and child.shape <= {child.signature, (child.signature, TEXT)}
+        if child.tag == TEXT or is_highlight:
+            shape.add((box.signature, TEXT))  # Highlighted words come and go, and say nothing of the template.
         else:
-            shape.add((box.kind, kid.kind))
-            shape |= kid.shape
+            shape.add((box.signature, child.signature))
+            shape |= child.shape
     if box.tag == "tr":
-        shape.add(("cells", len(box.kids)))
+        shape.add(("cells", len(box.children)))
     return frozenset(shape)

@@ -1,4 +1,4 @@
-"""Groups pages by the template that made them: clusters them by their features, then confirms each class."""
+"""The Classifier: groups pages by their template. It clusters them by their features, then confirms each class."""
 
 import heapq
 from collections import Counter
@@ -20,19 +20,30 @@ _BATCH = 150  # Pages that are compared pair by pair.
 _SAMPLES = 12
 
 
+class Classifier:
+    """Finds the classes of some pages. `depths` has each page's distance from the home page."""
+
+    def __init__(self, pages: Sequence[Page], depths: Sequence[int] | None = None) -> None:
+        if depths is not None and len(depths) != len(pages):
+            raise ValueError(f"There are {len(pages)} pages but {len(depths)} depths. Give one depth for each page.")
+        copies: dict[bytes, list[int]] = {}
+        for index in sorted(range(len(pages)), key=lambda index: (depths[index] if depths else 0, pages[index].url)):
+            copies.setdefault(sha256(pages[index].source.encode(errors="replace")).digest(), []).append(index)
+        # In the order of their digests, any run of pages is a fair sample, and the caller's order plays no part.
+        distinct = [copies[digest] for digest in sorted(copies)]
+        firsts = [same[0] for same in distinct]
+        features = features_of([pages[at] for at in firsts], [depths[at] for at in firsts] if depths else None)
+        self._indices = dict(zip(features, distinct, strict=True))
+
+    def classes(self) -> list[list[int]]:
+        """Each class as indices into the pages, the largest first."""
+        found = _classes(list(self._indices))
+        classes = [sorted(index for page in members for index in self._indices[page]) for members in found]
+        return sorted(classes, key=len, reverse=True)
+
+
 def classify(pages: Sequence[Page], depths: Sequence[int] | None = None) -> list[list[int]]:
-    """Classes as indices into `pages`, the largest first. `depths` has each page's distance from the home page."""
-    if depths is not None and len(depths) != len(pages):
-        raise ValueError(f"There are {len(pages)} pages but {len(depths)} depths. Give one depth for each page.")
-    copies: dict[bytes, list[int]] = {}
-    for index in sorted(range(len(pages)), key=lambda index: (depths[index] if depths else 0, pages[index].url)):
-        copies.setdefault(sha256(pages[index].source.encode(errors="replace")).digest(), []).append(index)
-    # In the order of their digests, any run of pages is a fair sample, and the caller's order plays no part.
-    distinct = [copies[digest] for digest in sorted(copies)]
-    features = features_of([pages[same[0]] for same in distinct], [depths[s[0]] for s in distinct] if depths else None)
-    indices = dict(zip(features, distinct, strict=True))
-    classes = [sorted(index for page in members for index in indices[page]) for members in _classes(features)]
-    return sorted(classes, key=len, reverse=True)
+    return Classifier(pages, depths).classes()
 
 
 class _Grammar:
@@ -63,7 +74,7 @@ class _Grammar:
 
 
 def _classes(pages: _Class) -> list[_Class]:
-    """The classes of one batch take their pages out of the rest, so the work follows the number of pages."""
+    """Classifies batch by batch. A batch's classes take their pages out of the rest, which keeps the work linear."""
     if len(pages) <= _BATCH:
         return _batch_classes(pages)
     classes: list[_Class] = []
@@ -86,7 +97,7 @@ def _batch_classes(pages: _Class) -> list[_Class]:
 
 
 def _clusters(pages: _Class) -> list[_Class]:
-    """Average linkage, until no two clusters are alike."""
+    """Clusters pages by average linkage, until no two clusters are alike."""
     clusters = {number: [number] for number in range(len(pages))}
     scores = {(a, b): similarity(pages[a], pages[b]) for a, b in combinations(clusters, 2)}
     queue = sorted((-score, pair) for pair, score in scores.items() if score >= _ALIKE)
@@ -119,7 +130,7 @@ def _confirmed(members: _Class) -> list[_Class]:
 
 
 def _joined(classes: list[_Class]) -> list[_Class]:
-    """Optional parts can scatter a class. A cluster joins a larger one whose grammar parses its pages."""
+    """Joins each cluster to a larger one whose grammar parses its pages, as optional parts can scatter a class."""
     grammars: dict[_Grammar, _Class] = {}
     for members in sorted(classes, key=len, reverse=True):
         scores = {grammar: [grammar.affinity(page) for page in members[:_SAMPLES]] for grammar in grammars}

@@ -3,248 +3,198 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.shapes import skeleton
-from wiccap_scrapy.infer.boxes import TEXT, Box, group, overlap
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.signatures import Signature, overlap
+from wiccap_scrapy.infer.boxes import Box, Shape, group
 from wiccap_scrapy.infer.grammar import Instance
+from wiccap_scrapy.infer.list_features import ListFeatures, Record
+from wiccap_scrapy.page.labels import COLONS
 
 LIST = "#list"
 _MAX_FOLDS = 6
-_MAX_STARTS = 10
+_MAX_STARTS = 20
 _MAX_CLUSTERS = 12
-_JUDGED_INSTANCES = 40
+_JUDGED_INSTANCES = 60
 _FITS = 0.42
 _SEPARATORS = frozenset({",", ";", "/", "|", "·", "•", "&", ">", "»", "›", "and", ", and", "or"})
-
-Features = frozenset[object]
-
-
-@dataclass
-class _Fold:
-    score: float
-    starts: set[Box]
-    typical: Features
-    usual: dict[tuple[str, ...], int]  # How many of each kind of box a record holds, at most.
-
-
-def fold_repeats(instances: Sequence[Instance], recurring: frozenset[str], are_records: bool) -> list[Instance]:
-    folder = _Folder(recurring)
-    folded = list(instances)
-    for number in range(_MAX_FOLDS):
-        # A list that began with a record's own first box would be that same list again.
-        possible = [
-            starts for starts in folder.possible_starts(folded) if not (are_records and folded[0].boxes[0] in starts)
-        ]
-        folds = (folder.judge(folded, starts) for starts in possible)
-        best = max(filter(None, folds), key=lambda fold: fold.score, default=None)
-        if best is None:
-            break
-        folded = [Instance(owner, folder.apply(boxes, best, number)) for owner, boxes in folded]
-    return folded
-
 
 _overlap = lru_cache(maxsize=100_000)(overlap)
 
 
-class _Folder:
-    def __init__(self, recurring: frozenset[str]) -> None:
-        self.recurring = recurring
+def fold_repeats(instances: Sequence[Instance], recurring: frozenset[str], are_records: bool) -> Sequence[Instance]:
+    """The instances with one box in place of each list. The most convincing list is folded first."""
+    for number in range(_MAX_FOLDS):
+        sample = _sample(instances)
+        scores: dict[_Fold, float] = {}
+        for starts in _possible_starts(instances):
+            # A list that began with a record's own first box would be that same list again.
+            if not (are_records and instances[0].boxes[0] in starts):
+                fold = _Fold(starts, sample, recurring)
+                if (score := fold.score()) is not None:
+                    scores[fold] = score
+        if not scores:
+            break
+        best = max(scores, key=scores.__getitem__)
+        instances = [Instance(owner, best.apply(boxes, number)) for owner, boxes in instances]
+    return instances
 
-    def possible_starts(self, instances: Sequence[Instance]) -> list[set[Box]]:
-        """Sets of boxes that might each begin a record: those of one tag, of one class, or of one shape."""
-        sets: dict[object, list[Box]] = defaultdict(list)
-        most: Counter[object] = Counter()
-        clusters: dict[str, list[Features]] = defaultdict(list)
-        for _, boxes in instances:
-            here: Counter[object] = Counter()
-            for box in boxes:
-                if isinstance(box.node, Element):
-                    for key in (box.tag, box.kind, (box.tag, self._cluster(box, clusters[box.tag]), _link_kind(box))):
-                        sets[key].append(box)
-                        here[key] += 1
-            most |= here
-        distinct = {(sets[key][0], len(sets[key])): sets[key] for key, count in most.most_common() if count > 1}
-        return [set(boxes) for boxes in list(distinct.values())[: 2 * _MAX_STARTS]]
 
-    def _cluster(self, box: Box, clusters: list[Features]) -> int:
-        scores = [_overlap(box.shape, shape) for shape in clusters]
-        if max(scores, default=0) < 0.62 and len(clusters) < _MAX_CLUSTERS:
-            clusters.append(box.shape)
-            return len(clusters) - 1
-        return scores.index(max(scores))
+def _sample(instances: Sequence[Instance]) -> list[list[Box]]:
+    """The boxes of some of the instances, the longest among them."""
+    sample = [boxes for _, boxes in spread(instances, _JUDGED_INSTANCES)]
+    longest = max((boxes for _, boxes in instances), key=len)
+    return sample if longest in sample else [*sample, longest]
 
-    def _features(self, record: Sequence[Box]) -> Features:
+
+def _possible_starts(instances: Sequence[Instance]) -> list[set[Box]]:
+    """Sets of boxes that might each begin a record: those of one tag, of one class, or of one shape."""
+    sets: dict[object, list[Box]] = defaultdict(list)
+    most: Counter[object] = Counter()
+    clusters: dict[str, list[Shape]] = defaultdict(list)
+    for _, boxes in instances:
+        here: Counter[object] = Counter()
+        for box in boxes:
+            if isinstance(box.node, Element):
+                link_form = "".join(re.findall(r"^\w+:|\?\w+=", box.node.attr("href") or ""))
+                for key in (box.tag, box.signature, (box.tag, _cluster(box, clusters[box.tag]), link_form)):
+                    sets[key].append(box)
+                    here[key] += 1
+        most |= here
+    distinct = {(sets[key][0], len(sets[key])): sets[key] for key, count in most.most_common() if count > 1}
+    return [set(boxes) for boxes in list(distinct.values())[:_MAX_STARTS]]
+
+
+def _cluster(box: Box, clusters: list[Shape]) -> int:
+    """The number of the shape that a box is most like. If it is like none, its own is added."""
+    scores = [_overlap(box.shape, shape) for shape in clusters]
+    if max(scores, default=0) < 0.62 and len(clusters) < _MAX_CLUSTERS:
+        clusters.append(box.shape)
+        return len(clusters) - 1
+    return scores.index(max(scores))
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+
+
+class _Fold:
+    """A possible list, whose records begin at `starts`. It learns what they look like from a sample of instances."""
+
+    def __init__(self, starts: set[Box], sample: list[list[Box]], recurring: frozenset[str]) -> None:
+        self.starts, self.sample, self.recurring = starts, sample, recurring
+        closed = [boxes[start:end] for boxes in sample for start, end in pairwise(self._positions(boxes))][:400]
+        closed = [record for record in closed if not _holds_list(record)]
+        features = Counter(feature for record in closed for feature in self._features(record))
+        self.typical = frozenset(feature for feature, count in features.items() if count >= 0.5 * len(closed))
+        signatures = [Counter(box.signature for box in record) for record in closed]
+        self.most: dict[Signature, int] = {}  # How many boxes of each usual signature a record holds, at most.
+        for signature, count in Counter(signature for each in signatures for signature in each).items():
+            if count >= 0.15 * len(closed):
+                self.most[signature] = max(each[signature] for each in signatures)
+        self._has_records = bool(closed)
+
+    def score(self) -> float | None:
+        """How convincing a list it makes, or None if it makes none."""
+        if not self._has_records:
+            return None
+        runs = [[boxes[start:end] for start, end in self._longest_run(boxes)] for boxes in self.sample]
+        similarities = [self._similarity(*pair) for run in runs for pair in pairwise(run)]
+        if not similarities:
+            return None
+        features = ListFeatures([run for run in runs if run], fmean(similarities))
+        return features.score() if features.is_list() and not self._are_sections(runs) else None
+
+    def apply(self, boxes: list[Box], key: int) -> list[Box]:
+        """The boxes with their records folded into a list."""
+        run = self._longest_run(boxes)
+        if not run:
+            return boxes
+        folded = group(LIST, boxes[run[0].start : run[-1].end], key)
+        folded.records = [boxes[start:end] for start, end in run]
+        rest = boxes[run[-1].end :]
+        return [*boxes[: run[0].start], folded, *(self.apply(rest, key) if len(run) > 2 else rest)]
+
+    def _positions(self, boxes: list[Box]) -> list[int]:
+        return [index for index, box in enumerate(boxes) if box in self.starts]
+
+    def _features(self, record: Record) -> Shape:
         if len(record) == 1 or (len(record) == 2 and record[1].text in _SEPARATORS):
             return record[0].features(self.recurring)
         return frozenset().union(*{box.features(self.recurring) for box in record})
 
-    def judge(self, instances: Sequence[Instance], starts: set[Box]) -> _Fold | None:
-        sample = instances[:: max(len(instances) // _JUDGED_INSTANCES, 1)]
-        sample = [*sample, *filter(lambda each: each not in sample, [max(instances, key=lambda each: len(each.boxes))])]
-        closed = [boxes[a:b] for _, boxes in sample for a, b in pairwise(_positions(boxes, starts))][:400]
-        closed = [record for record in closed if not any(box.tag == LIST for box in record)]
-        if not closed:
-            return None
-        counts = Counter(feature for record in closed for feature in self._features(record))
-        kinds = [Counter(box.kind for box in record) for record in closed]
-        spread = Counter(kind for each in kinds for kind in each)
-        usual = {
-            kind: max(each[kind] for each in kinds) for kind, count in spread.items() if count >= 0.15 * len(closed)
-        }
-        fold = _Fold(
-            0, starts, frozenset(feature for feature, count in counts.items() if count >= 0.5 * len(closed)), usual
-        )
-        runs = [[boxes[a:b] for a, b in self._run(boxes, fold)] for _, boxes in sample]
-        records = [record for run in runs for record in run]
-        if max(map(len, runs)) < 2:
-            return None
-        # Against the record before, as one that alone set the type would be sure to fit it.
-        pairs = [(self._features(a), self._features(b)) for run in runs for a, b in pairwise(run)]
-        alike = fmean(max(_overlap(a, b), min(_overlap(a, fold.typical), _overlap(b, fold.typical))) for a, b in pairs)
-        if not _is_list([run for run in runs if run], alike) or self._are_sections(runs):
-            return None
-        covered = sum(box.size + 0.3 for record in records for box in record)
-        opens_with_content = fmean(bool(record[0].size) for record in records)
-        is_uneven = (
-            fmean(len(record) for record in records) > 1 and max(map(len, records)) > 4 * min(map(len, records)) + 4
-        )
-        # Siblings of one class are each a record, however their content differs.
-        twins = fmean(len(first.kind) > 1 and first.kind in (box.kind for box in rest) for first, *rest in records)
-        fold.score = (
-            covered
-            * (1 - twins)
-            * alike**1.5
-            * (1 - 0.6 / max(map(len, runs)))
-            * (1 + 0.01 * opens_with_content)
-            * (0.9 if is_uneven else 1)
-        )
-        return fold
+    def _similarity(self, first: Record, second: Record) -> float:
+        """How alike two records are. Both must be typical to count as such, as one alone may have set the type."""
+        one, other = self._features(first), self._features(second)
+        return max(_overlap(one, other), min(_overlap(one, self.typical), _overlap(other, self.typical)))
 
-    def _are_sections(self, runs: list[list[list[Box]]]) -> bool:
-        """Records share their labels. Parts of a page each have their own, however alike they look."""
+    def _fits(self, record: Record) -> bool:
+        """Whether a record is like the typical one, and is not a header row."""
+        first, features = record[0], self._features(record)
+        if first.tag == "tr" and len(first.children) > 1 and all(cell.tag == "th" for cell in first.children):
+            return False
+        shared, containment = len(features & self.typical), 0.0
+        if shared > 1 or len(self.typical) < 3:
+            containment = shared / max(min(len(features), len(self.typical)), 1)
+        return (_overlap(features, self.typical) + containment) / 2 >= _FITS
+
+    def _are_sections(self, runs: list[list[Record]]) -> bool:
+        """Whether the records each have labels of their own, as parts of a page do. Real records share theirs."""
         shares: list[float] = []
         for run in runs[:8]:
             labels = (
                 {chunk.text for box in record for chunk in box.texts[:60] if chunk.text in self.recurring}
                 for record in run[:30]
             )
-            marked = [each for texts in labels if (each := frozenset(text for text in texts if text.endswith(":")))]
+            marked = [each for texts in labels if (each := frozenset(text for text in texts if text.endswith(COLONS)))]
             if len(marked) > 0.5 * len(run[:30]):
                 shares += (len(a & b) / min(len(a), len(b)) for a, b in pairwise(marked))
         return bool(shares) and fmean(shares) < 0.4
 
-    def _run(self, boxes: list[Box], fold: _Fold) -> list[tuple[int, int]]:
-        """Where each record starts and ends. Misfits at either end, such as a header row, are left out."""
-        positions = _positions(boxes, fold.starts)
-        spans = []
-        for start, limit in pairwise([*positions, len(boxes)]):
-            if any(box.tag == LIST for box in boxes[start:limit]) or limit == len(boxes):
-                limit = _trimmed(boxes, start, limit, fold)
-            spans.append((start, limit))
-        fits = [_fit(self._features(boxes[a:b]), fold.typical) >= _FITS and not _is_header(boxes[a]) for a, b in spans]
-        best: list[tuple[int, int]] = []
-        current: list[tuple[int, int]] = []
-        misfits: list[tuple[int, int]] = []
-        for span, does_fit in zip(spans, fits, strict=True):
-            if not does_fit:
+    def _longest_run(self, boxes: list[Box]) -> list[_Span]:
+        """Where each record of the longest run lies. Misfits at either end, such as a header row, are left out."""
+        best: list[_Span] = []
+        current: list[_Span] = []
+        misfits: list[_Span] = []
+        for span in map(_Span._make, pairwise([*self._positions(boxes), len(boxes)])):
+            if span.end == len(boxes) or _holds_list(boxes[span.start : span.end]):
+                span = self._trimmed(boxes, span)
+            if not self._fits(boxes[span.start : span.end]):
                 misfits.append(span)
                 continue
             previous = (misfits or current or [span])[-1]
             # A subheading or an advert may stand between two records, but not the page's main content.
-            between = sum(box.size for start, limit in misfits for box in boxes[start:limit])
-            is_small = not between or between <= 4 * sum(box.size for box in boxes[span[0] : span[1]]) + 4
-            if len(misfits) > 2 or not is_small or previous[1] < span[0]:
+            is_gap_small = _size(boxes, misfits) <= 4 * _size(boxes, [span]) + 4
+            if len(misfits) > 2 or not is_gap_small or previous.end < span.start:
                 current = []
             current.append(span)
             best, misfits = max(best, current, key=len), []
         if best:
-            best[-1] = (best[-1][0], _trimmed(boxes, *best[-1], fold))
+            best[-1] = self._trimmed(boxes, best[-1])
         return best
 
-    def apply(self, boxes: list[Box], fold: _Fold, number: int) -> list[Box]:
-        run = self._run(boxes, fold)
-        if not run:
-            return boxes
-        start, end = run[0][0], run[-1][1]
-        folded = group(LIST, boxes[start:end], number)
-        folded.records = [boxes[a:b] for a, b in run]
-        return (
-            [*boxes[:start], folded, *self.apply(boxes[end:], fold, number)]
-            if len(run) > 2
-            else [*boxes[:start], folded, *boxes[end:]]
-        )
+    def _trimmed(self, boxes: list[Box], span: _Span) -> _Span:
+        """Ends a record where it stops looking like the others. The last one has no next one to end it."""
+        seen = Counter([boxes[span.start].signature])
+        for index in range(span.start + 1, span.end):
+            signature = boxes[index].signature
+            seen[signature] += 1
+            most = self.most.get(signature, 0)
+            if seen[signature] > (max(most, 50) if most > 2 else most):
+                return _Span(span.start, index)
+        return span
 
 
-def _positions(boxes: list[Box], starts: set[Box]) -> list[int]:
-    return [index for index, box in enumerate(boxes) if box in starts]
+def _holds_list(record: Record) -> bool:
+    return any(box.tag == LIST for box in record)
 
 
-def _trimmed(boxes: list[Box], start: int, limit: int, fold: _Fold) -> int:
-    """The last record has no next one to end it, so it ends where it stops looking like the others."""
-    seen = Counter([boxes[start].kind])
-    for index in range(start + 1, limit):
-        box = boxes[index]
-        seen[box.kind] += 1
-        if box.kind not in fold.usual or seen[box.kind] > max(fold.usual[box.kind], 50 * (fold.usual[box.kind] > 2)):
-            return index
-    return limit
-
-
-def _fit(features: Features, typical: Features) -> float:
-    shared = len(features & typical)
-    return 0.5 * _overlap(features, typical) + 0.5 * shared / max(min(len(features), len(typical)), 1) * (
-        shared > 1 or len(typical) < 3
-    )
-
-
-def _is_header(box: Box) -> bool:
-    return box.tag == "tr" and len(box.kids) > 1 and all(kid.tag == "th" for kid in box.kids)
-
-
-def _link_kind(box: Box) -> str:
-    href = box.node.attr("href") if isinstance(box.node, Element) else None
-    return "" if href is None else "".join(re.findall(r"^\w+:|\?\w+=", href))
-
-
-def _is_list(runs: list[list[list[Box]]], alike: float) -> bool:
-    """Rather than the fixed parts of a layout, or the cells of a row."""
-    records = [record for run in runs for record in run]
-    first, longest = records[0][0], max(map(len, runs))
-    varies = len(set(map(len, runs))) > 1
-    links = fmean(
-        any(box.tag == "a" or any(isinstance(f, tuple) and f[0] == "a" for f in box.shape) for box in record)
-        for record in records
-    )
-    texts = fmean(sum(box.size for box in record) for record in records)
-    is_rich = texts >= 1.8
-    is_named = len(first.kind) > 1 and all(record[0].kind == first.kind for record in records)
-    if texts < 0.5 and not any(("img",) in box.shape or box.tag == "img" for box in records[0]):
-        return False
-    if first.tag in ("td", "th"):
-        return alike >= 0.8 and (
-            texts >= 2.5
-            or (links > 0.9 and len({skeleton(r[0].texts[0].text) for r in records if r[0].size}) == 1 and longest > 2)
-        )
-    if first.tag == "br" and not (links > 0.8 or longest > 6):
-        return False
-    if longest == 2:
-        return alike >= 0.8 and (
-            (varies and (is_named or links > 0.9 or first.tag in ("li", "tr", "dd", "dt")))
-            or (is_rich and (is_named or first.tag == "li"))
-        )
-    if varies or longest > 6 or len(runs) == 1:
-        return alike >= (0.45 if is_named or first.tag == "li" else 0.58)
-    if is_rich or links > 0.9:
-        return alike >= (0.55 if is_named or first.tag == "li" else 0.8)
-    # The same few texts on every page: a list only if their places don't each have a form of their own.
-    forms = [
-        {skeleton(chunk.text) for record in place for box in record for chunk in box.texts}
-        for place in zip(*runs, strict=True)
-    ]
-    return (is_named or first.tag == "li") and all(form == forms[0] for form in forms) and TEXT not in first.kind
+def _size(boxes: list[Box], spans: list[_Span]) -> int:
+    return sum(box.size for start, end in spans for box in boxes[start:end])

@@ -18,13 +18,17 @@ class FoundItem:
     part_of: "FoundItem | None" = None
     words: str | None = None  # Fixed text beside it in its own text node.
 
+    @property
+    def all_values(self) -> list[str]:
+        return [value for each in self.values.values() for value in each]
 
-@dataclass
+
+@dataclass(eq=False)
 class FoundList:
-    cut: Segmentation
+    segmentation: Segmentation
     content: list["FoundItem | FoundList"]
     element: Element | None
     labels: tuple[str, ...]
-    weight: float
-    is_everywhere: bool = True
+    length: int  # Of all its text.
+    is_everywhere: bool
     lead_in: str | None = None

@@ -6,6 +6,8 @@ from itertools import count, product
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from turbohtml import Element
+
 from wiccap_scrapy.infer.boxes import Box
 from wiccap_scrapy.infer.splitting import Split
 
@@ -40,6 +42,14 @@ class Field(Part):
     attribute: str | None = None
     split: Split | None = None
 
+    @property
+    def element(self) -> Element | None:
+        return self.members[0].box.element
+
+    @property
+    def varies(self) -> bool:
+        return len({member.value for member in self.members}) > 1
+
 
 @dataclass(eq=False)
 class Block(Part):
@@ -57,6 +67,10 @@ class Repeat(Part):
     content: list[Part]
     labels: tuple[str, ...]
 
+    @property
+    def element(self) -> Element | None:
+        return self.records[0].boxes[0].element
+
 
 def leaves(parts: Sequence[Part]) -> Iterator[Constant | Field | Repeat]:
     for part in parts:
@@ -73,7 +87,7 @@ def has_data(parts: Sequence[Part]) -> bool:
 
 
 def notation(parts: Sequence[Part]) -> str:
-    """As the paper writes it: $A is a field, (…)+ an iterator, (…)? an optional, and ... fixed markup."""
+    """The grammar as the paper writes it: $A is a field, (…)+ an iterator, (…)? an optional, ... fixed markup."""
     names = ("$" + "".join(letters) for length in count(1) for letters in product(ascii_uppercase, repeat=length))
 
     def sequence(content: Sequence[Part]) -> str:

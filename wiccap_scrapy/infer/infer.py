@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from wiccap_scrapy.analysis.paging import find_next
-from wiccap_scrapy.infer.aligner import BUDGET, Acme
+from wiccap_scrapy.infer.aligner import BUDGET, Aligner
 from wiccap_scrapy.infer.boxes import Samples
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Part, notation
@@ -16,7 +16,8 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByLabel, Node, Rule
 
-_MINOR_LIST = 0.08
+_MINOR_LIST = 0.08  # Of the longest list's text.
+_PAGED_LIST = 0.25  # Of the pages' own text.
 
 
 @dataclass(frozen=True)
@@ -34,46 +35,47 @@ class Inferred:
 def infer(
     pages: Sequence[Page], name: str = "Site", named: Iterable[tuple[str, Named]] = (), budget: int = BUDGET
 ) -> Inferred:
-    """`named` has other sources in which the same values have names, each with a word for where it is from."""
+    """Infers a rule. `named` has other sources in which the same values have names, each with where it is from."""
     pages = list({page.source: page for page in reversed(pages)}.values())[::-1]
-    samples = Samples(pages)
-    acme = Acme(samples, budget)
-    parts = acme.infer()
+    aligner = Aligner(Samples(pages), budget)
+    parts = aligner.grammar()
     scopes = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
-    content = Wrapper(acme).content(parts, scopes)
-    heaviest = max((found.weight for found in content if isinstance(found, FoundList)), default=0)
+    content = Wrapper(aligner, parts, scopes).found
+    longest = max((found.length for found in content if isinstance(found, FoundList)), default=0)
     if len(pages) == 1:  # With nothing to compare it to, only its size tells a list from a menu.
-        content = [found for found in content if _weight(found) >= _MINOR_LIST * heaviest]
+        content = [found for found in content if _weight(found) >= _MINOR_LIST * longest]
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
     nodes = list(Labeler(known).nodes(content))
-    weights = iter(found.weight for found in content if isinstance(found, FoundList))
-    main = next(
-        (index for index, node in enumerate(nodes) if node.kind == "Region" and next(weights) == heaviest), None
-    )
-    if main is not None and heaviest > 0.25 * sum(
-        len(chunk.text) for root in samples.roots for chunk in root.texts if chunk.text not in samples.recurring
-    ):
-        nodes[main] = replace(
-            nodes[main], next=next(filter(None, (find_next(scopes.surface(n)) for n in range(len(pages)))), None)
-        )
+    main = _main_list(nodes, content)
+    if main is not None and longest > _PAGED_LIST * _data_length(aligner.samples):
+        next_links = (find_next(scopes.text_index(page)) for page in scopes.scopes)
+        nodes[main] = replace(nodes[main], next=next(filter(None, next_links), None))
     warnings = [
         "A part of the pages was too irregular to align within the work budget, and is one coarse field: "
         + repr(field.members[0].value[:60])
-        for field in acme.coarse[:5]
+        for field in aligner.coarse[:5]
         if field.members
     ]
-    return Inferred(
-        Rule(Node("Wiccap", name, children=tuple(nodes))),
-        parts,
-        None if main is None else nodes[main].name,
-        tuple(warnings),
-    )
+    rule = Rule(Node("Wiccap", name, children=tuple(nodes)))
+    return Inferred(rule, parts, None if main is None else nodes[main].name, tuple(warnings))
+
+
+def _main_list(nodes: list[Node], content: list[FoundItem | FoundList]) -> int | None:
+    """The position among the nodes of the Region with the most text."""
+    regions = [position for position, node in enumerate(nodes) if node.kind == "Region"]
+    lengths = [found.length for found in content if isinstance(found, FoundList)]
+    return regions[lengths.index(max(lengths))] if lengths else None
+
+
+def _data_length(samples: Samples) -> int:
+    return sum(len(chunk.text) for root in samples.roots for chunk in root.texts if chunk.text not in samples.recurring)
 
 
 def _weight(found: FoundItem | FoundList) -> float:
+    """How much a part of a lone page counts. A single value is always kept if its locator is plain, else never."""
     if isinstance(found, FoundList):
-        return found.weight
+        return found.length
     if found.node.multiple:
-        return sum(len(value) for values in found.values.values() for value in values)
+        return sum(map(len, found.all_values))
     is_plain = len(found.node.steps) == 1 and (not found.labels or isinstance(found.node.steps[0], ByLabel))
     return float("inf") if is_plain else 0

@@ -9,6 +9,7 @@ from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.infer.words import slug
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.locators.by_label import Label
+from wiccap_scrapy.page.labels import split_at_colon
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.page.text import collapse, text_of
@@ -17,7 +18,7 @@ Named = Iterator[tuple[str, str]]
 
 
 def known_names(sources: Iterable[tuple[str, Named]]) -> dict[str, tuple[str, str]]:
-    """Earlier sources come first."""
+    """Maps each value, in compact form, to its name and the source of that name. Earlier sources win."""
     known: dict[str, tuple[str, str]] = {}
     for source, pairs in sources:
         for name, value in pairs:
@@ -27,6 +28,7 @@ def known_names(sources: Iterable[tuple[str, Named]]) -> dict[str, tuple[str, st
 
 
 def names_in_data(data: Any) -> Named:
+    """Yields each value in JSON data, after its key."""
     pending = [("", "", data)]
     for outer, name, value in pending:
         if isinstance(value, dict):
@@ -35,13 +37,12 @@ def names_in_data(data: Any) -> Named:
             pending += ((outer, name, inner) for inner in value)
         elif value is not None and not isinstance(value, bool):
             # In schema.org, an author's "name" is the author.
-            yield (
-                (outer if name == "name" and outer in ("author", "brand", "publisher", "director") else name),
-                str(value),
-            )
+            is_name_of_outer = name == "name" and outer in ("author", "brand", "publisher", "director")
+            yield outer if is_name_of_outer else name, str(value)
 
 
 def structured_names(page: Page) -> Named:
+    """Yields the names and values in a page's JSON-LD and Open Graph tags."""
     with suppress(PageError):
         for script in page.root.select("script[type='application/ld+json']"):
             for document in documents_in(Within(page, script)):
@@ -51,8 +52,9 @@ def structured_names(page: Page) -> Named:
 
 
 def names_on_page(page: Page) -> Named:
+    """Yields the names and values that a page's labels, microdata and structured data give."""
     texts = (collapse(chunk.data) for chunk in TextIndex(WholePage(page)).chunks)
-    labels = [text.partition(":")[0] for text in texts if 0 < text.find(":") < 40]
+    labels = [parts.label for parts in map(split_at_colon, texts) if parts and 0 < len(parts.label) < 40]
     labels += (text_of(cell.children) for cell in page.root.select("th, dt"))
     for label in list(dict.fromkeys(labels))[:300]:
         with suppress(PageError):

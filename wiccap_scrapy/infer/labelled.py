@@ -3,173 +3,194 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.labels import LABEL_LIKE_TAGS, could_be_label
+from wiccap_scrapy.analysis.signatures import Signature
 from wiccap_scrapy.infer.boxes import TEXT, Box, Samples, group
 from wiccap_scrapy.infer.grammar import Instance
-from wiccap_scrapy.locators.by_label import fold_label
+from wiccap_scrapy.page.labels import COLONS, fold_label, split_label, strip_colons
 from wiccap_scrapy.page.text import BLOCKS
 
 LABELLED = "#labelled"
-_LEAD = re.compile(r"((?:\d[\d-]* )?[^\W\d][^:]{0,48}?) ?:(?: |$)")
-_HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "dt", "th", "label", "b", "strong"})
+_HEADINGS = LABEL_LIKE_TAGS - {"caption", "legend"}
+
+
+class _Opening(NamedTuple):
+    """A box, with the words that it opens with, which may be a label."""
+
+    instance: int
+    box: Box
+    label: str
+    has_colon: bool
 
 
 def label_of(chunk: Box) -> str:
-    lead = _LEAD.match(chunk.text)
-    return lead[1] if lead else chunk.text.rstrip(": ")
+    parts = split_label(chunk.text)
+    return parts.label if parts else strip_colons(chunk.text)
 
 
 def is_only_label(chunk: Box) -> bool:
-    lead = _LEAD.match(chunk.text)
-    return lead is None or lead.end() == len(chunk.text)
+    parts = split_label(chunk.text)
+    return parts is None or not parts.value
 
 
 def group_by_label(instances: Sequence[Instance], samples: Samples, used: set[Box]) -> list[Instance]:
-    """`used` holds the labels of the blocks that these instances are already inside."""
-    leaders = _leaders(instances, samples, used)
-    if not leaders:
-        return list(instances)
+    """The instances with one box for each label and its value. `used` has the labels that they are already under."""
+    by_signature: dict[Signature, list[_Opening]] = defaultdict(list)
+    for number, (_, boxes) in enumerate(instances):
+        for box in boxes:
+            if box.size and (box.node or box.tag == TEXT) and (chunk := box.first_text) not in used:
+                has_colon = split_label(chunk.text) is not None
+                by_signature[box.signature].append(_Opening(number, box, label_of(chunk), has_colon))
+    found = [_without_frames(_Peers(each, len(instances), samples).leaders()) for each in by_signature.values()]
+    # Where headings divide the siblings, the other labels belong one level down.
+    headings = [boxes for boxes in found if _are_headings(boxes, len(instances))]
+    if headings:
+        found = [max(headings, key=len)]
+    leaders = {box for boxes in found for box in boxes}
     return [Instance(owner, _grouped(boxes, leaders)) for owner, boxes in instances]
 
 
-def _leaders(instances: Sequence[Instance], samples: Samples, used: set[Box]) -> set[Box]:
-    """The boxes that begin with a label. Siblings of one kind are judged together."""
-    by_kind: dict[tuple[str, ...], list[tuple[int, Box]]] = defaultdict(list)
-    for number, (_, boxes) in enumerate(instances):
-        for box in boxes:
-            if box.size and (box.node or box.tag == TEXT) and box.chunks[box.start] not in used:
-                by_kind[box.kind].append((number, box))
-    found: list[list[Box]] = []
-    for kind, members in by_kind.items():
-        leads = [(number, box, box.chunks[box.start]) for number, box in members]
-        shared = Counter(label for _, label in {(number, label_of(chunk)) for number, _, chunk in leads})
-        is_series = len(members) >= 1.5 * len({number for number, _ in members}) and kind[0] not in (TEXT, "td")
-        labels = [
-            (number, box, label_of(chunk))
-            for number, box, chunk in leads
-            if _is_label(box, chunk, shared, samples, is_series)
-            and (_LEAD.match(chunk.text) or len(instances) < 8 or shared[label_of(chunk)] > 0.4 * len(instances))
-        ]
-        # A label that comes again among its siblings belongs to the records of a list.
-        is_plain = not any(_LEAD.match(box.chunks[box.start].text) or "th" in _route(box) for _, box, _ in labels)
-        unique = len({(number, label) for number, _, label in labels})
-        if not labels or unique < (0.95 if is_plain else 0.7) * len(labels):
-            continue
-        # Nor is it one if the same place has another on each page.
-        if len({label for _, _, label in labels}) > max(2, 0.7 * len(labels)) and len(members) <= len(instances):
-            continue
-        marked = [box for _, box, _ in labels if _LEAD.match(box.chunks[box.start].text)]
-        if len(labels) >= 0.5 * len(members):
-            depths = {_route(box) for _, box, _ in labels}
-            alike = [box for _, box, chunk in leads if _may_be_label(chunk, samples) and _route(box) in depths]
-            found.append(alike if alike and kind[0] != TEXT else marked)
-        elif marked and not (
-            is_series and len({label for _, _, label in labels}) > 3 and len(labels) < 0.2 * len(members)
-        ):
-            found.append(marked)
-    found = [_without_frames(boxes) for boxes in found]
-    headings = [
-        boxes
-        for boxes in found
-        if boxes and boxes[0].tag in BLOCKS and sum(map(_is_bare, boxes)) > max(0.9 * len(boxes), len(instances))
-    ]
-    headings.sort(key=len, reverse=True)
-    return {box for boxes in headings[:1] or found for box in boxes}
+class _Peers:
+    """The siblings of one signature in all instances. Whether they open with labels is judged for them together."""
 
+    def __init__(self, openings: list[_Opening], instances: int, samples: Samples) -> None:
+        self.openings, self.instances, self.samples = openings, instances, samples
+        self.tag = openings[0].box.tag
+        self.instances_with = Counter(label for _, label in {(each.instance, each.label) for each in openings})
+        per_instance = len(openings) / len({each.instance for each in openings})
+        self.is_series = per_instance >= 1.5 and self.tag not in (TEXT, "td")
 
-def _may_be_label(chunk: Box, samples: Samples) -> bool:
-    """Beside others that are. A number in it, as in "592 hits", or the name of the page's subject, makes it data."""
-    label = label_of(chunk)
-    if any(subject in label for subject in samples.subjects):
-        return False
-    return len(label) < 60 and (not re.search(r"\d", label) or chunk.text in samples.recurring or label != chunk.text)
+    def leaders(self) -> list[_Opening]:
+        """Those that open with a label."""
+        labelled = [each for each in self.openings if self._is_label(each)]
+        if not labelled or self._are_data(labelled):
+            return []
+        with_colon = [each for each in labelled if each.has_colon]
+        labelled_share = len(labelled) / len(self.openings)
+        if labelled_share >= 0.5 and self.tag != TEXT:
+            routes = {_route(each.box) for each in labelled}
+            alike = [each for each in self.openings if self._may_be_label(each) and _route(each.box) in routes]
+            return alike or with_colon
+        are_strays = self.is_series and len({each.label for each in labelled}) > 3 and labelled_share < 0.2
+        return [] if are_strays else with_colon
 
+    def _are_data(self, labelled: list[_Opening]) -> bool:
+        """Whether the seeming labels come again among their siblings, as in records, or differ from page to page."""
+        is_marked = any(each.has_colon or "th" in _route(each.box) for each in labelled)
+        unrepeated = len({(each.instance, each.label) for each in labelled})
+        if unrepeated < (0.7 if is_marked else 0.95) * len(labelled):
+            return True
+        distinct = len({each.label for each in labelled})
+        return distinct > max(2, 0.7 * len(labelled)) and len(self.openings) <= self.instances
 
-def _is_label(box: Box, chunk: Box, shared: Counter[str], samples: Samples, is_series: bool) -> bool:
-    if _LEAD.match(chunk.text):
-        return is_only_label(chunk) or shared[label_of(chunk)] > 1
-    if len(chunk.text) > 48 or not re.search(r"[^\W\d]", chunk.text):
-        return False
-    if chunk.start + 1 < len(chunk.chunks) and re.match(":(?!:)", chunk.chunks[chunk.start + 1].text):
-        return True
-    if chunk.text not in samples.recurring or shared[chunk.text] < 2:
-        return False
-    route = _route(box)
-    if box.tag == "th":
-        return False  # Its row is the labelled block, unless it heads a column.
-    if box.size == 1:
-        return "a" not in route and box.tag in _HEADINGS and (is_series or box.tag not in ("b", "strong"))
-    is_followed_by_data = any(
-        other.text not in samples.recurring for other in box.chunks[box.start + 1 : min(box.end, box.start + 6)]
-    )
-    return "th" in route or (is_series and (is_followed_by_data or box.size == 2) and "a" not in route)
+    def _is_label(self, opening: _Opening) -> bool:
+        chunk, count = opening.box.first_text, self.instances_with[opening.label]
+        if opening.has_colon:
+            return is_only_label(chunk) or count > 1
+        if not could_be_label(chunk.text):
+            return False
+        if self.instances >= 8 and count <= 0.4 * self.instances:
+            return False
+        if chunk.end < len(chunk.page_texts) and re.match(":(?!:)|：", chunk.page_texts[chunk.end].text):
+            return True
+        is_shared = chunk.text in self.samples.recurring and self.instances_with[chunk.text] > 1
+        return is_shared and self._is_placed_as_label(opening.box)
+
+    def _is_placed_as_label(self, box: Box) -> bool:
+        """Whether the markup makes a label of a box's first text, though it has no colon."""
+        route = _route(box)
+        if box.tag == "th":
+            return False  # Its row is the labelled block, unless it heads a column.
+        if box.size == 1:
+            return "a" not in route and box.tag in _HEADINGS and (self.is_series or box.tag not in ("b", "strong"))
+        is_followed_by_data = any(other.text not in self.samples.recurring for other in box.texts[1:6])
+        return "th" in route or (self.is_series and (is_followed_by_data or box.size == 2) and "a" not in route)
+
+    def _may_be_label(self, opening: _Opening) -> bool:
+        """Whether it passes for a label among others. A number, as in "592 hits", or the page's subject is data."""
+        label, text = opening.label, opening.box.first_text.text
+        if len(label) >= 60 or any(subject in label for subject in self.samples.subjects):
+            return False
+        return not re.search(r"\d", label) or text in self.samples.recurring or label != text
 
 
 def _route(box: Box) -> tuple[str, ...]:
-    """The tags on the way down to its first text, less those that only style it."""
+    """The tags on the way down to a box's first text, less those that only style it."""
     tags: list[str] = []
-    while box.kids and len(tags) < 12:
+    while box.children and len(tags) < 12:
         tags.append(box.tag)
-        box = next((kid for kid in box.kids if kid.size), box.kids[0])
+        box = next((child for child in box.children if child.size), box.children[0])
     return tuple(tags[:2] + [tag for tag in tags[2:] if tag == "a" and "th" not in tags])
 
 
-def _without_frames(boxes: list[Box]) -> list[Box]:
-    """A frame only begins with a labelled block. Boxes with one label get one verdict, or they could not be aligned."""
-    frames: dict[str, list[bool]] = defaultdict(list)
-    for box in boxes:
-        frames[label_of(box.chunks[box.start])].append(_goes_on_after_its_value(box) or _holds_more_labels(box))
-    kept = {label for label, verdicts in frames.items() if sum(verdicts) < 0.4 * len(verdicts)}
-    return [box for box in boxes if label_of(box.chunks[box.start]) in kept]
+def _without_frames(leaders: list[_Opening]) -> list[Box]:
+    """Leaves out the boxes that only begin with a labelled block. All with one label get one verdict, to align."""
+    frames = Counter(each.label for each in leaders if _goes_on_after_its_value(each.box) or _has_more_labels(each.box))
+    totals = Counter(each.label for each in leaders)
+    return [each.box for each in leaders if frames[each.label] < 0.4 * totals[each.label]]
 
 
 def _goes_on_after_its_value(box: Box) -> bool:
     inner = box
-    while inner.size == box.size and inner.kids:
-        inner = next(kid for kid in inner.kids if kid.size)
+    while inner.size == box.size and inner.children:
+        inner = next(child for child in inner.children if child.size)
     return box.tag in ("html", "body") or (inner.tag in BLOCKS and inner.size < box.size and not _is_bare(inner))
 
 
-def _holds_more_labels(box: Box) -> bool:
-    if box.size < 3:
+def _has_more_labels(box: Box) -> bool:
+    """Whether a box has more texts that are marked up like its first, or is too large to be one value."""
+    if box.size < 3 or box.size > 60:
+        return box.size > 60
+    first, *others = box.texts[:12]
+    has_colon, markup = first.text.endswith(COLONS), _markup_round(first)
+    if box.tag == "tr" and len(box.children) > 1 and not has_colon:
         return False
+    return any(other.text.endswith(COLONS) == has_colon and _markup_round(other) == markup for other in others)
 
-    def place(chunk: Box) -> list[object]:
-        above = chunk.node.ancestors if chunk.node else ()
-        return [(node.tag, node.attr("class")) for node in above if isinstance(node, Element)]
 
-    first, *others = box.chunks[box.start : min(box.end, box.start + 12)]
-    own, is_marked = place(first), first.text.endswith(":")
-    alike = (other for other in others if other.text.endswith(":") == is_marked and place(other) == own)
-    return box.size > 60 or ((box.tag != "tr" or len(box.kids) < 2 or is_marked) and any(True for _ in alike))
+def _markup_round(chunk: Box) -> list[object]:
+    above = chunk.node.ancestors if chunk.node else ()
+    return [(node.tag, node.attr("class")) for node in above if isinstance(node, Element)]
+
+
+def _are_headings(leaders: list[Box], instances: int) -> bool:
+    return sum(map(_is_bare, leaders)) > max(0.9 * len(leaders), instances) and leaders[0].tag in BLOCKS
 
 
 def _is_bare(box: Box) -> bool:
-    has_one_text = box.size == 1 or (box.size == 2 and box.chunks[box.start + 1].text == ":")
-    return has_one_text and is_only_label(box.chunks[box.start])
+    """Whether a box holds a label and no value."""
+    has_one_text = box.size == 1 or (box.size == 2 and box.texts[1].text in COLONS)
+    return has_one_text and is_only_label(box.first_text)
 
 
 def _grouped(boxes: list[Box], leaders: set[Box]) -> list[Box]:
-    result: list[Box] = []
+    grouped: list[Box] = []
     seen: Counter[str] = Counter()
-    index = 0
-    while index < len(boxes):
-        leader, end = boxes[index], index + 1
-        if leader in leaders:
-            is_inline = leader.tag not in BLOCKS
-            has_value = not _is_bare(leader)
-            while end < len(boxes) and boxes[end] not in leaders:
-                if has_value and (
-                    boxes[end].tag in BLOCKS if is_inline else not _is_bare(leader) or leader.tag == "td"
-                ):
-                    break
-                has_value = has_value or any(chunk.text != ":" for chunk in boxes[end].texts[:2])
-                end += 1
-            label = fold_label(label_of(leader.chunks[leader.start]))
+    start = 0
+    while start < len(boxes):
+        box, end = boxes[start], start + 1
+        if box in leaders:
+            end = _end_of_value(boxes, start, leaders)
+            label = fold_label(label_of(box.first_text))
             seen[label] += 1
-            leader = group(LABELLED, boxes[index:end], (label, seen[label]))
-        result.append(leader)
-        index = end
-    return result
+            box = group(LABELLED, boxes[start:end], (label, seen[label]))
+        grouped.append(box)
+        start = end
+    return grouped
+
+
+def _end_of_value(boxes: list[Box], start: int, leaders: set[Box]) -> int:
+    """Where the value of the label at `start` ends: a heading's at the next label, an inline label's at a block."""
+    leader = boxes[start]
+    has_value = not _is_bare(leader)
+    takes_one_box = leader.tag in BLOCKS and (has_value or leader.tag == "td")
+    for end in range(start + 1, len(boxes)):
+        ends_line = leader.tag not in BLOCKS and boxes[end].tag in BLOCKS
+        if boxes[end] in leaders or (has_value and (takes_one_box or ends_line)):
+            return end
+        has_value = has_value or any(chunk.text not in COLONS for chunk in boxes[end].texts[:2])
+    return len(boxes)

@@ -1,146 +1,217 @@
-"""Finds a locator that gives the values of a field that the aligner found."""
+"""Finds locators for the fields and the lists that the Aligner found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, takewhile
 
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.candidates import Candidates
+from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
-from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.segmentation import Segmentation
+from wiccap_scrapy.analysis.selectors import Selector, Selectors
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
-from wiccap_scrapy.infer.aligner import nodes_between
-from wiccap_scrapy.infer.grammar import Field, Member
+from wiccap_scrapy.infer.grammar import Field, Member, Repeat
 from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import text_of
-from wiccap_scrapy.rule import model
-from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex, Locator
+from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex, Locator, Node
 
+_Steps = tuple[Locator, ...]
 _GOOD_ENOUGH = 0.7
+_PERFECT = 0.97
+_GOOD_ENOUGH_LIST = 0.55
+_STRAY_RECORD = 0.5  # To leave a record out is worse than to take in a header row, which mostly comes out empty.
 _TYPES = {"href": "Link", "src": "Image"}
 
 
-def locate_field(field: Field, scopes: Scopes, header: str | None, multiple: bool = False) -> model.Node | None:
-    """The first locator, in order of cost, that is right in every sample; or else the one that is most often right."""
+def locate_field(field: Field, scopes: Scopes, header: str | None, multiple: bool = False) -> Node | None:
+    """The first Item, in order of cost, that is right in every sample; or else the one that is most often right."""
     members = [member for member in field.members if member.owner in scopes.scopes]
     if not members:
         return None
-    having = dict.fromkeys(member.owner for member in members)
-    owners = scopes.sample(list(having))
-    wanted: dict[int, list[str]] = {owner: [] for owner in owners}
-    for member in (member for member in members if member.owner in wanted):
-        value = scopes.scopes[member.owner].page.absolute(member.value) if field.attribute in _TYPES else member.value
-        wanted[member.owner].append(compact(value))
-    absent = scopes.sample([owner for owner in scopes.scopes if owner not in having])[:8]
-    label = compact(field.labels[-1]) + ":" if field.labels else None
-    best, best_score, tried = None, _GOOD_ENOUGH, set()
-    for steps in _ways(field, members, scopes, header, multiple):
-        if steps in tried:
-            continue
-        tried.add(steps)
-        item = model.Node("Item", "", steps, type=_TYPES.get(field.attribute or ""), multiple=multiple)
-        wrong, allowed = 0.0, (1 - best_score) * len(owners)
-        for owner, values in zip(owners, scopes.read(item, owners), strict=True):
-            found, expected = list(map(compact, values)), wanted[owner]
-            wrong += found != expected and not (label and found == [value.removeprefix(label) for value in expected])
-            if wrong > allowed:
-                break
-        else:
-            # Where the aligner saw no such field, a value is likely a neighbour's. Under its own label it is not.
-            if not (steps and isinstance(steps[-1], ByLabel)):
-                wrong += 0.5 * len(owners) * sum(map(bool, scopes.read(item, absent))) / (len(absent) + len(owners) / 4)
-            if (score := 1 - wrong / len(owners)) > best_score:
-                best, best_score = item, score
-            if score > 0.97:
-                break
+    expected = _Expected(field, members, scopes)
+    best, best_score = None, _GOOD_ENOUGH
+    for steps in _Proposals(field, members, scopes, multiple).in_order(header):
+        item = Node("Item", "", steps, type=_TYPES.get(field.attribute or ""), multiple=multiple)
+        score = expected.score(item, best_score)
+        if score > best_score:
+            best, best_score = item, score
+        if score > _PERFECT:
+            break
     return best
 
 
-def _ways(
-    field: Field, members: list[Member], scopes: Scopes, header: str | None, multiple: bool
-) -> Iterator[tuple[Locator, ...]]:
-    attribute = None if field.attribute in _TYPES else field.attribute
-    member = members[len(members) // 2] if not multiple else members[0]
-    element = _element_of(member, field.attribute is not None)
-    surface = scopes.surface(member.owner)
-    labels = [ByLabel(label) for label in (field.labels[-2:] or filter(None, [header]))]
-    # A label such as "total" may come again under another heading, on pages that are not among the samples.
-    is_subordinate = len(labels) > 1 and surface.has_label(field.labels[-2])
-    chains: Sequence[tuple[Locator, ...]] = [tuple(labels[-1:]), tuple(labels)][:: -1 if is_subordinate else 1]
-    for chain in chains if labels else ():
-        if not attribute:
-            yield chain
-        if element:
-            own = Selectors(surface, value=member.value).describe(element)
-            yield from ((*chain, ByPath(css=each.css, attr=attribute)) for each in own if each.cost < 2.5)
-        elif not field.attribute:
-            yield (*chain, ByPath(xpath="text()"))
-    if labels and surface.has_label(labels[-1].label) and not scopes.may_search(surface, 0.5):
-        return
-    if (element == surface.root or (element is None and not multiple)) and isinstance(surface.root, Element | None):
-        yield (ByPath(attr=attribute),) if attribute else ()
-    if element and element != surface.root:
-        # The elements round it that add no text are as good, and may have the better name.
-        wrappers = [] if field.attribute or (multiple and element.tag == "a") else surface.ancestors(element)[:7]
-        same = [element, *takewhile(lambda above: compact(above.text) == compact(element.text), wrappers)]
-        maker = Selectors(surface, value=member.value)
-        selectors = maker.for_element(element)
-        selectors += (
-            each._replace(cost=each.cost + 0.4) for above in same[1:][-2:] for each in maker.for_element(above)
-        )
-        selectors.sort(key=lambda each: each.cost)
-        # Reading a wrong match can cost much, so the selector must first find this very element.
-        count = sum(other.owner == member.owner for other in members) if multiple else None
-        hits = (each for each in selectors[:200] if _finds(each.css, surface, same, count))
-        for each in hits:
-            yield (ByPath(css=each.css, attr=attribute),)
-            if each.cost >= 3.2:
+def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Segmentation, Scopes] | None:
+    """The segmentation that comes closest to a list's records, with the scope that it gives for each."""
+    wanted: dict[int, list[Element]] = {owner: [] for owner in scopes.scopes}
+    numbers: dict[object, int] = {}
+    for number, (owner, boxes) in enumerate(repeat.records):
+        if owner in wanted and (start := boxes[0].element):
+            wanted[owner].append(start)
+            numbers[start] = number
+    scores = dict(_segmentations({owner: wanted[owner] for owner in scopes.sample(list(wanted))}, repeat, scopes))
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best is None or scores[best] <= _GOOD_ENOUGH_LIST:
+        return None
+    has_siblings = any(box.size or box.tag in ("img", "a") for _, boxes in repeat.records for box in boxes[1:])
+    best = replace(best, siblings=has_siblings)
+    matches = (match for scope in scopes.scopes.values() for match in best.apply(scope))
+    return best, Scopes({numbers[node]: match for match in matches if (node := nodes_of(match)[0]) in numbers})
+
+
+def _segmentations(
+    wanted: dict[int, list[Element]], repeat: Repeat, scopes: Scopes
+) -> Iterator[tuple[Segmentation, float]]:
+    """Yields the best segmentation under the list's label, and the best without it, each with its score."""
+    owner = max(wanted, key=lambda owner: len(wanted[owner]))
+    index = scopes.text_index(owner)
+    if wanted[owner] and repeat.labels and index.has_label(repeat.labels[-1]):
+        label = ByLabel(repeat.labels[-1])
+        finder = compile_locators([label], True, is_scope=True)
+        areas = {TextIndex(area): wanted[each] for each in wanted for area in finder.find(scopes.scopes[each], False)}
+        reached = sum(map(len, areas.values())) / sum(map(len, wanted.values()))
+        plain = [(each.css, each.cost) for each in Selectors(index).describe(wanted[owner][0])[:3]]
+        if fit := fit_selector(areas, proposals=plain, stray_weight=_STRAY_RECORD):
+            yield Segmentation(ByPath(css=fit.css), fit.cost, region=label), reached * fit.score
+        if not scopes.may_search(index, 0.5):
+            return
+    if fit := fit_selector({scopes.text_index(each): wanted[each] for each in wanted}, stray_weight=_STRAY_RECORD):
+        yield Segmentation(ByPath(css=fit.css), fit.cost), fit.score
+
+
+class _Expected:
+    """A field's values in a sample of the scopes that have it, and some scopes that lack it."""
+
+    def __init__(self, field: Field, members: list[Member], scopes: Scopes) -> None:
+        self.scopes = scopes
+        having = dict.fromkeys(member.owner for member in members)
+        self.absent = scopes.sample([owner for owner in scopes.scopes if owner not in having])[:8]
+        self.label = compact(field.labels[-1]) + ":" if field.labels else ""
+        self.values: dict[int, list[str]] = {owner: [] for owner in scopes.sample(list(having))}
+        for owner, _, value in members:
+            if owner in self.values:
+                page = scopes.scopes[owner].page
+                self.values[owner].append(compact(page.absolute(value) if field.attribute in _TYPES else value))
+
+    def score(self, item: Node, to_beat: float) -> float:
+        """The share of scopes in which an Item is right, less a penalty for strays. 0 once it can't beat `to_beat`."""
+        total, wrong = len(self.values), 0
+        for expected, values in zip(self.values.values(), self.scopes.read(item, list(self.values)), strict=True):
+            if list(map(compact, values)) not in (expected, [value.removeprefix(self.label) for value in expected]):
+                wrong += 1
+            if wrong > (1 - to_beat) * total:
+                return 0
+        # Where the Aligner saw no such field, a value is likely a neighbour's. Under its own label it is not.
+        strays = 0
+        if not (item.steps and isinstance(item.steps[-1], ByLabel)):
+            strays = sum(map(bool, self.scopes.read(item, self.absent)))
+        return 1 - (wrong + 0.5 * total * strays / (len(self.absent) + total / 4)) / total
+
+
+class _Proposals:
+    """The locators that might find a field, made from one of its values."""
+
+    def __init__(self, field: Field, members: list[Member], scopes: Scopes, multiple: bool) -> None:
+        self.field, self.members, self.scopes, self.multiple = field, members, scopes, multiple
+        self.member = members[0] if multiple else members[len(members) // 2]
+        self.attribute = None if field.attribute in _TYPES else field.attribute  # A Link or an Image knows its own.
+        self.element = self.member.box.element if field.attribute else _element_holding_only(self.member)
+        self.index = scopes.text_index(self.member.owner)
+        self.selectors = Selectors(self.index, value=self.member.value)
+
+    def in_order(self, header: str | None) -> Iterator[_Steps]:
+        """Yields labels, then cheap selectors, then what a wide search finds, then costly selectors."""
+        labels = self.field.labels[-2:] or ((header,) if header else ())
+        if labels:
+            yield from self._by_label(labels)
+            if self.index.has_label(labels[-1]) and not self.scopes.may_search(self.index, 0.5):
+                return
+        is_whole_scope = self.element == self.index.root or (self.element is None and not self.multiple)
+        if is_whole_scope and isinstance(self.index.root, Element | None):
+            yield (ByPath(attr=self.attribute),) if self.attribute else ()
+        selectors = self._matching_selectors()
+        for selector in selectors:
+            yield (ByPath(css=selector.css, attr=self.attribute),)
+            if selector.cost >= 3.2:
                 break
-    spot = _spot(surface, member, element, field.attribute)
-    peers = [scopes.surface(other.owner) for other in members[:4] if other.owner != member.owner]
-    if spot and not multiple and scopes.may_search(surface):
-        candidates = sorted(Candidates(surface, peers, "", spot, multiple), key=lambda candidate: candidate.cost)
-        # With too few samples, a pattern can't be told from the data round it.
-        usable = (each for each in candidates[:60] if len(members) > 2 or not any(map(_is_pattern, each.steps)))
-        yield from (candidate.steps for candidate in usable if candidate.cost < 9)
-    if element and element != surface.root:
-        yield from ((ByPath(css=each.css, attr=attribute),) for each in islice(hits, 40))
+        yield from self._by_wide_search()
+        for selector in islice(selectors, 40):
+            yield (ByPath(css=selector.css, attr=self.attribute),)
 
+    def _by_label(self, labels: tuple[str, ...]) -> Iterator[_Steps]:
+        chains: list[_Steps] = [(ByLabel(labels[-1]),), tuple(map(ByLabel, labels))]
+        # A label such as "total" may come again under another heading, on pages that are not among the samples.
+        if self.index.has_label(labels[0]):
+            chains.reverse()
+        for chain in dict.fromkeys(chains):
+            if not self.attribute:
+                yield chain
+            if self.element:
+                own = self.selectors.describe(self.element)
+                yield from ((*chain, ByPath(css=each.css, attr=self.attribute)) for each in own if each.cost < 2.5)
+            else:
+                yield (*chain, ByPath(xpath="text()"))
 
-def _finds(css: str, surface: TextIndex, among: list[Element], count: int | None) -> bool:
-    if count is not None and css.endswith(("-of-type", ")")) and ":has(" not in css:
-        return False  # A place would never give a second match.
-    found = Css(css).select(surface.tree, every=count is not None)
-    return bool(found) and found[0] in among and count in (None, len(found))
+    def _matching_selectors(self) -> Iterator[Selector]:
+        """Yields the selectors that find this very element, cheapest first. Reading a wrong match can cost much."""
+        element = self.element
+        if element is None or element == self.index.root:
+            return
+        # The elements round it that add no text are as good, and may have the better name.
+        wrappers: list[Element] = []
+        if not self.field.attribute and not (self.multiple and element.tag == "a"):
+            above = self.index.ancestors(element)[:7]
+            wrappers += takewhile(lambda each: compact(each.text) == compact(element.text), above)
+        selectors = self.selectors.for_element(element)
+        for wrapper in wrappers[-2:]:
+            selectors += (each._replace(cost=each.cost + 0.4) for each in self.selectors.for_element(wrapper))
+        selectors.sort(key=lambda each: each.cost)
+        yield from (each for each in selectors[:200] if self._finds(each.css, [element, *wrappers]))
+
+    def _finds(self, css: str, among: list[Element]) -> bool:
+        if self.multiple and css.endswith(("-of-type", ")")) and ":has(" not in css:
+            return False  # A position would never give a second match.
+        found = Css(css).select(self.index.tree, every=self.multiple)
+        if not found or found[0] not in among:
+            return False
+        return not self.multiple or len(found) == sum(other.owner == self.member.owner for other in self.members)
+
+    def _by_wide_search(self) -> Iterator[_Steps]:
+        """Yields the locators that `learn` would try for the value."""
+        occurrence = None if self.multiple else self._occurrence()
+        if occurrence is None or not self.scopes.may_search(self.index):
+            return
+        peers = [self.scopes.text_index(other.owner) for other in self.members[:4] if other.owner != self.member.owner]
+        for candidate in sorted(Candidates(self.index, peers, "", occurrence, False), key=lambda each: each.cost)[:60]:
+            # With too few samples, a pattern can't be told from the data round it.
+            if candidate.cost < 9 and (len(self.members) > 2 or not any(map(_is_pattern, candidate.steps))):
+                yield candidate.steps
+
+    def _occurrence(self) -> Occurrence | None:
+        _, box, value = self.member
+        if self.field.attribute:
+            holder = None if self.element == self.index.root else self.element
+            return Occurrence(holder, value, value, self.field.attribute)
+        first = box.first_text.node if box.size else None
+        number = self.index.chunk_numbers.get(first) if isinstance(first, Text) else None
+        if number is None:
+            return next(iter(find_occurrences(self.index, value)), None)
+        holder = next(iter(self.index.ancestors(box.nodes()[0])), None)
+        chunk = self.index.chunks[number] if box.node else None
+        return Occurrence(holder, value, text_of(holder.children if holder else self.index.tops), None, chunk, number)
 
 
 def _is_pattern(step: Locator) -> bool:
     return isinstance(step, ByRegex | ByPattern) or (isinstance(step, ByPath) and "=" in (step.xpath or ""))
 
 
-def _element_of(member: Member, is_attribute: bool) -> Element | None:
-    """The element whose whole content the value is."""
-    nodes = nodes_between(member.box)
-    element = nodes[0] if is_attribute else nodes[0].parent
-    if not isinstance(element, Element):
+def _element_holding_only(member: Member) -> Element | None:
+    """The element whose whole text is the member's value."""
+    element = member.box.element
+    if element is None or len(element.text) >= 20 * len(member.value) + 400:
         return None
-    return (
-        element
-        if is_attribute
-        or (len(element.text) < 20 * len(member.value) + 400 and text_of(element.children) == member.value)
-        else None
-    )
-
-
-def _spot(surface: TextIndex, member: Member, element: Element | None, attribute: str | None) -> Occurrence | None:
-    nodes = nodes_between(member.box)
-    if attribute:
-        return Occurrence(None if element == surface.root else element, member.value, member.value, attribute)
-    first = member.box.chunks[member.box.start].node if member.box.size else None
-    index = surface.chunk_numbers.get(first) if isinstance(first, Text) else None
-    if index is None:
-        return next(iter(find_occurrences(surface, member.value)), None)
-    holder = next(iter(surface.ancestors(nodes[0])), None)
-    chunk = surface.chunks[index] if member.box.size == 1 and member.box.node else None
-    return Occurrence(holder, member.value, text_of(holder.children if holder else surface.tops), None, chunk, index)
+    return element if text_of(element.children) == member.value else None

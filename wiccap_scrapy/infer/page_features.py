@@ -23,7 +23,7 @@ _DEPTH_WEIGHT = 0.06
 class Features:
     paths: frozenset[int]
     data: Weights
-    stock: frozenset[str]  # Its texts that other pages have too.
+    shared_texts: frozenset[str]  # Its texts that other pages have too.
     tags: Mapping[str, float]
     periods: Mapping[tuple[str, int], float]
     url: frozenset[object] | None
@@ -62,10 +62,10 @@ def similarity(first: Features, second: Features) -> float:
     if first.url is not None and second.url is not None:
         score += _URL_WEIGHT * (_dice(first.url, second.url) - 0.75)
     if first.depth is not None:
-        score += _DEPTH_WEIGHT * ((first.depth == second.depth) - 0.5)
-    if (fewer := min(len(first.stock), len(second.stock))) > 1:
+        score += _DEPTH_WEIGHT * (0.5 if first.depth == second.depth else -0.5)
+    if (fewer := min(len(first.shared_texts), len(second.shared_texts))) > 1:
         # Plain markup looks the same on any site, but two sites share no wording.
-        score *= min(1, 0.4 + 3 * len(first.stock & second.stock) / fewer)
+        score *= min(1, 0.4 + 3 * len(first.shared_texts & second.shared_texts) / fewer)
     return score
 
 
@@ -74,7 +74,7 @@ def coverage(data: Weights, paths: frozenset[int]) -> float:
 
 
 def _data(outlines: Sequence[Outline]) -> list[Weights]:
-    """Menus and footers would make all of a site's pages alike, so text that keeps its place has no weight."""
+    """Each page's share of text by path. Boilerplate has none, as it would make all of a site's pages alike."""
     with_path = Counter(path for outline in outlines for path in outline.paths)
     with_text = Counter(placed for outline in outlines for placed in outline.texts)
     found: list[Weights] = []
@@ -82,13 +82,13 @@ def _data(outlines: Sequence[Outline]) -> list[Weights]:
         own = [(path, text) for path, text in outline.texts if with_text[path, text] < max(2, with_path[path] / 2)]
         lengths: Counter[int] = Counter()
         for path, text in own or outline.texts:
-            lengths[path] += len(text) + _LINK_LENGTH * (path in outline.links)
+            lengths[path] += len(text) + (_LINK_LENGTH if path in outline.links else 0)
         found.append(_shares(lengths))
     return found
 
 
 def _shares(counts: Mapping[_Key, int]) -> dict[_Key, float]:
-    """Of the square roots, so that a long list does not drown the rest of its page."""
+    """Each count's share of the whole, by square roots, so that a long list does not drown the rest of its page."""
     roots = {key: math.sqrt(count) for key, count in counts.items()}
     total = math.fsum(roots.values())
     return {key: root / total for key, root in roots.items()}

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from wiccap_scrapy.infer.boxes import EMPHASIS, TEXT, Box, Samples
+from wiccap_scrapy.analysis.signatures import Signature
+from wiccap_scrapy.infer.boxes import INLINE, TEXT, Box, box_tree
 from wiccap_scrapy.page.page import Page
 
-_INLINE = EMPHASIS | {"a", "span", "font", "abbr", "tt", "small", "cite", "q", "img"}
-_WRITTEN = (_INLINE - {"a", "img"}) | {"p", "br", "div", "center", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6"}
+_INLINE = INLINE | {"img"}
+_WRITTEN = (INLINE - {"a"}) | {"p", "br", "div", "center", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6"}
 _LANDMARKS = frozenset({"main", "aside", "nav", "header", "footer", "article"})
 _FRAME = frozenset({"html", "body"})  # Their classes often name the one page.
 _MAX_TAGS = 24
@@ -20,12 +21,12 @@ class Outline(NamedTuple):
 
 
 class _Path(NamedTuple):
-    names: tuple[tuple[str, ...], ...]  # The two nearest classes or landmarks.
+    names: tuple[Signature, ...]  # The two nearest classes or landmarks.
     tags: tuple[str, ...]  # Below those.
 
     def to(self, box: Box) -> "_Path":
-        if (len(box.kind) > 1 and box.tag not in _FRAME) or box.tag in _LANDMARKS:
-            return _Path(self.names if box.kind in self.names[-1:] else (*self.names[-1:], box.kind), ())
+        if (box.has_class and box.tag not in _FRAME) or box.tag in _LANDMARKS:
+            return _Path(self.names if box.signature in self.names[-1:] else (*self.names[-1:], box.signature), ())
         if box.tag in self.tags[-1:] or _is_written(box):
             return self
         return _Path(self.names, (*self.tags[-_MAX_TAGS:], box.tag))
@@ -42,7 +43,7 @@ class PathTable:
         links: set[int] = set()
         texts: dict[tuple[int, str], None] = {}
         tags: list[str] = []
-        pending = [(Samples([page]).roots[0], _Path((), ()))]
+        pending = [(box_tree(page), _Path((), ()))]
         while pending:
             box, above = pending.pop()
             path = above.to(box)
@@ -52,26 +53,26 @@ class PathTable:
             if box.tag == "a":
                 links.add(number)
             in_sentence = _is_sentence(box)
-            for kid in reversed(box.kids):
-                if kid.tag == TEXT or (in_sentence and kid.tag in _INLINE and kid.size <= 2):
-                    texts.update(((number, chunk.text), None) for chunk in kid.texts)
+            for child in reversed(box.children):
+                if child.tag == TEXT or (in_sentence and child.tag in _INLINE and child.size <= 2):
+                    texts.update(((number, chunk.text), None) for chunk in child.texts)
                 else:
-                    pending.append((kid, path))
+                    pending.append((child, path))
         return Outline(frozenset(paths), tuple(texts), frozenset(links), tags)
 
 
 def _is_written(box: Box) -> bool:
-    """Markup that an author adds to a text, so that it comes and goes within one template."""
+    """Whether it is markup that an author adds to a text, so that it comes and goes within one template."""
     if box.tag in ("ul", "ol"):
-        return all(_is_written(kid) for kid in box.kids if kid.tag == "li")
+        return all(_is_written(child) for child in box.children if child.tag == "li")
     if box.tag == "li":
-        return len(box.kind) == 1 and (
-            _is_sentence(box) or all(len(kid.kind) == 1 and kid.tag != "a" for kid in box.kids)
+        return not box.has_class and (
+            _is_sentence(box) or all(not child.has_class and child.tag != "a" for child in box.children)
         )
     return box.tag in _WRITTEN
 
 
 def _is_sentence(box: Box) -> bool:
-    """A link with words after it is a record, but one among words is part of them."""
-    starts_with_link = bool(box.kids) and box.kids[0].tag == "a"
-    return not starts_with_link and any(kid.tag == TEXT and " " in kid.text for kid in box.kids)
+    """Whether a box is running text. A link with words after it is a record, but one among words is part of them."""
+    starts_with_link = bool(box.children) and box.children[0].tag == "a"
+    return not starts_with_link and any(child.tag == TEXT and " " in child.text for child in box.children)

@@ -1,31 +1,34 @@
 """Keeps running text in one piece, whatever inline markup it has."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 
-from wiccap_scrapy.infer.boxes import EMPHASIS, TEXT, Box, group
+from wiccap_scrapy.analysis.signatures import Signature
+from wiccap_scrapy.infer.boxes import EMPHASIS, INLINE, TEXT, TEXT_SHAPE, Box, group
 from wiccap_scrapy.infer.grammar import Instance
+from wiccap_scrapy.page.labels import COLONS
 from wiccap_scrapy.page.text import BLOCKS
 
-_INLINE = EMPHASIS | {"a", "span", "font", "abbr", "cite", "small", "q", "tt"}
-_PROSE_BLOCKS = frozenset({"p", "br", "ul", "ol", "blockquote", "pre", "h2", "h3", "h4", TEXT}) | _INLINE
+_PROSE_BLOCKS = frozenset({"p", "br", "ul", "ol", "blockquote", "pre", "h2", "h3", "h4", TEXT}) | INLINE
 _WORDS = re.compile(r"\w+\W+\w")
 
 
 def join_phrases(instances: Sequence[Instance]) -> list[Instance]:
-    loose = _loose_kinds(instances)
-    if not loose:
-        return list(instances)
+    """The instances with one text box for each run of words and of the inline markup that is loose among them."""
+    loose = {signature for signature, uses in _inline_uses(instances).items() if uses.is_loose(len(instances))}
     joined = []
     for owner, boxes in instances:
         merged: list[Box] = []
-        for is_phrase, run in groupby(boxes, lambda box: box.tag == TEXT or (box.kind in loose and _is_markup(box))):
+        for is_phrase, run in groupby(
+            boxes, lambda box: box.tag == TEXT or (box.signature in loose and _is_markup(box))
+        ):
             members = list(run)
             if is_phrase and any(box.tag != TEXT for box in members):
                 merged.append(group(TEXT, members))
-                merged[-1].shape = frozenset([TEXT])
+                merged[-1].shape = TEXT_SHAPE
             else:
                 merged += members
         joined.append(Instance(owner, merged))
@@ -33,56 +36,70 @@ def join_phrases(instances: Sequence[Instance]) -> list[Instance]:
 
 
 def is_free_text(instances: Sequence[Instance], recurring: frozenset[str]) -> bool:
-    """Paragraphs or lines that somebody wrote, rather than parts that a template laid out."""
-    if len(instances) < 2 or not all(box.tag in _PROSE_BLOCKS for _, boxes in instances for box in boxes):
+    """Whether these are paragraphs or lines that somebody wrote, rather than parts that a template laid out."""
+    boxes = [box for instance in instances for box in instance.boxes]
+    if len(instances) < 2 or any(box.tag not in _PROSE_BLOCKS for box in boxes) or _is_laid_out(instances, boxes):
         return False
-    outlines = Counter(tuple(box.kind for box in boxes if box.size) for _, boxes in instances)
+    texts = [chunk.text for box in boxes for chunk in box.texts]
+    with_text = [box for box in boxes if box.size]
+    mean_length = sum(map(len, texts)) / len(texts)
+    labels = sum(text in recurring and text.endswith(COLONS) for text in texts)
+    links = sum(("a",) in box.shape or box.tag == "a" for box in boxes)
+    is_wordy = mean_length > (12 if all(box.tag == TEXT for box in with_text) else 45)
+    return is_wordy and labels <= 0.1 * len(texts) and links <= 0.12 * len(with_text)
+
+
+def _is_laid_out(instances: Sequence[Instance], boxes: list[Box]) -> bool:
+    """Whether the instances are short, mostly have one outline, or are made of few parts with classes."""
+    outlines = Counter(tuple(box.signature for box in instance.boxes if box.size) for instance in instances)
     usual, count = outlines.most_common(1)[0]
     is_many_lines = len(usual) > 6 and set(usual) == {(TEXT,)}
     if (count > 0.6 * len(instances) and not is_many_lines) or max(map(len, outlines)) < 3:
-        return False
-    boxes = [box for _, each in instances for box in each]
-    if any(len(box.kind) > 1 and box.tag != "a" for box in boxes) and len({box.kind for box in boxes if box.size}) < 3:
-        return False
-    texts = [chunk.text for box in boxes for chunk in box.texts]
-    linked = sum(("a",) in box.shape or box.tag == "a" for box in boxes)
-    is_plain = all(box.tag in (TEXT, "br") or not box.size for box in boxes)
-    is_wordy = sum(map(len, texts)) > (12 if is_plain else 45) * len(texts)
-    is_labelled = sum(text in recurring and text.endswith(":") for text in texts) > 0.1 * len(texts)
-    return is_wordy and not is_labelled and linked <= 0.12 * sum(bool(box.size) for box in boxes)
+        return True
+    return any(box.has_class and box.tag != "a" for box in boxes) and len(set().union(*outlines)) < 3
 
 
 def _is_markup(box: Box) -> bool:
-    is_label = box.size and box.texts[-1].text.endswith(":")
+    """Whether a box is a few words in an inline tag, and not a label."""
+    is_label = box.size and box.texts[-1].text.endswith(COLONS)
     return (
-        box.tag in _INLINE
+        box.tag in INLINE
         and not is_label
-        and all(kid.tag == TEXT or (kid.tag != "a" and len(kid.kids) < 2 and kid.tag in _INLINE) for kid in box.kids)
+        and all(
+            child.tag == TEXT or (child.tag != "a" and len(child.children) < 2 and child.tag in INLINE)
+            for child in box.children
+        )
     )
 
 
-def _lines(instances: Sequence[Instance]) -> Iterator[list[Box]]:
-    for _, boxes in instances:
-        yield from (list(line) for is_break, line in groupby(boxes, lambda box: box.tag in BLOCKS) if not is_break)
+@dataclass
+class _InlineUses:
+    """How inline markup of one signature stands in the lines that have it."""
+
+    tag: str
+    patterns: Counter[str] = field(default_factory=Counter)  # Such as "txt", with x for it and t for text.
+    texts: list[str] = field(default_factory=list)  # Those beside it.
+
+    def is_loose(self, instances: int) -> bool:
+        """Whether it turns up at no fixed place among the words."""
+        phrases = len({text for text in self.texts if _WORDS.search(text)})
+        is_varied = phrases > (0.3 if self.tag in EMPHASIS else 0.45) * len(self.texts)
+        is_irregular = max(self.patterns.values()) < 0.75 * self.patterns.total()
+        is_mid_sentence = all("txt" in pattern for pattern in self.patterns) and phrases == len(self.texts)
+        return is_varied and (is_irregular or (is_mid_sentence and self.patterns.total() < instances))
 
 
-def _loose_kinds(instances: Sequence[Instance]) -> set[tuple[str, ...]]:
-    """Inline tags that turn up at no fixed place among the words."""
-    patterns: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    gaps: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for line in _lines(instances):
-        if len(line) < 2 or not any(box.tag == TEXT and re.search(r"\w", box.text) for box in line):
+def _inline_uses(instances: Sequence[Instance]) -> dict[Signature, _InlineUses]:
+    uses: dict[Signature, _InlineUses] = {}
+    lines = (list(line) for _, boxes in instances for _, line in groupby(boxes, lambda box: box.tag in BLOCKS))
+    for line in lines:
+        texts = [box.text for box in line if box.tag == TEXT]
+        if not re.search(r"\w", "".join(texts)):
             continue
-        for kind in {box.kind for box in line if _is_markup(box)}:
-            marks = ("x" if box.kind == kind and _is_markup(box) else "t" if box.tag == TEXT else "" for box in line)
-            patterns[kind][re.sub("t+", "t", "".join(marks))] += 1
-            gaps[kind] += (box.text for box in line if box.tag == TEXT)
-    loose = set()
-    for kind, seen in patterns.items():
-        own_words = {text for text in gaps[kind] if _WORDS.search(text)}
-        is_varied = len(own_words) > (0.3 if kind[0] in EMPHASIS else 0.45) * len(gaps[kind])
-        is_irregular = seen.most_common(1)[0][1] < 0.75 * seen.total()
-        is_mid_sentence = all("txt" in pattern for pattern in seen) and len(own_words) == len(gaps[kind])
-        if is_varied and (is_irregular or (is_mid_sentence and seen.total() < len(instances))):
-            loose.add(kind)
-    return loose
+        marks = [box.signature for box in line if box.tag == TEXT or _is_markup(box)]
+        for signature in set(marks) - {(TEXT,)}:
+            letters = {signature: "x", (TEXT,): "t"}
+            own = uses.setdefault(signature, _InlineUses(signature[0]))
+            own.patterns[re.sub("t+", "t", "".join(letters.get(mark, "") for mark in marks))] += 1
+            own.texts += texts
+    return uses

@@ -25,20 +25,22 @@ class Scopes:
         self._searched = 0
         self._values: dict[object, dict[int, list[str]]] = {}
         self._sections: dict[tuple[ByLabel, int], Sequence[Scope]] = {}
-        self._surfaces: dict[int, TextIndex] = {}
+        self._text_indexes: dict[int, TextIndex] = {}
 
-    def surface(self, owner: int) -> TextIndex:
-        if owner not in self._surfaces:
-            self._surfaces[owner] = TextIndex(self.scopes[owner])
-        return self._surfaces[owner]
+    def text_index(self, owner: int) -> TextIndex:
+        if owner not in self._text_indexes:
+            self._text_indexes[owner] = TextIndex(self.scopes[owner])
+        return self._text_indexes[owner]
 
-    def may_search(self, surface: TextIndex, share: float = 1) -> bool:
-        """A wide search costs by the size of the page. Once they are spent, a block round the value is the field."""
-        is_allowed = self._searched < share * _SEARCH_BUDGET or not self.are_pages
-        self._searched += len(surface.elements) * is_allowed
-        return is_allowed
+    def may_search(self, index: TextIndex, share: float = 1) -> bool:
+        """Whether this share of the budget has room for a wide search of a page. If so, the search is charged to it."""
+        if self.are_pages and self._searched >= share * _SEARCH_BUDGET:
+            return False
+        self._searched += len(index.elements)
+        return True
 
     def read(self, item: model.Node, owners: Sequence[int]) -> Iterator[list[str]]:
+        """Yields an Item's values in each of these scopes."""
         known = self._values.setdefault((item.steps, item.type, item.multiple), {})
         is_nested = not item.multiple and [type(step) for step in item.steps[:2]] == [ByLabel, ByLabel]
         inner = replace(item, steps=item.steps[1:]) if is_nested else item

@@ -17,13 +17,14 @@ def slug(text: str) -> str:
 
 
 def plural(name: str) -> str:
-    """A name that looks plural already stays as it is."""
+    """The English plural of a name. One that looks plural already stays as it is."""
     if name.endswith(("ss", "us", "x", "ch", "sh")):
         return f"{name}es"
     return re.sub(r"(?<![aeiou])y$", "ie", name).removesuffix("s") + "s"
 
 
 def markup_names(element: Element) -> Iterator[tuple[str, str]]:
+    """Yields the names that an element's classes and id suggest, each with its evidence."""
     for attribute in ("class", "id"):
         for name in (element.attr(attribute) or "").split():
             words = [word for word in words_in(name) if word not in _VAGUE and len(word) > 1]

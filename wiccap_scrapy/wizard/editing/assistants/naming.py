@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-from wiccap_scrapy.infer.kinds import kind_of
+from wiccap_scrapy.analysis.value_kinds import kind_of
 from wiccap_scrapy.infer.words import markup_names, slug
 from wiccap_scrapy.rule.model import ByLabel, Node
 
