@@ -12,8 +12,10 @@ from w3lib.url import file_uri_to_path
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.saved_files import saved_file
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError, too_large
+from wiccap_scrapy.problems import Code
 
-NO_SUCH_FILE = NoPage("There is no such file in the saved site.", 404)
+NO_SUCH_FILE = NoPage("There is no such file in the saved site.", 404, Code.HTTP_STATUS)
+NO_POST = NoPage("A saved site can't answer a POST. Crawl the live site with start_url.", code=Code.REQUEST_REFUSED)
 
 
 class Asset(NamedTuple):
@@ -44,27 +46,27 @@ class SavedSite:
         if "\0" in file_uri_to_path(url):
             return NO_SUCH_FILE
         if not self.holds(url):
-            return NoPage(f"The link leads out of the saved site's folder, {self.folder}.")
+            return NoPage(f"The link leads out of the saved site's folder, {self.folder}.", code=Code.REQUEST_REFUSED)
         path, base = saved_file(url)
         if not isfile(path):  # noqa: PTH113
             return NO_SUCH_FILE
         try:
             if 0 < self.max_bytes < path.stat().st_size:
-                return NoPage(too_large(self.max_bytes))
+                return NoPage(too_large(self.max_bytes), code=Code.PAGE_TOO_LARGE)
             return Asset(base.geturl(), mimetypes.guess_type(path)[0] or "", path.read_bytes())
         except OSError as error:
             return NoPage(f"The file can't be read: {error.strerror}.")
 
     def page(self, fetch: Fetch) -> Page | NoPage:
         if fetch.body is not None:
-            return NoPage("A saved site can't answer a POST. Use the live site, or serve the folder.")
+            return NO_POST
         file = self.read(fetch.url)
         if isinstance(file, NoPage):
             return file
         try:
             return Page.from_bytes(file.url, file.body, file.content_type, self.root, self.max_bytes)
         except PageError as error:
-            return NoPage(str(error))
+            return NoPage(str(error), code=error.code)
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         return [self.page(fetch) for fetch in fetches]

@@ -12,12 +12,13 @@ from threading import RLock
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from wiccap_scrapy.crawl.live.fetch_process import Asset, Reach
+from wiccap_scrapy.crawl.live.fetch_process import Reach
 from wiccap_scrapy.crawl.live.supervised import endpoint_of
 from wiccap_scrapy.engine.boundary import Boundary, host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.fetch.saved_site import Asset
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Node, Rule

@@ -7,8 +7,8 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 from w3lib.encoding import html_to_unicode
 
-from wiccap_scrapy.crawl.live.fetch_process import Asset
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.fetch.saved_site import Asset
 from wiccap_scrapy.wizard.pages import PageStore
 from wiccap_scrapy.wizard.styles import rewrite_css
 from wiccap_scrapy.wizard.view import asset_address, view_of

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from wiccap_scrapy.crawl.live.supervised import guarded, python_calling
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.fetch.saved_site import Asset
 from wiccap_scrapy.page.page import Page
 
 _SECONDS_TO_CLOSE_BROWSER = 3
@@ -31,12 +32,6 @@ class Setup(NamedTuple):
 class Reach(NamedTuple):
     hosts: frozenset[str]  # Where pages may come from.
     entered: frozenset[str]  # The private endpoints that are allowed.
-
-
-class Asset(NamedTuple):
-    url: str
-    content_type: str
-    body: bytes
 
 
 class FetchProcess:

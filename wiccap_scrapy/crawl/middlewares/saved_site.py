@@ -30,7 +30,7 @@ class SavedSite:
         if urlsplit(request.url).scheme != "file":
             return None
         if request.method != "GET":
-            raise IgnoreRequest("A saved site can't answer a POST. Crawl the live site with start_url.")
+            raise IgnoreRequest(saved_site.NO_POST.reason)
         file = self.site.read(request.url)
         if file == saved_site.NO_SUCH_FILE:
             return Response(request.url, status=404)

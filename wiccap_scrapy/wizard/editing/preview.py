@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.rule.tree import Place, id_of
@@ -18,9 +16,8 @@ _TEXT_LENGTH = 400
 
 def preview(trial: Trial, place: Place) -> dict[str, Any]:
     plan = trial.plan
-    rows = trial.rows + [row for task in trial.unfetched for row in step(plan, task, NoPage()).rows]
     assembler = Assembler(plan)
-    tree = assembler.build(rows)
+    tree = assembler.build(trial.rows)
     table = _table_for(trial.nodes.get(place, plan.root))
     columns = list(_columns(table))
     records = _values(tree[plan.root.name], plan.root, table)

@@ -49,6 +49,7 @@ class Trial:
                 page, self._is_cut_short = None, True
             if page is None:
                 self.unfetched.append(task)
+                run.settle(task, NoPage())
                 continue
             taken[owner] += 1
             if isinstance(page, Page):
