@@ -24,6 +24,9 @@ def times(expression, after, count, zone="UTC"):
         ("0 0 * * 1", "Mon 01-05, Mon 01-12"),
         ("0 0 * * 5-7", "Fri 01-02, Sat 01-03, Sun 01-04, Fri 01-09"),
         ("0 0 * * SAT-Sun", "Sat 01-03, Sun 01-04, Sat 01-10"),
+        ("0 0 * * 4-0/3", "Sun 01-04, Thu 01-08"),
+        ("0 0 * * 0-0", "Sun 01-04, Sun 01-11"),
+        ("0 0 30 2 mon", "Mon 02-02, Mon 02-09"),
         ("0 0 * * */2", "Sat 01-03, Sun 01-04, Tue 01-06, Thu 01-08"),
         ("0 0 7 * mon", "Mon 01-05, Wed 01-07, Mon 01-12"),
         ("0 0 */2 * mon", "Mon 01-05, Mon 01-19, Mon 02-09"),
@@ -53,6 +56,20 @@ def test_days_are_those_of_crontab(expression, expected):
 def test_a_clock_change_neither_drops_nor_doubles_a_fixed_time(expression, day, expected):
     found = times(expression, f"2026-{day}T01:00", expected.count(",") + 1, "Europe/Berlin")
     assert ", ".join(f"{moment:%d %H:%M%z}" for moment in found) == expected
+
+
+@pytest.mark.parametrize(
+    ("expression", "zone", "after", "expected"),
+    [
+        ("15,45 23 * * *", "America/Santiago", "2026-04-04T23:03-04:00", "2026-04-05T23:15-04:00"),
+        ("* 11 * * 0", "Australia/Lord_Howe", "2026-10-03T04:35+10:30", "2026-10-04T11:00+11:00"),
+        ("*/20 */2 * * 5", "Africa/Cairo", "2026-04-23T03:14+02:00", "2026-04-24T02:00+03:00"),
+        ("30 */2 */2 * *", "America/St_Johns", "2010-11-06T07:45-02:30", "2010-11-07T00:30-03:30"),
+    ],
+)
+def test_clock_changes_that_cronsim_gets_wrong_when_it_is_given_the_zone(expression, zone, after, expected):
+    found = parse_cron(expression).next_after(datetime.fromisoformat(after), ZoneInfo(zone))
+    assert found == datetime.fromisoformat(expected)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +110,10 @@ def test_it_agrees_with_a_daemon_that_looks_at_the_clock_each_minute(zone, start
         ("*/0 * * * *", "steps of 0"),
         ("5/10 * * * *", "can't be"),
         ("0 22-2 * * *", "22-23,0-2"),
-        ("0 0 * * monday", "Did you mean mon"),
+        ("0 0 * * monday", "sun to sat"),
+        ("0 0 L * *", "can't be"),
+        ("0 0 * * 1#2", "can't be"),
+        ("0 0 * * fri-mon", "runs backwards"),
         ("0 0 ? * *", "can't be"),
         ("0 0 30 2 *", "never run"),
         ("@dayly", "Did you mean @daily"),

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from wiccap_scrapy.schedule import pruning
-from wiccap_scrapy.schedule.history import Run, stored_runs
+from wiccap_scrapy.schedule.history import JobRun, stored_runs
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -11,7 +11,7 @@ def test_only_old_untouched_outputs_of_the_job_are_removed(tmp_path, monkeypatch
     monkeypatch.setattr(pruning, "MAX_RUNS", 4)
     chance, made, protected = random.Random(seed), [], set()
     for number in range(30):
-        run, status = Run.new(tmp_path / "job"), chance.choice(["complete", "incomplete", "incomplete", "failed"])
+        run, status = JobRun.new(tmp_path / "job"), chance.choice(["complete", "incomplete", "incomplete", "failed"])
         own, log = tmp_path / f"{number}.json", tmp_path / f"{number}.jsonl"
         own.write_text("data")
         log.write_text("a feed from the settings")

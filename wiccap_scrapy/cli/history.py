@@ -11,7 +11,7 @@ from wiccap_scrapy.cli.common import new_app, refuse, say
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.errors import suggest
-from wiccap_scrapy.schedule.history import LaterHistory, Run, current_runs, history_folder
+from wiccap_scrapy.schedule.history import JobRun, LaterHistory, current_runs, history_folder
 from wiccap_scrapy.schedule.wording import changes, duration, first_cause
 
 app = new_app()
@@ -49,7 +49,7 @@ def history(
             print(printable("  ".join(cells).rstrip()))
 
 
-def _row(run: Run) -> list[str]:
+def _row(run: JobRun) -> list[str]:
     record, counts = run.record, run.record["counts"]
     cause, webhook_error = first_cause(record), (record["webhook"] or {}).get("error")
     notes = [clipped(cause, 80), webhook_error and f"The webhook failed: {webhook_error}."]

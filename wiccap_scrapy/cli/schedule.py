@@ -83,5 +83,5 @@ def _outlook(job: "ScheduledJob") -> str:
     for _ in range(3 if job.cron else 1):
         moment = job.cron.next_after(moment, job.timezone) if job.cron else moment
         when = f"{moment.astimezone(job.timezone):%a %Y-%m-%d %H:%M %z}" if job.cron else "when the scheduler starts"
-        lines.append(f"  {when}  {', '.join(job.order('{run}', moment).paths)}".rstrip())
+        lines.append(f"  {when}  {', '.join(job.crawl_options('{run}', moment).paths)}".rstrip())
     return printable("\n".join(lines))

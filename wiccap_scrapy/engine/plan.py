@@ -64,6 +64,15 @@ class NodePlan:
             if child.parent is self:
                 yield from child.walk()
 
+    def reachable(self) -> set["NodePlan"]:
+        """This node and all below it. Unlike `walk`, it also follows a Like back up the rule."""
+        found, waiting = set(), [self]
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += node.children
+        return found
+
 
 @dataclass(frozen=True)
 class Plan:

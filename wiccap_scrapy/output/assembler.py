@@ -41,7 +41,7 @@ class _Branch:
 
 
 class Assembler:
-    """Items go out through `feed`, and are in the tree only once they come back through `place`."""
+    """Builds the tree. Items go out through `feed`, and are in it only once they come back through `place`."""
 
     def __init__(
         self,
@@ -173,7 +173,7 @@ class Assembler:
         return True
 
     def _release(self, section: _Branch) -> Iterator[Item]:
-        """The Items outside any Record are an item for their Section."""
+        """Gives a Section's Items, which lie outside any Record, as one item."""
         section.is_released = True
         if section is self._top or section.is_unknown:
             return

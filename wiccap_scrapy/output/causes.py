@@ -16,6 +16,7 @@ _RENDER = 'Add Render="True" to the link, or read the data in the script with Js
 
 
 def likely_cause(steps: Sequence[Step], scope: Scope, matched_elsewhere: bool) -> str:
+    """Says why these steps may have found nothing in the scope."""
     locators: list[Locator] = []
     for step in steps:
         if isinstance(step, Link):
@@ -60,27 +61,29 @@ def _causes_in_html(locator: Locator, page: Page) -> Iterator[str]:
     title = "".join(element.text for element in page.root.select("title"))
     if len(text) < 600 and _BLOCKED.search(f"{title} {text}"):
         yield f"this looks like a block page: {(text or title)[:80]!r}."
-    names = re.findall(r"[.#]([\w-]+)", locator.css or "") if isinstance(locator, ByPath) else []
-    present = {
-        name
-        for element in page.root.select("[class], [id]")
-        for name in f"{element.attr('class')} {element.attr('id')}".split()
-    }
-    absent = [locator.label] if isinstance(locator, ByLabel) else [name for name in names if name not in present]
-    for name in absent:
-        if any(name in script.text for script in scripts):
-            yield f"{name!r} occurs only in a script, which likely produces this content. {_RENDER}"
-    if isinstance(locator, ByLabel):
-        yield from _nearest(fold_label(locator.label), map(fold_label, page.root.stripped_strings), "label")
-    else:
-        for name in absent:
-            yield from _nearest(name, present, "class or id")
+    yield from _absent_names(locator, page, [script.text for script in scripts])
     if scripts and len(text) < 200:
         yield f"the page has scripts and almost no text, so they likely produce its content. {_RENDER}"
     if len(text) < 1000 and page.root.select_one("input[type=password]"):
         yield "this looks like a login page. Add a <Login>."
     for frame in page.root.select("iframe[src], frame[src]")[:1]:
         yield f'it may be inside a frame. Reach that with Follow="{frame.tag}".'
+
+
+def _absent_names(locator: Locator, page: Page, scripts: list[str]) -> Iterator[str]:
+    """The causes that lie in a label, class or id that the locator names and the page lacks."""
+    names = re.findall(r"[.#]([\w-]+)", locator.css or "") if isinstance(locator, ByPath) else []
+    marked = page.root.select("[class], [id]")
+    present = {name for element in marked for name in f"{element.attr('class')} {element.attr('id')}".split()}
+    absent = [locator.label] if isinstance(locator, ByLabel) else [name for name in names if name not in present]
+    for name in absent:
+        if any(name in script for script in scripts):
+            yield f"{name!r} occurs only in a script, which likely produces this content. {_RENDER}"
+    if isinstance(locator, ByLabel):
+        yield from _nearest(fold_label(locator.label), map(fold_label, page.root.stripped_strings), "label")
+    else:
+        for name in absent:
+            yield from _nearest(name, present, "class or id")
 
 
 def _nearest(name: str, options: Iterable[str], what: str) -> Iterator[str]:

@@ -53,7 +53,7 @@ class Explanation:
         yield f"{indent}{node.name} (line {node.node.layout.line})  {', then '.join(map(_written, steps))}".rstrip()
         searches = self.searches.get(node.id)
         if searches is None:
-            is_linked = any(len(above.stages) > 1 + (above.parent is None) for above in node.ancestors())
+            is_linked = any(len(above.stages) > (1 if above.parent else 2) for above in node.ancestors())
             yield f"{indent}  not tried: {'it lies behind a link' if is_linked else 'its parent found nothing'}"
         elif steps or node.is_item:
             scopes = _show(searches.first_scope) + (f" and {searches.times - 1:,} more" if searches.times > 1 else "")

@@ -7,6 +7,8 @@ from typing import Any
 
 
 class Spool:
+    """One temporary file that holds the Records of many lists, a line each."""
+
     def __init__(self, to_json: Callable[[Any], Any]) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self.size = 0
@@ -41,6 +43,10 @@ class SpooledList:
 
     def __iter__(self) -> Iterator[Any]:
         return map(json.loads, self.lines())
+
+
+def is_record_list(value: Any) -> bool:
+    return isinstance(value, SpooledList) or (isinstance(value, list) and all(isinstance(each, dict) for each in value))
 
 
 def encode_json(text: str) -> bytes:

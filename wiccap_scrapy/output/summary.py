@@ -11,7 +11,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Site text must not be able to drive the terminal."""
+    """Escapes control characters, so that a site's text can't drive the terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -37,6 +37,8 @@ def describe(plan: NodePlan) -> str:
 
 
 def summarise(tally: Tally) -> str:
+    """Draws a run's tree, with each node's counts."""
+
     def note(node: NodePlan) -> str:
         kept, left_out = tally.kept[node.id], tally.left_out[node.id]
         if node.is_item:
@@ -44,15 +46,11 @@ def summarise(tally: Tally) -> str:
             return f"{100 * filled // kept:>3}%  {filled:,} of {kept:,}" if kept else "not reached"
         if node.is_record:
             gone = {"empty left out": left_out, "left out by the query": tally.filtered[node.id]}
-            return _records(kept) + "".join(f", {count:,} {why}" for why, count in gone.items() if count)
+            return counted(kept, "record") + "".join(f", {count:,} {why}" for why, count in gone.items() if count)
         return f"{tally.matches[node.id]:,} pages" if node.next_link and tally.matches[node.id] > 1 else ""
 
     tree = draw_tree(tally.plan.root, note)
-    return f"{tree}\n\nThe query left out {_records(tally.filtered.total())}." if tally.plan.query else tree
-
-
-def _records(count: int) -> str:
-    return counted(count, "record")
+    return f"{tree}\n\nThe query left out {counted(tally.filtered.total(), 'record')}." if tally.plan.query else tree
 
 
 def _lines(node: NodePlan, lead: str, indent: str) -> Iterator[tuple[str, NodePlan]]:

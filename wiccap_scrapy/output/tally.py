@@ -62,12 +62,9 @@ class Tally:
             self._warnings.setdefault((row.node, code, variant), _Group(row)).count += 1
 
     def skip(self, node: NodePlan) -> None:
-        """The query kept this node, and all below it, from some of their pages."""
-        waiting = [node]
-        while waiting:
-            if (each := waiting.pop()).id not in self._skipped:
-                self._skipped.add(each.id)
-                waiting += each.children
+        """Notes that the query kept this node, and all below it, from some of their pages."""
+        if node.id not in self._skipped:
+            self._skipped.update(each.id for each in node.reachable())
 
     def count(self, node: NodePlan, content: Mapping[str, Any]) -> None:
         kept, filled = self.kept, self.filled

@@ -10,7 +10,7 @@ from lxml import etree
 
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.output.spool import SpooledList, encode_json
+from wiccap_scrapy.output.spool import SpooledList, encode_json, is_record_list
 
 FORMATS = (".json", ".xml")
 
@@ -24,6 +24,7 @@ def xml_safe(text: str) -> str:
 
 
 def partial_path(path: Path) -> Path:
+    """Where a failed run writes what it would have written to `path`."""
     return path.with_suffix(f".partial{path.suffix}")
 
 
@@ -75,20 +76,20 @@ class _XmlWriter:
             self.xml.write((indent or "\n") if content else "")
 
     def _entry(self, node: NodePlan | None, name: str, value: Any, indent: str) -> None:
-        if name == "_errors" and _are_objects(value):
+        if name == "_errors" and is_record_list(value):
             for error in value:
                 self.xml.write(indent)
                 with self.xml.element(
                     "Error", Node=xml_safe(error.get("node", "")), Url=xml_safe(error.get("url", ""))
                 ):
                     self.xml.write(xml_safe(error.get("reason", "")))
-        elif node and node.node.repetitive and (value is None or _are_objects(value)):
+        elif node and node.node.repetitive and (value is None or is_record_list(value)):
             for record in value or ():
                 self.container(node, record, indent)
         elif (
             node
             and not node.is_item
-            and (value is None or (_are_objects(value) if node.is_list else isinstance(value, dict)))
+            and (value is None or (is_record_list(value) if node.is_list else isinstance(value, dict)))
         ):
             self.container(node, value, indent)
         else:  # An Item, or whatever a pipeline has added or reshaped.
@@ -105,10 +106,6 @@ class _XmlWriter:
                     self._value("Value", None, entry)
             elif value is not None:
                 self.xml.write(xml_safe(value) if isinstance(value, str) else json.dumps(value))
-
-
-def _are_objects(value: Any) -> bool:
-    return isinstance(value, SpooledList) or (isinstance(value, list) and all(isinstance(each, dict) for each in value))
 
 
 def _attributes(name: str | None, value: Any) -> dict[str, str]:

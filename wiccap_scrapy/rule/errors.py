@@ -33,11 +33,16 @@ class RuleProblems(list[RuleProblem]):
         self.append(RuleProblem(line, message, is_warning=True))
 
 
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that `name` is most likely a slip for, if any is close."""
+    by_folded = {option.casefold(): option for option in valid}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55)
+    return by_folded[matches[0]] if matches else None
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists them all."""
-    by_folded = {option.casefold(): option for option in valid}
-    if nearest := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55):
-        return f"Did you mean {by_folded[nearest[0]]}?"
-    if not by_folded:
-        return "Remove it."
-    return f"Use one of: {', '.join(sorted(by_folded.values())[:40])}."
+    options = sorted({option.casefold(): option for option in valid}.values())
+    if match := nearest(name, options):
+        return f"Did you mean {match}?"
+    return f"Use one of: {', '.join(options[:40])}." if options else "Remove it."

@@ -18,7 +18,7 @@ _VARIABLE = re.compile(r"\{env:(\w+)\}(?=(?P<in_login>[^/]*@)|)")
 
 
 class NoAnswer(Exception):
-    """The message is safe to store."""
+    """A call failed. The message holds no URL, so it is safe to store."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Endpoint:
     url: str = field(repr=False)
 
     def call(self, method: str, path: str = "", limit: float | None = None, **options: Any) -> requests.Response:
-        """The limit is for the whole call. That of `requests` starts again with each byte."""
+        """Sends a request within `limit` seconds in all. The timeout of `requests` starts again with each byte."""
         url, limit = f"{self.url.rstrip('/')}/{path}" if path else self.url, limit or TIME_LIMIT
         answer: Future[requests.Response] = Future()
 

@@ -23,10 +23,11 @@ _SCRAPYD_PARAMETERS = ("project", "spider", "jobid", "priority", "setting", "set
 
 
 class BadSchedule(ValueError):
-    """The message has one line for each mistake."""
+    """A schedule file that can't be used. The message has one line for each mistake."""
 
 
 def read_schedule(path: Path) -> dict[str, ScheduledJob]:
+    """The jobs of a schedule file, by name. Raises BadSchedule with all of its mistakes."""
     document = _document(path)
     tables = document.pop("jobs", None)
     mistakes: list[str] = []
@@ -82,7 +83,8 @@ def _values(table: dict[str, Any], prefix: str, mistakes: list[str]) -> dict[str
 
 
 def _job_mistakes(job: ScheduledJob, given: set[str], own: set[str]) -> Iterator[str]:
-    for key in ("rule", "cron", *["project"] * ("scrapyd" in given)):
+    needed = ("rule", "cron", "project") if "scrapyd" in given else ("rule", "cron")
+    for key in needed:
         if key not in given:
             yield f"It needs a {key}."
     if "notify" in own and "webhook" not in given:
@@ -101,13 +103,13 @@ def _job_mistakes(job: ScheduledJob, given: set[str], own: set[str]) -> Iterator
     elif job.rule:
         from wiccap_scrapy.schedule.rehearsal import crawl_mistakes  # It imports Scrapy, which is slow.
 
-        yield from crawl_mistakes(job.order("run", datetime.now(UTC)))
+        yield from crawl_mistakes(job.crawl_options("run", datetime.now(UTC)))
 
 
 def _shared_outputs(jobs: dict[str, ScheduledJob], path: Path) -> Iterator[str]:
     now, writers = datetime.now(UTC), dict[tuple[object, str], str]()
     for job in jobs.values():
-        for output in job.order(job.name, now).paths:
+        for output in job.crawl_options(job.name, now).paths:
             place = os.path.realpath(path.resolve().parent / output)
             if place == str(path.resolve()):
                 yield f"jobs.{job.name}: {output} would overwrite the schedule. Choose another name."
@@ -116,7 +118,7 @@ def _shared_outputs(jobs: dict[str, ScheduledJob], path: Path) -> Iterator[str]:
 
 
 def _shared_states(jobs: dict[str, ScheduledJob]) -> Iterator[str]:
-    """Of two jobs with one state, each would miss the changes that the other saw first."""
+    """Finds jobs with one change state, of which each would miss the changes that the other saw first."""
     owners: dict[object, str] = {}
     for job in (job for job in jobs.values() if job.changes):
         params = frozenset(entry for entry in job.arguments.items() if entry[0] not in ("select", "where", "run"))

@@ -20,7 +20,7 @@ _LOST = "Its scheduler was killed, and the crawl's result is not known."
 
 
 class LaterHistory(Exception):
-    """It was written by a later release."""
+    """A history file was written by a later release."""
 
 
 def history_folder(schedule: Path) -> Path:
@@ -41,8 +41,8 @@ def locked(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int | None]:
 
 
 @dataclass
-class Run:
-    """`record` is what history and webhooks show, but for the keys that start with _."""
+class JobRun:
+    """One run of a scheduled job. History and webhooks show `record`, but for the keys that start with _."""
 
     folder: Path
     record: dict[str, Any]
@@ -82,7 +82,7 @@ class Run:
 
     @property
     def alive_file(self) -> Path:
-        """Locked by the scheduler and its crawl. A look at the job's own lock could make a run be skipped."""
+        """The file that is locked while the run lasts. A look at the job's own lock could make a run be skipped."""
         return self.folder / "alive"
 
     def shown(self) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class Run:
         write_json(self.folder / "run.json", self.record)
 
     def end(self, status: str, reason: str, exit_code: int | None = None) -> None:
-        """`status` and `reason` tell what was seen from outside. The crawl's own result, if any, says the rest."""
+        """Completes the record from what was seen from outside, and from the crawl's own result if it left one."""
         result, record = _read(self.result_file, RESULT_VERSION), self.record
         finished = None if status == "lost" else datetime.now(UTC)
         if result:
@@ -102,7 +102,8 @@ class Run:
             was_cut_short = status in ("stopped", "timed out") and result["status"] == "failed"
             if not was_cut_short and exit_code in (None, result["exit_code"]):
                 status, reason, exit_code = result["status"], "", result["exit_code"]
-        record["failures"] = [reason] * bool(reason) + record["failures"]
+        if reason:
+            record["failures"] = [reason, *record["failures"]]
         for key in ("failures", "errors", "warnings"):
             record[key] = [_LOGIN_IN_URL.sub("***", message) for message in record[key]]
         record |= {"status": status, "exit_code": exit_code, "log": str(self.log) if self.log.exists() else None}
@@ -114,15 +115,15 @@ class Run:
         self.end("lost", _LOST)
 
 
-def stored_runs(folder: Path, job: str = "*") -> list[Run]:
-    """Oldest first."""
+def stored_runs(folder: Path, job: str = "*") -> list[JobRun]:
+    """The runs as they were saved, oldest first."""
     files = folder.glob(f"{job}/*/run.json")
-    runs = [Run(file.parent, record) for file in files if (record := _read(file, HISTORY_VERSION))]
+    runs = [JobRun(file.parent, record) for file in files if (record := _read(file, HISTORY_VERSION))]
     return sorted(runs, key=lambda run: run.started)
 
 
-def current_runs(folder: Path) -> list[Run]:
-    """As they stand now, also if their scheduler was killed. It writes nothing."""
+def current_runs(folder: Path) -> list[JobRun]:
+    """The runs as they stand now, also if their scheduler was killed. It writes nothing."""
     runs = stored_runs(folder)
     for run in (run for run in runs if run.status == "running"):
         with suppress(FileNotFoundError), locked(run.alive_file, fcntl.LOCK_SH) as descriptor:
@@ -134,7 +135,7 @@ def current_runs(folder: Path) -> list[Run]:
 
 
 def _read(file: Path, known_version: int) -> dict[str, Any] | None:
-    """A file that a power cut left empty must not stop the job for ever."""
+    """A JSON file's content, or None if it is missing or damaged: a power cut must not stop the job for ever."""
     try:
         content = json.loads(file.read_bytes())
         is_later = content["version"] > known_version

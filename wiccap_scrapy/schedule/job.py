@@ -11,7 +11,7 @@ from wiccap_scrapy.schedule.endpoints import Endpoint
 from wiccap_scrapy.schedule.paths import fill
 
 
-class Order(NamedTuple):
+class CrawlOptions(NamedTuple):
     """A crawl's -a, -s and -O, and the paths among them."""
 
     arguments: dict[str, str]
@@ -39,7 +39,7 @@ class ScheduledJob:
     scrapyd: Endpoint | None = None
     project: str | None = None
 
-    def order(self, run: str, started: datetime) -> Order:
+    def crawl_options(self, run: str, started: datetime) -> CrawlOptions:
         def filled(*templates: str) -> list[str]:
             return [fill(template, self.name, run, started.astimezone(self.timezone)) for template in templates]
 
@@ -49,4 +49,4 @@ class ScheduledJob:
         feeds, changes = filled(*self.feeds), filled(self.changes) if self.changes else []
         paths = {name: ",".join(given) for name, given in (("out", out), ("changes", changes)) if given}
         files = out + [re.sub(r":\w+$", "", feed) for feed in feeds] + changes  # A feed may end in :FORMAT.
-        return Order({"rule": self.rule, **self.arguments, **paths}, dict(self.settings), feeds, files)
+        return CrawlOptions({"rule": self.rule, **self.arguments, **paths}, dict(self.settings), feeds, files)

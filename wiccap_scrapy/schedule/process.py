@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from wiccap_scrapy.schedule.history import Run
-from wiccap_scrapy.schedule.job import Order
+from wiccap_scrapy.schedule.history import JobRun
+from wiccap_scrapy.schedule.job import CrawlOptions
 
 # The alarm ends a hung crawl whose scheduler is gone.
 _WICCAP = "import signal, sys; signal.alarm(int(sys.argv.pop(1))); from wiccap_scrapy.cli import main; main()"
 
 
-def options(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[str]:
+def flags(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[str]:
     tables = (("-a", arguments), ("-s", settings))
     return [f"{flag}{name}={value}" for flag, table in tables for name, value in table.items()]
 
@@ -23,7 +23,7 @@ def options(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[s
 class LocalProcess:
     poll_seconds = 0.05
 
-    def __init__(self, run: Run, folder: Path, locks: list[int], longest_life: int) -> None:
+    def __init__(self, run: JobRun, folder: Path, locks: list[int], longest_life: int) -> None:
         self.run, self.folder, self.locks, self.longest_life = run, folder, locks, longest_life
 
     def launch(self, command: list[str], output: Path) -> None:
@@ -51,12 +51,12 @@ class LocalProcess:
 
 
 class LocalCrawl(LocalProcess):
-    def start(self, order: Order) -> None:
-        arguments = dict(order.arguments)
+    def start(self, options: CrawlOptions) -> None:
+        arguments = dict(options.arguments)
         rule = arguments.pop("rule")
-        settings = order.settings | {"WDM_RESULT_FILE": str(self.run.result_file)}
-        feeds = [f"-O{feed}" for feed in order.feeds]
-        self.launch(["run", *options(arguments, settings), *feeds, "--", rule], self.run.log)
+        settings = options.settings | {"WDM_RESULT_FILE": str(self.run.result_file)}
+        feeds = [f"-O{feed}" for feed in options.feeds]
+        self.launch(["run", *flags(arguments, settings), *feeds, "--", rule], self.run.log)
 
     def collect(self) -> tuple[int | None, str]:
         code = self.process.returncode

@@ -14,12 +14,12 @@ from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.spider import WdmSpider
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.errors import RuleError
-from wiccap_scrapy.schedule.job import Order
+from wiccap_scrapy.schedule.job import CrawlOptions
 
 
-def crawl_mistakes(order: Order) -> Iterator[str]:
+def crawl_mistakes(options: CrawlOptions) -> Iterator[str]:
     settings = Settings({"WDM_RULES_DIRS": os.environ.get("WDM_RULES_DIRS")})
-    for name, value in order.settings.items():
+    for name, value in options.settings.items():
         try:
             settings[name] = value
         except (ValueError, AttributeError):
@@ -28,9 +28,9 @@ def crawl_mistakes(order: Order) -> Iterator[str]:
     yield from setting_mistakes(settings)
     sys.path.append(str(Path.cwd()))  # For WDM_LOADERS
     try:
-        if order.feeds:
-            settings["FEEDS"] = feed_process_params_from_cli(settings, [], overwrite_output=order.feeds)
-        read_job(WdmSpider, order.arguments, settings)
+        if options.feeds:
+            settings["FEEDS"] = feed_process_params_from_cli(settings, [], overwrite_output=options.feeds)
+        read_job(WdmSpider, options.arguments, settings)
     except (RuleError, BadUsage, UsageError) as error:
         yield from str(error).splitlines()
     except ValueError as error:

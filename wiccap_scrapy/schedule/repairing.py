@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from wiccap_scrapy.problems import RULE_MISFITS, Code
-from wiccap_scrapy.schedule.history import Run
+from wiccap_scrapy.schedule.history import JobRun
 from wiccap_scrapy.schedule.job import ScheduledJob
-from wiccap_scrapy.schedule.process import LocalProcess, options
+from wiccap_scrapy.schedule.process import LocalProcess, flags
 
 MAX_SECONDS = 600
 
@@ -16,7 +16,7 @@ _SUMMARY = re.compile(
 )
 
 
-def calls_for_repair(run: Run) -> bool:
+def calls_for_repair(run: JobRun) -> bool:
     """Whether the run read the site to its end, and failed because the rule no longer fits."""
     codes = set(run.record.get("_failure_codes", ()))
     if run.status != "failed" or codes & {Code.STOPPED, Code.START_FAILED}:
@@ -28,7 +28,7 @@ class LocalRepair(LocalProcess):
     def start(self, job: ScheduledJob) -> None:
         self.rule, self.report = self.run.folder / "repair.xml", self.run.folder / "repair.txt"
         settings = {name: value for name, value in job.settings.items() if name != "LOG_FILE"}  # It is the crawl's.
-        self.launch(["repair", *options(job.arguments, settings), f"-o{self.rule}", "--", job.rule], self.report)
+        self.launch(["repair", *flags(job.arguments, settings), f"-o{self.rule}", "--", job.rule], self.report)
 
     def collect(self, error: str | None) -> dict[str, Any]:
         """The record's `repair`. Exit code 1 is also that of a crash, so the files tell whether there is a proposal."""

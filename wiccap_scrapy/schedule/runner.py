@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from wiccap_scrapy.schedule.endpoints import NoAnswer
-from wiccap_scrapy.schedule.history import LaterHistory, Run, history_folder, locked, stored_runs
+from wiccap_scrapy.schedule.history import JobRun, LaterHistory, history_folder, locked, stored_runs
 from wiccap_scrapy.schedule.job import ScheduledJob
 from wiccap_scrapy.schedule.process import LocalCrawl, LocalProcess
 from wiccap_scrapy.schedule.pruning import note_outputs, prune
@@ -26,15 +26,15 @@ _STOPPED = "The scheduler was told to stop."
 
 
 class Runner:
-    """A record is `_open` until its crawl is known to have ended."""
+    """Runs the jobs of one schedule. A run's record is `_open` until its crawl is known to have ended."""
 
     def __init__(self, schedule: Path, stopping: Event) -> None:
         self.folder = schedule.resolve().parent
         self.history = history_folder(schedule)
         self.stopping = stopping
 
-    def run(self, job: ScheduledJob) -> Run:
-        run = Run.new(self.history / job.name)
+    def run(self, job: ScheduledJob) -> JobRun:
+        run = JobRun.new(self.history / job.name)
         ended = [run]
         try:
             run.folder.mkdir(parents=True)
@@ -60,8 +60,8 @@ class Runner:
             self._announce(job, each)
         return run
 
-    def _crawl(self, job: ScheduledJob, run: Run, locks: list[int]) -> None:
-        order = job.order(run.record["id"], run.started)
+    def _crawl(self, job: ScheduledJob, run: JobRun, locks: list[int]) -> None:
+        options = job.crawl_options(run.record["id"], run.started)
         crawl: LocalCrawl | ScrapydCrawl
         run.record["_open"] = True
         if job.scrapyd and job.project:
@@ -69,12 +69,12 @@ class Runner:
             run.record["_project"] = job.project
         else:
             crawl = LocalCrawl(run, self.folder, locks, job.timeout + 2 * GRACE_SECONDS)
-            paths = [str(self.folder / os.path.expanduser(path)) for path in order.paths]  # noqa: PTH111
+            paths = [str(self.folder / os.path.expanduser(path)) for path in options.paths]  # noqa: PTH111
             run.record |= {"_paths": paths, "log": str(run.log)}
         run.save()
         logger.info("%s: started", job.name)
         try:
-            crawl.start(order)
+            crawl.start(options)
         except Refused:
             del run.record["_open"]
             raise
@@ -89,7 +89,7 @@ class Runner:
         run.end(status, reason or unexplained, exit_code)
         run.record["_open"] = not has_ended
 
-    def _repair(self, job: ScheduledJob, run: Run, locks: list[int]) -> None:
+    def _repair(self, job: ScheduledJob, run: JobRun, locks: list[int]) -> None:
         seconds, error = min(job.timeout, MAX_SECONDS), None
         repair = LocalRepair(run, self.folder, locks, seconds + GRACE_SECONDS)
         try:
@@ -101,7 +101,7 @@ class Runner:
             error = f"It could not start: {failure}"
         run.record["repair"] = repair.collect(error)
 
-    def _settle_earlier_runs(self, job: ScheduledJob, ended: list[Run]) -> bool:
+    def _settle_earlier_runs(self, job: ScheduledJob, ended: list[JobRun]) -> bool:
         """Ends the runs that a killed scheduler left. False if one is still at work on Scrapyd."""
         for run in (run for run in stored_runs(self.history, job.name) if run.record.get("_open")):
             was_halted = False
@@ -124,7 +124,7 @@ class Runner:
             run.save()
         return True
 
-    def _prune(self, job: ScheduledJob, run: Run) -> None:
+    def _prune(self, job: ScheduledJob, run: JobRun) -> None:
         try:
             prune(stored_runs(self.history, job.name), job.keep)
         except OSError as error:
@@ -132,7 +132,7 @@ class Runner:
             logger.warning("%s: %s", job.name, run.record["warnings"][-1])
             self._save(run)
 
-    def _announce(self, job: ScheduledJob, run: Run) -> None:
+    def _announce(self, job: ScheduledJob, run: JobRun) -> None:
         logger.info("%s", describe(run.record))
         if call := notify(job, run, self.stopping):
             run.record["webhook"] = call
@@ -140,7 +140,7 @@ class Runner:
             if call["error"]:
                 logger.warning("%s: the webhook failed: %s", job.name, call["error"])
 
-    def _save(self, run: Run) -> None:
+    def _save(self, run: JobRun) -> None:
         try:
             run.save()
         except OSError as error:
@@ -156,7 +156,7 @@ def _wait(crawl: LocalProcess | ScrapydCrawl, seconds: float, stopping: Event) -
 
 
 def _halt(crawl: LocalProcess | ScrapydCrawl) -> bool:
-    """An interrupted crawl still writes its partial tree."""
+    """Interrupts the crawl, which lets it write its partial tree, and then kills it. True if it has ended."""
     for signal in (crawl.interrupt, crawl.kill):
         signal()
         if _wait(crawl, GRACE_SECONDS, Event()):

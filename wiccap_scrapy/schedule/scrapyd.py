@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from wiccap_scrapy.crawl.result import log_marker
 from wiccap_scrapy.schedule.endpoints import Endpoint, NoAnswer
-from wiccap_scrapy.schedule.history import Run
-from wiccap_scrapy.schedule.job import Order
+from wiccap_scrapy.schedule.history import JobRun
+from wiccap_scrapy.schedule.job import CrawlOptions
 
 _SPIDER = "wdm"
 _SLOW_CALL = 60  # Scrapyd starts a process to list a project's spiders.
@@ -20,14 +20,14 @@ class Refused(NoAnswer):
 class ScrapydCrawl:
     poll_seconds = 1.0
 
-    def __init__(self, run: Run, server: Endpoint, project: str) -> None:
+    def __init__(self, run: JobRun, server: Endpoint, project: str) -> None:
         self.run, self.server, self.project = run, server, project
         self.job = run.record["id"]
 
-    def start(self, order: Order) -> None:
-        settings = [f"{name}={value}" for name, value in order.settings.items()]
+    def start(self, options: CrawlOptions) -> None:
+        settings = [f"{name}={value}" for name, value in options.settings.items()]
         own = {"project": self.project, "spider": _SPIDER, "jobid": self.job, "setting": settings}
-        self._ask("POST", "schedule.json", limit=_SLOW_CALL, data=order.arguments | own)
+        self._ask("POST", "schedule.json", limit=_SLOW_CALL, data=options.arguments | own)
 
     def is_active(self) -> bool:
         # Between its queue and its processes, Scrapyd may know nothing of a job for a moment.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from wiccap_scrapy.rule.errors import suggest
+from wiccap_scrapy.rule.errors import nearest, suggest
 from wiccap_scrapy.schedule.cron import parse_cron
 from wiccap_scrapy.schedule.endpoints import parse_endpoint
 from wiccap_scrapy.schedule.paths import checked_template
@@ -36,10 +36,9 @@ def _zone(value: Any) -> ZoneInfo:
     if wanted in names:
         return ZoneInfo(names[wanted])
     in_city = [name for folded, name in names.items() if folded.endswith(f"/{wanted}")]
-    fix = f"Did you mean {in_city[0]}?" if in_city else suggest(wanted, names.values())
-    # The nearest name to UTC+2 is Etc/GMT+2, which is two hours behind UTC.
-    if not fix.startswith("Did") or re.search("[0-9]", wanted):
-        fix = "Give a name such as Europe/Berlin or UTC."
+    guess = in_city[0] if in_city else nearest(wanted, names.values())
+    has_offset = re.search("[0-9]", wanted)  # The nearest name to UTC+2 is Etc/GMT+2, which is two hours behind UTC.
+    fix = f"Did you mean {guess}?" if guess and not has_offset else "Give a name such as Europe/Berlin or UTC."
     raise ValueError(f"There is no time zone {value}. {fix}")
 
 

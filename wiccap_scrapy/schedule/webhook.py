@@ -4,15 +4,15 @@ from threading import Event
 from typing import Any
 
 from wiccap_scrapy.schedule.endpoints import NoAnswer
-from wiccap_scrapy.schedule.history import Run
+from wiccap_scrapy.schedule.history import JobRun
 from wiccap_scrapy.schedule.job import ScheduledJob
 
 _PAUSES = (1, 4)
 _CHANGES = ("changes/added", "changes/changed", "changes/removed")
 
 
-def notify(job: ScheduledJob, run: Run, stopping: Event) -> dict[str, Any] | None:
-    """How the call went, or None if there was nothing to tell."""
+def notify(job: ScheduledJob, run: JobRun, stopping: Event) -> dict[str, Any] | None:
+    """Calls the job's webhook. Returns how the call went, or None if there was nothing to tell."""
     happened = {
         "failure": run.status not in ("complete", "skipped"),
         "change": any(run.record["counts"].get(name) for name in _CHANGES),

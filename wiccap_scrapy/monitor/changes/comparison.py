@@ -19,7 +19,7 @@ Line = dict[str, Any]
 
 
 class Comparison:
-    """The past is the table `records`, or else a second tree. Its next form is left in the table `updates`."""
+    """Compares a tree with the table `records` or an older tree, and notes what changed in the table `updates`."""
 
     def __init__(self, db: sqlite3.Connection, whole: Plan) -> None:
         self._db = db

@@ -12,7 +12,7 @@ from wiccap_scrapy.output.tally import Tally
 
 @dataclass(frozen=True)
 class Coverage:
-    """Nodes go by their ids, which are the same in a rule's whole plan and in a selection from it."""
+    """What a tree is complete for, by node id. Ids are the same in a whole plan and in a selection from it."""
 
     selected: frozenset[int]
     short: frozenset[int] = frozenset()  # Lists that may have more members.
@@ -21,7 +21,7 @@ class Coverage:
 
 
 def of_run(plan: Plan, tally: Tally, tree: Any) -> Coverage:
-    """A pipeline may drop an item that has errors, or only its `_errors`. The tally has counted them all."""
+    """The coverage of a run's tree. A pipeline may have dropped errors from it, but the tally has them all."""
     shown = Counter(error.get("node") for error in errors_in(tree)) if tally.error_count else Counter()
     failed = [
         plan.nodes[node] for node, count in tally.errors_by_node().items() if shown[plan.nodes[node].path] < count
@@ -32,7 +32,7 @@ def of_run(plan: Plan, tally: Tally, tree: Any) -> Coverage:
 
 
 def of_saved(plan: Plan, with_limits: bool) -> Coverage:
-    """A saved tree doesn't say whether MaxPages was reached."""
+    """The coverage of a saved tree, which doesn't say whether MaxPages was reached."""
     short = _short_lists(plan, (node for node in plan.nodes if node.node.max_pages)) if with_limits else frozenset()
     return Coverage(_selected(plan), short, is_saved=True)
 

@@ -12,7 +12,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Entry(NamedTuple):
-    """A field is the names on the way to a value, joined by STEP."""
+    """One Record's values by field. A field is the names on the way to a value, joined by STEP."""
 
     keys: list[dict[str, Any]]  # Those of the keyed Records around it, then its own.
     values: dict[str, Any]
@@ -30,13 +30,14 @@ class Entry(NamedTuple):
 
 
 def combine(node: NodePlan, first: Entry, second: Entry) -> Entry:
-    """Two Records with one key: where they disagree the value is unknown, whichever came first."""
+    """Merges two Records with one key. Where they disagree the value is unknown, whichever came first."""
     values, unknown = {}, []
     for field in first.values | second.values:
         known = [each.values.get(field) for each in (first, second) if field not in each.unknown]
         agree = len(known) == 2 and is_same(field_node(node, field), *known)
         values[field] = known[0] if agree else None
-        unknown += [field] * (not agree)
+        if not agree:
+            unknown.append(field)
     extra = list(dict.fromkeys(first.extra + second.extra))
     return Entry(first.keys, values, unknown, extra, first.is_whole and second.is_whole, True)
 
@@ -65,7 +66,7 @@ def advance(node: NodePlan, old: Entry, new: Entry, are_saved: bool) -> tuple[En
 
 
 def dotted(field: str, others: Mapping[str, Any]) -> str:
-    """An Item "a.b" and a's Item "b" would have one name, so then the second is "a/b"."""
+    """A field's name in the feed: "a.b", or "a/b" if an Item is itself called "a.b"."""
     name = field.replace(STEP, ".")
     return field.replace(STEP, "/") if name in others else name
 

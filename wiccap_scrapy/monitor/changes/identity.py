@@ -12,7 +12,7 @@ STEP, KEY = "\x1f", "\x1e"
 
 
 def is_keyed(node: NodePlan) -> bool:
-    """A single Record inside a keyed one is just some of its fields."""
+    """Whether a node's Records have ids. A single Record inside a keyed one is just some of its fields."""
     return bool(node.node.key) and (node.repeats or not any(above.node.key for above in node.ancestors()))
 
 
@@ -63,7 +63,7 @@ def untracked(root: NodePlan) -> Iterator[NodePlan]:
 
 
 def field_node(node: NodePlan, field: str) -> NodePlan | None:
-    """None for a field that a pipeline added, or that the rule has lost."""
+    """A field's node, or None if a pipeline added the field or the rule has lost it."""
     for name in field.split(STEP):
         if (child := next((child for child in node.children if child.name == name), None)) is None:
             return None
@@ -72,7 +72,7 @@ def field_node(node: NodePlan, field: str) -> NodePlan | None:
 
 
 def is_same(node: NodePlan | None, old: Any, new: Any) -> bool:
-    """The order of Records and of a Multiple Item's values doesn't count, nor does an Item that only one side has."""
+    """Whether two values agree, apart from the order of lists and from Items that only one side has."""
     ignored = set(_names(node, old)) ^ set(_names(node, new))
     return bool(_comparable(node, old, ignored) == _comparable(node, new, ignored))
 

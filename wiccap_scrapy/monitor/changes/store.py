@@ -34,7 +34,7 @@ class Store:
             raise
 
     def lock(self) -> None:
-        """Until `advance` or `close`, no other run can write."""
+        """Keeps other runs from writing, until `advance` or `close`."""
         self.db.commit()
         self.db.execute("BEGIN IMMEDIATE")
 

@@ -17,7 +17,7 @@ class BlockWatch:
         self._pages = self._length = 0
 
     def warning(self, task: Task, page: Page, outcome: Outcome) -> Row | None:
-        """As a row, it reaches every process of the run."""
+        """A warning if this is a block page. As a row, it reaches every process of the run."""
         url, matches, misses = outcome.rows[0].data
         self._pages += 1
         self._length += len(page.source)

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.monitor.drift.likeness import Likeness
 from wiccap_scrapy.monitor.drift.odds import Limits, Rate, has_fallen, odds_of_count, odds_of_fall
 from wiccap_scrapy.monitor.drift.profile import NodeProfile, OddPages, Profile
-from wiccap_scrapy.monitor.drift.shapes import Likeness
 from wiccap_scrapy.monitor.drift.values import Change, ValueCheck
 from wiccap_scrapy.phrases import counted
 
@@ -30,7 +30,7 @@ def departures(
     unseen: Collection[str] = (),
     cut_short: Collection[str] = (),
 ) -> list[Departure]:
-    """At most one for each node. Those `unseen` are not compared, nor are the counts of those `cut_short`."""
+    """Each node's first departure. Those `unseen` are not compared, nor are the counts of those `cut_short`."""
     by_path = {node.path: node for node in plan.nodes}
     found = []
     if _are_more(normal.refused, run.refused, limits) or (run.refused.count and not normal.refused.count):
@@ -48,8 +48,10 @@ def departures(
         with_counts = node.path not in cut_short and explained.isdisjoint((node, *node.ancestors()))
         for baseline in baselines:
             if change := next(baseline.changes(node, with_counts), None):
-                since = f" That has crept in since {baseline.old[node.path].date}." * (baseline is baselines[1])
-                found.append(Departure(node, change.url or plan.start.url, change.what + since))
+                what = change.what
+                if baseline.old is normal.earliest:
+                    what += f" That has crept in since {baseline.old[node.path].date}."
+                found.append(Departure(node, change.url or plan.start.url, what))
                 explained.add(node)
                 break
     return found

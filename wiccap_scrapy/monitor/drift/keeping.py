@@ -25,7 +25,7 @@ def read_normal(state_folder: Path) -> Normal | None:
 
 
 def keep(state_folder: Path, shelf: Shelf, about: dict[str, Any], pages: list[PackedPage], paths: set[str]) -> None:
-    """Pages that other processes of the same run left here are merged in. `paths` are those of the rule's nodes."""
+    """Stores a run, with the pages that its other processes left here. `paths` are those of the rule's nodes."""
     with opened(state_folder, to_write=True) as store:
         for other in ("unfinished", "failed", "normal") if about["run"] else ():
             if store.about(other).get("run") == about["run"]:
@@ -39,7 +39,7 @@ def keep(state_folder: Path, shelf: Shelf, about: dict[str, Any], pages: list[Pa
 
 
 def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], paths: set[str]) -> list[PackedPage]:
-    """A kind of page that only a killed process or another machine saw keeps the samples that it had."""
+    """The normal run's pages of the types that `pages` lack, as only a killed process or another machine saw them."""
     covered = {page_type for page in pages for page_type in page_types_of(page)}
     theirs = store.about("normal").get("stand_ins", {})
     return [
@@ -53,19 +53,21 @@ def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], pat
     ]
 
 
+def _has_failed_run(state_folder: Path) -> bool:
+    with opened(state_folder) as store:  # Opening it to write would create the file.
+        return bool(store.about("failed"))
+
+
 def forget_failed(state_folder: Path) -> None:
-    with opened(state_folder) as store:
-        has_failed = bool(store.about("failed"))
-    if has_failed:
+    if _has_failed_run(state_folder):
         with opened(state_folder, to_write=True) as store:
             store.clear("failed")
 
 
 def accept(state_folder: Path) -> dict[str, Any]:
     """Makes the run that last departed the normal one, and tells of it. Empty if there is none."""
-    with opened(state_folder) as store:
-        if not store.about("failed"):
-            return {}
+    if not _has_failed_run(state_folder):
+        return {}
     with opened(state_folder, to_write=True) as store:
         if about := store.about("failed"):
             store.put("normal", about, store.pages("failed"))

@@ -26,13 +26,13 @@ class Rate(NamedTuple):
 
 
 def has_fallen(old: Rate, new: Rate, share: float, chance: float) -> bool:
-    """By as much as a fall of `share` from 100%, on a scale that gives more play to a rate that was middling."""
+    """Whether a rate fell beyond chance, and by as much on the arcsine scale as a fall of `share` from 100%."""
     is_large = asin(sqrt(old.share)) - asin(sqrt(new.share)) > asin(sqrt(share)) - 1e-9
     return is_large and odds_of_fall(old, new) < chance
 
 
 def odds_of_fall(old: Rate, new: Rate) -> float:
-    """That so few hits come by chance: the tail of a beta-binomial, from Jeffreys' prior."""
+    """The probability of so few hits: the tail of a beta-binomial, from Jeffreys' prior."""
     hits, misses, trials = old.share * old.trials + 0.5, (1 - old.share) * old.trials + 0.5, new.trials
     return sum(
         exp(_log_beta(hits + k, misses + trials - k) - _log_beta(hits, misses) - _log_beta(k + 1, trials - k + 1))
@@ -42,7 +42,7 @@ def odds_of_fall(old: Rate, new: Rate) -> float:
 
 
 def odds_of_count(usual: float, count: float) -> float:
-    """The tail of a Poisson distribution."""
+    """The probability of so low a count: the tail of a Poisson distribution."""
     scale = min(1, _MAX_TRIALS / usual)
     usual, count = usual * scale, count * scale
     return sum(exp(k * log(usual) - usual - lgamma(k + 1)) for k in range(ceil(count) + 1))

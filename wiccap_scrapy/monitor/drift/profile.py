@@ -3,19 +3,29 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from wiccap_scrapy.analysis.shapes import broad_kind, rough_shape
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.rule.model import ByRegex, Link
 
 
 class Value(NamedTuple):
-    """Shapes are worked out when two runs are compared, so a release can refine them and keep the format."""
+    """A sampled value. Its shape is worked out when runs are compared, so a release can refine shapes freely."""
 
     text: str  # Its beginning. Of a Multiple Item, one value.
     length: int
     url: str
     twins: list[str]  # The Items beside it that had the same value.
     parts: int = 1  # How many values a Multiple Item had.
+
+    @property
+    def kind(self) -> str:
+        return broad_kind(self.text)
+
+    @property
+    def shape(self) -> str:
+        """The value's rough shape. One that is too long to be stored whole counts as prose."""
+        return rough_shape(self.text if self.length <= len(self.text) else "prose")
 
 
 @dataclass
@@ -57,8 +67,7 @@ class Profile:
     earliest: dict[str, NodeProfile] = field(default_factory=dict)  # Against which slow erosion shows.
 
     def to_json(self) -> dict[str, Any]:
-        nodes, earliest = ({path: vars(node) for path, node in each.items()} for each in (self.nodes, self.earliest))
-        return {"nodes": nodes, "refused": asdict(self.refused), "blank": asdict(self.blank), "earliest": earliest}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -89,7 +98,7 @@ def _terms(node: NodeProfile) -> tuple[str, str, bool]:
 
 
 def meaning_of(plan: NodePlan) -> str:
-    """Changes with an edit that asks for other values, and not with one that only looks elsewhere for the same."""
+    """A digest that changes with an edit that asks for other values, but not with one that looks elsewhere for them."""
     node = plan.node
     regexes = [step.regex for step in node.steps if isinstance(step, ByRegex)]
     conversion = [node.type, node.tag_filter, node.convert_to, node.locale, node.format]
@@ -97,7 +106,7 @@ def meaning_of(plan: NodePlan) -> str:
 
 
 def reach_of(plan: NodePlan) -> str:
-    """Changes with an edit, here or above, that asks for more or less of the site."""
+    """A digest that changes with an edit, here or above, that asks for more or less of the site."""
     limits: list[object] = []
     for node in (each.node for each in (plan, *plan.ancestors())):
         links = [step for step in node.steps if isinstance(step, Link)]

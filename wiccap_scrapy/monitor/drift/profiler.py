@@ -1,7 +1,9 @@
 """Builds a run's profile from its rows, which come in the site's order however the run was resumed or shared."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from random import Random
 from typing import Any
@@ -18,14 +20,13 @@ _URL_LENGTH = 500
 _OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUNTS)
 
 
+@dataclass(slots=True)
 class _Watch:
-    __slots__ = ("due", "filled", "last_owner", "misses", "profile")
-
-    def __init__(self, profile: NodeProfile) -> None:
-        self.profile = profile
-        self.filled = self.misses = 0
-        self.due = 1  # The number of the next value to be sampled.
-        self.last_owner = -1
+    profile: NodeProfile
+    filled: int = 0
+    misses: int = 0
+    due: int = 1  # The number of the next value to be sampled.
+    last_owner: int = -1
 
 
 class Profiler:
@@ -59,19 +60,17 @@ class Profiler:
             yield row
 
     def profile(self) -> Profile:
+        """The profile of the rows so far."""
         nodes = self._plan.nodes
-        for node, watch in zip(nodes, self._watches, strict=True):
-            if node.is_item and not (node.repeats and len(node.stages) > 1):
-                watch.profile.tried = watch.profile.count + watch.misses
-            else:
-                watch.profile.tried = 0
+        objects: Counter[int] = Counter()  # For each node, those in which it was looked for.
         for owner, watch in zip(nodes, self._watches, strict=True):
-            for child in owner.children:
-                if not child.is_item or (child.repeats and len(child.stages) > 1):
-                    self._watches[child.id].profile.tried += watch.profile.count
+            objects.update({child.id: watch.profile.count for child in owner.children})
         for node, watch in zip(nodes, self._watches, strict=True):
-            filled = watch.filled if node.is_item else watch.profile.tried - watch.misses
-            watch.profile.filled = max(0, min(filled, watch.profile.tried))
+            profile = watch.profile
+            matches_once_an_object = node.is_item and not (node.repeats and len(node.stages) > 1)
+            profile.tried = profile.count + watch.misses if matches_once_an_object else objects[node.id]
+            filled = watch.filled if node.is_item else profile.tried - watch.misses
+            profile.filled = max(0, min(filled, profile.tried))
         profiles = {node.path: watch.profile for node, watch in zip(nodes, self._watches, strict=True)}
         return Profile(profiles, self._refused, self._blank)
 
@@ -84,16 +83,10 @@ class Profiler:
         return self._with_all_below(self._failed)
 
     def _with_all_below(self, tops: set[int]) -> set[str]:
-        found: set[NodePlan] = set()
-        waiting = [self._plan.nodes[node] for node in tops]
-        while waiting:
-            if (node := waiting.pop()) not in found:
-                found.add(node)
-                waiting += node.children
-        return {node.path for node in found}
+        return {node.path for top in tops for node in self._plan.nodes[top].reachable()}
 
     def _note_object(self, node: int, url: str, values: Mapping[str, Any]) -> None:
-        """Runs for each Record of the site, so it does no more than count."""
+        """Counts an object's values. It runs for each Record of the site, so it must stay cheap."""
         self._opened += 1
         items, never_empty = self._items[node], self._never_empty[node]
         for name, value in values.items():
@@ -126,7 +119,8 @@ class Profiler:
             self._watches[node].misses += count
         for node in missed:
             profile = self._watches[node].profile
-            profile.pages += node not in matched
+            if node not in matched:
+                profile.pages += 1
             profile.pages_with_misses += 1
             profile.missed_on = profile.missed_on or url
         items = [nodes[node] for node in missed if nodes[node].is_item]
@@ -152,7 +146,7 @@ class Profiler:
             _count(self._refused, node, row.data[0][:_URL_LENGTH])
 
     def _sample(self, watch: _Watch, value: Any, url: str, twins: list[str]) -> None:
-        """A reservoir that draws the gap to its next value, and so looks at few."""
+        """Puts a value into the reservoir sample, and draws the gap to the next, so that few are looked at."""
         parts = len(value) if isinstance(value, list) else 1
         if isinstance(value, list) and value:
             value = self._random.choice(value)

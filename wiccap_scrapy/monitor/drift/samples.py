@@ -1,4 +1,4 @@
-"""A few pages of each kind from the last good run, by which a rule can be repaired."""
+"""A few pages of each type from the last good run, by which a rule can be repaired."""
 
 import json
 import zlib
@@ -12,7 +12,7 @@ from wiccap_scrapy.engine.work import Fetch, Outcome, RowKind, Task
 from wiccap_scrapy.monitor.drift.store import BadState, PackedPage, damaged, opened, store_path
 from wiccap_scrapy.page.page import Page
 
-PAGES_OF_A_KIND = 5
+PAGES_OF_A_TYPE = 5
 MAX_SOURCE_LENGTH = 8_000_000
 MAX_PACKED_BYTES = 32_000_000
 
@@ -33,7 +33,7 @@ class Samples:
 
 
 def read_samples(state_folder: Path) -> Samples | None:
-    """None if there has been no good run. Raises ValueError if the state can't be read."""
+    """The pages of the last good run, or None if there was none. Raises ValueError if the state can't be read."""
     try:
         with opened(state_folder) as store:
             about, pages = store.about("normal"), store.pages("normal")
@@ -58,7 +58,7 @@ def page_types_of(page: PackedPage) -> tuple[PageType, ...]:
 
 
 class Sampler:
-    """Holds the first pages of each kind, and the first on which each node matched, whatever the order of arrival."""
+    """Holds the first pages of each type, and the first on which each node matched, whatever the order of arrival."""
 
     def __init__(self, plan: Plan, mask: Callable[[str], str]) -> None:
         self._plan = plan
@@ -74,9 +74,9 @@ class Sampler:
             if slot.page_number > 1:
                 continue
             firsts, witnesses = self._firsts[slot.node, slot.stage], self._witnesses[slot.node, slot.stage]
-            if len(firsts) < PAGES_OF_A_KIND or address < max(firsts):
+            if len(firsts) < PAGES_OF_A_TYPE or address < max(firsts):
                 firsts[address] = packed = packed or self._packed(task, page, outcome)
-                if len(firsts) > PAGES_OF_A_KIND:
+                if len(firsts) > PAGES_OF_A_TYPE:
                     del firsts[max(firsts)]
             for node, _ in outcome.rows[0].data[1]:
                 if node not in witnesses or address < witnesses[node][0]:
@@ -104,7 +104,7 @@ class Sampler:
 
 
 def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
-    """For each kind, the pages that show a node for the first time, and then the first of the rest."""
+    """For each page type, the pages that show a node for the first time, and then the first of the rest."""
     by_address = {page.about["address"]: page for page in pages}
     by_page_type: dict[PageType, list[str]] = defaultdict(list)
     for address in sorted(by_address):
@@ -118,7 +118,7 @@ def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
             if not shown.issuperset(matched := by_address[address].about["matched"]):
                 telling.append(address)
                 shown.update(matched)
-        for rank, address in enumerate(list(dict.fromkeys(telling + addresses))[:PAGES_OF_A_KIND]):
+        for rank, address in enumerate(list(dict.fromkeys(telling + addresses))[:PAGES_OF_A_TYPE]):
             ranks[address] = min(rank, ranks.get(address, rank))
     kept, size = [], 0
     for address in sorted(ranks, key=lambda address: (ranks[address], address)):
@@ -129,7 +129,7 @@ def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
 
 
 def with_stand_ins(page: PackedPage, old: Mapping[str, str], new: Mapping[str, str]) -> PackedPage:
-    """Each run has stand-ins of its own for the secrets."""
+    """The page with one run's stand-ins for the secrets in place of another's."""
     about = json.dumps(page.about)
     for name in old.keys() & new.keys():
         about = about.replace(old[name], new[name])

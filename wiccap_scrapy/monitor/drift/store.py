@@ -54,7 +54,7 @@ class Store:
 
 @contextmanager
 def opened(state_folder: Path, to_write: bool = False) -> Iterator[Store]:
-    """One transaction. Reading creates nothing. Raises BadState, or OSError if the disk is at fault."""
+    """Opens the store for one transaction. Reading creates nothing. Raises BadState, or OSError for a bad disk."""
     path = store_path(state_folder)
     if to_write:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # Pages may come from behind a login.

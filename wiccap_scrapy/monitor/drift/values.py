@@ -6,9 +6,9 @@ from math import inf
 from statistics import median_low
 from typing import NamedTuple
 
+from wiccap_scrapy.monitor.drift.likeness import Likeness
 from wiccap_scrapy.monitor.drift.odds import Limits, Rate, has_fallen
 from wiccap_scrapy.monitor.drift.profile import Value
-from wiccap_scrapy.monitor.drift.shapes import Likeness, kind_of, pattern_of
 
 _USUAL = 0.9
 _MOST = 0.5
@@ -26,14 +26,14 @@ class ValueCheck:
         self.name, self.old, self.new, self.limits = name, old, new, limits
 
     def changes(self, likeness: Callable[[], Likeness]) -> Iterator[Change]:
-        """The most telling first."""
+        """Each way in which the values have changed, the most telling first."""
         if not (self.old and self.new) or {value.text for value in self.new} == {value.text for value in self.old}:
             return
         yield from self._twin()
         yield from self._constant()
         yield from self._neighbour(likeness())
         yield from self._kind()
-        yield from self._pattern()
+        yield from self._shape()
         yield from self._length()
         old, new = ([value.parts > 1 for value in values] for values in (self.old, self.new))
         yield from self._lost(old, new, _NEARLY_ALL, "stand alone where there were several")
@@ -54,9 +54,7 @@ class ValueCheck:
         if _variety(self.old) < 2 * _pages(self.old):  # It goes with the page, as the words of a search do.
             new = new._replace(trials=min(new.trials, _pages(self.new)))
         # A few dates or numbers may well agree. A few texts that never did are a label or a button.
-        is_label = (
-            old.share == 1 and not differing and min(old.trials, new.trials) >= 3 and kind_of(self.new[0]) == "words"
-        )
+        is_label = old.share == 1 and not differing and min(old.trials, new.trials) >= 3 and self.new[0].kind == "words"
         if is_label or (old.share >= _NEARLY_ALL and has_fallen(old, new, _MOST, self.limits.chance)):
             url = next(value.url for value in self.new if value.text == text)
             yield Change(url, f"Its values used to vary, and now {1 - new.share:.0%} are {text!r}.")
@@ -70,9 +68,9 @@ class ValueCheck:
             yield from self._lost(old, new, _NEARLY_ALL, f"look like those of {other}")
 
     def _kind(self) -> Iterator[Change]:
-        kinds = [*map(kind_of, self.old)]
+        kinds = [value.kind for value in self.old]
         ((usual, _),) = Counter(kinds).most_common(1)
-        old, new = [kind == usual for kind in kinds], [kind_of(value) == usual for value in self.new]
+        old, new = [kind == usual for kind in kinds], [value.kind == usual for value in self.new]
         what = f"are no longer {usual}"
         if usual == "numbers":
             has_digit = [any(map(str.isdigit, value.text)) for value in self.new]
@@ -81,10 +79,9 @@ class ValueCheck:
             yield from self._lost(old, has_digit, self.limits.share, what)
         yield from self._lost(old, new, _MOST, what)
 
-    def _pattern(self) -> Iterator[Change]:
-        patterns = [*map(pattern_of, self.old)]
-        counts = Counter(patterns)
-        old, new = [counts[each] > 1 for each in patterns], [pattern_of(value) in counts for value in self.new]
+    def _shape(self) -> Iterator[Change]:
+        counts = Counter(value.shape for value in self.old)
+        old, new = [counts[value.shape] > 1 for value in self.old], [value.shape in counts for value in self.new]
         yield from self._lost(old, new, _NEARLY_ALL, "have a new form")
 
     def _length(self) -> Iterator[Change]:
@@ -98,7 +95,7 @@ class ValueCheck:
             yield from self._lost(old, new, _NEARLY_ALL, what)
 
     def _lost(self, old: list[bool], new: list[bool], share: float, what: str) -> Iterator[Change]:
-        """A trait that nearly all values had is missing from a `share` of them."""
+        """Gives a change if a trait that nearly all values had is now missing from a `share` of them."""
         before, now = _rate(old, self.old), _rate(new, self.new)
         is_plain = before.share >= _USUAL and 1 - now.share >= share
         if is_plain and has_fallen(before, now, self.limits.share, self.limits.chance):
@@ -121,6 +118,6 @@ def _variety(values: Sequence[Value]) -> int:
 
 
 def _rate(hits: list[bool], values: Sequence[Value]) -> Rate:
-    """A value that is repeated down a page counts once."""
+    """The rate of the hits, in which a value that is repeated down a page counts as one trial."""
     rate = Rate.of(sum(hits), len(hits), _pages(values))
     return rate._replace(trials=min(rate.trials, _variety(values)))
