@@ -1,4 +1,4 @@
-"""What can go wrong in a run, as data. Code decides by a problem's `code`, and only people read its text.
+"""What can go wrong in a rule or a run, as data. Code decides by a problem's `code`, and only people read its text.
 
 To add a kind of problem, add a member to `Code`, and name it in any of the sets below that apply.
 """
@@ -11,6 +11,14 @@ class Code(StrEnum):
     """The kind of a problem. Journals and result files store the values, so a released one is never renamed."""
 
     UNKNOWN = auto()  # Stored with no code, or with that of a later release.
+
+    # Problems of a rule, which `rule.errors.RuleProblem` carries
+    RULE_UNREADABLE = auto()
+    MALFORMED_XML = auto()
+    LATER_FORMAT = auto()
+    INVALID_RULE = auto()
+    INVALID_ARGUMENT = auto()
+    SUSPECT_RULE = auto()
 
     # Errors: a page could not be had.
     FETCH_FAILED = auto()

@@ -1,7 +1,6 @@
 """What the commands that write a rule share: their PAGE arguments, the root Url, and saving."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -66,14 +65,9 @@ def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
-    pages = with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
     # There is no rule yet to add a host to.
-    return [
-        NoPage(re.sub(r"To follow links to it.*", "Give that URL instead.", page.reason or ""))
-        if isinstance(page, NoPage)
-        else page
-        for page in pages
-    ]
+    plan = replace(plan, boundary=replace(plan.boundary, advice="Give that URL instead."))
+    return with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
 
 
 def check_output(output: Path | None, inputs: Sequence[Source]) -> None:

@@ -44,7 +44,7 @@ def extract(
         try:
             page = read_page(path, url)
         except PageError as error:
-            page = NoPage(str(error))
+            page = NoPage(str(error), code=error.code)
         explanation = Explanation(plan)
         result = extract_page(plan, page, explanation.observe if explain else None)
         sys.stdout.buffer.write(json_line(result.tree))

@@ -21,6 +21,7 @@ def _host_of(url: str) -> str | None:
 class Boundary:
     hosts: frozenset[str]
     site_root: str | None = None  # The folder of a saved site, as a file: URL.
+    advice: str = "To follow links to it, add it to Hosts on <Wiccap>."  # What to do about a refused host.
 
     def refusal(self, url: str, referer: str | None = None) -> str | None:
         """Why this URL is not to be fetched, if it isn't."""
@@ -34,4 +35,4 @@ class Boundary:
             return "The link has no valid host."
         if host in self.hosts or any(host.endswith(f".{allowed}") for allowed in self.hosts):
             return None
-        return f"{host} is not an allowed host. To follow links to it, add it to Hosts on <Wiccap>."
+        return f"{host} is not an allowed host. {self.advice}"

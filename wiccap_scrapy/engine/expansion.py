@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem, RuleProblems, suggest
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.source import MAX_NESTING
@@ -91,7 +92,8 @@ def select_branches(root: NodePlan, selection: str, problems: RuleProblems) -> N
         chosen = [node for node in nodes if _is_named(node, pattern.casefold().split("/"))]
         if not chosen:
             paths = (node.path.partition("/")[2] for node in nodes[1:])
-            problems.error(0, f"select={pattern} matches nothing in the rule. {suggest(pattern, paths)}")
+            message = f"select={pattern} matches nothing in the rule. {suggest(pattern, paths)}"
+            problems.error(0, message, Code.INVALID_ARGUMENT)
         for node in chosen:
             kept.update(node.ancestors(), node.walk())
     for node in nodes:

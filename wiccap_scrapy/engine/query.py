@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from wiccap_scrapy.engine.conditions import Condition, compile_test, parse_query
 from wiccap_scrapy.engine.plan import NodePlan
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleProblems, suggest
 
 
@@ -12,7 +13,7 @@ def bind_query(root: NodePlan, where: str, problems: RuleProblems) -> tuple[Cond
         conditions = parse_query(where)
         _Binder(root).bind(conditions)
     except ValueError as error:
-        problems.error(0, f"where: {error}")
+        problems.error(0, f"where: {error}", Code.INVALID_ARGUMENT)
         return ()
     return conditions
 

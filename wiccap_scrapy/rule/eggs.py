@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem
 
 _UNPACKED = Path(".wiccap", "eggs")
@@ -20,10 +21,10 @@ def unpacked(path: Path) -> Path:
         copy = _copy_of(egg) / path.relative_to(egg)
     except OSError as error:
         message = f"Can't unpack the egg into {_UNPACKED.absolute()}: {error.strerror}. Make that folder writable."
-        raise RuleError(str(path), [RuleProblem(0, message)]) from None
+        raise RuleError(str(path), [RuleProblem(0, message, Code.RULE_UNREADABLE)]) from None
     if not copy.exists():
         message = "The egg does not hold this. Add the rules to package_data in setup.py, and deploy again."
-        raise RuleError(str(path), [RuleProblem(0, message)])
+        raise RuleError(str(path), [RuleProblem(0, message, Code.RULE_UNREADABLE)])
     return copy
 
 

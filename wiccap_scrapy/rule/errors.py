@@ -4,12 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from wiccap_scrapy.problems import Code
+
 
 @dataclass(frozen=True)
 class RuleProblem:
+    """An error or a warning about a rule. Line 0 stands for the whole file."""
+
     line: int
     message: str
-    is_warning: bool = False
+    code: Code = Code.INVALID_RULE
+
+    @property
+    def is_warning(self) -> bool:
+        return self.code == Code.SUSPECT_RULE
 
     def describe(self, origin: str) -> str:
         place = f"{origin}:{self.line}" if self.line else origin
@@ -26,11 +34,11 @@ class RuleError(ValueError):
 
 
 class RuleProblems(list[RuleProblem]):
-    def error(self, line: int, message: str) -> None:
-        self.append(RuleProblem(line, message))
+    def error(self, line: int, message: str, code: Code = Code.INVALID_RULE) -> None:
+        self.append(RuleProblem(line, message, code))
 
     def warn(self, line: int, message: str) -> None:
-        self.append(RuleProblem(line, message, is_warning=True))
+        self.append(RuleProblem(line, message, Code.SUSPECT_RULE))
 
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:

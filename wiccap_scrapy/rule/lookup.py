@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.eggs import unpacked
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem, suggest
 
@@ -25,4 +26,4 @@ def find_rule(name: str | Path, folders: Iterable[str | Path] = ()) -> Path:
     message = f"No such rule here, in WDM_RULES_DIRS or among the bundled rules. {suggest(str(name), known)}"
     if str(name).startswith(("http://", "https://")):
         message = "This is a URL, and a rule is a file. To write a rule for the site: wiccap discover URL -o RULE"
-    raise RuleError(str(name), [RuleProblem(0, message)])
+    raise RuleError(str(name), [RuleProblem(0, message, Code.RULE_UNREADABLE)])

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import cast
 
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem, RuleProblems
 from wiccap_scrapy.rule.mapping_reader import flag, number, read_form, read_next, read_steps
 from wiccap_scrapy.rule.model import FORMAT_VERSION, Kind, Layout, Login, Node, Param, Rule
@@ -19,7 +20,8 @@ def read_rule_file(path: Path) -> Rule:
         with path.open("rb") as file:
             data = file.read(MAX_RULE_BYTES + 1)
     except OSError as error:
-        raise RuleError(str(path), [RuleProblem(0, f"Can't read the rule: {error.strerror}.")]) from None
+        message = f"Can't read the rule: {error.strerror}."
+        raise RuleError(str(path), [RuleProblem(0, message, Code.RULE_UNREADABLE)]) from None
     return read_rule(data, path)
 
 
@@ -32,7 +34,7 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
     version = root.attributes.get("Version", "").strip()
     if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT_VERSION:
         message = f"The rule has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade it."
-        raise RuleError(origin, [RuleProblem(root.line, message)])
+        raise RuleError(origin, [RuleProblem(root.line, message, Code.LATER_FORMAT)])
     problems = RuleProblems()
     conform(root, problems)
     logins = [_login(login, problems) for login in root.all("Login")]

@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from w3lib.encoding import read_bom
 
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem
 
 MAX_RULE_BYTES = 2 * 1024 * 1024
@@ -57,11 +58,11 @@ class Element:
 def parse_source(data: bytes | str, origin: str) -> Element:
     if len(data) > MAX_RULE_BYTES:
         message = f"The rule is larger than the limit of {MAX_RULE_BYTES >> 20} MB. Share parts with Like."
-        raise RuleError(origin, [RuleProblem(0, message)])
+        raise RuleError(origin, [RuleProblem(0, message, Code.RULE_UNREADABLE)])
     text = data if isinstance(data, str) else decode_rule(data, origin)
     if odd := _NOT_TEXT.search(text):
         message = f"The character U+{ord(odd[0]):04X} is not text. Remove it, or save the file as UTF-8."
-        raise RuleError(origin, [RuleProblem(_lines(text[: odd.start()]), message)])
+        raise RuleError(origin, [RuleProblem(_lines(text[: odd.start()]), message, Code.MALFORMED_XML)])
     # The declaration has done its work. Blanking it lets a comment stand before it, on the same lines.
     text = _DECLARATION.sub(lambda m: m[1] + "\n" * (_lines(m[0][len(m[1]) :]) - 1), text.removeprefix("\ufeff"))
     return _Builder(origin).build(text)
@@ -79,7 +80,7 @@ def decode_rule(data: bytes, origin: str) -> str:
     except (UnicodeError, LookupError) as error:
         line = _lines(data[: getattr(error, "start", 0)].decode("latin-1"))
         message = f"The file is not {encoding} text. Save it as UTF-8, or declare its real encoding."
-        raise RuleError(origin, [RuleProblem(line, message)]) from None
+        raise RuleError(origin, [RuleProblem(line, message, Code.MALFORMED_XML)]) from None
 
 
 def _lines(text: str) -> int:
@@ -113,7 +114,9 @@ class _Builder:
         return root
 
     def _refuse(self, message: str) -> NoReturn:
-        raise RuleError(self.origin, [RuleProblem(self.parser.CurrentLineNumber, message)]) from None
+        raise RuleError(
+            self.origin, [RuleProblem(self.parser.CurrentLineNumber, message, Code.MALFORMED_XML)]
+        ) from None
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self.open) > MAX_NESTING:
