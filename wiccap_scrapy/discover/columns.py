@@ -21,42 +21,42 @@ _MAX_COLUMNS = 16
 
 
 def values_of(item: Node, scopes: Sequence[Scope]) -> list[list[str]]:
-    """As text, whatever its As."""
+    """Return the Item's values in each scope as text, whatever its As."""
     return list(Scopes(dict(enumerate(scopes))).read(replace(item, convert_to=None), range(len(scopes))))
 
 
 def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
-    """One for each place in the records that holds text or an image, outside the link."""
-    indexes = [TextIndex(record) for record in records]
-    places: dict[object, dict[TextIndex, list[Element]]] = defaultdict(dict)
-    for index in indexes:
-        for element in _holders(index, link_css):
-            line = [element, *index.ancestors(element)]
-            place = tuple((signature(each), _cell(each)) for each in line)
-            places[place].setdefault(index, []).append(element)
-    items = [(Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None)] if indexes[0].root else []
+    """Return an Item for each place in the records that holds text or an image, outside the link."""
     found: list[FoundItem] = []
-    for item, sample in [*(_column(held, indexes) for held in islice(places.values(), _MAX_COLUMNS)), *items]:
+    for item, example in _candidates([TextIndex(record) for record in records], link_css):
         values = {number: tuple(each) for number, each in enumerate(values_of(item, records)) if each}
         texts = {text for each in values.values() for text in each if any(map(str.isalnum, text))}
         is_icon = item.type == "Image" and len(values) > 1
         is_constant = len(texts) == 1 and (is_icon or len(values) > max(2, 0.9 * len(records)))
         if texts and not is_constant and all(values != other.values for other in found):
-            found.append(FoundItem(item, values, sample, ()))
+            found.append(FoundItem(item, values, example, ()))
     return Labeler({}).nodes(found, in_list=True)
 
 
-def _column(held: dict[TextIndex, list[Element]], indexes: Sequence[TextIndex]) -> tuple[Node, Element | None]:
-    multiple = any(len(elements) > 1 for elements in held.values())
-    css = closest_selector({index: held.get(index, []) for index in indexes}, first_only=not multiple).css
-    sample = next(iter(held.values()))[0]
-    return Node(
-        "Item", "", (ByPath(css=css),), type="Image" if sample.tag == "img" else None, multiple=multiple
-    ), sample
+def _candidates(indexes: Sequence[TextIndex], link_css: str) -> Iterator[tuple[Node, Element | None]]:
+    """Yield an Item for each place, with one of its elements, and last an Item for the records' bare text."""
+    places: dict[object, dict[TextIndex, list[Element]]] = defaultdict(dict)
+    for index in indexes:
+        for element in _holders(index, link_css):
+            place = tuple((signature(each), _cell(each)) for each in (element, *index.ancestors(element)))
+            places[place].setdefault(index, []).append(element)
+    for held in islice(places.values(), _MAX_COLUMNS):
+        multiple = any(len(elements) > 1 for elements in held.values())
+        css = closest_selector({index: held.get(index, []) for index in indexes}, first_only=not multiple).css
+        example = next(iter(held.values()))[0]
+        item_type = "Image" if example.tag == "img" else None
+        yield Node("Item", "", (ByPath(css=css),), type=item_type, multiple=multiple), example
+    if indexes[0].root:
+        yield Node("Item", "", (ByPath(xpath="text()[normalize-space()]"),)), None
 
 
 def _holders(index: TextIndex, link_css: str) -> Iterator[Element]:
-    """The outermost elements that have words of their own."""
+    """Yield the images, and the outermost elements that have words of their own."""
     parents = {chunk.parent for chunk in index.chunks if any(map(str.isalnum, chunk.data))}
     link = next((element for element in index.elements if element.matches(link_css)), None)
     is_title = link is not None and len([element for element in link.descendants if element in parents]) <= 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
+from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.text_index import compact
@@ -14,21 +15,21 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.infer.infer import infer
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Link, Node
+from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Node
 
 _ALIGNED_PAGES = 6
 LONG_DOCUMENT = 800  # Elements. The structure of a manual's chapter is its author's, not a template's.
 
 
 def aligned(pages: Sequence[Page]) -> tuple[tuple[Node, ...], str | None]:
-    """The nodes, and the name of the main list among them."""
+    """Return the nodes that the Aligner finds on the pages, and the name of the main list among them."""
     inferred = infer(spread(pages, _ALIGNED_PAGES))
     nodes = [node for node in _tidy(inferred.rule.root.children) if not _is_boilerplate(node, pages)]
     return tuple(nodes), inferred.main_list
 
 
 def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
-    """A constant, or a link that finds the way round the site, without a label to make it data."""
+    """Tell whether an Item with no label is a constant, or a link for getting around the site."""
     if node.kind != "Item" or any(isinstance(step, ByLabel) for step in node.steps):
         return False
     found = [tuple(values) for values in values_of(node, [WholePage(page) for page in pages]) if values]
@@ -40,7 +41,7 @@ def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
 
 
 def holds_records(pages: Sequence[Page]) -> bool:
-    """Whether these are pages of data, unlike "About us", even though they link to nothing more."""
+    """Tell whether these are pages of data, unlike "About us", even though they link to nothing more."""
     if not pages or median(len(page.root.select("*")) for page in pages) > 10 * LONG_DOCUMENT:
         return False
     nodes, main = aligned(pages)
@@ -53,13 +54,13 @@ def holds_records(pages: Sequence[Page]) -> bool:
 
 def records_of(region: Node, scopes: Sequence[Scope]) -> list[Scope]:
     record = region.children[0]
-    steps = [step for step in (*region.steps, *record.steps) if not isinstance(step, Link)]
-    cut = Segmentation(steps[-1], 0, record.siblings, steps[0] if len(steps) > 1 else None)
-    return [match for scope in scopes for match in cut.apply(scope)]
+    steps = [*locators_of(region), *locators_of(record)]
+    segmentation = Segmentation(steps[-1], 0, record.siblings, steps[0] if len(steps) > 1 else None)
+    return [match for scope in scopes for match in segmentation.apply(scope)]
 
 
 def texts_of(nodes: Sequence[Node], scopes: Sequence[Scope]) -> set[str]:
-    """All the text values that the nodes give, in compact form."""
+    """Return all the text values that the nodes give, in compact form."""
     texts: set[str] = set()
     for node in nodes:
         if node.kind == "Region":
@@ -71,13 +72,20 @@ def texts_of(nodes: Sequence[Node], scopes: Sequence[Scope]) -> set[str]:
     return texts
 
 
+def is_page_title(node: Node) -> bool:
+    return node.steps[:1] == (ByPath(css="title"),)
+
+
 def is_paragraph(record: Node) -> bool:
     last = getattr(record.steps[-1], "css", None) or ""
     return re.search(r"(^|\s)(p|pre|blockquote|section|d[ltd]|[uo]l|h\d)(:.*)?$", last) is not None
 
 
 def _tidy(nodes: Sequence[Node]) -> tuple[Node, ...]:
-    """Takes values whole: a cut that fits a few pages may miss on the rest. Paging is decided from the next page."""
+    """Return the nodes without their paging, and without the regexes that cut their values.
+
+    A cut that fits a few pages may miss on the rest, and paging is decided from the next page.
+    """
     kept: dict[object, Node] = {}
     for node in nodes:
         cut = node.steps[-1] if node.kind == "Item" and node.steps else None

@@ -11,7 +11,7 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
-from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_paragraph, records_of, texts_of
+from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_page_title, is_paragraph, records_of, texts_of
 from wiccap_scrapy.discover.groups import FOOTER, MENU
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.discover.selecting import closest_selector
@@ -24,42 +24,54 @@ _PROSE = "p, pre, dd, blockquote"
 
 
 def details(sample: SiteSample, pages: Sequence[Page]) -> list[Node]:
-    """For pages at the end of a route. Running text that the Aligner's fields miss becomes one Item."""
+    """Return the nodes for pages at the end of a route. Running text that the Aligner misses becomes one Item."""
     scopes = [WholePage(page) for page in pages]
-    labels = frozenset.intersection(*(sample.index(page).piece_set for page in pages)) if pages[1:] else frozenset()
-    own = {page: _own_text(sample, page, labels) for page in pages}
-    total = max(sum(length for holders in own.values() for length in holders.values()), 1)
-    is_prose = sum(n for holders in own.values() for each, n in holders.items() if each.closest(_PROSE)) > total / 2
+    own = _own_text(sample, pages)
+    lengths = sum(own.values(), Counter[Element]())
+    total = max(lengths.total(), 1)
+    is_prose = sum(length for holder, length in lengths.items() if holder.closest(_PROSE)) > total / 2
     is_long = median(len(sample.index(page).elements) for page in pages) > LONG_DOCUMENT
-    nodes = [] if is_prose and is_long and total > 4000 * len(pages) else list(aligned(pages)[0])
-    nodes = [node for node in nodes if not _is_more_links(sample, node, pages)]
-    regions = (node for node in nodes if node.kind == "Region")
-    loose = [node for node in regions if (is_prose and not _is_regular(node)) or _is_a_fluke(node, scopes)]
-    nodes = [node for node in nodes if node not in loose]
+    found = () if is_prose and is_long and total > 4000 * len(pages) else aligned(pages)[0]
+    nodes = [node for node in found if not _is_a_needless_list(sample, node, pages, is_prose)]
     if heading := _heading(sample, pages):
-        nodes = [node for node in nodes if node.steps[:1] != (ByPath(css="title"),)]
+        nodes = [node for node in nodes if not is_page_title(node)]
         if not texts_of([heading], scopes) <= texts_of(nodes, scopes):
             nodes.insert(0, heading)
-    given = "\n".join(texts_of(nodes, scopes))
-    missed = sum(n for holders in own.values() for e, n in holders.items() if _some_words(e) not in given)
-    if missed > (0.3 if is_prose else 0.6) * total and (body := _body(sample, own)):
-        nodes = [node for node in nodes if node.kind != "Item" or not _is_in_the_text(node, body, scopes)]
-        nodes.append(replace(body, name="body" if any(node.name == "text" for node in nodes) else "text"))
+    if _missed(lengths, nodes, scopes) > (0.3 if is_prose else 0.6) * total and (body := _body(sample, own)):
+        return _with_body(nodes, body, scopes)
     return nodes
 
 
-def _some_words(element: Element) -> str:
-    texts = [compact(node.data) for node in element.children if isinstance(node, Text)]
-    return max(texts, key=len)[-30:]
+def _with_body(nodes: Sequence[Node], body: Node, scopes: Sequence[Scope]) -> list[Node]:
+    """Return the nodes with the running text in place of its scraps."""
+    kept = [node for node in nodes if node.kind != "Item" or not _is_in_the_text(node, body, scopes)]
+    return [*kept, replace(body, name="body") if any(node.name == "text" for node in kept) else body]
 
 
-def _is_a_fluke(region: Node, scopes: Sequence[Scope]) -> bool:
-    """A list that one page happens to have."""
-    return len(scopes) > 3 and sum(bool(records_of(region, [scope])) for scope in scopes) < 2
+def _missed(lengths: Counter[Element], nodes: Sequence[Node], scopes: Sequence[Scope]) -> int:
+    """Return how much of the pages' own text the nodes leave out."""
+    given = "\n".join(texts_of(nodes, scopes))
+    missed = 0
+    for holder, length in lengths.items():
+        longest = max((compact(node.data) for node in holder.children if isinstance(node, Text)), key=len)
+        if longest[-30:] not in given:
+            missed += length
+    return missed
+
+
+def _is_a_needless_list(sample: SiteSample, node: Node, pages: Sequence[Page], is_prose: bool) -> bool:
+    """Tell whether the node is a list of paragraphs, of related pages, or one that a single page happens to have."""
+    if node.kind != "Region":
+        return False
+    is_nested = sum(each.kind == "Region" for each in node.walk()) > 1
+    if is_prose and (is_nested or is_paragraph(node.children[0])):
+        return True
+    is_rare = len(pages) > 3 and sum(bool(records_of(node, [WholePage(page)])) for page in pages) < 2
+    return is_rare or _is_more_links(sample, node, pages)
 
 
 def _is_in_the_text(item: Node, body: Node, scopes: Sequence[Scope]) -> bool:
-    """A scrap of the running text, as against a field that most pages have."""
+    """Tell whether the Item is a scrap of the running text, rather than a field that most pages have."""
     found = [values for values in values_of(item, scopes) if values]
     paths = [step for step in item.steps if isinstance(step, ByPath)]
     is_scrap = 2 * len(found) <= len(scopes) or any(
@@ -71,19 +83,22 @@ def _is_in_the_text(item: Node, body: Node, scopes: Sequence[Scope]) -> bool:
     )
 
 
-def _own_text(sample: SiteSample, page: Page, labels: frozenset[str]) -> Counter[Element]:
-    index, lengths = sample.index(page), Counter[Element]()
-    for chunk, piece in zip(index.chunks, index.pieces, strict=True):
-        holder = chunk.parent
-        if isinstance(holder, Element) and not (
-            piece in labels or sample.is_template(piece) or holder.closest(_BOILERPLATE)
-        ):
-            lengths[holder] += len(piece)
-    return lengths
+def _own_text(sample: SiteSample, pages: Sequence[Page]) -> dict[Page, Counter[Element]]:
+    """Return for each page the length of the text that each element holds directly, apart from the template's."""
+    indexes = {page: sample.index(page) for page in pages}
+    labels = frozenset.intersection(*(index.piece_set for index in indexes.values())) if pages[1:] else frozenset()
+    own = {page: Counter[Element]() for page in pages}
+    for page, index in indexes.items():
+        for chunk, piece in zip(index.chunks, index.pieces, strict=True):
+            if piece in labels or sample.is_template(piece):
+                continue
+            if isinstance(chunk.parent, Element) and not chunk.parent.closest(_BOILERPLATE):
+                own[page][chunk.parent] += len(piece)
+    return own
 
 
 def _heading(sample: SiteSample, pages: Sequence[Page]) -> Node | None:
-    """The first that is not the same on all pages, as the site's name is."""
+    """Return an Item for the first heading that is not the same on all pages, as the site's name is."""
     headings = {page: [each for each in page.root.select("h1, h2") if not each.closest(_BOILERPLATE)] for page in pages}
     times = Counter(text for each in headings.values() for text in {compact(heading.text) for heading in each})
     wanted = {}
@@ -99,7 +114,7 @@ def _heading(sample: SiteSample, pages: Sequence[Page]) -> Node | None:
 
 
 def _body(sample: SiteSample, own: dict[Page, Counter[Element]]) -> Node | None:
-    """The innermost element with nearly all of the page's own text or, if it has the menus too, its blocks of text."""
+    """Return an Item for the innermost element with nearly all the own text or, if that is the body, its blocks."""
     lines, blocks, banners = [], set[str](), set[str]()
     for page, holders in own.items():
         held = Counter[Element]()
@@ -128,16 +143,9 @@ def _block(element: Element) -> str:
     return ".".join(map(escape_identifier, [element.tag, *names[:1]]))
 
 
-def _is_regular(region: Node) -> bool:
-    return not is_paragraph(region.children[0]) and sum(node.kind == "Region" for node in region.walk()) == 1
-
-
 def _is_more_links(sample: SiteSample, node: Node, pages: Sequence[Page]) -> bool:
-    """A box of related pages, whose data the rule gets from those pages themselves."""
-    scopes: Sequence[Scope] = [WholePage(page) for page in pages]
-    if node.kind != "Region":
-        return False
-    records = records_of(node, scopes)
+    """Tell whether the list is a box of related pages, whose data the rule gets from those pages themselves."""
+    records = records_of(node, [WholePage(page) for page in pages])
     folders = {page.url.rstrip("/").rpartition("/")[0] for page in pages}
     for link in (child for child in node.children[0].children if child.type == "Link"):
         urls = [url for values in values_of(link, records) for url in values[:1]]

@@ -64,7 +64,7 @@ def discover(
 
 
 def _classes(sample: SiteSample, trial: Trial) -> list[PageClass]:
-    """Pages that look alike are still of two classes if the rule reads them in different ways."""
+    """Return the sample's classes. Pages that look alike are of two if the rule reads them in different ways."""
     roles = {page: len(path) for path in sorted(trial.findings, key=len) for page, _ in trial.findings[path].values}
     usual = {
         (sample.class_of(page), page.url.rpartition("/")[0]): role

@@ -8,13 +8,15 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from turbohtml import Element
+
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import columns, values_of
-from wiccap_scrapy.discover.content import aligned, records_of, texts_of
+from wiccap_scrapy.discover.content import aligned, is_page_title, records_of, texts_of
 from wiccap_scrapy.discover.details import details
-from wiccap_scrapy.discover.groups import link_groups
+from wiccap_scrapy.discover.groups import group_on
 from wiccap_scrapy.discover.links import LinkList, link_list
 from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
@@ -38,48 +40,53 @@ class Expander:
     def content(
         self, pages: Sequence[Page], routes: Sequence[Route], claimed: Collection[str], owner: str = ""
     ) -> tuple[Node, ...]:
-        """The children of `owner`, the node whose scope is each of these pages."""
+        """Return the children of `owner`, the node whose scope is each of these pages. The root has no name here."""
         self.sample.say(f"Wrapping {pages[0].url}" + (f" and {len(pages) - 1} more like it" if pages[1:] else ""))
-        is_start = pages[0] is self.sample.start and not owner
-        scopes = [WholePage(page) for page in pages]
-        if not routes and not is_start:
-            nodes = details(self.sample, pages)
-            main = max((n for n in nodes if n.kind == "Region"), key=lambda n: len(records_of(n, scopes)), default=None)
-            paging = paging_of(self.sample, pages, claimed) if main else None
-            return _unique(replace(node, next=paging) if node is main else node for node in nodes)
+        if owner and not routes:
+            return self._end_of_route(pages, claimed)
         found, main_name = aligned(pages)
         regions = [node for node in found if node.kind == "Region"]
         lists = [node for route in routes for node in self._route(route, pages, regions, claimed, owner)]
-        if all(route.kind == "menu" for route in routes) and (paging := paging_of(self.sample, pages, claimed)):
-            is_own = not any(route.onward for route in routes)
-            lists += [replace(node, next=paging) for node in regions if node.name == main_name and is_own]
+        lists += self._own_list([node for node in regions if node.name == main_name], pages, routes, claimed)
         if not lists:
             return _unique(node for node in found if node.kind != "Region" or node.name == main_name)
+        self._warn_if_rare(pages, routes, owner)
+        facts = [node for node in found if owner and _is_a_fact(node, routes, pages)]
+        return _unique([*facts, *lists])
+
+    def _end_of_route(self, pages: Sequence[Page], claimed: Collection[str]) -> tuple[Node, ...]:
+        """Return the nodes for pages that lead no further. Only their longest list may go on over more pages."""
+        nodes, scopes = details(self.sample, pages), [WholePage(page) for page in pages]
+        regions = [node for node in nodes if node.kind == "Region"]
+        main = max(regions, key=lambda region: len(records_of(region, scopes)), default=None)
+        paging = paging_of(self.sample, pages, claimed) if main else None
+        return _unique(replace(node, next=paging) if node is main else node for node in nodes)
+
+    def _own_list(
+        self, main: Sequence[Node], pages: Sequence[Page], routes: Sequence[Route], claimed: Collection[str]
+    ) -> list[Node]:
+        """Return the pages' main list if it is paged, and their links are only menus that lead to no other list."""
+        if any(route.kind != "menu" or route.onward for route in routes):
+            return []
+        paging = paging_of(self.sample, pages, claimed)
+        return [replace(node, next=paging) for node in main if paging]
+
+    def _warn_if_rare(self, pages: Sequence[Page], routes: Sequence[Route], owner: str) -> None:
         listing = {page for route in routes for page in route.group.pages}
         if 2 * len(listing) < len(pages):
             other = next(page for page in pages if page not in listing)
             self.warnings.append(f"Most pages of {owner} lack its list and give little data, such as {other.url} .")
-        facts = [] if is_start else [node for node in found if self._is_a_fact(node, routes, scopes)]
-        return _unique([*facts, *lists])
-
-    def _is_a_fact(self, node: Node, routes: Sequence[Route], scopes: Sequence[Scope]) -> bool:
-        """A value of a list's page that is no part of the list."""
-        if node.kind == "Region" or node.optional or node.type == "Link" or node.steps[:1] == (ByPath(css="title"),):
-            return False
-        listed = "\n".join(compact(record.text) for route in routes for record in route.group.records)
-        listed += "\n".join(compact(a.text) for scope in scopes for a in scope.page.root.select("p > a"))
-        texts = texts_of([node], scopes)
-        return len(texts) > 1 and not node.multiple and 2 * sum(text in listed for text in texts) <= len(texts)
 
     def _route(
         self, route: Route, pages: Sequence[Page], regions: Sequence[Node], claimed: Collection[str], owner: str
     ) -> list[Node]:
+        """Return the nodes that go through a route's links: a list with what lies behind it, or a menu's Sections."""
         group = route.group
         links = link_list(self.sample, group, pages, route.kind)
-        further = {*claimed, *map(page_key, group.urls)}
-        if route.kind == "menu" and (len(group.urls) == 1 or links.fit < (1 if len(group.urls) < 20 else 0.8)):
+        further = {*claimed, *group.page_keys}
+        if route.kind == "menu" and (len(group.urls) == 1 or links.accuracy < (1 if len(group.urls) < 20 else 0.8)):
             return self._sections(route, further)
-        if links.fit < 0.97:
+        if links.accuracy < 0.97:
             self.warnings.append(f"{links.css} is only roughly the list on {group.pages[0].url} . Check its Records.")
         region_name, record_name = list_names(route, is_top=not owner)
         region_name, behind = self._name(region_name), self._name(f"{record_name}_page" if route.onward else "details")
@@ -89,7 +96,8 @@ class Expander:
         items = self._items(route, links, regions, pages, record_name if picks else "title")
         after: list[Node] = []
         if route.kind == "sublist":
-            nests = self._nests(route, further)
+            # If the pages of a sublist show that sublist again, as a menu does, one level of it is all.
+            nests = group_on(self.sample, route.pages, group.key).page_keys.isdisjoint(further)
             inside = [Node("Section", "page", follow, like=owner, max_depth=None if nests else 1)]
         elif not (children := self.content(route.pages, route.onward, further, behind) if route.pages else ()):
             inside = []
@@ -113,6 +121,7 @@ class Expander:
     def _items(
         self, route: Route, links: LinkList, regions: Sequence[Node], pages: Sequence[Page], title: str
     ) -> list[Node]:
+        """Return a Record's Items: its name, its URL, and the Aligner's fields if they beat plain columns."""
         records = spread(links.records, _STUDIED_RECORDS)
         ours = {nodes_of(record)[0] for record in links.records}
         items = list(columns(records, links.follow.removeprefix(":scope > ")))
@@ -125,14 +134,12 @@ class Expander:
                 items = list(fields)
         known = [values_of(item, records) for item in (*name, links.url)]
         rest = [item for item in items if item.kind != "Item" or not _adds_nothing(values_of(item, records), known)]
-        return [
-            *name,
-            links.url,
-            *(item for item in rest if route.kind != "menu" or (item.kind == "Item" and not item.multiple)),
-        ]
+        if route.kind == "menu":
+            rest = [item for item in rest if item.kind == "Item" and not item.multiple]
+        return [*name, links.url, *rest]
 
     def _name_item(self, route: Route, links: LinkList, records: Sequence[Scope], title: str) -> list[Node]:
-        """The link's text, if it says which page it is. `where` can then skip the others."""
+        """Return an Item for the link's text, if that says which page it is. `where` can then skip the others."""
         item = Node("Item", title, links.url.steps)
         texts = [values[0] for values in values_of(item, records) if values]
         anchor = route.group.entries[0].anchor
@@ -144,13 +151,7 @@ class Expander:
         fuller = replace(item, steps=(ByPath(css=links.follow, attr="title"),))
         if any(text.endswith(("...", "…")) for text in texts) and all(values_of(fuller, records)):
             item = fuller
-        # Where some Records have no link, what holds the link's text in the others may name them too.
-        inner = anchor.select_one("*")
-        for css in ([inner.tag] if inner and inner.tag.isalnum() else []) + [None]:
-            wider = replace(item, steps=(ByPath(css=css),) if css else ())
-            pairs = list(zip(values_of(item, links.records), values_of(wider, links.records), strict=True))
-            if any(new and not old for old, new in pairs) and all(old == new for old, new in pairs if old):
-                item = wider
+        item = _widened(item, anchor, links.records)
         repeated = [
             compact(text) in self.sample.index(page).text
             for entry, text in zip(route.group.entries, route.group.texts, strict=True)
@@ -170,19 +171,35 @@ class Expander:
             return []
         return [replace(sections[0], children=children), *(replace(s, like=sections[0].name) for s in sections[1:])]
 
-    def _nests(self, route: Route, claimed: Collection[str]) -> bool:
-        """False if the pages of a sublist show that sublist again, as a menu does."""
-        again = (group for group in link_groups(self.sample, route.pages) if group.key == route.group.key)
-        return not any(page_key(url) in claimed for group in again for url in group.urls)
-
     def _name(self, base: str) -> str:
         name = free_name(base, self._names)
         self._names.add(name)
         return name
 
 
+def _is_a_fact(node: Node, routes: Sequence[Route], pages: Sequence[Page]) -> bool:
+    """Tell whether the node is a value of a list's page that is no part of the list."""
+    if node.kind == "Region" or node.optional or node.multiple or node.type == "Link" or is_page_title(node):
+        return False
+    listed = "\n".join(compact(record.text) for route in routes for record in route.group.records)
+    listed += "\n".join(compact(link.text) for page in pages for link in page.root.select("p > a"))
+    texts = texts_of([node], [WholePage(page) for page in pages])
+    return len(texts) > 1 and 2 * sum(text in listed for text in texts) <= len(texts)
+
+
+def _widened(item: Node, anchor: Element, records: Sequence[Scope]) -> Node:
+    """Return an Item for the link's text that also names the Records with no link, if their markup allows it."""
+    inner = anchor.select_one("*")
+    for steps in [(ByPath(css=inner.tag),), ()] if inner and inner.tag.isalnum() else [()]:
+        wider = replace(item, steps=steps)
+        pairs = list(zip(values_of(item, records), values_of(wider, records), strict=True))
+        if any(new and not old for old, new in pairs) and all(old == new for old, new in pairs if old):
+            item = wider
+    return item
+
+
 def _is_better(fields: Sequence[Node], plain: Sequence[Node], records: Sequence[Scope]) -> bool:
-    """The Aligner's fields against plain columns: they must keep the text, and not cut one list into several."""
+    """Tell whether the Aligner's fields keep the text of the plain columns, and cut no list into several."""
     kept, whole = (sum(map(len, texts_of(nodes, records))) for nodes in (fields, plain))
     lists, plain_lists = (sum(node.multiple and not node.type for node in nodes) for nodes in (fields, plain))
     return kept >= 0.7 * whole and (lists <= plain_lists or kept > 1.1 * whole)
@@ -193,7 +210,7 @@ def _adds_nothing(column: list[list[str]], known: Sequence[list[list[str]]]) -> 
 
 
 def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
-    """The first Item that every Record has, and that no two on a page share."""
+    """Return the name of the first Item that every Record has, and that no two on a page share."""
     for item in items:
         if item.kind == "Item" and not (item.multiple or item.convert_to or item.type == "Image"):
             pairs = zip(records, values_of(item, records), strict=True)
@@ -203,7 +220,7 @@ def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
 
 
 def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
-    """A Section keeps its name, as a Like may refer to it."""
+    """Return the nodes with unique names. A Section keeps its name, as a Like may refer to it."""
     listed = list(nodes)
     taken = {node.name for node in listed if node.steps and isinstance(node.steps[0], Link)}
     renamed = []

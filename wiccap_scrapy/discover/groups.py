@@ -1,4 +1,4 @@
-"""Groups of like links: those that one place in a template puts on its pages."""
+"""Groups of similar links: those that one place in a template puts on its pages."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.sample import SiteSample, page_key
+from wiccap_scrapy.discover.sample import SiteSample, distinct_pages, page_key
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of
 
@@ -40,7 +40,11 @@ class LinkGroup:
 
     @cached_property
     def urls(self) -> list[str]:
-        return list({page_key(entry.url): entry.url.partition("#")[0] for entry in self.entries}.values())
+        return distinct_pages(entry.url for entry in self.entries)
+
+    @cached_property
+    def page_keys(self) -> frozenset[str]:
+        return frozenset(map(page_key, self.urls))
 
     @cached_property
     def pages(self) -> list[Page]:
@@ -62,18 +66,23 @@ class LinkGroup:
 
     @property
     def is_prose(self) -> bool:
-        """Links in the middle of sentences. A "Read more" after each summary is not one."""
+        """Whether the links stand in the middle of sentences. A "Read more" after each summary does not."""
         within = fmean(_words_before(entry.anchor) > 1 for entry in self.entries) > 0.5
         return within and (len(self.texts) < 2 or len(set(self.texts)) > 1)
 
-    def weight(self, share: float) -> float:
-        """Of two links in one record, the one that names it comes before a picture or a "Read more"."""
-        return share * (0.25 if self.is_in(MENU) else 1) * (1 if len(set(self.texts)) > 1 else 0.9)
+    def prominence(self, sample: SiteSample, pages: Sequence[Page]) -> float:
+        """Return the group's share of the pages, which counts for less in a menu."""
+        share = self.share(sample, pages)
+        if self.is_in(MENU):
+            share *= 0.25
+        # Of two links in one record, the one that names it comes before a picture or a "Read more".
+        return share if len(set(self.texts)) > 1 else 0.9 * share
 
     def is_in(self, css: str) -> bool:
         return self.entries[0].anchor.closest(css) is not None
 
     def lies_in(self, other: "LinkGroup") -> bool:
+        """Tell whether most of the records are inside those of the other group."""
         return fmean(not other.records.isdisjoint((e.record, *e.record.ancestors)) for e in self.entries) > 0.5
 
     def only(self, entries: Iterable[Entry]) -> "LinkGroup":
@@ -86,7 +95,7 @@ class LinkGroup:
         return len(tails) > 1 and fmean(any(len(node.text.strip()) > 3 for node in tail) for tail in tails) > 0.7
 
     def share(self, sample: SiteSample, pages: Sequence[Page]) -> float:
-        """How much of the pages' own text the records hold, on average."""
+        """Return how much of the pages' own text the records hold, on average."""
         held: Counter[Page] = Counter()
         for page, record in {(entry.page, entry.record) for entry in self.entries}:
             for node in (record, *(_tail(record, self.records) if self.has_siblings else ())):
@@ -105,8 +114,13 @@ def link_groups(sample: SiteSample, pages: Sequence[Page]) -> list[LinkGroup]:
     return [group for tags, links in by_tags.items() for group in _split(tags, links)]
 
 
+def group_on(sample: SiteSample, pages: Sequence[Page], key: GroupKey) -> LinkGroup:
+    """Return the links that these pages have in one place of the template. There may be none."""
+    return next((group for group in link_groups(sample, pages) if group.key == key), LinkGroup(key, []))
+
+
 def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[LinkGroup]:
-    """By what stands above the records. Their own classes don't count, as in "lead" and "brief"."""
+    """Group links by what stands above their records. A record's own class, such as "lead" or "brief", is ignored."""
     below: dict[Element, set[str]] = defaultdict(set)
     for _, line, url in links:
         for element in line:

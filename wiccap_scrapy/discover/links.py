@@ -1,7 +1,7 @@
 """From a group of links to the selectors of its Records, and of the link in each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from turbohtml import Element
@@ -9,7 +9,7 @@ from turbohtml import Element
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
-from wiccap_scrapy.analysis.signatures import signature
+from wiccap_scrapy.analysis.signatures import Signature, signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.groups import LinkGroup
 from wiccap_scrapy.discover.routes import RouteKind
@@ -22,10 +22,10 @@ from wiccap_scrapy.rule.model import ByPath, Node
 
 @dataclass(frozen=True)
 class LinkList:
-    css: str
-    fit: float
+    css: str  # For the Records.
+    accuracy: float
     records: Sequence[Scope]
-    follow: str
+    follow: str  # For the link in a Record.
     url: Node
 
 
@@ -34,14 +34,9 @@ def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind:
     for entry in group.entries:
         wanted[entry.page][entry.record] = None
     if kind in ("list", "shared"):
-        # A sold-out product may have no link, and is a Record all the same.
-        looks = {signature(record) for record in group.records}
+        signatures = set(map(signature, group.records))
         for records in wanted.values():
-            for parent in dict.fromkeys(record.parent for record in records):
-                beside = (node for node in parent.children if isinstance(node, Element)) if parent else ()
-                records.update(
-                    dict.fromkeys(n for n in beside if signature(n) in looks and n.text.strip() and _is_row(n))
-                )
+            records.update(dict.fromkeys(_rows_beside(list(records), signatures)))
     fit = closest_selector({sample.index(page): list(records) for page, records in wanted.items()})
     scopes = [
         match
@@ -53,8 +48,14 @@ def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind:
     return LinkList(fit.css, fit.accuracy, scopes, link + _guard(sample, link, scopes), url)
 
 
-def _is_row(element: Element) -> bool:
-    return element.tag != "tr" or element.select_one("td") is not None
+def _rows_beside(records: Sequence[Element], signatures: Collection[Signature]) -> Iterator[Element]:
+    """Yield the records' siblings that look like them. A sold-out product has no link, but is a Record too."""
+    for parent in dict.fromkeys(record.parent for record in records if record.parent):
+        for node in parent.children:
+            if not isinstance(node, Element) or signature(node) not in signatures:
+                continue
+            if node.text.strip() and (node.tag != "tr" or node.select_one("td")):
+                yield node
 
 
 def _link_css(group: LinkGroup, records: Sequence[Scope]) -> str:
@@ -72,7 +73,7 @@ def _link_css(group: LinkGroup, records: Sequence[Scope]) -> str:
 
 
 def _guard(sample: SiteSample, link: str, records: Sequence[Scope]) -> str:
-    """Keeps Follow off the links to files and to other sites that some Records have instead."""
+    """Return a selector's ending that keeps Follow off the links to files and other sites that some Records have."""
     good, bad = set[str](), set[str]()
     for record in records:
         top = nodes_of(record)[0]

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.discover.groups import LinkGroup
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.infer.words import plural
 
@@ -18,27 +19,39 @@ _VAGUE = re.compile(
 
 
 def list_names(route: Route, is_top: bool) -> tuple[str, str]:
-    """For the Region, and for its Record."""
+    """Return the names for the route's Region and for its Record."""
     default = "section" if route.kind == "menu" or (route.onward and is_top) else "entry"
-    word = "subsection" if route.kind == "sublist" else next(_words(route), default)
+    word = (
+        "subsection"
+        if route.kind == "sublist"
+        else _telling_name([*_in_markup(route.group), *_in_addresses(route.group)]) or default
+    )
     one = re.sub(r"ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<![su])s$", "", word)
     return word if word != one else plural(one), one
 
 
-def _words(route: Route) -> Iterator[str]:
-    group = route.group
-    record = group.entries[0].record
+def _telling_name(names: list[str]) -> str | None:
+    """Return the first name that says something, without its vague words."""
+    for name in names:
+        if words := [word for word in words_in(name) if not _VAGUE.fullmatch(word) and len(word) > 2]:
+            return "_".join(words[:2])
+    return None
+
+
+def _in_markup(group: LinkGroup) -> list[str]:
+    """Return the classes that the records share, and then their parent's classes and id."""
     shared = Counter(name for each in group.records for name in (each.attr("class") or "").split())
     names = [name for name, times in shared.most_common() if times >= 0.4 * len(group.records)]
-    if isinstance(record.parent, Element):
-        names += f"{record.parent.attr('class') or ''} {record.parent.attr('id') or ''}".split()
-    names = [name for name in names if not (is_generated(name) or is_layout(name) or is_state(name))]
+    if isinstance(parent := group.entries[0].record.parent, Element):
+        names += f"{parent.attr('class') or ''} {parent.attr('id') or ''}".split()
+    return [name for name in names if not (is_generated(name) or is_layout(name) or is_state(name))]
+
+
+def _in_addresses(group: LinkGroup) -> Iterator[str]:
+    """Yield the folders that all the links go into, and then the name of their first parameter."""
     addresses = [urlsplit(url) for url in group.urls]
     own = urlsplit(group.pages[0].url).path.split("/")[:-1]
     for folder in reversed(addresses[0].path.split("/")[:-1]):
         if folder not in own and folder.isalpha() and all(f"/{folder}/" in each.path for each in addresses):
-            names.append(folder)
-    names += [name for name, _ in parse_qsl(addresses[0].query)[:1]]
-    for name in names:
-        if words := [word for word in words_in(name) if not _VAGUE.fullmatch(word) and len(word) > 2]:
-            yield "_".join(words[:2])
+            yield folder
+    yield from (name for name, _ in parse_qsl(addresses[0].query)[:1])

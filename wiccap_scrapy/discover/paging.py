@@ -15,7 +15,10 @@ from wiccap_scrapy.rule.model import Next
 def paging_of(
     sample: SiteSample, pages: Sequence[Page], claimed: Collection[str], key: GroupKey | None = None
 ) -> Next | None:
-    """`claimed` are the pages that other links lead to. The next page must have the group of links with this `key`."""
+    """Return the pages' link to a next page, if they have one that is not in `claimed`.
+
+    The next page must have the group of links with this `key` or, with no key, be of the same class.
+    """
     for page in pages:
         if (paging := find_next(sample.index(page))) is None:
             continue
@@ -25,11 +28,10 @@ def paging_of(
         if page_key(fetch.url) in claimed or page_key(fetch.url) == page_key(page.url):
             return None
         second = sample.take([fetch.url], 1, page)
-        has_list = (
-            any(group.key.tags == key.tags for group in link_groups(sample, second))
-            if key
-            else sample.are_alike(second, pages)
-        )
+        if key:
+            has_list = any(group.key.tags == key.tags for group in link_groups(sample, second))
+        else:
+            has_list = sample.are_alike(second, pages)
         if has_list or not second:
             return paging
     return None

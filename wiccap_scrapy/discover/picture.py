@@ -38,7 +38,7 @@ def picture(classes: Sequence[PageClass], names: Sequence[str], used: Sequence[b
 
 
 def _depths(classes: Sequence[PageClass]) -> dict[int, int]:
-    """Along the rule's own way, where it has one."""
+    """Return each class's distance from the start page, along the rule's own way where it has one."""
     depths, pending = {0: 0}, [0]
     for source in pending:
         for target in sorted(classes[source].followed - depths.keys()):
@@ -72,10 +72,8 @@ def _curve(source: Point, target: Point) -> str:
 def _box(number: int, page_class: PageClass, name: str, is_used: bool, corner: Point) -> str:
     count = len(page_class.pages)
     shown = name if len(name) <= _LETTERS else "…" + name[1 - _LETTERS :]
-    sheets = "".join(
-        f'<rect x="{offset}" y="{offset}" width="{_WIDTH}" height="{_HEIGHT}" rx="8"/>'
-        for offset in (4, 0)[count == 1 :]
-    )
+    offsets = (4, 0) if count > 1 else (0,)
+    sheets = "".join(f'<rect x="{at}" y="{at}" width="{_WIDTH}" height="{_HEIGHT}" rx="8"/>' for at in offsets)
     note = f"{counted(count, 'page')}{'' if is_used else ', left out'}"
     return (
         f'<a href="#class-{number + 1}"><g class="{"used" if is_used else "unused"}" transform="translate{corner}">'

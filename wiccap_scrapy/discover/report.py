@@ -46,6 +46,7 @@ def report(discovery: Discovery, rule_xml: str) -> str:
     names = [_pattern([_short(page.url, base) for page in each.pages]) for each in classes]
     read = {page for finding in discovery.findings.values() for page, _ in finding.values}
     used = [not read.isdisjoint(each.pages) for each in classes]
+    used_first = sorted(range(len(used)), key=lambda number: not used[number])
     pages = sum(len(each.pages) for each in classes)
     warnings = "".join(f"<p>{escape(warning)}</p>" for warning in discovery.warnings)
     parts = [
@@ -55,13 +56,10 @@ def report(discovery: Discovery, rule_xml: str) -> str:
         f"<title>{escape(discovery.rule.name)}: site report</title><style>{_STYLE}</style>",
         f"<h1>{escape(discovery.rule.name)}</h1><p>{escape(start.url)}</p>",
         f"<p>{counted(pages, 'sampled page')} in {counted(len(classes), 'class', 'es')}</p>",
-        f'<section class="warnings"><h2>Warnings</h2>{warnings}</section>' * bool(warnings),
+        f'<section class="warnings"><h2>Warnings</h2>{warnings}</section>' if warnings else "",
         "<section><h2>Page classes and their links</h2><p>The rule follows the solid arrows. A loop is a next page or "
         f"a subsection. Links that lead back are not drawn.</p>{picture(classes, names, used)}</section>",
-        *(
-            _class(discovery, number, names[number], base)
-            for number in sorted(range(len(used)), key=lambda n: not used[n])
-        ),
+        *(_class(discovery, number, names[number], base) for number in used_first),
         f"<section><h2>The rule</h2><pre>{escape(rule_xml)}</pre></section></html>",
     ]
     return "\n".join(parts)
@@ -81,7 +79,7 @@ def _class(discovery: Discovery, number: int, name: str, base: str) -> str:
 
 
 def _tables(discovery: Discovery, node: Node, path: tuple[str, ...], page_class: PageClass, base: str) -> Iterator[str]:
-    """One for each node whose Items were found on pages of this class."""
+    """Yield a table for each node whose Items were found on pages of this class."""
     columns = {
         child.name: [_cell(values, base) for page, values in finding.values if page in page_class.pages]
         for child in node.children
@@ -119,9 +117,9 @@ def _title(page: Page) -> str:
 
 
 def _pattern(paths: Sequence[str]) -> str:
-    """The addresses of a class, with a star for what varies."""
+    """Return the addresses of a class as one, with a star for what varies."""
     split = [re.split(r"([/?&=]|\.\w+$)", path) for path in paths]
     usual = max(split, key=lambda parts: sum(len(other) == len(parts) for other in split))
     alike = [parts for parts in split if len(parts) == len(usual)]
     pattern = "".join(column[0] if len(set(column)) == 1 else "*" for column in zip(*alike, strict=True))
-    return pattern + " …" * (len(alike) < len(paths))
+    return f"{pattern} …" if len(alike) < len(paths) else pattern

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
 from wiccap_scrapy.discover.content import holds_records
-from wiccap_scrapy.discover.groups import FOOTER, MENU, GroupKey, LinkGroup, link_groups
+from wiccap_scrapy.discover.groups import FOOTER, MENU, GroupKey, LinkGroup, group_on, link_groups
 from wiccap_scrapy.discover.paging import paging_of
 from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.page.page import Page
@@ -39,13 +39,17 @@ class Route:
     def ends(self) -> list["Route"]:
         return [end for route in self.onward if route.kind in ("list", "menu") for end in route.ends()] or [self]
 
+    def goes_on_through(self, group: LinkGroup) -> bool:
+        """Tell whether the group lies in the records of a route that goes on from here."""
+        return any(group.lies_in(route.group) for route in self.onward)
+
     @property
     def end_pages(self) -> list[Page]:
         return [page for end in self.ends() for page in end.pages]
 
     @property
     def end_urls(self) -> set[str]:
-        return {page_key(url) for end in self.ends() for url in end.group.urls}
+        return {key for end in self.ends() for key in end.group.page_keys}
 
     @property
     def is_direct(self) -> bool:
@@ -56,9 +60,8 @@ class Route:
         """An estimate of the pages at its end. Lists that overlap, as those of tags do, count for less."""
         links = {(entry.page, page_key(entry.url)) for entry in self.group.entries}
         behind = sum(route.reach for route in self.onward) / max(len(self.pages), 1)
-        return (
-            len(self.group.urls) * max(behind, 1) * (len(self.group.urls) / len(links)) ** 6 * (1 + 2 * self.is_paged)
-        )
+        reach = len(self.group.urls) * max(behind, 1) * (len(self.group.urls) / len(links)) ** 6
+        return 3 * reach if self.is_paged else reach
 
 
 @dataclass(frozen=True)
@@ -81,30 +84,23 @@ class Survey:
         ]
 
     def _with_start(self, route: Route) -> Route:
-        """Puts the start page back in a list that it is a member of, so that its data is where its fellows' is."""
+        """Put the start page back in a list that it is a member of, so that its data is where its fellows' is."""
         if not self._has_start_as_a_member(route):
             return route
-        entries = (e for g in link_groups(self.sample, [self.start]) if g.key == route.group.key for e in g.entries)
+        entries = group_on(self.sample, [self.start], route.group.key).entries
         own = [entry for entry in entries if page_key(entry.url) in self.claimed]
         return replace(route, group=route.group.only([*own, *route.group.entries]), has_start=bool(own))
 
     def _from_start(self) -> Iterator[Route]:
+        """Yield the routes that leave the start page, after a glance at the pages behind each."""
         sample, start = self.sample, self.start
-        folder = start.url.partition("?")[0].rpartition("/")[0]
         groups = [group for group in self._candidates([start], self.claimed) if not group.is_in(FOOTER)]
-        groups.sort(key=lambda group: -group.weight(group.share(sample, [start])))
+        groups.sort(key=lambda group: -group.prominence(sample, [start]))
         # Who starts from a list inside the site wants that list and its like, and not all that the menus offer.
-        is_inner = page_key(start.url) != folder
-        is_focused = is_inner and any(len(g.urls) >= 10 and g.weight(g.share(sample, [start])) > 0.4 for g in groups)
-        lists: list[LinkGroup] = []
-        for group in groups:
-            if any(group.lies_in(other) for other in lists) or any(len(other.urls) >= _INDEX for other in lists):
-                continue
-            inside = group.only(entry for entry in group.entries if entry.url.startswith(folder))
-            is_main = not lists and not group.is_in(MENU) and len(group.urls) > 1
-            if not (inside.entries or is_main) or (len(group.urls) > 1 and group.is_prose):
-                continue
-            group = group if is_main or len(inside.entries) > len(group.entries) / 2 else inside
+        is_focused = page_key(start.url) != _folder(start.url) and any(
+            len(group.urls) >= 10 and group.prominence(sample, [start]) > 0.4 for group in groups
+        )
+        for group in self._worth_following(groups):
             levels = [_Level([start], group.key)]
             if self._is_menu(group):
                 for part in self._by_class(group):
@@ -115,10 +111,24 @@ class Survey:
                         yield route
             elif (route := self._follow(group, _kind(group), levels, self.claimed, _GLANCE)).pages:
                 yield route
-            lists += [group] * (len(group.urls) > 1)
+
+    def _worth_following(self, groups: Sequence[LinkGroup]) -> Iterator[LinkGroup]:
+        """Yield the start page's main list, and those of its other links that stay in its folder."""
+        lists: list[LinkGroup] = []
+        for group in groups:
+            if any(group.lies_in(other) or len(other.urls) >= _INDEX for other in lists):
+                continue
+            inside = group.only(entry for entry in group.entries if entry.url.startswith(_folder(self.start.url)))
+            is_main = not lists and not group.is_in(MENU) and len(group.urls) > 1
+            if not (inside.entries or is_main) or (len(group.urls) > 1 and group.is_prose):
+                continue
+            chosen = group if is_main or len(inside.entries) > len(group.entries) / 2 else inside
+            yield chosen
+            if len(chosen.urls) > 1:
+                lists.append(chosen)
 
     def _is_a_view_of_the_start(self, route: Route) -> bool:
-        """A paged start page lists everything, and its tags or archives list the same again."""
+        """Tell whether the route only lists again what a paged start page lists, as its tags or archives do."""
         sample, start = self.sample, self.start
         if route.group.share(sample, [start]) >= _MAIN_SHARE or not paging_of(sample, [start], self.claimed):
             return False
@@ -129,18 +139,18 @@ class Survey:
         return not route.group.is_in(MENU) or any(times < len(route.pages) for times in shown.values())
 
     def _is_menu(self, group: LinkGroup) -> bool:
-        """Its links are few and bare, and may lead to pages of different kinds."""
+        """Tell whether the links are few and bare, so that they may lead to pages of different kinds."""
         if len(group.entries) == 1 or group.is_in(MENU):
             return True
         if len(group.urls) > _SHORT_MENU or sum(len(r.text.strip()) for r in group.records) > 30 * len(group.records):
             return False
         pages = self.sample.take(group.urls, _GLANCE, self.start)
-        return bool(pages) and all(any(g.key == group.key for g in link_groups(self.sample, [page])) for page in pages)
+        return bool(pages) and all(group_on(self.sample, [page], group.key).entries for page in pages)
 
     def _by_class(self, menu: LinkGroup) -> list[LinkGroup]:
-        is_short = len(menu.urls) <= _SHORT_MENU
-        room = (self.sample.max_pages - len(self.sample.answers)) // 3
-        self.sample.take(menu.urls, max(min(_SHORT_MENU if is_short else 4, room), 1), self.start)
+        """Split a menu by the class of page that each link leads to."""
+        count = _SHORT_MENU if len(menu.urls) <= _SHORT_MENU else 4
+        self.sample.take(menu.urls, max(min(count, self.sample.room // 3), 1), self.start)
         shapes: dict[object, Counter[int]] = defaultdict(Counter)
         for url in menu.urls:
             if page := self.sample.page_at(url):
@@ -165,30 +175,37 @@ class Survey:
     def _follow(
         self, group: LinkGroup, kind: RouteKind, levels: list[_Level], claimed: frozenset[str], count: int
     ) -> Route:
+        """Return the route through a group of links, from `count` pages. Those in `claimed` are reached otherwise."""
         sample = self.sample
         route = Route(group, sample.take(group.urls, count, group.pages[0]), kind)
         route.is_paged = kind == "list" and paging_of(sample, group.pages, claimed, group.key) is not None
         if not route.pages or len(levels) == _MAX_DEPTH or kind == "shared":
             return route
-        further = claimed | {*map(page_key, group.urls), *(page_key(page.url) for page in route.pages)}
-        groups = [g for g in self._candidates(route.pages, further) if not (g.is_in(FOOTER) or g.is_prose)]
-        groups = [g for g in groups if len(g.entries) > len(g.pages) and not _is_the_same_everywhere(g)]
-        shares = {id(g): g.weight(g.share(sample, route.pages)) for g in groups}
-        groups.sort(key=lambda g: -shares[id(g)])
-        for each in groups:
-            if shares[id(each)] < _MAIN_SHARE * (0.5 if len(each.urls) > 8 * len(route.pages) else 1):
-                continue
-            if not any(each.lies_in(other.group) for other in route.onward):
+        further = claimed | group.page_keys | {page_key(page.url) for page in route.pages}
+        lists = self._lists_on(route.pages, further)
+        for each, prominence in lists:
+            needed = _MAIN_SHARE / 2 if len(each.urls) > 8 * len(route.pages) else _MAIN_SHARE
+            if prominence >= needed and not route.goes_on_through(each):
                 self._go_on(route, each, [*levels, _Level(route.pages, each.key)], further, min(count, _STUDY))
         route.onward = self._chosen(route.onward)
-        wider = min(_WIDE_STUDY, len(group.urls), len(route.pages) + (sample.max_pages - len(sample.answers)) // 3)
-        if route.onward and count == _STUDY and wider > max(len(route.pages), _STUDY):
-            return self._follow(group, kind, levels, claimed, wider)
         if route.onward and count >= _STUDY:
-            self._add_sublist(route, groups)
+            wider = min(_WIDE_STUDY, len(group.urls), len(route.pages) + sample.room // 3)
+            if count == _STUDY and wider > max(len(route.pages), _STUDY):
+                return self._follow(group, kind, levels, claimed, wider)
+            self._add_sublist(route, [each for each, _ in lists])
         return route
 
+    def _lists_on(self, pages: Sequence[Page], claimed: frozenset[str]) -> list[tuple[LinkGroup, float]]:
+        """Return the pages' own lists of links, each with its prominence, from the most prominent down."""
+        lists = []
+        for group in self._candidates(pages, claimed):
+            is_boilerplate = group.is_in(FOOTER) or _is_the_same_everywhere(group)
+            if len(group.entries) > len(group.pages) and not is_boilerplate and not group.is_prose:
+                lists.append((group, group.prominence(self.sample, pages)))
+        return sorted(lists, key=lambda pair: -pair[1])
+
     def _go_on(self, route: Route, group: LinkGroup, levels: list[_Level], claimed: frozenset[str], count: int) -> None:
+        """Add the route through a group of links to those that go on, unless it leads back to an earlier level."""
         targets = self.sample.take(group.urls, _GLANCE, group.pages[0])
         keys = {
             each.key
@@ -200,21 +217,22 @@ class Survey:
             route.leads_back |= back[-1] is not levels[-1]
         elif targets:
             onward = self._follow(group, _kind(group), levels, claimed, count)
-            route.onward += [onward] * bool(onward.onward or not onward.leads_back)
+            if onward.onward or not onward.leads_back:
+                route.onward.append(onward)
 
     def _add_sublist(self, route: Route, groups: Sequence[LinkGroup]) -> None:
-        """Links to more pages of the same kind, which list other things: subcategories, but not filters."""
+        """Add the links to more pages of the same kind that list other things: subcategories, but not filters."""
         main = route.onward[0].group
-        listed = set(map(page_key, main.urls))
-        others = [g for g in groups if not any(g.lies_in(r.group) for r in route.onward) and not _refines(g)]
+        others = [group for group in groups if not route.goes_on_through(group) and not _refines(group)]
         for group in others[:3]:
             pages = self.sample.take(group.urls, _GLANCE, group.pages[0])
-            theirs = {page_key(u) for g in link_groups(self.sample, pages) if g.key == main.key for u in g.urls}
-            if theirs and len(theirs & listed) < 0.2 * len(theirs):
+            theirs = group_on(self.sample, pages, main.key).page_keys
+            if theirs and len(theirs & main.page_keys) < 0.2 * len(theirs):
                 route.onward.append(Route(group, pages, "sublist"))
                 return
 
     def _chosen(self, routes: list[Route]) -> list[Route]:
+        """Return the routes that no better route covers."""
         chosen: list[Route] = []
         for route in sorted(routes, key=lambda r: (not r.has_start, not (r.is_paged and r.is_direct), -r.reach)):
             if not any(self._covers(better, route) for better in chosen):
@@ -232,24 +250,25 @@ class Survey:
         return not (route.is_direct and better.is_direct) or bool(route.end_urls & better.end_urls) or better.is_paged
 
     def _has_start_as_a_member(self, route: Route) -> bool:
-        """As when the start page is the A of an index from A to Z."""
-        whole = (group for group in link_groups(self.sample, route.pages[:1]) if group.key == route.group.key)
-        texts = (t for g in whole for e, t in zip(g.entries, g.texts, strict=True) if page_key(e.url) in self.claimed)
-        is_listed = (
-            len(route.group.urls) > 1
-            and route.group.pages == [self.start]
-            and any(not _HOME.fullmatch(text) for text in texts)
-        )
-        return is_listed and self.sample.are_alike([self.start], route.pages)
+        """Tell whether the route's list has the start page in it, as an index from A to Z has its A."""
+        if len(route.group.urls) < 2 or route.group.pages != [self.start]:
+            return False
+        whole = group_on(self.sample, route.pages[:1], route.group.key)
+        to_start = whole.only(entry for entry in whole.entries if page_key(entry.url) in self.claimed)
+        return not all(map(_HOME.fullmatch, to_start.texts)) and self.sample.are_alike([self.start], route.pages)
 
 
 def _kind(group: LinkGroup) -> RouteKind:
     return "shared" if len(group.urls) <= len(group.pages) < len(group.records) else "list"
 
 
+def _folder(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0]
+
+
 def _shape(url: str) -> tuple[str, tuple[str, ...]]:
-    parts = urlsplit(page_key(url))
-    return page_key(url).partition("?")[0].rpartition("/")[0], tuple(name for name, _ in parse_qsl(parts.query))
+    """Return the address's folder and the names of its parameters."""
+    return _folder(page_key(url)), tuple(name for name, _ in parse_qsl(urlsplit(page_key(url)).query))
 
 
 def _is_the_same_everywhere(group: LinkGroup) -> bool:
@@ -257,6 +276,6 @@ def _is_the_same_everywhere(group: LinkGroup) -> bool:
 
 
 def _refines(group: LinkGroup) -> bool:
-    """Its links add a parameter to the page's own address, as sorting and filtering do."""
+    """Tell whether the links add a parameter to the page's own address, as sorting and filtering do."""
     own, other = urlsplit(group.entries[0].page.url), urlsplit(group.entries[0].url)
     return own.path == other.path and set(parse_qsl(own.query)) <= set(parse_qsl(other.query))

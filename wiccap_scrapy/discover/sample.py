@@ -38,17 +38,22 @@ class DiscoveryError(ValueError):
 
 
 def page_key(url: str) -> str:
-    """Equal for the usual spellings of one page's address."""
+    """Return a key that is equal for the usual spellings of one page's address."""
     return re.sub(r"/(index\.(html?|php))?$", "", url.partition("#")[0])
 
 
+def distinct_pages(urls: Iterable[str]) -> list[str]:
+    """Return one URL for each page, without its fragment."""
+    return list({page_key(url): url.partition("#")[0] for url in urls}.values())
+
+
 def is_page(url: str) -> bool:
-    """As far as its address tells."""
+    """Tell whether the address looks like that of a page, rather than a file."""
     return not _FILE.search(re.split(r"[?#]", url)[0])
 
 
 def is_action(url: str) -> bool:
-    """Whether to open it may change something, as logging out or adding to a cart does."""
+    """Tell whether opening the address may change something, as logging out or adding to a cart does."""
     return bool(_ACTION.search(url) or _SESSION.search(url))
 
 
@@ -76,22 +81,26 @@ class SiteSample:
     def pages(self) -> list[Page]:
         return list(self.depths)
 
+    @property
+    def room(self) -> int:
+        """How many more pages may be fetched."""
+        return self.max_pages - len(self.answers)
+
     def page_at(self, url: str) -> Page | None:
         page = self.answers.get(page_key(url)) or self._landed.get(page_key(url))
         return page if isinstance(page, Page) and page in self.depths else None
 
     def take(self, urls: Iterable[str], count: int, source: Page) -> list[Page]:
-        """Tops up those that we have to `count`, as far as the budget allows, and gives them all."""
-        wanted = list({page_key(url): url.partition("#")[0] for url in urls}.values())
+        """Return the pages at these URLs that we have, after fetching up to `count` of them if the budget allows."""
+        wanted = distinct_pages(urls)
         for _ in range(2):  # The second round makes up for dead links.
             missing = count - sum(self.page_at(url) is not None for url in wanted)
-            new = spread(
-                [u for u in wanted if page_key(u) not in self.answers and not self.page_at(u)], max(missing, 0)
-            )
-            room = self.max_pages - len(self.answers)
-            self.is_cut_short |= len(new) > room
-            if new[:room]:
-                self._request(new[:room], self.depths[source] + 1)
+            untried = [url for url in wanted if page_key(url) not in self.answers and not self.page_at(url)]
+            new = spread(untried, max(missing, 0))
+            if len(new) > self.room:
+                self.is_cut_short = True
+            if new := new[: self.room]:
+                self._request(new, self.depths[source] + 1)
         return list(dict.fromkeys(filter(None, map(self.page_at, wanted))))
 
     def _request(self, urls: Sequence[str], depth: int) -> None:
@@ -106,7 +115,7 @@ class SiteSample:
             self.say(f"[{len(self.answers)}/{self.max_pages}] {url}{failure}")
 
     def target(self, page: Page, anchor: Element) -> str | None:
-        """Where the link leads, with its fragment, if that is a page of this site that is harmless to open."""
+        """Return the link's URL, with its fragment, if it is a page of this site that is harmless to open."""
         href = (anchor.attr("href") or "").strip()
         if not href or href.startswith("#") or anchor.attr("download") is not None or anchor.attr("data-method"):
             return None
@@ -130,11 +139,11 @@ class SiteSample:
         return self._indexes[page]
 
     def is_template(self, piece: str) -> bool:
-        """Whether most pages have this text, given in compact form."""
+        """Tell whether most pages have this text, given in compact form."""
         return self._frequency[piece] >= max(3, 0.7 * len(self.depths))
 
     def class_of(self, page: Page) -> int:
-        """The numbers hold until the next page is fetched."""
+        """Return the number of the page's class, which holds until the next page is fetched."""
         if len(self._classes) != len(self.depths):
             pages = self.pages
             classes = classify(pages, list(self.depths.values()))
@@ -142,6 +151,6 @@ class SiteSample:
         return self._classes[page]
 
     def are_alike(self, pages: Sequence[Page], others: Sequence[Page]) -> bool:
-        """Whether at least half of `pages` are of a class that one of `others` has."""
+        """Tell whether at least half of `pages` are of a class that one of `others` has."""
         classes = set(map(self.class_of, others))
         return bool(pages) and 2 * sum(self.class_of(page) in classes for page in pages) >= len(pages)
