@@ -124,7 +124,7 @@ def test_a_block_page_gives_no_value(repaired, count):
 def test_one_block_page_among_the_samples_is_left_out(repaired):
     news = [boxes(n, ("Price", p), ("Weight", w), ("Made in", t)) for n, p, w, t in THINGS]
     done = repaired(RULE, OLD, [news[0], "<h1>Access denied</h1>", news[2]])
-    assert done.tree(news[3]) == expected(THINGS[3]) and len(done.repair.notes) == 1
+    assert done.tree(news[3]) == expected(THINGS[3]) and len(done.repair.left_out) == 1
 
 
 def test_a_label_under_a_heading_keeps_to_its_heading(repaired):

@@ -69,13 +69,13 @@ def repair(
     proposed = moved_to(found.rule(), output)
     as_written(proposed, output)
     save_rule(proposed, output)
-    raise typer.Exit(not found.is_whole)
+    raise typer.Exit(0 if found.is_whole else 1)
 
 
 def repair_from_state(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Repair:
-    """It starts Scrapy, so a process can call it once."""
+    """Repairs a rule from its kept samples and the live site. It starts Scrapy, so a process can call it once."""
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     samples = kept_samples(rule, arguments, settings)
     plan = compile_rule(rule, arguments, arguments.get("start_url"), stand_ins=samples.stand_ins)
-    return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher.fetch), settings)
+    return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher), settings)

@@ -8,16 +8,31 @@ from turbohtml import Element
 from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.page.scopes import Scope, Within
+from wiccap_scrapy.repair.columns import PairedScopes
+from wiccap_scrapy.repair.edits import NodeDraft
+from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.lists import records_in
-from wiccap_scrapy.repair.sheet import Sides
 from wiccap_scrapy.rule.model import ByPath, Locator
 
 
-def narrowed(sides: Sides, old: Sequence[Locator], new: Sequence[Locator]) -> Sides:
-    olds, news = _first_in_each(sides.old.scopes, old), _first_in_each(sides.new.scopes, new)
+def container_attempts(draft: NodeDraft, stage: int, paired: PairedScopes) -> Iterator[tuple[NodeDraft, PairedScopes]]:
+    """Yields the node with its old locator, a new one, and none, each with the scopes that it then gives."""
+    locators = draft.locators[stage]
+    olds = _first_in_each(paired.old.scopes, locators)
+    standing = _narrowed(paired, olds, locators)
+    if not olds or len(standing.new.scopes) * len(paired.old.scopes) > 0.5 * len(olds) * len(paired.new.scopes):
+        yield draft, standing
+    if olds:
+        for new in (*_containers_like(olds, paired), ()):
+            result = Result.of("mended", "found_by_texts" if new else "needs_no_locator")
+            yield draft.told(result).with_locators(stage, new), _narrowed(paired, olds, new)
+
+
+def _narrowed(paired: PairedScopes, olds: dict[int, Scope], locators: Sequence[Locator]) -> PairedScopes:
+    news = _first_in_each(paired.new.scopes, locators)
     old_numbers, new_numbers = ({number: place for place, number in enumerate(found)} for found in (olds, news))
-    pairs = {old_numbers[a]: new_numbers[b] for a, b in sides.pairs.items() if a in olds and b in news}
-    return Sides.of(list(olds.values()), list(news.values()), pairs)
+    pairs = {old_numbers[a]: new_numbers[b] for a, b in paired.pairs.items() if a in olds and b in news}
+    return PairedScopes.of(list(olds.values()), list(news.values()), pairs)
 
 
 def _first_in_each(scopes: Sequence[Scope], locators: Sequence[Locator]) -> dict[int, Scope]:
@@ -27,20 +42,19 @@ def _first_in_each(scopes: Sequence[Scope], locators: Sequence[Locator]) -> dict
     return {number: found[0] for number, found in enumerate(lists) if found}
 
 
-def containers_like(locators: Sequence[Locator], sides: Sides) -> Iterator[tuple[Locator, ...]]:
-    """A selector for the element that has the old part's texts and little else, if all samples agree on one."""
-    olds = _first_in_each(sides.old.scopes, locators)
+def _containers_like(olds: dict[int, Scope], paired: PairedScopes) -> Iterator[tuple[Locator, ...]]:
+    """Yields a selector for the element with the old part's texts and little else, if all samples agree on one."""
     wanted = {
         new: element
-        for old, new in list(sides.pairs.items())[:8]
-        if old in olds and (element := _holder(TextIndex(olds[old]), sides.new.surfaces[new]))
+        for old, new in list(paired.pairs.items())[:8]
+        if old in olds and (element := _holder(TextIndex(olds[old]), paired.new.indexes[new]))
     }
     if not wanted:
         return
     number, element = next(iter(wanted.items()))
-    for selector in Selectors(sides.new.surfaces[number]).for_element(element)[:60]:
+    for selector in Selectors(paired.new.indexes[number]).for_element(element)[:60]:
         steps = (ByPath(css=selector.css),)
-        found = _first_in_each(sides.new.scopes, steps)
+        found = _first_in_each(paired.new.scopes, steps)
         if all(isinstance(match := found.get(n), Within) and match.node == each for n, each in wanted.items()):
             yield steps
             return

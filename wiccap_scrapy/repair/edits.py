@@ -1,4 +1,4 @@
-"""A node on its way through a repair, and the changes to the rule that come of it."""
+"""Collects the changes to a node during a repair, and switches off the nodes that can't be mended."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +10,7 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.submissions import FormPlan
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.repair.findings import UNCHANGED, Finding, Result, node_change
+from wiccap_scrapy.repair.findings import UNCHANGED, NodeFinding, Result, node_change
 from wiccap_scrapy.rule.model import ByInput, ByPath, Link, Locator, Next, Node, Rule, Step
 from wiccap_scrapy.rule.tree import Place
 from wiccap_scrapy.rule.writer import write_rule
@@ -20,14 +20,16 @@ _GRAVITY = ("unchanged", "mended", "unsure", "gone")
 
 
 @dataclass(frozen=True)
-class Draft:
+class NodeDraft:
+    """A node's steps as mended so far, with its verdict."""
+
     plan: NodePlan
     place: Place
     locators: tuple[tuple[Locator, ...], ...]  # Those before each link, and after the last.
     links: tuple[Link, ...]
     siblings: bool
     result: Result = UNCHANGED
-    remark: str = ""
+    comments: tuple[str, ...] = ()  # To be written before the node.
 
     @classmethod
     def of(cls, plan: NodePlan, place: Place) -> Self:
@@ -46,10 +48,10 @@ class Draft:
         return self.plan.node
 
     def told(self, result: Result) -> Self:
-        """A node has one verdict: the gravest of those on its steps."""
+        """Returns the draft with a step's result added. A node's verdict is the gravest of those on its steps."""
         ours = self.result
         if ours.verdict == result.verdict == "mended":
-            return replace(self, result=replace(result, evidence=f"{ours.evidence} {result.evidence}"))
+            return replace(self, result=replace(result, reasons=ours.reasons + result.reasons))
         return self if _GRAVITY.index(result.verdict) < _GRAVITY.index(ours.verdict) else replace(self, result=result)
 
     def with_locators(self, stage: int, new: tuple[Locator, ...] | None, siblings: bool = False) -> Self:
@@ -61,14 +63,14 @@ class Draft:
     def with_link(self, stage: int, new: Link | None) -> Self:
         return self if new is None else replace(self, links=(*self.links[:stage], new, *self.links[stage + 1 :]))
 
-    def finding(self) -> Finding:
+    def finding(self) -> NodeFinding:
         steps: tuple[Step, ...] = self.locators[0]
         for link, locators in zip(self.links, self.locators[1:], strict=True):
             steps += (link, *locators)
         if steps == _steps_of(self.plan) and self.siblings == self.node.siblings:
-            return Finding(self.plan.path, self.result)
+            return NodeFinding(self.plan.path, self.result)
         steps = steps[len(_steps_of(self.plan)) - len(self.node.steps) :]
-        forms = zip(Draft.of(self.plan, self.place).links, self.links, strict=True)
+        forms = zip(NodeDraft.of(self.plan, self.place).links, self.links, strict=True)
         renamed = {
             a.name: b.name
             for old, new in forms
@@ -77,16 +79,16 @@ class Draft:
         }
 
         def edit(node: Node) -> Node:
-            layout = replace(
-                node.layout, comments_before=node.layout.comments_before + (self.remark,) * bool(self.remark)
-            )
+            layout = replace(node.layout, comments_before=node.layout.comments_before + self.comments)
             return _with_inputs(replace(node, steps=steps, siblings=self.siblings, layout=layout), renamed)
 
-        return Finding(self.plan.path, self.result, node_change(self.place, edit))
+        return NodeFinding(self.plan.path, self.result, node_change(self.place, edit))
 
 
-def switched_off(draft: Draft, stage: int, result: Result, scopes: Sequence[Scope], is_link: bool) -> Draft | None:
-    """None if it matches nothing as it is."""
+def switched_off(
+    draft: NodeDraft, stage: int, result: Result, scopes: Sequence[Scope], is_link: bool
+) -> NodeDraft | None:
+    """Returns the draft with a locator that matches nothing, or None if it matches nothing as it is."""
     locators, link = draft.locators[stage], draft.links[stage] if stage < len(draft.links) else None
     if link and (is_link or not locators):
         off = _link_off(link, scopes)
@@ -94,7 +96,7 @@ def switched_off(draft: Draft, stage: int, result: Result, scopes: Sequence[Scop
     else:
         is_live = _matches(locators, scopes) if locators else draft.plan.is_item and bool(scopes)
         changed = draft.with_locators(stage, (ByPath(css=_NOTHING),)) if is_live else None
-    return changed and replace(changed, remark=_remark(result, replace(draft.node, children=(), next=None)))
+    return changed and replace(changed, comments=(_comment(result, draft.node),))
 
 
 def next_change(
@@ -105,7 +107,7 @@ def next_change(
 
 
 def _steps_of(plan: NodePlan) -> tuple[Step, ...]:
-    """A root with no Url of its own is given its start page, as if by a link."""
+    """Returns a node's steps. A root with no Url of its own gets a link, which stands for its start page."""
     steps = plan.node.steps
     is_given = plan.parent is None and not (steps and isinstance(steps[0], Link) and steps[0].type == "Static")
     return (Link(url=""), *steps) if is_given else steps
@@ -115,9 +117,9 @@ def _link_off(link: Link, scopes: Sequence[Scope]) -> Link | None:
     with suppress(ValueError):
         if link.form and any(map(FormPlan(link.form).find, scopes)):
             return replace(link, form=replace(link.form, css=_NOTHING))
-    return (
-        replace(link, locators=(ByPath(css=_NOTHING),)) if link.locators and _matches(link.locators, scopes) else None
-    )
+    if link.locators and _matches(link.locators, scopes):
+        return replace(link, locators=(ByPath(css=_NOTHING),))
+    return None
 
 
 def _matches(locators: Sequence[Locator], scopes: Sequence[Scope]) -> bool:
@@ -129,18 +131,16 @@ def _matches(locators: Sequence[Locator], scopes: Sequence[Scope]) -> bool:
     return False
 
 
-def _remark(result: Result, node: Node) -> str:
-    bare = replace(node, layout=replace(node.layout, comments_before=(), comments_beside=(), comments_inside=()))
+def _comment(result: Result, node: Node) -> str:
+    layout = replace(node.layout, comments_before=(), comments_beside=(), comments_inside=())
+    bare = replace(node, children=(), next=None, layout=layout)
     written = " ".join(write_rule(Rule(bare)).partition("\n")[2].split())
-    return re.sub(
-        "-(?=-)",
-        "- ",
-        f" {result.verdict.capitalize()}, and switched off as it finds something else. It was {written} ",
-    )
+    comment = f" {result.verdict.capitalize()}, and switched off as it finds something else. It was {written} "
+    return re.sub("-(?=-)", "- ", comment)  # XML allows no "--" in a comment.
 
 
 def _with_inputs(node: Node, renamed: Mapping[str, str]) -> Node:
-    """An Item may give the value that a renamed field was sent with."""
+    """Renames the form fields whose values the Items in a node give."""
     if not renamed:
         return node
     steps = tuple(

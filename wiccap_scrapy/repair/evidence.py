@@ -1,11 +1,11 @@
-"""What speaks for a column of the new pages being a given column of the old."""
+"""Scores the features of a pair of columns, and decides whether the new one may be taken for the old."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each measure runs from 0 to 1."""
+    """The features of an old column and a new one, as features.py measures them. Shares run from 0 to 1."""
 
     same: float  # Old values that stand here, in the paired scope.
     near: float  # The words, and roughly the figures, that paired values share.
@@ -28,52 +28,65 @@ class Evidence:
     is_frozen: bool  # It says one thing everywhere, where the old values varied.
 
     @property
+    def is_ruled_out(self) -> bool:
+        return self.is_frozen or self.is_stale
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.around >= 0.5 or self.is_in_slot
+
+    @property
     def score(self) -> float:
         values = max(self.same, 0.9 * self.near, 0.6 * self.wording)
-        total = 3 * values + 2.5 * self.label + 1.2 * self.shape + 0.8 * self.around + self.markup + self.is_topic
-        return total * (0.6 + 0.4 * self.presence) - 2 * (self.is_frozen or self.is_stale)
+        total = 3 * values + 2.5 * self.label + 1.2 * self.shape + 0.8 * self.around + self.markup
+        if self.is_topic:
+            total += 1
+        total *= 0.6 + 0.4 * self.presence
+        return total - 2 if self.is_ruled_out else total
 
     @property
     def grounds(self) -> str | None:
-        """Why it may be taken, if it may. A likeness of shape or of place alone is not enough."""
-        is_in_place = self.around >= 0.5 or self.is_in_slot
-        if self.is_frozen or self.is_stale:
-            return None
-        if self.same >= 0.55 and (self.is_telling or self.label >= 0.4 or is_in_place or not self.is_relabelled):
-            return "the same values" + " and label" * (self.label >= 0.85)
+        """The code of the reason why the column may be taken, or None. A likeness of shape alone is not enough."""
+        return None if self.is_ruled_out else self._grounds_in_content() or self._grounds_in_setting()
+
+    def _grounds_in_content(self) -> str | None:
+        if self.same >= 0.55 and (self.is_telling or self.label >= 0.4 or self.is_in_place or not self.is_relabelled):
+            return "same_values_and_label" if self.label >= 0.85 else "same_values"
         if self.label >= 0.85 and self.presence > 0.3 and (self.shape >= 0.45 or self.near >= 0.25):
-            return "the same label, and values of the same shape"
-        if self.near >= 0.5 and self.shape >= 0.6 and (self.pairs > 1 or self.label >= 0.35 or is_in_place):
-            return "nearly the same values"
-        if self.label >= 0.3 and max(self.near, self.wording) >= 0.35 and self.shape >= 0.6 and self.presence > 0.3:
-            return "a reworded label, and values in the same words"
+            return "same_label"
+        if self.shape < 0.6:
+            return None
+        if self.near >= 0.5 and (self.pairs > 1 or self.label >= 0.35 or self.is_in_place):
+            return "near_values"
+        if self.label >= 0.3 and max(self.near, self.wording) >= 0.35 and self.presence > 0.3:
+            return "like_label_and_words"
+        return None
+
+    def _grounds_in_setting(self) -> str | None:
         if self.shape < 0.6 or self.presence < 0.5:
             return None
         if self.label >= (0.42 if self.is_in_slot else 0.7) and (self.may_be_new or self.near >= 0.2):
-            return "a reworded label, and values of the same shape"
+            return "like_label_and_shape"
         if self.is_topic and self.may_be_new:
-            return "its echo in the page's title"
+            return "echo_in_title"
         if self.shape < 0.75 or not self.may_be_new or self.has_doubtful_ends:
             return None
         if self.is_relabelled:
-            is_alike = self.has_sign or self.wording >= 0.4
-            return (
-                "a reworded label in the same place, and values of the same shape" if is_alike and is_in_place else None
-            )
-        hints = 0.5 * self.has_sign + 0.7 * self.is_one_of_few * self.shape
-        is_alike = self.markup + self.around + self.wording + self.label + hints >= 0.85
-        return "values of the same shape, in the same surroundings" if is_alike else None
+            return "like_label_in_place" if self.is_in_place and (self.has_sign or self.wording >= 0.4) else None
+        hints = (0.5 if self.has_sign else 0) + (0.7 * self.shape if self.is_one_of_few else 0)
+        return "same_surroundings" if self.markup + self.around + self.wording + self.label + hints >= 0.85 else None
 
     @property
     def is_circumstantial(self) -> bool:
-        """Neither its values nor its label speak for it, and it has many competitors."""
+        """Whether the column has many competitors, and neither its values nor its label speak for it."""
         return self.label < 0.42 and self.same < 0.55 and self.near < 0.5 and not (self.is_topic or self.is_one_of_few)
 
     @property
     def is_suggestive(self) -> bool:
-        is_candidate = self.may_be_new and self.shape >= 0.75 and (self.is_one_of_few or not self.is_relabelled)
-        if is_candidate and not self.is_frozen:
+        """Whether the column is like enough to be named as a doubt, if it is not taken."""
+        if self.is_frozen:
+            return False
+        if self.may_be_new and self.shape >= 0.75 and (self.is_one_of_few or not self.is_relabelled):
             return True
-        return not (self.is_frozen or self.is_stale) and (
-            self.label >= (0.35 if self.is_in_slot or self.shape >= 0.4 else 0.7) or max(self.same, self.near) >= 0.35
-        )
+        has_like_label = self.label >= (0.35 if self.is_in_slot or self.shape >= 0.4 else 0.7)
+        return not self.is_stale and (has_like_label or max(self.same, self.near) >= 0.35)

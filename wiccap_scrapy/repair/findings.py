@@ -1,9 +1,9 @@
 """What a repair has found out about each node, and the rule that follows from it."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.tree import Place, node_at, with_node
@@ -12,12 +12,36 @@ from wiccap_scrapy.rule.writer import write_rule
 Verdict: TypeAlias = Literal["unchanged", "mended", "gone", "unsure"]
 
 
+class Example(NamedTuple):
+    """A value that stands for its column in a report."""
+
+    text: str
+    label: str
+    tag: str
+
+
+class Reason(NamedTuple):
+    """Why a node has its verdict. report.py has a sentence for each code, into which the details go."""
+
+    code: str
+    details: Mapping[str, str | int | Example]
+
+
 @dataclass(frozen=True)
 class Result:
+    """The verdict on a node, with some of the values, or counts of Records, that it gave before and gives now."""
+
     verdict: Verdict
-    evidence: str = ""
-    before: Sequence[str | None] = ()  # Side by side with `after`, where the pages are paired.
-    after: Sequence[str | None] = ()
+    reasons: tuple[Reason, ...] = ()
+    before: Sequence[str | int | None] = ()  # Side by side with `after`, where the pages are paired.
+    after: Sequence[str | int | None] = ()
+
+    @classmethod
+    def of(cls, verdict: Verdict, code: str, **details: str | int | Example) -> Self:
+        return cls(verdict, (Reason(code, details),))
+
+    def showing(self, before: Sequence[str | int | None], after: Sequence[str | int | None] = ()) -> Self:
+        return replace(self, before=before, after=after)
 
     @property
     def is_lost(self) -> bool:
@@ -28,7 +52,7 @@ UNCHANGED = Result("unchanged")
 
 
 @dataclass(frozen=True)
-class Finding:
+class NodeFinding:
     path: str
     result: Result
     change: Callable[[Rule], Rule] | None = None
@@ -41,25 +65,30 @@ def node_change(place: Place, edit: Callable[[Node], Node]) -> Callable[[Rule], 
 @dataclass(frozen=True)
 class Repair:
     original: Rule
-    findings: Sequence[Finding]
-    notes: Sequence[str] = ()  # About the pages, rather than a node.
+    findings: Sequence[NodeFinding]
+    left_out: Sequence[str] = ()  # The URLs of new pages that were empty, damaged, or block or error pages.
 
     @property
     def is_whole(self) -> bool:
         return not any(finding.result.is_lost for finding in self.findings)
 
     def masked(self, mask: Callable[[str], str]) -> "Repair":
-        """The new pages came as the site sent them, and may echo a secret."""
+        """Returns a copy with `mask` applied to all text from the new pages, which may echo a secret."""
+
+        def hide(value: Any) -> Any:
+            if isinstance(value, Example):
+                return Example(*map(mask, value))
+            return mask(value) if isinstance(value, str) else value
 
         def hidden(result: Result) -> Result:
-            before, after = ([value and mask(value) for value in values] for values in (result.before, result.after))
-            return Result(result.verdict, mask(result.evidence), before, after)
+            reasons = [Reason(code, {key: hide(details[key]) for key in details}) for code, details in result.reasons]
+            return Result(result.verdict, tuple(reasons), list(map(hide, result.before)), list(map(hide, result.after)))
 
         findings = [replace(finding, result=hidden(finding.result)) for finding in self.findings]
-        return Repair(self.original, findings, list(map(mask, self.notes)))
+        return Repair(self.original, findings, list(map(mask, self.left_out)))
 
     def rule(self, accepted: Container[int] | None = None) -> Rule:
-        """With all changes, or with those of the findings at these positions."""
+        """Returns the rule with all changes, or with those of the findings at the `accepted` positions."""
         rule = self.original
         for position, finding in enumerate(self.findings):
             if finding.change and (accepted is None or position in accepted):

@@ -8,14 +8,14 @@ from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.engine.values import converter
-from wiccap_scrapy.repair.findings import Result
+from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
+from wiccap_scrapy.repair.findings import UNCHANGED, Result
 from wiccap_scrapy.repair.inducing import induce
-from wiccap_scrapy.repair.matching import describe, find_match
+from wiccap_scrapy.repair.matching import example_of, find_match
 from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, values_in
-from wiccap_scrapy.repair.searching import Match
-from wiccap_scrapy.repair.sheet import Column, Sides
+from wiccap_scrapy.repair.searching import ColumnMatch
 from wiccap_scrapy.repair.targets import wanted_values
-from wiccap_scrapy.repair.words import key_of, label_likeness
+from wiccap_scrapy.repair.words import key_of, label_likeness, mostly
 from wiccap_scrapy.rule.model import ByInput, ByRegex, Locator, Node
 
 Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if it is mended.
@@ -23,133 +23,124 @@ Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if
 _SHOWN = 5
 
 
-def mend_item(node: Node, sides: Sides) -> Mending:
-    """`node` has only the locators that it runs on this page."""
-    before, now = values_in(node, sides.old.scopes), values_in(node, sides.new.scopes)
-    is_all_paired = len(sides.pairs) == len(before)
-    if any(isinstance(step, ByInput) for step in node.steps) or (
-        any(before) and is_all_paired and all(before[old] == now[new] for old, new in sides.pairs.items())
-    ):
-        return _shown(Result("unchanged"), before, now, sides), None
-    old = column_of(node, sides.old, before) if any(before) else {} if any(now) else _by_label(node, sides)
+def mend_item(node: Node, paired: PairedScopes) -> Mending:
+    """Returns the verdict on an Item, and any new locators. `node` has only the locators that it runs on this page."""
+    before, now = values_in(node, paired.old.scopes), values_in(node, paired.new.scopes)
+    unchanged = _shown(UNCHANGED, before, now, paired)
+    if any(isinstance(step, ByInput) for step in node.steps) or _gives_the_same(before, now, paired):
+        return unchanged, None
+    old = _old_column(node, before, now, paired)
+    if not old and (any(now) or node.optional):
+        return _shown(Result.of("unchanged", "no_old_value"), before, now, paired), None
     if not old:
-        if any(now) or node.optional:
-            return _shown(Result("unchanged", "The old pages have no value to check it by."), before, now, sides), None
-        return Result("unsure", "It matches on neither the old pages nor the new. Give pages that have it."), None
-    old = {number: replace(place, names=place.names | set(words_in(node.name))) for number, place in old.items()}
-    match = find_match(old, current := column_of(node, sides.new, now), sides)
+        return Result.of("unsure", "never_matches"), None
+    current = column_of(node, paired.new, now)
+    match = find_match(old, current, paired)
     if isinstance(match, Result):
-        return _shown(match, before, [()] * len(now), sides), None
-    if match.column is current and not (_has_lost_values(node, before, now, sides) or _has_litter(before, now, sides)):
-        return _shown(Result("unchanged"), before, now, sides), None
-    for locators in (each for twin in (match, *match.twins) for each in _proposals(node, old, before, twin, sides)):
-        after = values_in(replace(node, steps=locators), sides.new.scopes)
-        if after == now:
-            return _shown(Result("unchanged"), before, now, sides), None
-        if problem := _conversion_problem(node, before, after) or _count_problem(before, after):
-            return _shown(
-                Result("unsure", f"It seems to be {describe(match.column)}, but {problem}"), before, after, sides
-            ), None
-        count = f"{sum(map(bool, after))} of {len(now)} samples"
-        return _shown(
-            Result("mended", f"Found in {count} by {match.evidence.grounds or 'its place'}."), before, after, sides
-        ), locators
-    message = f"It seems to be {describe(match.column)}, but no locator gives just that on all samples."
-    return _shown(Result("unsure", message), before, [()] * len(now), sides), None
+        return _shown(match, before, [()] * len(now), paired), None
+    if match.column is current and not (
+        _has_lost_values(node, before, now, paired) or _has_litter(before, now, paired)
+    ):
+        return unchanged, None
+    proposals = (each for twin in (match, *match.twins) for each in _proposals(node, old, before, twin, paired))
+    if (locators := next(proposals, None)) is None:
+        result = Result.of("unsure", "no_locator", column=example_of(match.column))
+        return _shown(result, before, [()] * len(now), paired), None
+    after = values_in(replace(node, steps=locators), paired.new.scopes)
+    if after == now:
+        return unchanged, None
+    result = _verify(node, match, before, after)
+    return _shown(result, before, after, paired), None if result.is_lost else locators
 
 
-def _by_label(node: Node, sides: Sides) -> Column:
-    """A locator that misses on the old pages too may still say which label it means."""
+def _gives_the_same(before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> bool:
+    is_all_paired = len(paired.pairs) == len(before)
+    return any(before) and is_all_paired and all(before[old] == now[new] for old, new in paired.pairs.items())
+
+
+def _old_column(node: Node, before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> Column:
+    """Returns where the Item's old values stood. The words of its name count among those of their markup."""
+    old = column_of(node, paired.old, before) if any(before) or any(now) else _by_label(node, paired)
+    return {number: replace(each, names=each.names | set(words_in(node.name))) for number, each in old.items()}
+
+
+def _by_label(node: Node, paired: PairedScopes) -> Column:
+    """Returns the one old column under a label that the locator names, for a locator that misses on the old pages."""
+    labelled = [each for each in paired.old.columns if first_of(each).label.is_marked and not first_of(each).attribute]
     for label in reversed(list(labels_named_by(node))):
-        columns = [
-            column
-            for column in sides.old.columns
-            for place in list(column.values())[:1]
-            if place.label.is_marked and not place.attribute and label_likeness(place.label.text, label) == 1
-        ]
+        columns = [each for each in labelled if label_likeness(first_of(each).label.text, label) == 1]
         if len(columns) == 1:
             return columns[0]
     return {}
 
 
-def _has_lost_values(node: Node, before: Sequence[Values], now: Sequence[Values], sides: Sides) -> bool:
-    """Some of a list of values are still on the page, and no longer found."""
-    lost = [
-        any(key_of(value) in sides.new.surfaces[new].piece_set for value in set(before[old]) - set(now[new]))
-        for old, new in sides.pairs.items()
+def _has_lost_values(node: Node, before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> bool:
+    """Whether some of a list of values are still on the pages, and no longer found."""
+    return node.multiple and mostly(
+        any(key_of(value) in paired.new.indexes[new].piece_set for value in set(before[old]) - set(now[new]))
+        for old, new in paired.pairs.items()
         if len(before[old]) > 1
-    ]
-    return node.multiple and 2 * sum(lost) > len(lost)
+    )
 
 
-def _has_litter(before: Sequence[Values], now: Sequence[Values], sides: Sides) -> bool:
-    """The old values are still there, and now come with more."""
-    facing = [
-        (key_of(before[old][0]), key_of(now[new][0])) for old, new in sides.pairs.items() if before[old] and now[new]
-    ]
-    return 2 * sum(ours in theirs and ours != theirs for ours, theirs in facing) > len(facing)
+def _has_litter(before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> bool:
+    """Whether the old values are still given, but now with more text round them."""
+    facing = [(before[old][0], now[new][0]) for old, new in paired.pairs.items() if before[old] and now[new]]
+    return mostly(key_of(ours) in key_of(theirs) and key_of(ours) != key_of(theirs) for ours, theirs in facing)
 
 
 def _proposals(
-    node: Node, old: Column, before: Sequence[Values], match: Match, sides: Sides
+    node: Node, old: Column, before: Sequence[Values], match: ColumnMatch, paired: PairedScopes
 ) -> Iterator[tuple[Locator, ...]]:
-    wanted = wanted_values(node, old, before, match.column, sides)
+    wanted = wanted_values(node, old, before, match.column, paired)
     last = next(reversed(locators_of(node)), None)
     if isinstance(last, ByRegex) and not node.multiple:
         # The Regex says what the rule's author wants of the text, so it is kept if it still fits.
-        holders = {
-            number: replace(place, extents={"": place.extents.get("holder", place.text)})
-            for number, place in old.items()
-        }
-        texts = wanted_values(node, holders, [()] * len(before), match.column, sides)
-        locators = induce(node, match, texts, sides)
+        holders = {number: replace(location, extents={"": location.holder}) for number, location in old.items()}
+        texts = wanted_values(node, holders, [()] * len(before), match.column, paired)
+        locators = induce(node, match, texts, paired)
         if locators is not None and not any(isinstance(each, ByRegex) for each in locators):
-            after = values_in(replace(node, steps=(*locators, last)), sides.new.scopes)
-            if _is_as_before(after, before, wanted, sides):
+            after = values_in(replace(node, steps=(*locators, last)), paired.new.scopes)
+            if _is_as_before(after, before, wanted, paired):
                 yield (*locators, last)
-    if (locators := induce(node, match, wanted, sides)) is not None:
+    if (locators := induce(node, match, wanted, paired)) is not None:
         yield locators
 
 
 def _is_as_before(
-    after: Sequence[Values], before: Sequence[Values], wanted: Mapping[int, Values], sides: Sides
+    after: Sequence[Values], before: Sequence[Values], wanted: Mapping[int, Values], paired: PairedScopes
 ) -> bool:
     examples = [values[0] for values in before if values][:8]
-    kept = [after[new] == before[old] for old, new in sides.pairs.items() if wanted.get(new) == before[old]]
+    kept = [after[new] == before[old] for old, new in paired.pairs.items() if wanted.get(new) == before[old]]
     if not (examples and all(kept) and all(after[number] for number in wanted)):
         return False
     return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= 0.6
 
 
-def _count_problem(before: Sequence[Values], after: Sequence[Values]) -> str | None:
-    counts = [[len(values) for values in rows if values] for rows in (before, after)]
-    if all(counts) and min(counts[0]) > 1 == max(counts[1]):
-        return "that gives one value where there were always several."
-    return None
+def _verify(node: Node, match: ColumnMatch, before: Sequence[Values], after: Sequence[Values]) -> Result:
+    """Returns "mended", unless the new values fail to convert, or are single where they always were several."""
+    column, failed = example_of(match.column), _unconvertible(node, after)
+    if len(failed) > len(_unconvertible(node, before)) and 5 * len(failed) > sum(map(len, after)):
+        return Result.of("unsure", "does_not_convert", column=column, value=failed[0][:50], to=node.convert_to or "")
+    if min(map(len, filter(None, before)), default=0) > 1 == max(map(len, after)):
+        return Result.of("unsure", "too_few_values", column=column)
+    return Result.of("mended", match.evidence.grounds or "same_place", found=sum(map(bool, after)), samples=len(after))
 
 
-def _conversion_problem(node: Node, before: Sequence[Values], after: Sequence[Values]) -> str | None:
+def _unconvertible(node: Node, rows: Sequence[Values]) -> list[str]:
     if not node.convert_to:
-        return None
-    convert = converter(node.convert_to, node.locale, node.format)
-
-    def failures(rows: Sequence[Values]) -> list[str]:
-        failed = []
-        for value in (value for values in rows for value in values):
-            try:
-                convert(value)
-            except ValueError:
-                failed.append(value)
-        return failed
-
-    failed = failures(after)
-    if len(failed) > len(failures(before)) and 5 * len(failed) > sum(map(len, after)):
-        return f'{failed[0][:50]!r} does not convert As="{node.convert_to}".'
-    return None
+        return []
+    convert, failed = converter(node.convert_to, node.locale, node.format), []
+    for value in (value for values in rows for value in values):
+        try:
+            convert(value)
+        except ValueError:
+            failed.append(value)
+    return failed
 
 
-def _shown(result: Result, before: Sequence[Values], after: Sequence[Values], sides: Sides) -> Result:
-    pairs = list(sides.pairs.items()) or list(zip(range(len(before)), range(len(after)), strict=False))
+def _shown(result: Result, before: Sequence[Values], after: Sequence[Values], paired: PairedScopes) -> Result:
+    pairs = list(paired.pairs.items()) or list(zip(range(len(before)), range(len(after)), strict=False))
     pairs = sorted(pairs, key=lambda pair: not (before[pair[0]] or after[pair[1]]))[:_SHOWN]
     olds, news = ([" | ".join(rows[pair[side]]) or None for pair in pairs] for side, rows in enumerate((before, after)))
-    return replace(result, before=olds, after=news)
+    return result.showing(olds, news)

@@ -1,10 +1,12 @@
 """Mends a repeating node: finds its list again, and pairs the new Records with the old."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from statistics import fmean
+from typing import NamedTuple
 
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.resemblance import identity, nodes_of
@@ -14,17 +16,18 @@ from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope
-from wiccap_scrapy.repair.cutting import (
+from wiccap_scrapy.repair.columns import PairedScopes
+from wiccap_scrapy.repair.evidence import Evidence
+from wiccap_scrapy.repair.findings import UNCHANGED, Result
+from wiccap_scrapy.repair.pairing import OldList
+from wiccap_scrapy.repair.reading import column_of, reads_json, values_in
+from wiccap_scrapy.repair.searching import ranked_matches
+from wiccap_scrapy.repair.segmentation import (
     segmentations_around_survivors,
     segmentations_of_arrays,
     segmentations_of_repeats,
 )
-from wiccap_scrapy.repair.evidence import Evidence
-from wiccap_scrapy.repair.findings import Result, Verdict
-from wiccap_scrapy.repair.pairing import MAX_RECORDS, OldList
-from wiccap_scrapy.repair.reading import column_of, reads_json, values_in
-from wiccap_scrapy.repair.searching import ranked_matches
-from wiccap_scrapy.repair.sheet import Sides
+from wiccap_scrapy.repair.words import mostly
 from wiccap_scrapy.rule.model import Locator, Node
 
 Lists = list[Sequence[Scope]]  # The Records in each scope.
@@ -38,71 +41,68 @@ _COST = 0.006  # Of a locator, against its fit.
 @dataclass(frozen=True)
 class MendedList:
     result: Result
-    records: Sides | None = None
+    records: PairedScopes | None = None
     locators: tuple[Locator, ...] | None = None
     siblings: bool = False
 
 
+class _Trial(NamedTuple):
+    score: float
+    locators: tuple[Locator, ...]
+    siblings: bool
+    lists: Lists
+
+
 def records_in(scopes: Sequence[Scope], locators: Sequence[Locator], siblings: bool, every: bool = True) -> Lists:
-    if not locators:
-        is_array = [isinstance(scope, Data) and isinstance(scope.value, list) for scope in scopes]
-        return [
-            [Data(s.page, e) for e in getattr(s, "value", ())] if many else [s]
-            for s, many in zip(scopes, is_array, strict=True)
-        ]
-    finder = compile_locators(locators, wants_markup=True, is_scope=True)
-    lists: Lists = []
-    for scope in scopes:
-        lists.append([])
-        with suppress(ValueError):
-            lists[-1] = (Siblings(finder) if siblings else finder).find(scope, every)
+    """Returns the Records in each scope. With no locators, those are the entries of a JSON array, or the scope."""
+    lists: Lists = [[] for _ in scopes]
+    finder = compile_locators(locators, wants_markup=True, is_scope=True) if locators else None
+    for number, scope in enumerate(scopes):
+        if finder:
+            with suppress(ValueError):
+                lists[number] = (Siblings(finder) if siblings else finder).find(scope, every)
+        elif isinstance(scope, Data) and isinstance(scope.value, list):
+            lists[number] = [Data(scope.page, entry) for entry in scope.value]
+        else:
+            lists[number] = [scope]
     return lists
 
 
-def mend_list(node: Node, items: Sequence[Node], sides: Sides) -> MendedList:
-    """`node` has only the locators that it runs on this page. `items` are read in each of its Records."""
-    return _ListSearch(node, items, sides).mend()
+def mend_list(node: Node, items: Sequence[Node], paired: PairedScopes) -> MendedList:
+    """Finds a list again. `node` has only its locators for this page, and `items` are read in each Record."""
+    return _ListSearch(node, items, paired).mend()
 
 
 class _ListSearch:
-    def __init__(self, node: Node, items: Sequence[Node], sides: Sides) -> None:
-        self.node, self.items, self.sides = node, items, sides
-        self.before = records_in(sides.old.scopes, locators_of(node), node.siblings)
-        self.now = records_in(sides.new.scopes, locators_of(node), node.siblings)
-        news = sides.new.scopes
+    def __init__(self, node: Node, items: Sequence[Node], paired: PairedScopes) -> None:
+        self.node, self.items, self.paired = node, items, paired
+        self.before = records_in(paired.old.scopes, locators_of(node), node.siblings)
+        self.now = records_in(paired.new.scopes, locators_of(node), node.siblings)
+        news = paired.new.scopes
         self.olds = {
-            number: self._old_list(self._with_values(records), news[sides.pairs.get(number, 0)])
+            number: OldList(self._with_values(records), items, news[paired.pairs.get(number, 0)])
             for number, records in enumerate(self.before)
             if records
         }
         # A few words come again by chance, even if every Record is new.
         self.facing = {
-            sides.pairs[number]: old
+            paired.pairs[number]: old
             for number, old in self.olds.items()
-            if number in sides.pairs and len(old.survivors) >= 0.25 * len(old.records)
+            if number in paired.pairs and len(old.survivors) >= 0.25 * len(old.records)
         }
 
-    def _old_list(self, records: Sequence[Scope], new_scope: Scope) -> OldList:
-        columns = [values_in(item, records[:MAX_RECORDS]) for item in self.items]
-        rows = [
-            [value for column in columns for value in column[number]] for number in range(len(records[:MAX_RECORDS]))
-        ]
-        return OldList(records, rows, new_scope)
-
     def _with_values(self, records: Sequence[Scope]) -> Sequence[Scope]:
-        """The others, such as a header row, never reached the output."""
+        """Returns the Records that give a value. The others, such as a header row, never reached the output."""
         rows = zip(records, *(values_in(item, records) for item in self.items), strict=True)
         return [record for record, *values in rows if any(values)] or records
 
     def mend(self) -> MendedList:
+        if not self.olds and (any(self.now) or self.node.optional):
+            return self._outcome(Result.of("unchanged", "no_old_record"))
         if not self.olds:
-            if any(self.now) or self.node.optional:
-                return self._outcome("unchanged", "The old pages have no Record to check it by.", self.now)
-            return MendedList(
-                Result("unsure", "It matches on neither the old pages nor the new. Give pages that have it.")
-            )
+            return MendedList(Result.of("unsure", "never_matches"))
         if not locators_of(self.node):
-            return self._outcome("unchanged", "", self.now)
+            return self._outcome(UNCHANGED)
         return (self.facing and self._by_survivors()) or self._by_shape()
 
     def _fit(self, lists: Lists) -> float:
@@ -110,139 +110,131 @@ class _ListSearch:
         return fmean([old.fit(lists[number]) for number, old in self.facing.items()], weights)
 
     def _by_survivors(self) -> MendedList | None:
+        """Finds the list by the old Records that are still on the pages."""
         # A mended Item might fill a Record that is empty now.
         standing = self._fit(list(map(self._with_values, self.now)) if self._is_read_as_before() else self.now)
         if standing >= 0.97:
-            return self._outcome("unchanged", "", self.now)
+            return self._outcome(UNCHANGED)
+        trials = _ranked(self._finalists(), self.paired.new.scopes, self._fit)
+        if trials and standing >= max(trials[0].score - 0.02, _GOOD_FIT):
+            return self._outcome(UNCHANGED)
+        if not trials or trials[0].score < _GOOD_FIT:
+            return None
+        best = trials[0]
+        again = sum(len(old.pairs(best.lists[number])) for number, old in self.facing.items())
+        return self._outcome(Result.of("mended", "same_records", found=sum(map(len, best.lists)), again=again), best)
+
+    def _finalists(self) -> list[Segmentation]:
+        """Returns the segmentations that fit best in one scope which has many survivors."""
         number, old = max(self.facing.items(), key=lambda pair: min(len(pair[1].survivors), 12))
-        scope, sheet = self.sides.new.scopes[number], self.sides.new
-        cuts = segmentations_of_arrays(sheet) if reads_json(self.node) else []
-        cuts += [] if sheet.is_data else dict.fromkeys(segmentations_around_survivors(old, sheet.surfaces[number]))
+        new = self.paired.new
+        candidates = segmentations_of_arrays(new) if reads_json(self.node) else []
+        if not new.is_json:
+            candidates += dict.fromkeys(segmentations_around_survivors(old, new.indexes[number]))
         fits: dict[object, float] = {}
         scored = []
-        for cut in sorted(cuts, key=lambda cut: cut.cost):
-            records = _apply(cut, [scope])[0]
+        for each in sorted(candidates, key=lambda each: each.cost):
+            (records,) = records_in([new.scopes[number]], _locators(each), each.siblings)
             if len(old.survivors) / 2 <= len(records) <= 20 * len(old.records) + 50:
                 if (key := tuple(map(identity, records))) not in fits:
                     fits[key] = old.fit(records)
-                scored.append((fits[key] - _COST * cut.cost, cut))
-        finalists = [cut for _, cut in sorted(scored, key=lambda pair: -pair[0])[:_FINALISTS]]
-        tried = [(self._fit(lists := _apply(cut, sheet.scopes)) - _COST * cut.cost, cut, lists) for cut in finalists]
-        if not tried:
-            return None
-        fit, cut, lists = max(tried, key=lambda each: each[0])
-        if standing >= max(fit - 0.02, _GOOD_FIT):
-            return self._outcome("unchanged", "", self.now)
-        if fit < _GOOD_FIT:
-            return None
-        again = sum(len(old.pairs(lists[number])) for number, old in self.facing.items())
-        return self._outcome(
-            "mended", f"Found {sum(map(len, lists))} Records, {again} of them by their old values.", lists, cut
-        )
+                scored.append((fits[key] - _COST * each.cost, each))
+        return [each for _, each in sorted(scored, key=lambda pair: -pair[0])[:_FINALISTS]]
 
     def _by_shape(self) -> MendedList:
-        sheet, olds = self.sides.new, list(self.olds.values())
+        """Finds the list by how its Records look, where their values are no guide."""
+        new, olds = self.paired.new, list(self.olds.values())
         models = [record for old in olds for record in thinned(old.records, 3)][:8]
         standing = self._likeness(self.now, models)
         if standing >= 0.5 and self._is_read_as_before():
-            return self._outcome("unchanged", "", self.now)
-        cuts = (
-            segmentations_of_arrays(sheet)
-            if reads_json(self.node)
-            else list(segmentations_of_repeats(models, olds, sheet))
-        )
-        tried = [
-            (self._likeness(lists := _apply(cut, sheet.scopes), models) - _COST * cut.cost, cut, lists) for cut in cuts
-        ]
-        tried.sort(key=lambda each: -each[0])
-        if standing >= max(0.4, tried[0][0] - 0.05 if tried else 0):
-            return self._outcome("unchanged", "", self.now)
-        if not tried or tried[0][0] < 0.4:
-            if self.facing:
-                return MendedList(Result("unsure", "Its values are on the new pages, but not as a list of Records."))
-            return MendedList(Result("gone", "The new pages have none of its Records, and no list like it."))
-        score, cut, lists = tried[0]
-        for other_score, _, other_lists in tried[1:]:
-            if other_score > score - 0.06 and _are_apart(lists, other_lists):
-                first, second = (next(r for rs in each for r in rs).text()[:40] for each in (lists, other_lists))
-                return MendedList(Result("unsure", f"It may be the list with {first!r}, or that with {second!r}."))
-        evidence = f"Found {sum(map(len, lists))} Records whose fields have the shapes of the old."
-        return self._outcome("mended", evidence, lists, cut)
+            return self._outcome(UNCHANGED)
+        found = segmentations_of_arrays(new) if reads_json(self.node) else segmentations_of_repeats(models, olds, new)
+        trials = _ranked(found, new.scopes, lambda lists: self._likeness(lists, models))
+        best_score = trials[0].score if trials else 0
+        if standing >= max(0.4, best_score - 0.05):
+            return self._outcome(UNCHANGED)
+        if best_score < 0.4:
+            return MendedList(Result.of("unsure", "not_a_list") if self.facing else Result.of("gone", "no_like_list"))
+        best = trials[0]
+        for rival in trials[1:]:
+            if rival.score > best.score - 0.06 and _are_apart(best.lists, rival.lists):
+                first, second = (next(chain(*each.lists)).text()[:40] for each in (best, rival))
+                return MendedList(Result.of("unsure", "two_lists", first=first, second=second))
+        return self._outcome(Result.of("mended", "like_records", found=sum(map(len, best.lists))), best)
 
     def _is_read_as_before(self) -> bool:
         olds, news = ([record for records in lists for record in records[:20]] for lists in (self.before, self.now))
         return all(any(values_in(item, news)) for item in self.items if any(values_in(item, olds)))
 
-    def _likeness(self, lists: Lists, models: Sequence[Scope]) -> float:
-        """From 0 to 1, by how well each field of the old Records is matched by a column of these."""
-        records = [record for each in lists for record in each]
-        some = thinned(records, 12)
-        if not some or 2 * sum(any(old.is_foreign(record) for old in self.olds.values()) for record in some) > len(
-            some
-        ):
-            return 0
-        sides = Sides.of(models, some, {})
-        whole = fmean(max(likeness(record.text(), model.text()) for model in models) for record in some)
-        fields, taken = [], set()
-        for item in self.items:
-            if column := column_of(item, sides.old, values_in(item, models)):
-                free = (m for m in ranked_matches(column, sides) if id(m.column) not in taken)
-                match = next((m for m in free if m.evidence.grounds or m.evidence.shape >= 0.75), None)
-                taken.add(id(match and match.column))
-                fields.append(_worth(match.evidence) if match else 0)
-        counts = sorted((len(records) / len(lists), fmean(len(old.records) for old in self.olds.values())))
-        return (0.7 * fmean(fields or [whole]) + 0.3 * whole) * math.pow(counts[0] / counts[1], 0.1)
+    def _is_foreign(self, record: Scope) -> bool:
+        return any(old.is_foreign(record) for old in self.olds.values())
 
-    def _outcome(self, verdict: Verdict, evidence: str, lists: Lists, cut: Segmentation | None = None) -> MendedList:
-        olds: list[Scope] = []
-        news: list[Scope] = []
-        pairs = {}
-        each = max(_KEPT // len(lists), 3)
-        paired_with = {new: self.olds[number] for number, new in self.sides.pairs.items() if number in self.olds}
+    def _likeness(self, lists: Lists, models: Sequence[Scope]) -> float:
+        """Returns how much the Records look like the old ones, from 0 to 1: in their fields, text and number."""
+        records = list(chain(*lists))
+        some = thinned(records, 12)
+        if not some or mostly(map(self._is_foreign, some)):
+            return 0
+        text = fmean(max(likeness(record.text(), model.text()) for model in models) for record in some)
+        fields = fmean(list(_field_scores(self.items, PairedScopes.of(models, some, {}))) or [text])
+        fewer, more = sorted((len(records) / len(lists), fmean(len(old.records) for old in self.olds.values())))
+        return (0.7 * fields + 0.3 * text) * math.pow(fewer / more, 0.1)
+
+    def _outcome(self, result: Result, chosen: _Trial | None = None) -> MendedList:
+        lists = chosen.lists if chosen else self.now
+        shown = list(self.paired.pairs.items())[:5]
+        result = result.showing([len(self.before[old]) for old, _ in shown], [len(lists[new]) for _, new in shown])
+        records = self._paired_records(lists)
+        return MendedList(result, records, chosen.locators, chosen.siblings) if chosen else MendedList(result, records)
+
+    def _paired_records(self, lists: Lists) -> PairedScopes:
+        """Returns a sample of the old and new Records, paired where they are the same."""
+        olds, news, pairs = list[Scope](), list[Scope](), dict[int, int]()
+        limit = max(_KEPT // len(lists), 3)
+        before = {new: self.olds[old].records for old, new in self.paired.pairs.items() if old in self.olds}
         for number, records in enumerate(lists):
-            old = paired_with.get(number)
-            found = old.pairs(records) if old and number in self.facing else {}
-            for ours, theirs in thinned(list(found.items()), each):
-                assert old
+            found = self.facing[number].pairs(records) if number in self.facing else {}
+            for ours, theirs in thinned(list(found.items()), limit):
                 pairs[len(olds)] = len(news)
-                olds.append(old.records[ours])
+                olds.append(before[number][ours])
                 news.append(records[theirs])
             fresh = [record for place, record in enumerate(records) if place not in found.values() and record.text()]
-            news += thinned(fresh, each) or ([] if found else records[:each])
-            left = [record for place, record in enumerate(old.records) if place not in found] if old else []
-            olds += thinned(left, each)
-        olds += [r for number, old in self.olds.items() if number not in self.sides.pairs for r in old.records[:each]]
-        unpaired = set(range(len(news))) - set(pairs.values())
-        foreign = {number for number in unpaired if any(old.is_foreign(news[number]) for old in self.olds.values())}
-        shown = list(self.sides.pairs.items())[:5]
-        before, after = (
-            [f"{len(rows[pair[side]])} Records" for pair in shown] for side, rows in enumerate((self.before, lists))
-        )
-        result = Result(verdict, evidence, before, after)
-        return MendedList(
-            result,
-            replace(Sides.of(olds, news, pairs), foreign=foreign),
-            _locators(cut) if cut else None,
-            bool(cut and cut.siblings),
-        )
+            news += thinned(fresh, limit) if fresh or found else records[:limit]
+            olds += thinned([each for place, each in enumerate(before.get(number, ())) if place not in found], limit)
+        for number in sorted(self.olds.keys() - self.paired.pairs.keys()):
+            olds += self.olds[number].records[:limit]
+        foreign = {number for number in set(range(len(news))) - set(pairs.values()) if self._is_foreign(news[number])}
+        return replace(PairedScopes.of(olds, news, pairs), foreign=foreign)
+
+
+def _field_scores(items: Sequence[Node], paired: PairedScopes) -> Iterator[float]:
+    """Yields how well each Item's old column is matched by a new one that no earlier Item has taken."""
+    taken = set()
+    for item in items:
+        if column := column_of(item, paired.old, values_in(item, paired.old.scopes)):
+            free = (match for match in ranked_matches(column, paired) if id(match.column) not in taken)
+            match = next((match for match in free if match.evidence.grounds or match.evidence.shape >= 0.75), None)
+            if match:
+                taken.add(id(match.column))
+            yield _worth(match.evidence) if match and not match.evidence.is_frozen else 0
 
 
 def _worth(evidence: Evidence) -> float:
-    return (
-        evidence.presence * min(0.35 + 0.2 * bool(evidence.grounds) + evidence.score / 8, 1) * (not evidence.is_frozen)
-    )
+    return evidence.presence * min((0.55 if evidence.grounds else 0.35) + evidence.score / 8, 1)
 
 
-def _locators(cut: Segmentation) -> tuple[Locator, ...]:
-    return (cut.region, cut.record) if cut.region else (cut.record,)
+def _locators(segmentation: Segmentation) -> tuple[Locator, ...]:
+    return (segmentation.region, segmentation.record) if segmentation.region else (segmentation.record,)
 
 
-def _apply(cut: Segmentation, scopes: Sequence[Scope]) -> Lists:
-    return records_in(scopes, _locators(cut), cut.siblings)
+def _ranked(candidates: Iterable[Segmentation], scopes: Sequence[Scope], fit: Callable[[Lists], float]) -> list[_Trial]:
+    trials = []
+    for each in candidates:
+        lists = records_in(scopes, _locators(each), each.siblings)
+        trials.append(_Trial(fit(lists) - _COST * each.cost, _locators(each), each.siblings, lists))
+    return sorted(trials, key=lambda trial: -trial.score)
 
 
 def _are_apart(first: Lists, second: Lists) -> bool:
-    ours, theirs = (
-        {n for records in lists for record in records for n in nodes_of(record)} for lists in (first, second)
-    )
+    ours, theirs = ({node for record in chain(*lists) for node in nodes_of(record)} for lists in (first, second))
     return all(b.isdisjoint((node, *node.ancestors)) for a, b in ((ours, theirs), (theirs, ours)) for node in a)

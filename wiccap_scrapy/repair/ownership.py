@@ -1,55 +1,60 @@
 """Tells a moved field from a neighbour: a column is not taken if another old one explains it better."""
 
 from collections.abc import Sequence
-from itertools import islice
 
-from wiccap_scrapy.repair.places import Place
-from wiccap_scrapy.repair.searching import Match, disagree, overlaps, ranked_matches, shortlist
-from wiccap_scrapy.repair.sheet import Column, Sides
-from wiccap_scrapy.repair.weighing import is_comparable, weigh
-from wiccap_scrapy.repair.words import key_of
+from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
+from wiccap_scrapy.repair.evidence import Evidence
+from wiccap_scrapy.repair.features import is_comparable, measure
+from wiccap_scrapy.repair.locations import Location
+from wiccap_scrapy.repair.searching import ColumnMatch, disagree, overlaps, ranked_matches, shortlist
+from wiccap_scrapy.repair.words import mostly
 
 CLEAR_LEAD = 0.3  # In Evidence.score.
 
 
-def owner_of(old: Column, match: Match, sides: Sides, lead: float) -> Column | None:
-    """Another old column that this one is more like. Taking it would give a neighbour's values."""
-    first = next(iter(match.column.values()))
-    pool = sides.old.data_columns if first.json and not sides.old.is_data else sides.old.columns
-    others = [
-        column for column in pool if is_comparable(next(iter(column.values())), first) and not overlaps(column, old)
-    ]
-    others += [part for part in sides.parts if any(n in old and old[n].text != p.text for n, p in part.items())]
-    backwards = {new: number for number, new in sides.pairs.items()}
-    weighed = [(weigh(other, match.column, sides), other) for other in shortlist(match.column, others, backwards)]
-    evidence, best = max(weighed, key=lambda pair: pair[0].score, default=(None, None))
-    if evidence is None or best is None or evidence.score <= match.evidence.score + lead:
+def owner_of(old: Column, match: ColumnMatch, paired: PairedScopes, lead: float) -> Column | None:
+    """Returns another old column that explains the match better by more than `lead`, if there is one."""
+    backwards = {new: number for number, new in paired.pairs.items()}
+    others = shortlist(match.column, _neighbours(old, first_of(match.column), paired), backwards)
+    claims = (ColumnMatch(other, measure(other, match.column, paired)) for other in others)
+    claim = max(claims, key=lambda each: each.evidence.score, default=None)
+    if claim is None or claim.evidence.score <= match.evidence.score + lead:
         return None
-    if evidence.same < 0.9 and (min(match.evidence.same, evidence.same) >= 0.5 or match.evidence.same >= 0.9):
+    ours, theirs = match.evidence, claim.evidence
+    if theirs.same < 0.9 and (min(ours.same, theirs.same) >= 0.5 or ours.same >= 0.9):
         return None  # One text now holds both, or our values stand under a label that was the other's.
-    if evidence.same < 0.5 and evidence.label < 0.85 and not lead:
-        # With new values, one column can look like several old ones. It isn't that of one which has a better.
-        elsewhere = (other for other in ranked_matches(best, sides) if disagree(other.column, match.column))
-        if any(other.evidence.score > evidence.score for other in islice(elsewhere, 1)):
-            return None
-    if match.evidence.same >= 0.8 and match.evidence.same >= evidence.same - 0.1:
-        # The site showed these values twice. If it still does, none was removed.
-        is_labelled = evidence.label >= 0.85 > match.evidence.label
-        if not is_labelled and (evidence.score < match.evidence.score + CLEAR_LEAD or not _has_fewer(old, sides)):
-            return None
-    return best
+    if not lead and _has_better_match(claim, match.column, paired):
+        return None
+    return None if _is_still_shown_twice(old, ours, theirs, paired) else claim.column
 
 
-def _has_fewer(old: Column, sides: Sides) -> bool:
-    def count(places: Sequence[Place], value: str) -> int:
-        return len(
-            {
-                (p.chunk, p.element, p.attribute)
-                for p in places
-                if value in key_of(p.text) or value in map(key_of, p.extents.values())
-            }
-        )
+def _neighbours(old: Column, new: Location, paired: PairedScopes) -> list[Column]:
+    """Returns the other old columns that might have become the new location."""
+    pool = paired.old.json_columns if new.json and not paired.old.is_json else paired.old.columns
+    others = [column for column in pool if is_comparable(first_of(column), new) and not overlaps(column, old)]
+    return others + [part for part in paired.parts if any(n in old and old[n].text != part[n].text for n in part)]
 
-    paired = [(number, key_of(place.text)) for number, place in old.items() if number in sides.pairs][:5]
-    fewer = [count(sides.new.places[sides.pairs[n]], value) < count(sides.old.places[n], value) for n, value in paired]
-    return 2 * sum(fewer) > len(fewer)
+
+def _has_better_match(claim: ColumnMatch, new: Column, paired: PairedScopes) -> bool:
+    """Whether a claim that rests on looks alone fits another new column better."""
+    if claim.evidence.same >= 0.5 or claim.evidence.label >= 0.85:
+        return False
+    other = next((other for other in ranked_matches(claim.column, paired) if disagree(other.column, new)), None)
+    return other is not None and other.evidence.score > claim.evidence.score
+
+
+def _is_still_shown_twice(old: Column, ours: Evidence, theirs: Evidence, paired: PairedScopes) -> bool:
+    """Whether both old columns had these values, and nothing shows that ours was the one removed."""
+    if ours.same < 0.8 or ours.same < theirs.same - 0.1 or theirs.label >= 0.85 > ours.label:
+        return False
+    if theirs.score < ours.score + CLEAR_LEAD:
+        return True
+    values = [(number, location.text) for number, location in old.items() if number in paired.pairs][:5]
+    return not mostly(
+        _times_shown(value, paired.new.locations[paired.pairs[n]]) < _times_shown(value, paired.old.locations[n])
+        for n, value in values
+    )
+
+
+def _times_shown(value: str, locations: Sequence[Location]) -> int:
+    return len({(each.chunk, each.element, each.attribute) for each in locations if each.holds(value)})

@@ -1,47 +1,31 @@
-"""Gives a repair its pages: those that the user has saved, or the kept samples and the site as it is now."""
+"""Runs a repair on the pages that the user has saved, or on the kept samples and the site as it is now."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.engine.plan import Plan
-from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.engine.step import step
+from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.errors import BadUsage
-from wiccap_scrapy.fetch.saved_files import saved_file
+from wiccap_scrapy.fetch.saved_site import SavedSites
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.monitor.drift.samples import PageType, Samples, read_samples
 from wiccap_scrapy.monitor.state import state_folder
-from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.repair.findings import Repair
-from wiccap_scrapy.repair.given import by_page_type
-from wiccap_scrapy.repair.supply import Sample, Supply
+from wiccap_scrapy.repair.page_pairs import PagePair, PagePairs
 from wiccap_scrapy.repair.walk import repair
 from wiccap_scrapy.rule.model import Rule
 
 
 def repair_from_pages(rule: Rule, arguments: Mapping[str, str], pairs: Sequence[tuple[Page, Page]]) -> Repair:
-    """Nothing is fetched. Links are followed to files in the pages' own folders."""
+    """Repairs a rule from pairs of an old page and a new. Links are followed only to files in their own folders."""
     plan = compile_rule(rule, arguments, arguments.get("start_url"))
-    old, new = ({page.site_root for page in pages if page.site_root} for pages in zip(*pairs, strict=True))
-    supply = Supply(
-        by_page_type(plan, pairs), partial(_saved, old), lambda fetches: [_saved(new, each) for each in fetches]
-    )
-    return repair(plan, supply)
-
-
-def _saved(roots: set[str], fetch: Fetch) -> Page | NoPage:
-    root = next((root for root in sorted(roots) if fetch.url.startswith(root)), None)
-    if root is None or fetch.body is not None:
-        return NoPage()
-    path, url = saved_file(fetch.url)
-    if not path.is_relative_to(saved_file(root + "_")[0].parent) or not os.path.isfile(path):  # noqa: PTH113
-        return NoPage(f"There is no file {path} .")
-    try:
-        with path.open("rb") as file:
-            return Page.from_bytes(url.geturl(), file.read(MAX_PAGE_BYTES + 1), site_root=root)
-    except (OSError, PageError) as error:
-        return NoPage(str(error))
+    old, new = (SavedSites({page.site_root for page in side if page.site_root}) for side in zip(*pairs, strict=True))
+    return repair(plan, PagePairs(_by_page_type(plan, pairs), old, new))
 
 
 def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Samples:
@@ -58,15 +42,35 @@ def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str
     return samples
 
 
-def repair_from_samples(
-    plan: Plan, samples: Samples, fetch: Callable[[Sequence[Fetch]], list[Page | NoPage]]
-) -> Repair:
-    """`plan` must have the samples' stand-ins, or no use for them."""
+def repair_from_samples(plan: Plan, samples: Samples, site: PageSource) -> Repair:
+    """Repairs a rule from the pages that a good run kept. `plan` must have their stand-ins, or no use for them."""
     from wiccap_scrapy.fetch.secrets import Secrets
 
-    kept: dict[PageType, list[Sample]] = {}
+    kept: dict[PageType, list[PagePair]] = {}
     for each in samples.pages:
         for page_type in each.page_types:
-            kept.setdefault(page_type, []).append(Sample(each.fetch, each.page))
-    found = repair(plan, Supply(kept, lambda _: NoPage(), fetch))
-    return found.masked(Secrets(plan, os.environ, ()).mask)
+            kept.setdefault(page_type, []).append(PagePair(each.fetch, each.page))
+    return repair(plan, PagePairs(kept, SavedSites(), site)).masked(Secrets(plan, os.environ, ()).mask)
+
+
+def _by_page_type(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[PageType, list[PagePair]]:
+    """Groups the pairs by page type. A page is a start page, unless more of the rule matches it as another."""
+    page_types = [(node, stage) for node in plan.nodes for stage in range(1, len(node.stages))]
+    samples: dict[PageType, list[PagePair]] = {}
+    for old, new in pairs:
+        fits = [_fit(plan, node, stage, old) if len(page_types) > 1 else 1 for node, stage in page_types]
+        chosen = [page_type for page_type, fit in zip(page_types, fits, strict=True) if fit == max(fits)]
+        for node, stage in chosen[:1] if chosen[0] == page_types[0] else chosen:
+            samples.setdefault((node.path, stage), []).append(PagePair(Fetch(old.url), old, new))
+    return samples
+
+
+def _fit(plan: Plan, node: NodePlan, stage: int, page: Page) -> tuple[float, int]:
+    found: dict[int, bool] = {}
+
+    def observe(tried: NodePlan, scope: object, matches: Sequence[object]) -> None:
+        if any(each.finder or (each.link and each.link.link.type != "Static") for each in tried.stages):
+            found[tried.id] = found.get(tried.id, False) or bool(matches)
+
+    step(plan, Task(Fetch(page.url), (Slot(b"", node.id, stage),)), page, observer=observe)
+    return fmean(found.values()) if found else 0, sum(found.values())

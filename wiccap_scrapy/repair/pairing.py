@@ -1,9 +1,9 @@
-"""Which new Record is which old one, and how well a way of cutting the page gives the old ones back."""
+"""Pairs new Records with old ones, and scores how well a segmentation gives the old ones back."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from turbohtml import Element, Text
 
@@ -13,26 +13,28 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.scopes import Data, Markup, Scope, WholePage
 from wiccap_scrapy.page.text import text_of_markup
-from wiccap_scrapy.repair.words import all_tokens, words_of
+from wiccap_scrapy.repair.reading import values_in
+from wiccap_scrapy.repair.words import all_tokens, key_of, words_of
+from wiccap_scrapy.rule.model import Node
 
 MAX_RECORDS = 200  # Of one scope.
 _PAIRED_FROM = 0.4
 
 
 def weight(tokens: Iterable[str]) -> int:
-    """A short word or a small number is shared by chance."""
+    """Returns how telling some words are. A short word or a small number may be shared by chance."""
     return sum(min(len(token), 8) for token in tokens)
 
 
 def _text(record: Scope) -> str:
-    """A pattern may begin a Record in the middle of a tag."""
+    """Returns a Record's text, without the rest of a tag in which a pattern began it."""
     return (
         text_of_markup(re.sub(r"^[^<>]*[\"']>", "", record.source())) if isinstance(record, Markup) else record.text()
     )
 
 
 def texts_in(scope: Scope) -> list[str]:
-    """One by one, as tags may be all that keeps them apart."""
+    """Returns a scope's texts one by one, as tags may be all that keeps them apart."""
     if isinstance(scope, Data) or scope.page.kind == "json":
         return [text for document in documents_in(scope) for text in _leaves(document)] or [scope.text()]
     nodes = nodes_of(scope)
@@ -50,13 +52,9 @@ def _leaves(value: object) -> Iterator[str]:
 
 
 def _phrases(texts: Iterable[str]) -> frozenset[str]:
-    """Words, and pairs of words, which tell Records apart where each word is common."""
+    """Returns the words, and the pairs of words, which tell Records apart where each word is common."""
     lines = [words_of(text) for text in texts]
     return frozenset(each for words in lines for each in (*words, *map(" ".join, pairwise(words))))
-
-
-def _intact(record: Scope, new_text: str) -> frozenset[str]:
-    return _phrases(text for text in texts_in(record) if compact(text) in new_text)
 
 
 def is_nested(records: Sequence[Scope]) -> bool:
@@ -67,41 +65,41 @@ def is_nested(records: Sequence[Scope]) -> bool:
 class OldList:
     """The Records of one old scope, each known by the words that no other has."""
 
-    def __init__(self, records: Sequence[Scope], values: Sequence[Sequence[str]], new_scope: Scope) -> None:
-        """`values` are those of each Record's Items."""
+    def __init__(self, records: Sequence[Scope], items: Sequence[Node], new_scope: Scope) -> None:
         self.records = records[:MAX_RECORDS]
         self.is_cut_short = len(records) > MAX_RECORDS
         self._tokens: dict[object, frozenset[str]] = {}
         self._resemblance = Resemblance()
-        words = [self.tokens(record) for record in records]
-        counts = Counter(token for tokens in words for token in tokens)
-        self.marks = [frozenset(token for token in tokens if counts[token] == 1) for tokens in words[:MAX_RECORDS]]
-        self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
-        present = self.tokens(new_scope)
-        whole = "".join(compact(text) for text in texts_in(new_scope))
-        kept = [[value for value in own if _phrases([value]) <= present and compact(value) in whole] for own in values]
-        intact = [
-            (_intact(record, whole) | _phrases(own)) & present for record, own in zip(self.records, kept, strict=True)
-        ]
-        self.surviving = [tokens & present for tokens in words[:MAX_RECORDS]]
-        # Most of its words are on the new page, or a fair part of them in whole texts, or a name of its own.
-        self.survivors = [
-            number
-            for number, marks in enumerate(self.marks)
-            if weight(marks & present) > 0.6 * weight(marks)
-            or weight(marks & intact[number]) > 0.2 * weight(marks)
-            or any(
-                len(value) > 3 and _phrases([value]) <= marks and not re.search(r"\d", value) for value in kept[number]
-            )
-        ]
-        self._shares = {number: weight(self.marks[number] & self.surviving[number]) or 1 for number in self.survivors}
         self._is_nested = is_nested(records)
-        self._values = [list(map(compact, own)) for own in kept]
+        counts = Counter(token for record in records for token in self.tokens(record))
+        self.marks = [frozenset(token for token in self.tokens(each) if counts[token] == 1) for each in self.records]
+        self.owners = {token: number for number, marks in enumerate(self.marks) for token in marks}
+        page_text = WholePage(records[0].page).text()
         self.inside = frozenset(counts)
-        page_text = WholePage(records[0].page).text() if records else ""
         self.outside = all_tokens(page_text) - self.inside
         self._page_text = compact(page_text)
         self._list_text = "".join(compact(_text(record)) for record in records)
+        self._new_tokens = self.tokens(new_scope)
+        self._new_text = "".join(map(compact, texts_in(new_scope)))
+        rows = zip(self.records, *(values_in(item, self.records) for item in items), strict=True)
+        self._kept_values = [list(filter(self._is_kept, chain(*values))) for _, *values in rows]
+        self.surviving = [self.tokens(record) & self._new_tokens for record in self.records]
+        self.survivors = list(filter(self._survives, range(len(self.records))))
+        self._shares = {number: weight(self.marks[number] & self._new_tokens) or 1 for number in self.survivors}
+
+    def _survives(self, number: int) -> bool:
+        """Whether the new page has most of a Record's own words, a fair part of them in whole texts, or its name."""
+        marks, values = self.marks[number], self._kept_values[number]
+        whole_texts = [text for text in texts_in(self.records[number]) if compact(text) in self._new_text]
+        intact = _phrases([*whole_texts, *values]) & self._new_tokens
+        return (
+            weight(marks & self._new_tokens) > 0.6 * weight(marks)
+            or weight(marks & intact) > 0.2 * weight(marks)
+            or any(len(value) > 3 and _phrases([value]) <= marks and not re.search(r"\d", value) for value in values)
+        )
+
+    def _is_kept(self, value: str) -> bool:
+        return _phrases([value]) <= self._new_tokens and compact(value) in self._new_text
 
     def tokens(self, scope: Scope) -> frozenset[str]:
         if (key := identity(scope)) not in self._tokens:
@@ -113,6 +111,7 @@ class OldList:
         return self._tokens[key]
 
     def pairs(self, records: Sequence[Scope]) -> dict[int, int]:
+        """Returns the position among `records` of each old Record that is found there."""
         claims = []
         for place, record in enumerate(records[: 2 * MAX_RECORDS]):
             shares = Counter[int]()
@@ -135,9 +134,9 @@ class OldList:
         return dict(sorted(pairs.items()))
 
     def fit(self, records: Sequence[Scope]) -> float:
-        """1 if they are the surviving Records, each whole and alone, with nothing but their like among them."""
+        """Returns about 1 for the surviving Records, each whole and alone, with only their like among them."""
         pairs = self.pairs(records)
-        if not pairs or not self.survivors or is_nested(records) > self._is_nested:
+        if not pairs or not self.survivors or (is_nested(records) and not self._is_nested):
             return 0
         found = sum(self._wholeness(number, records[pairs[number]]) for number in self.survivors if number in pairs)
         models = [records[place] for place in thinned(list(pairs.values()), 4)]
@@ -148,25 +147,24 @@ class OldList:
         return found / len(self.survivors) + min(extras / len(pairs), 0.1)
 
     def is_foreign(self, record: Scope) -> bool:
-        """Its words were on the old page, outside the list: it is a menu entry, or belongs to another list."""
+        """Whether a Record's words were on the old page outside the list, as those of a menu or another list are."""
         if len(text := compact(_text(record))) > 3 and text in self._page_text and text not in self._list_text:
             return True
         tokens = all_tokens(_text(record))
-        return weight(tokens & self.outside) > 0.3 * weight(tokens) and weight(
-            tokens - self.outside - self.inside
-        ) < 0.2 * weight(tokens)
+        outside, unseen = weight(tokens & self.outside), weight(tokens - self.outside - self.inside)
+        return outside > 0.3 * weight(tokens) and unseen < 0.2 * weight(tokens)
 
     def _wholeness(self, number: int, record: Scope) -> float:
         tokens, wanted = self.tokens(record), self.surviving[number]
         of_others = weight(token for token in tokens if self.owners.get(token, number) != number)
         litter = of_others + 0.3 * weight(tokens & self.outside)
-        text, values = "".join(map(compact, texts_in(record))), self._values[number]
+        text, values = "".join(map(compact, texts_in(record))), self._kept_values[number]
         # A short value counts as much as a long one.
-        has_values = (1 + sum(value in text for value in values)) / (1 + len(values))
+        has_values = (1 + sum(key_of(value) in text for value in values)) / (1 + len(values))
         return has_values * weight(tokens & wanted) / (weight(wanted) + litter)
 
     def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:
-        """Of a Record that is paired with none. It uses up the one of `unpaired` that it may be."""
+        """Returns what an unpaired Record adds to the fit. It uses up the one of `unpaired` that it may be."""
         if not _text(record):
             return -0.05
         tokens = self.tokens(record)

@@ -1,4 +1,4 @@
-"""What an Item gives in each scope of a sheet, and where that stands."""
+"""Reads what an Item gives in each scope, and finds the locations of those values."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,8 +14,8 @@ from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Data, Scope
-from wiccap_scrapy.repair.places import IMAGE, LINK, Place, site_address
-from wiccap_scrapy.repair.sheet import Column, Sheet
+from wiccap_scrapy.repair.columns import AlignedScopes, Column
+from wiccap_scrapy.repair.locations import IMAGE, LINK, Location, site_address
 from wiccap_scrapy.repair.words import key_of
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator, Node
 
@@ -27,42 +27,42 @@ def address_kind(node: Node) -> str | None:
 
 
 def values_in(node: Node, scopes: Sequence[Scope]) -> list[Values]:
-    """As text, and unconverted. An address is given from the site's root."""
+    """Returns an Item's values in each scope, as unconverted text. An address is given from the site's root."""
     locators = locators_of(node)
     processor = ItemProcessor(replace(node, tag_filter=True), compile_locators(locators) if locators else None, None)
     rows = []
     for scope in scopes:
         values = []
         with suppress(ValueError):
-            values = [
-                value for value in processor.values_in(scope) if isinstance(value, str | int | float | list | dict)
-            ]
+            values = [each for each in processor.values_in(scope) if isinstance(each, str | int | float | list | dict)]
         texts = (value if isinstance(value, str) else Data(scope.page, value).source() for value in values)
         rows.append(tuple(site_address(scope.page, text) if address_kind(node) else text for text in texts))
     return rows
 
 
-def column_of(node: Node, sheet: Sheet, rows: Sequence[Values]) -> Column:
-    """The place of the first value in each scope. Its extents are that value, and the text that holds it."""
+def column_of(node: Node, aligned: AlignedScopes, rows: Sequence[Values]) -> Column:
+    """Returns the location of each scope's first value. Its extents are that value and the text that holds it."""
     column = {}
     for number, values in enumerate(rows):
         if values:
-            place = _place_of(node, sheet, number, values[0]) or Place({"": values[0]}, attribute=address_kind(node))
-            holder = next((text for text in place.extents.values() if key_of(values[0]) in key_of(text)), values[0])
-            caption = {kind: text for kind, text in place.extents.items() if kind == "caption"}
+            location = _location_of(node, aligned, number, values[0]) or Location(
+                {"": values[0]}, attribute=address_kind(node)
+            )
+            holder = next((text for text in location.extents.values() if key_of(values[0]) in key_of(text)), values[0])
+            caption = {kind: text for kind, text in location.extents.items() if kind == "caption"}
             extents = {"value": values[0], "holder": holder, **caption}
-            column[number] = replace(place, extents=extents, spans_texts=len(values[0]) > len(place.text))
+            column[number] = replace(location, extents=extents, spans_texts=len(values[0]) > len(location.text))
     return column
 
 
-def cut_columns(items: Sequence[Node], sheet: Sheet) -> list[Column]:
-    """Those of the Items whose values are parts of a text."""
+def cut_columns(items: Sequence[Node], aligned: AlignedScopes) -> list[Column]:
+    """Returns the columns of those Items whose values are cut out of a longer text."""
     cutting = [item for item in items if any(isinstance(step, ByRegex | ByPattern) for step in item.steps)]
-    columns = (column_of(item, sheet, values_in(item, sheet.scopes)) for item in cutting)
+    columns = (column_of(item, aligned, values_in(item, aligned.scopes)) for item in cutting)
     return [{n: replace(p, extents={"value": p.text}) for n, p in column.items()} for column in columns if column]
 
 
-def is_same_place(first: Place, second: Place) -> bool:
+def is_same_location(first: Location, second: Location) -> bool:
     if first.json or second.json:
         return first.json == second.json
     is_text = first.attribute is None and first.chunk >= 0
@@ -72,7 +72,7 @@ def is_same_place(first: Place, second: Place) -> bool:
 
 
 def labels_named_by(node: Node) -> Iterator[str]:
-    """The texts that its locators look for."""
+    """Yields the texts that a node's locators look for."""
     for locator in _flat(locators_of(node)):
         if isinstance(locator, ByLabel):
             yield locator.label
@@ -92,13 +92,13 @@ def _flat(locators: Sequence[Locator]) -> Iterator[Locator]:
             yield locator
 
 
-def _place_of(node: Node, sheet: Sheet, number: int, value: str) -> Place | None:
-    if reads_json(node) or sheet.is_data:
+def _location_of(node: Node, aligned: AlignedScopes, number: int, value: str) -> Location | None:
+    if reads_json(node) or aligned.is_json:
         paths = {locator.json for locator in locators_of(node) if isinstance(locator, ByJson)}
-        leaves = [place for place in sheet.data_places[number] if key_of(value) in key_of(place.text)]
-        return min(leaves, key=lambda place: (place.json not in paths, len(place.text)), default=None)
-    surface, places = sheet.surfaces[number], sheet.places[number]
-    anchors = _anchors(node, surface.scope)
+        leaves = [location for location in aligned.json_locations[number] if key_of(value) in key_of(location.text)]
+        return min(leaves, key=lambda location: (location.json not in paths, len(location.text)), default=None)
+    text_index, locations = aligned.indexes[number], aligned.locations[number]
+    anchors = _anchors(node, text_index.scope)
 
     def is_anchored(inner: TreeNode | None) -> bool:
         return inner is not None and (inner in anchors or not anchors.isdisjoint(inner.ancestors))
@@ -107,30 +107,36 @@ def _place_of(node: Node, sheet: Sheet, number: int, value: str) -> Place | None
         (s.attr for s in locators_of(node) if isinstance(s, ByPath) and s.attr), None
     )
     if attribute:
-        held = [p for p in places if p.attribute == attribute and key_of(value) in key_of(p.text)]
-        return min(held, key=lambda place: (not is_anchored(place.element), len(place.text)), default=None)
-    spots = sorted(find_occurrences(surface, value), key=lambda spot: not is_anchored(_start_of(spot, surface)))
-    return place_at(spots[0], places) if spots else None
+        held = [p for p in locations if p.attribute == attribute and key_of(value) in key_of(p.text)]
+        return min(held, key=lambda location: (not is_anchored(location.element), len(location.text)), default=None)
+    occurrences = sorted(
+        find_occurrences(text_index, value), key=lambda occurrence: not is_anchored(_start_of(occurrence, text_index))
+    )
+    return location_at(occurrences[0], locations) if occurrences else None
 
 
-def place_at(spot: Occurrence, places: Sequence[Place]) -> Place | None:
-    if spot.attribute:
-        return next((p for p in places if p.attribute == spot.attribute and p.text == spot.text), None)
+def location_at(occurrence: Occurrence, locations: Sequence[Location]) -> Location | None:
+    if occurrence.attribute:
+        return next((p for p in locations if p.attribute == occurrence.attribute and p.text == occurrence.text), None)
     # A value that begins with a sign of its own, such as a currency's, has its place at its first word.
-    here = [place for place in places if place.attribute is None and 0 <= place.chunk - spot.first_chunk < 3]
-    here = [place for place in here if place.chunk == here[0].chunk]
+    here = [
+        location
+        for location in locations
+        if location.attribute is None and 0 <= location.chunk - occurrence.first_chunk < 3
+    ]
+    here = [location for location in here if location.chunk == here[0].chunk]
     is_labelled = (
-        p for p in here if p.is_after_colon and any(key_of(spot.value) in key_of(t) for t in p.extents.values())
+        p for p in here if p.is_after_colon and any(key_of(occurrence.value) in key_of(t) for t in p.extents.values())
     )
     return next(is_labelled, next(iter(here), None))
 
 
-def _start_of(spot: Occurrence, surface: TextIndex) -> TreeNode | None:
-    return spot.holder if spot.attribute else surface.chunks[spot.first_chunk]
+def _start_of(occurrence: Occurrence, text_index: TextIndex) -> TreeNode | None:
+    return occurrence.holder if occurrence.attribute else text_index.chunks[occurrence.first_chunk]
 
 
 def _anchors(node: Node, scope: Scope) -> set[TreeNode]:
-    """The last nodes of the page's tree that the locators pass through."""
+    """Returns the last nodes of the page's tree that the locators pass through."""
     locators = locators_of(node)
     while locators:
         last = locators[-1]

@@ -1,23 +1,81 @@
-"""A repair in words."""
+"""Puts a repair into words."""
 
 from collections import Counter
 from itertools import zip_longest
 
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.repair.findings import Repair
+from wiccap_scrapy.repair.findings import Example, Repair, Result
 
 _SHOWN = 3
 _WIDTH = 60
+_FOUND = "Found in {found} of {samples} samples by"
+SENTENCES = {
+    # Any node
+    "never_matches": "It matches on neither the old pages nor the new. Give pages that have it.",
+    "no_match_to_check": "The samples have no match to check it by.",
+    "as_parent": "As {name}.",
+    "found_by_texts": "Found by the texts in it.",
+    "needs_no_locator": "It needs no locator: its content is found without one.",
+    # Its pages
+    "no_old_page": "There is no old sample of its page.",
+    "no_new_page": "There is no new sample of its page.",
+    "pages_refused": "Its new pages are empty, damaged, or block or error pages. Repair again when the site answers.",
+    "page_unreachable": "Its page can't be had: {cause}",
+    # Items
+    "same_values": f"{_FOUND} the same values.",
+    "same_values_and_label": f"{_FOUND} the same values and label.",
+    "same_label": f"{_FOUND} the same label, and values of the same shape.",
+    "near_values": f"{_FOUND} nearly the same values.",
+    "like_label_and_words": f"{_FOUND} a reworded label, and values in the same words.",
+    "like_label_and_shape": f"{_FOUND} a reworded label, and values of the same shape.",
+    "like_label_in_place": f"{_FOUND} a reworded label in the same place, and values of the same shape.",
+    "echo_in_title": f"{_FOUND} its echo in the page's title.",
+    "same_surroundings": f"{_FOUND} values of the same shape, in the same surroundings.",
+    "same_place": f"{_FOUND} its place.",
+    "no_old_value": "The old pages have no value to check it by.",
+    "no_like_values": "Nothing on the new pages has its values or their like.",
+    "no_like_label": "Nothing on the new pages has its label, its values or their like.",
+    "values_elsewhere": "Its own place is gone. The same values stand in another, {column}.",
+    "weak_match": "It may be {column}, but too little agrees.",
+    "two_columns": "It may be {first}, or {second}.",
+    "no_locator": "It seems to be {column}, but no locator gives just that on all samples.",
+    "too_few_values": "It seems to be {column}, but that gives one value where there were always several.",
+    "does_not_convert": 'It seems to be {column}, but {value!r} does not convert As="{to}".',
+    # Lists
+    "same_records": "Found {found} Records, {again} of them by their old values.",
+    "like_records": "Found {found} Records whose fields have the shapes of the old.",
+    "no_old_record": "The old pages have no Record to check it by.",
+    "not_a_list": "Its values are on the new pages, but not as a list of Records.",
+    "no_like_list": "The new pages have none of its Records, and no list like it.",
+    "two_lists": "It may be the list with {first!r}, or that with {second!r}.",
+    # Links and paging
+    "same_link_text": "The link with the same words now leads there.",
+    "as_list": "As its list.",
+    "pages_counted": "Its pages are counted, not linked.",
+    "same_next_page": "It leads to the same address.",
+    "marked_as_next": "It is marked as the link to the next page.",
+    "no_next_link": "The new pages have no link to a next page.",
+    "next_leads_elsewhere": "Its link now has other words, and leads elsewhere.",
+    # Forms
+    "like_form": "Found the form by its fields and their labels.",
+    "no_old_form": "The old pages have no such form to check it by.",
+    "no_like_form": "The new pages have no form like it.",
+    "several_forms": "Several forms of the new pages are like it.",
+    "no_like_field": "The form is there, but no one field of it stands for {names}.",
+    "no_like_button": "The form is there, but no one button of it stands for the one that is clicked.",
+    "no_form_selector": "The form is there, but no selector gives just it.",
+}
 
 
 def describe(repair: Repair) -> str:
-    lines = [f"note: {note}" for note in repair.notes]
+    """Returns the whole report: a line for each node, the changes to the rule, and a summary."""
+    lines = [f"note: {note}" for note in page_notes(repair)]
     for finding in repair.findings:
         result = finding.result
-        lines.append(f"{result.verdict:<10}{finding.path}" + f": {result.evidence}" * bool(result.evidence))
+        line = f"{result.verdict:<10}{finding.path}"
+        lines.append(f"{line}: {explain(result)}" if result.reasons else line)
         if result.verdict != "unchanged":
-            shown = list(zip_longest(result.before, result.after))[:_SHOWN]
-            lines += [f"{'':<12}{_short(before)} -> {_short(after)}" for before, after in shown]
+            lines += [f"{'':<12}{_short(before)} -> {_short(after)}" for before, after in shown_values(result)]
     if diff := repair.diff():
         lines += ["", *diff]
     lines += ["", summary(repair)]
@@ -28,9 +86,36 @@ def describe(repair: Repair) -> str:
     return "\n".join(lines)
 
 
+def explain(result: Result) -> str:
+    """Returns the reasons for a verdict, as sentences."""
+    return " ".join(
+        SENTENCES[code].format_map({name: _worded(detail) for name, detail in details.items()})
+        for code, details in result.reasons
+    )
+
+
+def shown_values(result: Result) -> list[list[str | None]]:
+    """Returns a few pairs of what a node gave before and what it gives now."""
+    pairs = list(zip_longest(result.before, result.after))[:_SHOWN]
+    return [[f"{value} Records" if isinstance(value, int) else value for value in pair] for pair in pairs]
+
+
+def page_notes(repair: Repair) -> list[str]:
+    return [f"{url} was left out: it is empty, damaged, or a block or error page." for url in repair.left_out]
+
+
 def summary(repair: Repair) -> str:
     counts = Counter(finding.result.verdict for finding in repair.findings)
     return ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("unchanged", "mended", "gone", "unsure")) + "."
+
+
+def _worded(detail: str | int | Example) -> str | int:
+    if not isinstance(detail, Example):
+        return detail
+    value = repr(clipped(detail.text, 50))
+    if detail.label:
+        return f"{value} under the label {detail.label!r}"
+    return f"{value} in <{detail.tag}>" if detail.tag else value
 
 
 def _short(value: str | None) -> str:

@@ -1,4 +1,4 @@
-"""How much two values, or two labels, say the same."""
+"""Measures how much two values, or two labels, say the same."""
 
 import re
 from collections import Counter
@@ -15,6 +15,12 @@ _FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "by", "for", "to"})
 key_of = lru_cache(maxsize=200_000)(compact)
 
 
+def mostly(answers: Iterable[object]) -> bool:
+    """Whether more than half of the answers are true. With no answers, they are not."""
+    votes = Counter(map(bool, answers))
+    return votes[True] > votes[False]
+
+
 def words_of(text: str) -> list[str]:
     return _TOKEN.findall(text.casefold())
 
@@ -25,12 +31,12 @@ def all_tokens(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=100_000)
 def tokens_of(value: str) -> frozenset[str]:
-    """Of its beginning, which is enough to know it by."""
+    """Returns the words of a value's beginning, which is enough to know it by."""
     return all_tokens(value[:600])
 
 
 class Words:
-    """A word counts for less the more places of a page have it."""
+    """Compares texts by their words. A word counts for less the more locations of a page have it."""
 
     def __init__(self, texts: Iterable[str], scopes: int) -> None:
         counts = Counter(token for text in texts for token in tokens_of(text))
@@ -38,7 +44,7 @@ class Words:
         self._totals: dict[str, float] = {}
 
     def overlap(self, first: str, second: str, near_numbers: bool = True) -> float:
-        """From 0 to 1. A figure that has moved a little counts in part."""
+        """Returns the share of words in common, from 0 to 1. A figure that has moved a little counts in part."""
         ours, theirs = tokens_of(first), tokens_of(second)
         shared = sum(self._weights.get(token, 1) for token in ours & theirs)
         if near_numbers and (old := _figure(first)) and (new := _figure(second)) and old[0] != new[0]:
@@ -53,14 +59,14 @@ class Words:
 
 @lru_cache(maxsize=100_000)
 def _figure(text: str) -> tuple[str, float] | None:
-    """The number that a value begins with. Years and codes are not amounts."""
+    """Returns the number that a value begins with, as text and as an amount. Years and codes are not amounts."""
     found = re.match(r"\W{0,3}(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,5}(?:\.\d+)?)(?![\d/:-])", text)
     return (found[1], float(found[1].replace(",", ""))) if found and not _YEAR.fullmatch(found[1]) else None
 
 
 @lru_cache(maxsize=100_000)
 def label_likeness(first: str, second: str) -> float:
-    """1 for the same words, 0.75 if one only adds words, and less if each has words of its own."""
+    """Returns 1 for the same words, 0.75 if one only adds words, and less if each has words of its own."""
     ours, theirs = _stems(first), _stems(second)
     if not (shared := len(ours & theirs)):
         return 0

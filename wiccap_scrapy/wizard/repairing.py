@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
-from itertools import zip_longest
+from dataclasses import dataclass
 from secrets import token_hex
 from textwrap import dedent
 from typing import Any
@@ -13,16 +13,15 @@ from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import clipped, counted
-from wiccap_scrapy.repair.findings import Finding, Repair
+from wiccap_scrapy.repair.findings import NodeFinding, Repair
 from wiccap_scrapy.repair.pages import kept_samples, repair_from_samples
-from wiccap_scrapy.repair.report import summary
+from wiccap_scrapy.repair.report import explain, page_notes, shown_values, summary
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.rule.writer import short_form, write_rule
 from wiccap_scrapy.wizard.session import Session
 
 _PAGING = " (next page)"
-_SHOWN_VALUES = 3
 _SHOWN_CHARACTERS = 200
 _DECLINED = "Its repair was declined. It keeps its old mapping, which may give nothing or a wrong value."
 _EDITED = "The rule has unsaved edits. A node that no longer matches the kept pages can't be checked, nor those in it."
@@ -37,7 +36,7 @@ class Proposal:
         places = {id(node): place for place, node in places_in(plan.rule.root)}
         by_path = {node.path: places[id(node.node)] for node in plan.nodes}
         self.findings = self.repair.findings
-        self.notes = [_EDITED, *self.repair.notes] if session.now.is_dirty else list(self.repair.notes)
+        self.notes = [_EDITED, *page_notes(self.repair)] if session.now.is_dirty else page_notes(self.repair)
         self.is_paging = [finding.path not in by_path and finding.path.endswith(_PAGING) for finding in self.findings]
         self.places = [
             by_path.get(each.path, by_path.get(each.path.removesuffix(_PAGING), ())) for each in self.findings
@@ -59,7 +58,7 @@ class Proposal:
             if finding.change and position not in chosen:
                 notes[self.places[position]] = _DECLINED
             elif finding.result.is_lost:
-                notes.setdefault(self.places[position], f"Repair: {finding.result.verdict}. {finding.result.evidence}")
+                notes.setdefault(self.places[position], f"Repair: {finding.result.verdict}. {explain(finding.result)}")
         session.edit(self.repair.rule(chosen), notes=notes)
         session.show(session.now.selected)
         offered = sum(bool(finding.change) for finding in self.findings)
@@ -85,23 +84,37 @@ class Proposal:
                 raise EditError(f"The change to {inner} holds only with that to {outer}. Accept both, or neither.")
         return set(accepted)
 
-    def _row(self, position: int, finding: Finding) -> dict[str, Any]:
+    def _row(self, position: int, finding: NodeFinding) -> dict[str, Any]:
         place, is_paging, result = self.places[position], self.is_paging[position], finding.result
         old = node_at(self.repair.original, place)
         new = finding.change and node_at(finding.change(self.repair.original), place)
-        pairs = list(zip_longest(result.before, result.after))[:_SHOWN_VALUES]
+        pairs = shown_values(result)
         return {
             "path": finding.path,
             "name": old.name + _PAGING if is_paging else old.name,
             "kind": old.kind,
             "depth": len(place) + is_paging,
             "verdict": result.verdict,
-            "evidence": result.evidence,
+            "evidence": explain(result),
             "old": _mapping(old, is_paging),
             "new": new and _mapping(new, is_paging),
             "values": [[value and clipped(value, _SHOWN_CHARACTERS) for value in pair] for pair in pairs],
             "needs": self._needs(position),
         }
+
+
+@dataclass
+class _LiveSite:
+    """The wizard's pages as a page source that shows its progress."""
+
+    session: Session
+    swaps: Mapping[str, str]
+    count: int = 0
+
+    def fetch(self, fetches: Collection[Fetch]) -> list[Page | NoPage]:
+        self.count += len(fetches)
+        self.session.progress = f"Repairing… {self.count:,} fetched"
+        return self.session.browser.pages.get([_swapped(each, self.swaps) for each in fetches])
 
 
 def _repaired(session: Session) -> tuple[Plan, Repair]:
@@ -125,17 +138,9 @@ def _repaired(session: Session) -> tuple[Plan, Repair]:
     if missing := [name for name in plan.secrets if not os.environ.get(name)]:
         raise EditError(f"Repair needs the environment variable {', '.join(missing)}. Start the wizard with it set.")
     swaps = {theirs: ours[name] for name, theirs in plan.secrets.items()}
-    count = 0
-
-    def fetch(fetches: Collection[Fetch]) -> list[Page | NoPage]:
-        nonlocal count
-        count += len(fetches)
-        session.progress = f"Repairing… {count:,} fetched"
-        return session.browser.pages.get([_swapped(each, swaps) for each in fetches])
-
     store.forget_all()  # They may date from before the redesign.
     try:
-        return plan, repair_from_samples(plan, samples, fetch)
+        return plan, repair_from_samples(plan, samples, _LiveSite(session, swaps))
     finally:
         session.progress = None
         session.browser.refresh()

@@ -1,15 +1,21 @@
-"""A place where a value may begin, with its label and its surroundings."""
+"""Describes a location where a value may begin, with its label and its surroundings."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.locators.by_label import fold_label
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.json_paths import json_entries
+from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Data, Scope
+from wiccap_scrapy.repair.words import key_of
 
 LINK, IMAGE = "<link>", "<image>"  # They stand where an attribute's name would.
+MAX_JSON_ENTRIES = 5000
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Label:
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Location:
     extents: Mapping[str, str]  # The texts that begin here, by how far they reach, the shortest first.
     label: Label = field(default_factory=Label)
     path: tuple[str, ...] = ()
@@ -50,13 +56,41 @@ class Place:
     def text(self) -> str:
         return next(iter(self.extents.values()))
 
+    @property
+    def holder(self) -> str:
+        """The whole text that an Item's value was cut out of."""
+        return self.extent("holder")
 
-def tags_of(place: Place) -> tuple[str, ...]:
-    return tuple(step.partition(".")[0] for step in place.path)
+    def extent(self, kind: str) -> str:
+        return self.extents.get(kind, self.text)
+
+    def has_extent(self, value: str) -> bool:
+        return key_of(value) in map(key_of, self.extents.values())
+
+    def holds(self, value: str) -> bool:
+        """Whether the value is one of its extents, or a part of the shortest."""
+        return key_of(value) in key_of(self.text) or self.has_extent(value)
+
+
+def json_locations(scope: Scope) -> list[Location]:
+    """Returns a location for each leaf of the scope's JSON, labelled by its key."""
+    found: list[Location] = []
+    for keys, path, value in islice(json_entries(scope), MAX_JSON_ENTRIES):
+        if keys and not isinstance(value, dict | list | None) and (text := Data(scope.page, value).text()):
+            spoken = [" ".join(words_in(key)) or key for key in keys]
+            heading = " ".join(spoken[-2:-1])
+            label = Label(spoken[-1], True, heading, is_repeated=len(keys) > 1, is_first=True, is_certain=True)
+            names, before = frozenset(" ".join(spoken).split()), found[-1].label.text if found else ""
+            found.append(Location({"value": text}, label, keys, names, before, after=path, json=path))
+    return found
+
+
+def tags_of(location: Location) -> tuple[str, ...]:
+    return tuple(step.partition(".")[0] for step in location.path)
 
 
 def site_address(page: Page, url: str) -> str:
-    """The same for a link on the old site and on the new, wherever each is served or saved."""
+    """Returns a URL from its site's root on, so that it is the same wherever the site is served or saved."""
     if page.site_root and url.startswith(page.site_root):
         return "/" + url.removeprefix(page.site_root)
     return re.sub(r"^\w+://[^/]*", "", url) or "/"
