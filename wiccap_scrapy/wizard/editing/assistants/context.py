@@ -12,13 +12,14 @@ from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import Link, Node, Rule
-from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
+from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_node
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.elements import element_of
 from wiccap_scrapy.wizard.editing.pages import Pages
 from wiccap_scrapy.wizard.editing.trial import Trial
 
-_OTHER_SCOPES = 12
+OTHER_SCOPES = 12
 
 
 class Pick(NamedTuple):
@@ -36,13 +37,22 @@ class Done:
     rename: bool = False
 
 
-class Holder(NamedTuple):
+@dataclass(frozen=True)
+class Holder:
     """A node that can take a child for what was clicked."""
 
     place: Place
     node: Node
     scope: Scope
     others: Sequence[Scope]  # Some of its other scopes, on any page.
+
+    @cached_property
+    def index(self) -> TextIndex:
+        return text_index_of(self.scope)
+
+    def path_to(self, element: Element) -> ByPath:
+        """Return a locator for the element in this scope, which also works in the others if it can."""
+        return ByPath(css=selector_for_one(self.index, element, self.others))
 
 
 @dataclass(frozen=True)
@@ -63,13 +73,17 @@ class ToolContext:
     def element(self, pick: Pick) -> Element:
         return element_of(self.page, pick.element)
 
+    def changed(self, node: Node, message: str) -> Done:
+        """Return the result of putting this node in place of the selected one."""
+        return Done(with_node(self.rule, self.selected, node), self.selected, message)
+
     def holder(self, element: Element, accepts: Callable[[Place, Node], bool] = lambda *_: True) -> Holder:
-        """The deepest node round the element, by choice on the selected node's own branch."""
+        """Return the deepest accepted node around the element, by choice on the selected node's own branch."""
         found = []
         for place, node in places_in(self.rule.root):
             scopes = self.trial.scopes(place) if node.kind != "Item" and accepts(place, node) else []
             if scope := scope_around(element, [each for each in scopes if each.page is self.page]):
-                others = spread([each for each in scopes if each is not scope], _OTHER_SCOPES)
+                others = spread([each for each in scopes if each is not scope], OTHER_SCOPES)
                 found.append(Holder(place, node, scope, others))
         if not found:
             raise EditError(
@@ -88,7 +102,7 @@ class ToolContext:
         return max(found, key=rank)
 
     def holder_at(self, place: Place, element: Element) -> Holder:
-        """That node, which must hold the element."""
+        """Return the node at this place, which must hold the element."""
         scopes = [scope for scope in self.trial.scopes(place) if scope.page is self.page]
         if scope_around(element, scopes) is None:
             name = node_at(self.rule, place).name
@@ -111,7 +125,7 @@ def _page_index(page: Page) -> TextIndex:
 
 
 def link_at(element: Element) -> Element:
-    """The link at or round the element, or the only one inside it."""
+    """Return the link at or around the element, or the only one inside it."""
     inside = element.select("a[href]")
     link = element.closest("a[href], area[href], button, input[type=submit], input[type=image]")
     if link is None and len({each.attr("href") for each in inside}) != 1:
@@ -120,5 +134,11 @@ def link_at(element: Element) -> Element:
 
 
 def is_unlocated(node: Node) -> bool:
-    """It takes all of its parent's scope, or all of the page that it links to."""
+    """Tell whether the node takes all of its parent's scope, or all of the page that it links to."""
     return not node.steps or isinstance(node.steps[-1], Link)
+
+
+def steps_to_page(node: Node) -> tuple[Step, ...]:
+    """Return the node's steps up to and including its last link. There are none if it has no link."""
+    end = max((at + 1 for at, step in enumerate(node.steps) if isinstance(step, Link)), default=0)
+    return node.steps[:end]

@@ -27,7 +27,7 @@ def form_fields(page: Page, element: int) -> dict[str, Any]:
 
 
 def fill_form(context: ToolContext, element: int, values: Mapping[str, str], login_url: str | None) -> Done:
-    """With `login_url`, this page's address as a rule writes it, the form becomes the rule's Login."""
+    """Add a Section behind the form or, given this page's address as `login_url`, make the form the rule's Login."""
     clicked = element_of(context.page, element)
     html = _form_at(context.page, clicked)
     fields = _fields(html)
@@ -43,11 +43,10 @@ def fill_form(context: ToolContext, element: int, values: Mapping[str, str], log
         signing_in = Login(Form(css, inputs=inputs), login_url, logged_out=f"{css} input[type=password]")
         return Done(replace(context.rule, login=signing_in), context.selected, "The rule now logs in before it starts.")
     holder = holder_for_link(context, html.element)
-    index = text_index_of(holder.scope)
     button = clicked.closest("button, input")
     is_chosen = button and is_submit_button(button) and button != html.default_button({})
-    click = selector_for_one(index, button, holder.others) if button and is_chosen else None
-    form = Form(selector_for_one(index, html.element, holder.others), click, inputs)
+    click = holder.path_to(button).css if button and is_chosen else None
+    form = Form(holder.path_to(html.element).css, click, inputs)
     return add_link(context, holder, Node("Section", "results", (Link(form=form),)))
 
 

@@ -1,6 +1,7 @@
 """Follow link, Next page, and Render with JavaScript."""
 
 from dataclasses import replace
+from os.path import commonprefix
 
 from turbohtml import Element
 
@@ -12,7 +13,15 @@ from wiccap_scrapy.learn.tools.sections import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, link_at, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import (
+    Done,
+    Holder,
+    Pick,
+    ToolContext,
+    link_at,
+    steps_to_page,
+    text_index_of,
+)
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
@@ -27,12 +36,8 @@ def follow(context: ToolContext, pick: Pick) -> Done:
             raise EditError("That link leads to no other page. Click one that does.") from None
     else:
         address = anchor.attr("href")
-        css = selector_for_one(
-            text_index_of(holder.scope),
-            anchor,
-            holder.others,
-            lambda other: bool(address) and other.attr("href") == address,
-        )
+        same_target = [link for link in holder.index.elements if address and link.attr("href") == address]
+        css = selector_for_one(holder.index, anchor, holder.others, same_target)
         section = Node("Section", "details", (Link(locators=(ByPath(css=css),)),))
     return add_link(context, holder, section)
 
@@ -46,7 +51,7 @@ def holder_for_link(context: ToolContext, element: Element) -> Holder:
 
 
 def add_link(context: ToolContext, holder: Holder, section: Node) -> Done:
-    """The page behind it is shown, and a few more are fetched so that locators can be tried on them."""
+    """Add the Section and show its page. A few more pages are fetched, so that locators can be tried on them."""
     if _is_planned(context):
         rule, place = (
             with_node(context.rule, context.selected, replace(context.node, steps=section.steps)),
@@ -90,17 +95,19 @@ def mark_next(context: ToolContext, pick: Pick) -> Done:
 
 
 def render(context: ToolContext, on: bool) -> Done:
-    """On the link that leads to the page that is shown."""
+    """Turn rendering on or off for the link that leads to the page that is shown."""
     owners = [
         place
         for place, node in places_in(context.rule.root)
-        if any(isinstance(step, Link) for step in node.steps) and context.page in context.trial.pages_of(place)
+        if steps_to_page(node) and context.page in context.trial.pages_of(place)
     ]
     if not owners:
         raise EditError("The rule does not lead to this page yet. Use Follow link on the link that leads here.")
     place = max(owners, key=lambda each: _shared(each, context.selected))
     node = node_at(context.rule, place)
-    at, link = [(at, step) for at, step in enumerate(node.steps) if isinstance(step, Link)][-1]
+    at = len(steps_to_page(node)) - 1
+    link = node.steps[at]
+    assert isinstance(link, Link)
     changed = replace(link, render=True) if on else replace(link, render=False, wait_for=None, actions=())
     rule = with_node(context.rule, place, replace(node, steps=(*node.steps[:at], changed, *node.steps[at + 1 :])))
     return Done(rule, place, f"{node.name} is {'now' if on else 'no longer'} loaded in a browser.")
@@ -113,11 +120,8 @@ def _is_planned(context: ToolContext) -> bool:
 
 
 def _takes_links(_place: Place, node: Node) -> bool:
-    return node.kind != "Region" or any(isinstance(step, Link) for step in node.steps)
+    return node.kind != "Region" or bool(steps_to_page(node))
 
 
 def _shared(first: Place, second: Place) -> int:
-    return next(
-        (at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]),
-        min(len(first), len(second)),
-    )
+    return len(commonprefix([first, second]))

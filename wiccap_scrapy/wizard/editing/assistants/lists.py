@@ -10,25 +10,23 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, text_index_of
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext
 from wiccap_scrapy.wizard.editing.assistants.naming import own_name
-from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list, selector_for_one
+from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
 
 
 def pick_region(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
     is_planned = context.node.kind == "Region" and all(isinstance(step, Link) for step in context.node.steps)
     holder = context.holder_at(context.selected, element) if is_planned else context.holder(element)
-    index = text_index_of(holder.scope)
     similar = _list_in(holder, element)
     if similar and any(member in (element, *element.ancestors) for member in similar.members) and not _is_list(element):
-        above = (each for each in index.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
+        above = (each for each in holder.index.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
         element = next((each for each in above if each.tag != "tbody"), element)
-    locator = ByPath(css=selector_for_one(index, element, holder.others))
+    locator = holder.path_to(element)
     message = "Now use Extract Record on one of its entries."
     if is_planned:
-        region = replace(context.node, steps=(*context.node.steps, locator))
-        return Done(with_node(context.rule, context.selected, region), context.selected, message)
+        return context.changed(replace(context.node, steps=(*context.node.steps, locator)), message)
     rule, place = with_child(context.rule, holder.place, Node("Region", own_name(element, "records"), (locator,)))
     return Done(rule, place, message, rename=True)
 
@@ -41,9 +39,8 @@ def pick_record(context: ToolContext, pick: Pick) -> Done:
     if similar is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
-    index = text_index_of(holder.scope)
-    css = selector_for_list(index, similar.members)
-    found = counted(len(Css(css).select(index.tree)), "Record")
+    css = selector_for_list(holder.index, similar.members)
+    found = counted(len(Css(css).select(holder.index.tree)), "Record")
     message = f"Found {found}. Click each value that you want in one of them."
     steps: tuple[Step, ...] = (ByPath(css=css),)
     if planned:
@@ -62,14 +59,14 @@ def pick_record(context: ToolContext, pick: Pick) -> Done:
 
 
 def _planned_record(context: ToolContext) -> Place | None:
-    """A Record with no mapping yet: the selected node, the one that holds it, or its child."""
+    """Return the place of a Record with no mapping yet: the selected node, the one that holds it, or its child."""
     place, node = context.selected, context.node
-    nearby = [place, *([place[:-1]] * (node.kind == "Item")), *((*place, at) for at in range(len(node.children)))]
+    nearby = [place[:-1]] if node.kind == "Item" else [place, *((*place, at) for at in range(len(node.children)))]
     return next((each for each in nearby if (n := node_at(context.rule, each)).kind == "Record" and not n.steps), None)
 
 
 def _as_region(rule: Rule, holder: Holder) -> Node | None:
-    """The holder, if it is to be the list itself. A Record's link that leads to a list needs no Section round it."""
+    """Return the holder as a Region, if it is to be the list itself, as a Record's bare link to a list is."""
     if any(child.kind == "Record" for child in holder.node.children):
         return None
     is_link_only = holder.node.kind == "Section" and not holder.node.children
@@ -79,11 +76,10 @@ def _as_region(rule: Rule, holder: Holder) -> Node | None:
 
 
 def _list_in(holder: Holder, element: Element) -> SimilarElements | None:
-    index = text_index_of(holder.scope)
     start = element
     if _is_list(element):
         start = element.select_one("li, dt, tr:has(> td)") or element
-    return None if start == index.root else find_similar(start, index.ancestors(start))
+    return None if start == holder.index.root else find_similar(start, holder.index.ancestors(start))
 
 
 def _is_list(element: Element) -> bool:

@@ -6,38 +6,38 @@ from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.learn.tools.patterns import induce_exact, induce_rough
 from wiccap_scrapy.learn.tools.search import Span
 from wiccap_scrapy.page.scopes import WholePage
-from wiccap_scrapy.rule.model import Link
-from wiccap_scrapy.rule.tree import EditError, with_node
-from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext
+from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext, steps_to_page
 
 
 def induce_patterns(context: ToolContext, span: Span) -> Done:
-    """They take the place of the selected node's locators, and its links stay."""
+    """Put patterns for the span in place of the selected node's locators. Its links stay."""
     node = context.node
     if not context.selected:
         raise EditError("Select the Section, Region, Record or Item that the patterns are for.")
     if span[0] == span[1]:
         raise EditError("Nothing is marked. Drag over the source that you want.")
-    links_end = max((at + 1 for at, step in enumerate(node.steps) if isinstance(step, Link)), default=0)
+    way = steps_to_page(node)
     kind, induce = ("exact", induce_exact) if node.kind == "Item" else ("rough", induce_rough)
-    scope = _scope_around(context, span, is_linked=links_end > 0)
+    scope = _scope_around(context, span, is_linked=bool(way))
     try:
         locator = induce(context.page.source, span, scope)
     except ValueError as error:
         raise EditError(str(error)) from None
-    changed = replace(node, steps=(*node.steps[:links_end], locator), siblings=False)
+    changed = replace(node, steps=(*way, locator), siblings=False)
     message = f"{node.name} now has {kind} patterns. Check in the preview what else they match."
     if (node.repetitive or node.multiple) and locator.begin.repeat > 1:
         message += " They skip all that comes before the marked source, so mark the first match."
-    return Done(with_node(context.rule, context.selected, changed), context.selected, message)
+    return context.changed(changed, message)
 
 
 def _scope_around(context: ToolContext, span: Span, is_linked: bool) -> Span:
-    """Where the node is looked for, since Repeat counts from there. A scope knows its source, but not its offset."""
+    """Return the span in which the node is looked for, since Repeat counts from there."""
     for scope, results in context.trial.searches(context.selected):
         is_before_link = is_linked and (not isinstance(scope, WholePage) or any(isinstance(r, Fetch) for r in results))
         if scope.page.url == context.page.url and not is_before_link:
             part = scope.source()
+            # A scope knows its source, but not its offset.
             start = context.page.source.find(part, max(span[1] - len(part), 0), span[0] + len(part))
             if start >= 0:
                 return start, start + len(part)

@@ -28,7 +28,7 @@ def pick_sections(context: ToolContext, pick: Pick) -> Done:
 
 
 def sections_by_pattern(context: ToolContext, span: Span) -> Done:
-    """As the paper does it: from a span of source, and with patterns for links."""
+    """Add a Section for each link in a span of source, with patterns for the links, as the paper does."""
     try:
         anchors = anchors_in(context.page, span)
     except ValueError as error:
@@ -92,7 +92,7 @@ def copy_structure(context: ToolContext, targets: Sequence[Place] | None) -> Don
 
 
 def _source(context: ToolContext, targets: Sequence[Place]) -> Place:
-    """The nearest Section at or above the selection that has something to give."""
+    """Return the nearest Section at or above the selection that has something to give."""
     for place in (context.selected[:length] for length in range(len(context.selected), 0, -1)):
         node = node_at(context.rule, place)
         if node.kind == "Section" and any((*place, at) not in targets for at in range(len(node.children))):
@@ -105,7 +105,7 @@ def _names(rule: Rule, place: Place) -> tuple[str, ...]:
 
 
 def _menu_of(link: Element) -> list[Element]:
-    """The links that stand as it does. A submenu's differ in class or depth."""
+    """Return the links that stand as this one does. A submenu's differ in class or depth."""
     route = [signature(link)]
     for above in list(link.ancestors)[:6]:
         if not isinstance(above, Element):

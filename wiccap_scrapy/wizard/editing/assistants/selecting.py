@@ -1,6 +1,6 @@
 """Selectors for what the user clicked."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from turbohtml import Element
 
@@ -29,9 +29,9 @@ def selector_for_list(
 
 
 def selector_for_one(
-    index: TextIndex, element: Element, others: Sequence[Scope], is_right: Callable[[Element], bool] | None = None
+    index: TextIndex, element: Element, others: Sequence[Scope], as_good: Collection[Element] = ()
 ) -> str:
-    """Its first match is the element, and it also matches in the most of the other scopes."""
+    """Return a selector that first finds the element or one `as_good`, and matches in the most other scopes."""
     if element == index.root:
         return ":scope"
     best, best_loss = None, float("inf")
@@ -40,10 +40,13 @@ def selector_for_one(
             break
         finder = Css(css)
         found = finder.select(index.tree)
-        if found and (found[0] == element or (is_right and is_right(found[0]))):
+        if found and (found[0] == element or found[0] in as_good):
             misses = sum(not finder.select(other.tree(), every=False) for other in others)
-            loss = cost + 1.2 * (len(found) > 1) + 3 * misses / (len(others) or 1)
-            best, best_loss = (css, loss) if loss < best_loss else (best, best_loss)
+            loss = cost + 3 * misses / (len(others) or 1)
+            if len(found) > 1:
+                loss += 1.2
+            if loss < best_loss:
+                best, best_loss = css, loss
     if best is None:
         raise EditError("No selector finds just this. Try the element round it, or type a locator in the properties.")
     return best

@@ -14,7 +14,7 @@ from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext
 
 
 def suggest_page(context: ToolContext) -> Done:
-    """The other fetched pages behind the same link are compared with it."""
+    """Add the nodes that infer finds on this page, compared with the other fetched pages behind the same link."""
     body = context.page.root.select_one("body") if context.page.kind == "html" else None
     if body is None:
         raise EditError("Suggest works on HTML pages. For this one, type a Json or XPath locator in the properties.")
