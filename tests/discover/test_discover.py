@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,7 +13,7 @@ from support.simulation import simulate
 from wiccap_scrapy.discover.discover import discover
 from wiccap_scrapy.discover.report import report
 from wiccap_scrapy.discover.sample import DiscoveryError
-from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.writer import write_rule
 
@@ -32,13 +33,14 @@ def discovered(read, start="/", **options):
     """The discovery, and the targets that it asked for."""
     asked = []
 
-    def fetch(urls):
+    def fetch(fetches):
+        urls = [each.url for each in fetches]
         assert all(url.startswith(HOST + "/") for url in urls)
         asked.extend(targets := [url.removeprefix(HOST) for url in urls])
         sources = map(read, targets)
         return [Page(url, text) if text else NoPage("HTTP 404", 404) for url, text in zip(urls, sources, strict=True)]
 
-    return discover(HOST + start, fetch, **options), asked
+    return discover(Fetch(HOST + start), SimpleNamespace(fetch=fetch), **options), asked
 
 
 def run(found, read, start="/", **options):

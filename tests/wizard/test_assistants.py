@@ -18,12 +18,12 @@ class User:
         self.site = {HOME + path[1:]: Page(HOME + path[1:], source) for path, source in pages.items()}
         self.fetched = {}
         self.rule, self.selected = parse_rule(f'<Wiccap Name="T" Url="{HOME}">{children}</Wiccap>'), ()
-        self.page = self.get([Fetch(HOME)])[0]
+        self.page = self.fetch([Fetch(HOME)])[0]
 
     def peek(self, fetch):
         return self.fetched.get(fetch.url)
 
-    def get(self, fetches):
+    def fetch(self, fetches):
         return [self.fetched.setdefault(fetch.url, self.site.get(fetch.url) or NoPage("HTTP 404")) for fetch in fetches]
 
     @property
@@ -232,7 +232,7 @@ def test_patterns_are_counted_from_the_parent_and_keep_the_nodes_link():
 
     with pytest.raises(EditError, match="not looked for there"):
         induce((0,), "List", "</a>")
-    user.page = user.get([Fetch(HOME + "list")])[0]
+    user.page = user.fetch([Fetch(HOME + "list")])[0]
     induce((0,), "<p>", "<hr>")
     induce((0, 0, 0), "4 now", " now")
     assert user.rows == [["3"], ["4"]]

@@ -24,17 +24,17 @@ def test_a_private_address_is_fetched_only_once_it_is_entered(store, serve):
     other = serve({"*": "other"})
     port = other.server.server_port
     site = serve({"/": "home", "/hop": redirect(other.url), "/robots.txt": "User-agent: *\nDisallow: /no"})
-    [page] = store.get([store.enter(site.url)])
+    [page] = store.fetch([store.enter(site.url)])
     store.configure(parse_rule(f'<Wiccap Name="T" Url="{site.url}" Hosts="localhost"><Item Name="a"/></Wiccap>'))
     urls = [other.url, f"{site.url}/hop", f"http://localhost:{port}/", f"http://LocalHost:{port}/"]
-    for refused in store.get([Fetch(url) for url in urls]):
+    for refused in store.fetch([Fetch(url) for url in urls]):
         assert "private address" in refused.reason
     for url in [*urls, f"http://2130706433:{port}/", f"http://[::ffff:127.0.0.1]:{port}/"]:
         assert isinstance(store.asset(page, url, "*/*"), NoPage)
     assert other.seen == []
-    assert "robots.txt" in store.get([Fetch(f"{site.url}/no")])[0].reason
-    assert store.get([store.enter(other.url)])[0].source == "other"
-    assert store.get([Fetch(site.url)])[0] is page
+    assert "robots.txt" in store.fetch([Fetch(f"{site.url}/no")])[0].reason
+    assert store.fetch([store.enter(other.url)])[0].source == "other"
+    assert store.fetch([Fetch(site.url)])[0] is page
 
 
 def test_a_rendered_page_cannot_call_a_private_address(store, serve, require):
@@ -42,7 +42,7 @@ def test_a_rendered_page_cannot_call_a_private_address(store, serve, require):
     other = serve({"*": "other"})
     script = f"fetch('{other.url}/f', {{mode: 'no-cors'}}).finally(() => fetch('/own')).finally(() => document.body.append(document.createElement('hr')))"
     site = serve({"/": f'<body><img src="{other.url}/i"><script>{script}</script>', "/own": "x"})
-    [page] = store.get([store.enter(site.url)._replace(rendering=Rendering("hr"))])
+    [page] = store.fetch([store.enter(site.url)._replace(rendering=Rendering("hr"))])
     assert page.root.select("hr")
     assert "/own" in site.targets
     assert other.seen == []
@@ -59,9 +59,9 @@ def test_a_login_takes_effect_with_a_secret_that_was_typed(store, serve):
     start = store.enter(site.url + "/")
     login = '<Login Url="/"><Form><Input Name="p">{env:WIZARD_P}</Input></Form></Login>'
     store.configure(parse_rule(f'<Wiccap Name="T" Url="{site.url}/">{login}<Item Name="a"/></Wiccap>'))
-    assert "WIZARD_P" in store.get([start])[0].reason
+    assert "WIZARD_P" in store.fetch([start])[0].reason
     store.set_secret("WIZARD_P", "sesame")
-    assert store.get([start])[0].source == "inside"
+    assert store.fetch([start])[0].source == "inside"
 
 
 def test_saved_pages_are_read_only_inside_their_site(store, tmp_path):
@@ -71,16 +71,16 @@ def test_saved_pages_are_read_only_inside_their_site(store, tmp_path):
     for path in (tmp_path / "outside.html", store.folder / "beside.html"):
         path.write_text("private")
     (site / "link.html").symlink_to(tmp_path / "outside.html")
-    [page] = store.get([store.enter("site")])
+    [page] = store.fetch([store.enter("site")])
     assert page.source == "home"
     for link in ("../beside.html", "../../outside.html", "%2e%2e/beside.html", "link.html", "a%00b"):
-        assert isinstance(store.get([Fetch(page.absolute(link), referer=page.url)])[0], NoPage)
+        assert isinstance(store.fetch([Fetch(page.absolute(link), referer=page.url)])[0], NoPage)
         assert isinstance(store.asset(page, page.absolute(link), "*/*"), NoPage)
-    assert isinstance(store.get([Fetch(page.url, referer="http://shop.test/")])[0], NoPage)
+    assert isinstance(store.fetch([Fetch(page.url, referer="http://shop.test/")])[0], NoPage)
     for address in ("../outside.html", (tmp_path / "outside.html").as_uri(), "site/link.html", "gone.html", ""):
         with pytest.raises(EditError):
             store.enter(address)
     store.configure(parse_rule(f'<Wiccap Name="T" Url="{tmp_path}/outside.html"><Item Name="a"/></Wiccap>'))
-    assert isinstance(store.get([Fetch((tmp_path / "outside.html").as_uri())])[0], NoPage)
+    assert isinstance(store.fetch([Fetch((tmp_path / "outside.html").as_uri())])[0], NoPage)
     store.configure(bundled := load_rule("bookshop"))
-    assert store.get([compile_rule(bundled).start])[0].root.select("a")
+    assert store.fetch([compile_rule(bundled).start])[0].root.select("a")

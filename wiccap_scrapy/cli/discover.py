@@ -15,7 +15,6 @@ from wiccap_scrapy.discover.discover import DEFAULT_MAX_PAGES, Discovery
 from wiccap_scrapy.discover.report import MARK, report
 from wiccap_scrapy.discover.sample import DiscoveryError
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.errors import RuleError
@@ -84,16 +83,10 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
 
 
 def _discover(source: authoring.Source, max_pages: int, name: str, settings: dict[str, str]) -> Discovery:
-    from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
-
-    def work(fetcher: Fetcher) -> Discovery:
-        return discovery.discover(
-            plan.start.url, lambda urls: fetcher.fetch([Fetch(url) for url in urls]), max_pages, say, name
-        )
-
-    return with_fetcher(plan, work, settings)
+    return with_fetcher(plan, lambda fetcher: discovery.discover(plan.start, fetcher, max_pages, say, name), settings)
 
 
 def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from wiccap_scrapy.discover.expander import Expander
 from wiccap_scrapy.discover.groups import link_groups
 from wiccap_scrapy.discover.routes import Survey
-from wiccap_scrapy.discover.sample import DiscoveryError, FetchPages, Progress, SiteSample, page_key
+from wiccap_scrapy.discover.sample import DiscoveryError, Progress, SiteSample, page_key
 from wiccap_scrapy.discover.trial import Finding, Trial, settled, try_out
-from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.model import Node, Rule
 
@@ -33,21 +34,21 @@ class Discovery:
 
 
 def discover(
-    start_url: str,
-    fetch: FetchPages,
+    start: Fetch,
+    source: PageSource,
     max_pages: int = DEFAULT_MAX_PAGES,
     on_progress: Progress = lambda _message: None,
     name: str = "Site",
 ) -> Discovery:
-    """`fetch` answers URLs in their order, and is given at most `max_pages` in all. Raises DiscoveryError."""
-    sample = SiteSample(start_url, fetch, max_pages, on_progress)
+    """Return a rule for the site, after asking `source` for at most `max_pages` pages. Raises DiscoveryError."""
+    sample = SiteSample(start, source, max_pages, on_progress)
     routes = Survey(sample).routes()
     expander = Expander(sample)
     children = expander.content([sample.start], routes, {page_key(sample.start.url)})
     if all(child.kind == "Item" for child in children):
         advice = "Raise --max-pages, or start" if sample.is_cut_short else "Start"
         raise DiscoveryError(
-            f"Found no list on {start_url} or behind its links. {advice} from a page that lists the data. "
+            f"Found no list on {start.url} or behind its links. {advice} from a page that lists the data. "
             "If scripts build the page, save it from a browser and use wiccap infer."
         )
     on_progress("Trying the rule on the sample")

@@ -10,12 +10,13 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.classifier import classify
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.rule.tree import EditError
 
-FetchPages: TypeAlias = Callable[[Sequence[str]], Sequence[Page | NoPage]]
 Progress: TypeAlias = Callable[[str], None]
 
 _FILE = re.compile(
@@ -33,7 +34,7 @@ _ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove)\W*", re.I)
 _SESSION = re.compile(r"(log|sign)[-_]?(out|off)(\.\w+)?/?($|\?)", re.I)
 
 
-class DiscoveryError(ValueError):
+class DiscoveryError(EditError):
     """No rule can be made. The message says why, and what to try."""
 
 
@@ -58,24 +59,24 @@ def is_action(url: str) -> bool:
 
 
 class SiteSample:
-    def __init__(self, start_url: str, fetch: FetchPages, max_pages: int, on_progress: Progress) -> None:
+    def __init__(self, start: Fetch, source: PageSource, max_pages: int, on_progress: Progress) -> None:
         self.answers: dict[str, Page | NoPage] = {}
         self.depths: dict[Page, int] = {}
         self.is_cut_short = False
         self.max_pages = max_pages
         self.say = on_progress
-        self._fetch = fetch
+        self._source = source
         self._landed: dict[str, Page] = {}
         self._classes: dict[Page, int] = {}
         self._indexes: dict[Page, TextIndex] = {}
         self._frequency: Counter[str] = Counter()
-        self._request([start_url], 0)
-        start = self.answers[page_key(start_url)]
-        if isinstance(start, NoPage):
-            raise DiscoveryError(f"Can't fetch {start_url} : {start.reason}")
-        if start.kind != "html":
-            raise DiscoveryError(f"{start_url} is {start.kind.upper()}, not HTML. Start from a page of the site.")
-        self.start = start
+        self._request([start], 0)
+        page = self.answers[page_key(start.url)]
+        if isinstance(page, NoPage):
+            raise DiscoveryError(f"Can't fetch {start.url} : {page.reason}")
+        if page.kind != "html":
+            raise DiscoveryError(f"{start.url} is {page.kind.upper()}, not HTML. Start from a page of the site.")
+        self.start = page
 
     @property
     def pages(self) -> list[Page]:
@@ -100,19 +101,19 @@ class SiteSample:
             if len(new) > self.room:
                 self.is_cut_short = True
             if new := new[: self.room]:
-                self._request(new, self.depths[source] + 1)
+                self._request([Fetch(url) for url in new], self.depths[source] + 1)
         return list(dict.fromkeys(filter(None, map(self.page_at, wanted))))
 
-    def _request(self, urls: Sequence[str], depth: int) -> None:
-        for url, page in zip(urls, self._fetch(urls), strict=True):
+    def _request(self, fetches: Sequence[Fetch], depth: int) -> None:
+        for fetch, page in zip(fetches, self._source.fetch(fetches), strict=True):
             if isinstance(page, Page) and page.kind == "html":
                 page = self._landed.setdefault(page_key(page.url), page)
                 if page not in self.depths:
                     self.depths[page] = depth
                     self._frequency.update(self.index(page).piece_set)
-            self.answers[page_key(url)] = page
+            self.answers[page_key(fetch.url)] = page
             failure = f" : {page.reason}" if isinstance(page, NoPage) else ""
-            self.say(f"[{len(self.answers)}/{self.max_pages}] {url}{failure}")
+            self.say(f"[{len(self.answers)}/{self.max_pages}] {fetch.url}{failure}")
 
     def target(self, page: Page, anchor: Element) -> str | None:
         """Return the link's URL, with its fragment, if it is a page of this site that is harmless to open."""

@@ -28,10 +28,10 @@ class WatchedPages:
             self.fetches[page] = fetch
         return page
 
-    def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         if any(self.store.peek(fetch) is None for fetch in fetches):
             self.changes += 1
-        pages = self.store.get(fetches)
+        pages = self.store.fetch(fetches)
         self.fetches.update({page: fetch for page, fetch in zip(pages, fetches, strict=True) if isinstance(page, Page)})
         return pages
 
@@ -61,7 +61,7 @@ class Browser:
         return self.page
 
     def visit(self, fetch: Fetch) -> None:
-        self.show(self.pages.get([fetch])[0], fetch)
+        self.show(self.pages.fetch([fetch])[0], fetch)
 
     def show(self, page: Page | NoPage, fetch: Fetch | None = None) -> None:
         if isinstance(page, Page) and page is self.page:
@@ -89,12 +89,12 @@ class Browser:
     def reload(self) -> None:
         if self.fetch:
             self.store.forget(self.fetch)
-            self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
+            self.history.now = _Visit(self.fetch, self.pages.fetch([self.fetch])[0])
 
     def refresh(self) -> None:
         """Fetches the shown page again if the store has let go of it, since a page is known by its identity."""
         if self.fetch and self.page and self.store.peek(self.fetch) is not self.page:
-            self.history.now = _Visit(self.fetch, self.pages.get([self.fetch])[0])
+            self.history.now = _Visit(self.fetch, self.pages.fetch([self.fetch])[0])
 
     def _fetch_of(self, page: Page | NoPage) -> Fetch | None:
         return self.pages.fetches.get(page) if isinstance(page, Page) else None

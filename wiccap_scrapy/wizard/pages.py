@@ -103,7 +103,7 @@ class PageStore:
                 self._cache.move_to_end(key(fetch))
             return page
 
-    def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         era, known = self._era, [self.peek(fetch) for fetch in fetches]
         missing = {key(fetch): fetch for fetch, page in zip(fetches, known, strict=True) if page is None}
         fetched = {name: self._saved(fetch) for name, fetch in missing.items() if is_file_url(fetch.url)}

@@ -114,7 +114,7 @@ class _LiveSite:
     def fetch(self, fetches: Collection[Fetch]) -> list[Page | NoPage]:
         self.count += len(fetches)
         self.session.progress = f"Repairing… {self.count:,} fetched"
-        return self.session.browser.pages.get([_swapped(each, self.swaps) for each in fetches])
+        return self.session.browser.pages.fetch([_swapped(each, self.swaps) for each in fetches])
 
 
 def _repaired(session: Session) -> tuple[Plan, Repair]:

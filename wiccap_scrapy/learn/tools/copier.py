@@ -13,6 +13,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.tree import EditError
 
 NodePath: TypeAlias = tuple[str, ...]  # The names on the way down from the root, without its own.
 
@@ -37,7 +38,7 @@ def copy_structure(
     Below a node that misses, and behind a further link, nothing is tried and so nothing is reported.
     """
     if not _section(rule.root, source).children:
-        raise ValueError(f"{'/'.join(source)} has no children to copy. Build its structure first.")
+        raise EditError(f"{'/'.join(source)} has no children to copy. Build its structure first.")
     inside = [(rule.name, *source, *path) for path in _paths_below(_section(rule.root, source))]
     root = _with_exact_likes(rule.root, (), inside)
     below = {target[len(source)] for target in targets if target[: len(source)] == source and target != source}
@@ -45,13 +46,13 @@ def copy_structure(
     for target in dict.fromkeys(targets):
         section = _section(root, target)
         if source[: len(target)] == target:
-            raise ValueError(f"{'/'.join(target)} is or holds the Section that is copied. Choose another target.")
+            raise EditError(f"{'/'.join(target)} is or holds the Section that is copied. Choose another target.")
         if section.children or section.like:
-            raise ValueError(f"{'/'.join(target)} already has children. Remove them, or choose another target.")
+            raise EditError(f"{'/'.join(target)} already has children. Remove them, or choose another target.")
         root = _replaced(root, target, replace(section, children=children, like=None, max_depth=None))
     copied = replace(rule, root=root)
     if strays := set(pages or ()) - set(targets):
-        raise ValueError(f"There is a page for {'/'.join(min(strays))}, which is not one of the targets.")
+        raise EditError(f"There is a page for {'/'.join(min(strays))}, which is not one of the targets.")
     plan = compile_rule(copied)
     return Copied(copied, tuple(each for path, page in (pages or {}).items() for each in _misfits(plan, path, page)))
 
@@ -60,10 +61,10 @@ def _section(node: Node, path: NodePath) -> Node:
     for name in path:
         children = {child.name: child for child in node.children}
         if name not in children:
-            raise ValueError(f"{node.name} has no child {name}. {suggest(name, children)}")
+            raise EditError(f"{node.name} has no child {name}. {suggest(name, children)}")
         node = children[name]
     if node.kind != "Section":
-        raise ValueError(f"{node.name} is not a Section. Structure is copied from one Section to others.")
+        raise EditError(f"{node.name} is not a Section. Structure is copied from one Section to others.")
     return node
 
 

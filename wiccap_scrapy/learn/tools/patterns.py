@@ -8,6 +8,7 @@ from wiccap_scrapy.learn.tools.search import Span, check_span
 from wiccap_scrapy.locators.by_pattern import Between, escape_pattern
 from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.rule.model import ByPattern, Pattern
+from wiccap_scrapy.rule.tree import EditError
 
 # The paper's test of a candidate: longer than the one, and rarer than the other.
 LENGTH_THRESHOLD = 5
@@ -68,7 +69,7 @@ def _enclose(source: str, span: Span, lefts: Iterable[int], rights: Iterable[int
     finish = _choose(source, start, end, rights, 1, end_threshold) if end < len(source) else Pattern()
     if begin and finish and locate(source, ByPattern(begin, finish)) == span:
         return ByPattern(begin, finish)
-    raise ValueError("No patterns that a rule can hold enclose just this. Select a little more or less.")
+    raise EditError("No patterns that a rule can hold enclose just this. Select a little more or less.")
 
 
 def _choose(source: str, origin: int, edge: int, cuts: Iterable[int], side: int, threshold: int) -> Pattern | None:

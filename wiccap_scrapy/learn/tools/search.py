@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.rule.model import Pattern
+from wiccap_scrapy.rule.tree import EditError
 
 Span: TypeAlias = tuple[int, int]
 
@@ -27,10 +28,10 @@ def find_backward(source: str, pattern: Pattern, cursor: int) -> Span | None:
 
 def check_span(span: Span, within: Span) -> None:
     if not within[0] <= span[0] <= span[1] <= within[1]:
-        raise ValueError(f"{span[0]} to {span[1]} is not a span inside {within[0]} to {within[1]}. Select again.")
+        raise EditError(f"{span[0]} to {span[1]} is not a span inside {within[0]} to {within[1]}. Select again.")
 
 
 def _delimiter(pattern: Pattern) -> Delimiter:
     if not pattern.text:
-        raise ValueError("The pattern is empty. Give some text to search for.")
+        raise EditError("The pattern is empty. Give some text to search for.")
     return Delimiter(pattern)

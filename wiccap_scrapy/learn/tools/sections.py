@@ -21,6 +21,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Locator, Node
+from wiccap_scrapy.rule.tree import EditError
 
 _MAX_NAME_LENGTH = 60
 _SELECT_SYNTAX = re.compile(r"[/,*?\[\]]")
@@ -46,7 +47,7 @@ def extract_sections(page: Page, menu: Sequence[Element], lasting: bool) -> list
         if url := _target(page, anchor):
             targets.setdefault(url, []).append(anchor)
     if not targets:
-        raise ValueError("The selection has no link to a page. Select the whole menu.")
+        raise EditError("The selection has no link to a page. Select the whole menu.")
     used: set[str] = set()
     sections = []
     for url, anchors in targets.items():
@@ -73,7 +74,7 @@ class _Links:
         for path in self._paths(anchor):
             if self._leads_to(path, url, every=True):
                 return Link(locators=(path,))
-        raise ValueError(f"No locator leads to {url} . Leave it out of the selection, and give it a Static link.")
+        raise EditError(f"No locator leads to {url} . Leave it out of the selection, and give it a Static link.")
 
     def _leads_to(self, locator: Locator, url: str, every: bool) -> bool:
         """Tell whether a locator leads only to `url`. With `every`, being right by coming first doesn't count."""

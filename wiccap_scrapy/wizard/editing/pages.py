@@ -13,7 +13,7 @@ class Pages(Protocol):
     def peek(self, fetch: Fetch) -> Page | NoPage | None:
         """None if it has not been fetched."""
 
-    def get(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         """Fetches those that it doesn't have."""
 
 

@@ -143,7 +143,7 @@ def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page
         failure = next((trial.failures[n.id] for n in (node, *node.ancestors()) if n.id in trial.failures), None)
         if failure or not wanted:
             return failure
-        pages.get(spread(wanted, SAMPLE_PAGES))
+        pages.fetch(spread(wanted, SAMPLE_PAGES))
     return None
 
 

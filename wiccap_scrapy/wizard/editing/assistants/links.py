@@ -65,7 +65,7 @@ def add_link(context: ToolContext, holder: Holder, section: Node) -> Done:
     clicked = link.fetches(holder.scope, False, lambda _warning: None)
     if not clicked or not isinstance(clicked[0], Fetch):
         raise EditError(str(clicked[0]) if clicked else "That leads to no page. If a script follows it, use Render.")
-    page = context.pages.get([clicked[0], *spread(trial.wanted(place), SAMPLE_PAGES)])[0]
+    page = context.pages.fetch([clicked[0], *spread(trial.wanted(place), SAMPLE_PAGES)])[0]
     if isinstance(page, NoPage):
         raise EditError(f"{clicked[0].url} could not be fetched: {page.reason}")
     return Done(rule, place, "Now pick what you want from this page.", page, rename=not _is_planned(context))
@@ -90,7 +90,7 @@ def mark_next(context: ToolContext, pick: Pick) -> Done:
     rule = with_node(context.rule, place, region)
     trial = Trial(rule, context.pages, context.page)
     paged = [task.fetch for task in trial.unfetched if task.slots[0].node == trial.nodes[place].id]
-    context.pages.get([fetch for fetch in paged if fetch.referer == context.page.url][:1])
+    context.pages.fetch([fetch for fetch in paged if fetch.referer == context.page.url][:1])
     return Done(rule, place, f"{region.name} now goes on through its pages. The preview shows the first two.")
 
 

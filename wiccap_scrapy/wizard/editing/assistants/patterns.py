@@ -20,10 +20,7 @@ def induce_patterns(context: ToolContext, span: Span) -> Done:
     way = steps_to_page(node)
     kind, induce = ("exact", induce_exact) if node.kind == "Item" else ("rough", induce_rough)
     scope = _scope_around(context, span, is_linked=bool(way))
-    try:
-        locator = induce(context.page.source, span, scope)
-    except ValueError as error:
-        raise EditError(str(error)) from None
+    locator = induce(context.page.source, span, scope)
     changed = replace(node, steps=(*way, locator), siblings=False)
     message = f"{node.name} now has {kind} patterns. Check in the preview what else they match."
     if (node.repetitive or node.multiple) and locator.begin.repeat > 1:

@@ -29,10 +29,7 @@ def pick_sections(context: ToolContext, pick: Pick) -> Done:
 
 def sections_by_pattern(context: ToolContext, span: Span) -> Done:
     """Add a Section for each link in a span of source, with patterns for the links, as the paper does."""
-    try:
-        anchors = anchors_in(context.page, span)
-    except ValueError as error:
-        raise EditError(str(error)) from None
+    anchors = anchors_in(context.page, span)
     if not anchors:
         raise EditError("The marked source has no link. Mark the whole menu.")
     return _with_sections(context, anchors[0], anchors, lasting=False)
@@ -43,10 +40,7 @@ def _with_sections(context: ToolContext, element: Element, anchors: list[Element
     if len(anchors) > _MAX_SECTIONS:
         raise EditError(f"That is {len(anchors)} links, a list rather than a menu. Use Extract Record.")
     planned = {child.name.casefold(): at for at, child in enumerate(holder.node.children) if not child.steps}
-    try:
-        sections = extract_sections(context.page, anchors, lasting)
-    except ValueError as error:
-        raise EditError(str(error)) from None
+    sections = extract_sections(context.page, anchors, lasting)
     rule, places = context.rule, []
     for section in sections:
         if section.name.casefold() in planned:
@@ -72,14 +66,11 @@ def copy_structure(context: ToolContext, targets: Sequence[Place] | None) -> Don
     if not targets:
         raise EditError("There is no empty Section to copy to. Use Extract Sections first.")
     source = _source(context, targets)
-    context.pages.get([fetch for place in targets[:_CHECKED_COPIES] for fetch in context.trial.wanted(place)[:1]])
+    context.pages.fetch([fetch for place in targets[:_CHECKED_COPIES] for fetch in context.trial.wanted(place)[:1]])
     trial = Trial(context.rule, context.pages, context.page)
     paths = {place: _names(context.rule, place) for place in targets}
     pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
-    try:
-        copied = copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
-    except ValueError as error:
-        raise EditError(str(error)) from None
+    copied = copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
     places = {_names(copied.rule, place): place for place, _ in places_in(copied.rule.root)}
     notes = {places[misfit.node]: misfit.reason for misfit in copied.misfits if misfit.node in places}
     for place in targets:

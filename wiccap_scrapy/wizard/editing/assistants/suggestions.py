@@ -3,10 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from wiccap_scrapy.discover.discover import discover
-from wiccap_scrapy.discover.sample import DiscoveryError
-from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.infer.infer import infer
-from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Link, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child
@@ -24,15 +21,8 @@ def suggest_page(context: ToolContext) -> Done:
 
 
 def suggest_site(context: ToolContext, on_progress: Callable[[str], None]) -> Done:
-    start = context.trial.plan.start
-
-    def fetch(urls: Sequence[str]) -> list[Page | NoPage]:
-        return context.pages.get([start if url == start.url else Fetch(url) for url in urls])
-
-    try:
-        found = discover(start.url, fetch, on_progress=on_progress)
-    except DiscoveryError as error:
-        raise EditError(str(error)) from None
+    """Add the nodes that discovery finds for the whole site."""
+    found = discover(context.trial.plan.start, context.pages, on_progress=on_progress)
     return _added(context, (), found.rule.root.children, found.warnings)
 
 
