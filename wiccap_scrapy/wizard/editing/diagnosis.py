@@ -69,8 +69,8 @@ class Diagnosis:
         remaining = {name: self._diagnostics_without(place, name) for name in filled}
         for diagnostic in own:
             if causes := [name for name in filled if diagnostic not in remaining[name]]:
-                # Clearing As also hides a wrong Format, but brings a new problem.
-                cause = filled[min(causes, key=lambda name: (len(remaining[name]), name == "Name"))]
+                # The narrowest is meant: a wrong Format also goes with As, but that brings a new problem.
+                cause = filled[min(causes, key=lambda name: (name in ("Name", "Mapping"), len(remaining[name])))]
                 cause["error"] = " ".join(filter(None, (cause["error"], diagnostic.message)))
         return properties
 
