@@ -12,7 +12,7 @@ from turbohtml import Element, Text
 from wiccap_scrapy.api import extract_page
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Run, Within
+from wiccap_scrapy.page.scopes import SiblingRange, Within
 from wiccap_scrapy.page.text import UNSEEN
 
 RECORD, VALUE = "data-x-record", "data-x-value"
@@ -46,7 +46,7 @@ def mark(source, rule):
 
     def observe(node, scope, found):
         if node.is_record and node.repeats:
-            records.extend(match for match in found if isinstance(match, Within | Run))
+            records.extend(match for match in found if isinstance(match, Within | SiblingRange))
         elif node.is_item and found and len(node.stages) == 1:
             finder = node.stages[0].finder
             for match in finder.find(scope, node.repeats) if finder else [scope]:
@@ -61,10 +61,12 @@ def mark(source, rule):
     for box in boxes.values():
         box.attrs[RECORD] = ""
     for name, scope, match, text, is_address in values:
-        is_node = isinstance(match, Within | Run) and match.page is page
-        if isinstance(match, Run) and match.nodes[1:] and match.nodes[0].parent is None:
+        is_node = isinstance(match, Within | SiblingRange) and match.page is page
+        if isinstance(match, SiblingRange) and match.nodes[1:] and match.nodes[0].parent is None:
             _attach_cut_text(*match.nodes[:2])
-        is_cut = isinstance(match, Run) and any(node.parent is None for node in match.nodes)  # From a longer text.
+        is_cut = isinstance(match, SiblingRange) and any(
+            node.parent is None for node in match.nodes
+        )  # From a longer text.
         if text and is_node and not is_cut and not is_address:
             _note(boxes.get(id(match)) or _element(match, "x-value"), VALUE, name, text)
         elif text:

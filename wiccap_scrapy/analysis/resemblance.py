@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turbohtml import Element, Node, Text
 
 from wiccap_scrapy.analysis.signatures import Signature, overlap, signature
-from wiccap_scrapy.page.scopes import Run, Scope, Within
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, Within
 from wiccap_scrapy.page.text import BLOCKS
 
 _BOXES = BLOCKS - {"p", "center"}  # Old pages leave these two open, as they do inline tags.
@@ -24,7 +24,7 @@ class _Features(NamedTuple):
 
 def nodes_of(record: Scope) -> Sequence[Node]:
     """Return the nodes that a scope covers, or none if it is not part of a tree."""
-    return record.nodes if isinstance(record, Run) else [record.node] if isinstance(record, Within) else ()
+    return record.nodes if isinstance(record, SiblingRange) else [record.node] if isinstance(record, Within) else ()
 
 
 def identity(record: Scope) -> object:

@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.page.scopes import Run, Scope
+from wiccap_scrapy.page.scopes import Scope, SiblingRange
 from wiccap_scrapy.page.text import UNSEEN, collapse
 
 _TYPOGRAPHY = str.maketrans("‘’“”–—−：", "''\"\"---:", "\u200b\xad\ufeff")
@@ -41,8 +41,8 @@ class TextIndex:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.tree = tree = scope.tree()
-        self.root: Node | None = None if isinstance(tree, Run) else tree.node
-        self.tops = list(tree.nodes) if isinstance(tree, Run) else list(tree.node.children)
+        self.root: Node | None = None if isinstance(tree, SiblingRange) else tree.node
+        self.tops = list(tree.nodes) if isinstance(tree, SiblingRange) else list(tree.node.children)
         self.chunks: list[Text] = []
         self.gaps: list[list[str]] = [[]]  # The tags before each chunk, and after the last.
         self.elements: list[Element] = []

@@ -8,11 +8,12 @@ import typer
 
 from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
+from wiccap_scrapy.crawl.result import write_json
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.repair.findings import Repair
 from wiccap_scrapy.repair.pages import kept_samples, repair_from_pages, repair_from_samples
-from wiccap_scrapy.repair.report import describe
+from wiccap_scrapy.repair.report import describe, verdict_counts
 from wiccap_scrapy.rule.model import Rule
 
 app = new_app()
@@ -47,6 +48,7 @@ def repair(
         list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of the run.")
     ] = [],
     setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
+    counts_file: Annotated[Path | None, typer.Option(hidden=True)] = None,  # For the scheduler
 ) -> None:
     """Find each broken node again. With no pages given, those kept by the last good run are fetched afresh."""
     original = named_rule(rule)
@@ -69,6 +71,8 @@ def repair(
     proposed = moved_to(found.rule(), output)
     as_written(proposed, output)
     save_rule(proposed, output)
+    if counts_file:
+        write_json(counts_file, verdict_counts(found))
     raise typer.Exit(0 if found.is_whole else 1)
 
 

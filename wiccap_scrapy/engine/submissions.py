@@ -12,7 +12,7 @@ from wiccap_scrapy.engine.templates import fill
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.forms import HtmlForm, Submission, form_owning, is_submit_button
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage, Within
 from wiccap_scrapy.problems import Code, Problem
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.model import Form
@@ -43,7 +43,7 @@ class FormPlan:
         buttons = self._click.select(tree) or self._click.select(WholePage(tree.page))
         return next(((form, button) for form in forms for button in buttons if button in form.controls), None)
 
-    def _forms_in(self, tree: Within | Run) -> list[HtmlForm]:
+    def _forms_in(self, tree: Within | SiblingRange) -> list[HtmlForm]:
         """Returns the matching forms in or round the scope. Those that lack fewest of the Inputs come first."""
         matches = self._css.select(tree)
         if not matches and isinstance(tree, Within) and isinstance(tree.node, Element):

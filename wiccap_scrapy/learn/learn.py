@@ -14,7 +14,7 @@ from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.learn.records import LearnedList, learn_list
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Run, Scope, WholePage, Within
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage, Within
 from wiccap_scrapy.rule.model import ByLabel, ByPath, Node, Rule
 
 Values = Mapping[str, str | Sequence[str]]
@@ -103,7 +103,9 @@ def _with_region(segmentation: Segmentation, pages: Sequence[Scope]) -> Segmenta
 
     def starts(candidate: Segmentation) -> list[object]:
         records = [record for page in pages for record in candidate.apply(page)]
-        return [record.nodes[0] if isinstance(record, Run) else getattr(record, "node", None) for record in records]
+        return [
+            record.nodes[0] if isinstance(record, SiblingRange) else getattr(record, "node", None) for record in records
+        ]
 
     if segmentation.region or not isinstance(segmentation.record, ByPath) or not segmentation.record.css:
         return segmentation

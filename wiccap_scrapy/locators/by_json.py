@@ -11,7 +11,7 @@ from typing import Any
 from turbohtml import Element
 
 from wiccap_scrapy.page.page import PageError
-from wiccap_scrapy.page.scopes import Data, Run, Scope, WholePage, Within
+from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, WholePage, Within
 
 _LITERAL_START = re.compile(
     r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
@@ -70,8 +70,8 @@ def _check_references(part: Any, may_refer: bool = False) -> None:
 def documents_in(scope: Scope) -> Iterator[Any]:
     if isinstance(scope, Data) and not isinstance(scope.value, str):
         yield scope.value
-    elif isinstance(scope, Within | Run) and scope.page.kind == "html":
-        nodes = scope.nodes if isinstance(scope, Run) else [scope.node]
+    elif isinstance(scope, Within | SiblingRange) and scope.page.kind == "html":
+        nodes = scope.nodes if isinstance(scope, SiblingRange) else [scope.node]
         own = [node for node in nodes if isinstance(node, Element) and node.tag == "script"]
         scripts = own + [script for node in nodes for script in node.select("script")]
         scripts.sort(key=lambda script: "json" not in (script.attr("type") or ""))

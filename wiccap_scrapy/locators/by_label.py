@@ -9,7 +9,7 @@ from turbohtml import Element, Node, Text
 
 from wiccap_scrapy.page.labels import COLONS, fold_label, is_marked_as_label, split_at_colon
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Run, Scope
+from wiccap_scrapy.page.scopes import Scope, SiblingRange
 from wiccap_scrapy.page.tables import Grid, cells_of
 from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
 
@@ -36,24 +36,24 @@ class Label:
         if every and self.for_every:
             return self.for_every.find(scope, every)
         tree = scope.tree()
-        nodes = tree.nodes if isinstance(tree, Run) else [tree.node]
+        nodes = tree.nodes if isinstance(tree, SiblingRange) else [tree.node]
         rows = [node for node in nodes if isinstance(node, Element) and node.tag == "tr"]
         found = [cell for row in rows for cell in self._in_column(tree.page, row)]
         if not found:
             found = self._after_labels(tree.page, nodes, every)
         return found if every else found[:1]
 
-    def _after_labels(self, page: Page, nodes: Sequence[Node], every: bool) -> list[Run]:
+    def _after_labels(self, page: Page, nodes: Sequence[Node], every: bool) -> list[SiblingRange]:
         """Return the values after the label. A menu or prose can have the same word, so marked-up labels win."""
-        marked: list[Run] = []
-        unmarked: list[Run] = []
+        marked: list[SiblingRange] = []
+        unmarked: list[SiblingRange] = []
         tops = set(nodes)
         for text in _texts_starting(page, nodes, self.first_word):
             if isinstance(text.parent, Element) and text.parent.tag in _NOT_LABELS:
                 continue
             split = split_at_colon(text.data)
             if split and split.value.strip() and fold_label(split.label) == self.label:
-                marked.append(Run(page, [Text(split.value), *_rest_of_line(text)]))
+                marked.append(SiblingRange(page, [Text(split.value), *_rest_of_line(text)]))
             elif holder := self._holder(text, tops, len(nodes) > 1):
                 values = self._values(page, holder, tops)
                 is_marked = is_marked_as_label(holder)
@@ -77,48 +77,48 @@ class Label:
             node = node.parent
         return holder
 
-    def _values(self, page: Page, holder: Node, tops: set[Node]) -> list[Run]:
+    def _values(self, page: Page, holder: Node, tops: set[Node]) -> list[SiblingRange]:
         following = holder.next_siblings
         after = iter(takewhile(tops.__contains__, following) if holder in tops else following)
         if isinstance(holder, Element) and holder.tag in ("td", "th"):
             return self._beside_or_below(page, holder, tops)
         if _tag(holder) == "dt":
             answers = takewhile(lambda node: _tag(node) == "dd", (node for node in after if _tag(node)))
-            return [Run(page, answer.children) for answer in answers] or [Run(page, [])]
+            return [SiblingRange(page, answer.children) for answer in answers] or [SiblingRange(page, [])]
         if _tag(holder) not in BLOCKS:
             line = _without_colon(_rest_of_line(holder))
             if text_of(line) or any(_tag(node) in ("a", "img") for node in line):
-                return [Run(page, line)]
+                return [SiblingRange(page, line)]
         elif self.is_scope and isinstance(holder, Element):
-            return [Run(page, list(takewhile(lambda node: not _is_peer(node, holder), after)))]
-        return [Run(page, _first_value_among(after, holder))]
+            return [SiblingRange(page, list(takewhile(lambda node: not _is_peer(node, holder), after)))]
+        return [SiblingRange(page, _first_value_among(after, holder))]
 
-    def _beside_or_below(self, page: Page, cell: Element, tops: set[Node]) -> list[Run]:
+    def _beside_or_below(self, page: Page, cell: Element, tops: set[Node]) -> list[SiblingRange]:
         row = cell.parent
         if not isinstance(row, Element):
             return []
         grid = _grid(page, row)
         if self.is_scope and cell.tag == "th" and len(cells_of(row)) == 1 and (group := _rows_of_group(row)):
-            return [Run(page, group)]
+            return [SiblingRange(page, group)]
         if grid and grid.is_header[grid.index[row]]:
             return [] if row in tops else self._under_header(page, grid, grid.index[row])
         cells = cells_of(row)
         beside = [other for other in cells[cells.index(cell) + 1 :] if text_of([other]) not in COLONS]
         values = beside[:1]
         if under := _rows_under(row, cell, beside):
-            return [Run(page, under if self.is_scope else under[:1])]
+            return [SiblingRange(page, under if self.is_scope else under[:1])]
         if grid:  # A label that spans rows has a value in each.
             for other in range(grid.index[row] + 1, len(grid.rows)):
                 if cell not in grid.cells[other].values():
                     break
                 values += cells_of(grid.rows[other])[:1]
-        return [Run(page, value.children) for value in values]
+        return [SiblingRange(page, value.children) for value in values]
 
-    def _under_header(self, page: Page, grid: Grid, header: int) -> list[Run]:
+    def _under_header(self, page: Page, grid: Grid, header: int) -> list[SiblingRange]:
         rows = (row for row in grid.rows[header + 1 :] if header in grid.headers[grid.index[row]])
         return [value for row in rows for value in self._in_column(page, row)]
 
-    def _in_column(self, page: Page, row: Element) -> list[Run]:
+    def _in_column(self, page: Page, row: Element) -> list[SiblingRange]:
         grid = _grid(page, row)
         if grid is None:
             return []
@@ -128,7 +128,7 @@ class Label:
             return []  # A subheading across the table is no column's value.
         columns = [column for column, names in _column_names(grid, headers).items() if self.label in names]
         cells = dict.fromkeys(own.get(column) for column in columns)
-        return [Run(page, cell.children if cell else []) for cell in cells]
+        return [SiblingRange(page, cell.children if cell else []) for cell in cells]
 
 
 def _first_value_among(following: Iterator[Node], label: Node) -> list[Node]:

@@ -9,7 +9,7 @@ import turbohtml
 from turbohtml import Element, Node
 
 from wiccap_scrapy.page.page import PageError
-from wiccap_scrapy.page.scopes import Plain, Run, Scope, Within
+from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
 
 _PROBE = turbohtml.parse("<p>")
 _CSS_FIXES = {
@@ -31,7 +31,7 @@ class Css:
         self.selector = selector
         self.sees_own_element = ":scope" in selector
 
-    def select(self, tree: Within | Run, every: bool = True) -> list[Element]:
+    def select(self, tree: Within | SiblingRange, every: bool = True) -> list[Element]:
         if isinstance(tree, Within):
             return self._under(tree.node, self.sees_own_element, every)
         found: list[Element] = []
@@ -102,7 +102,7 @@ class Attribute:
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         tree = scope.tree()
-        if isinstance(tree, Run):
+        if isinstance(tree, SiblingRange):
             elements = tree.elements_with_descendants()
         else:
             elements = [tree.node] if tree is scope and isinstance(tree.node, Element) else tree.node.select("*")

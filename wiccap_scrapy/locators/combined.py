@@ -6,7 +6,7 @@ from itertools import takewhile
 from turbohtml import Node
 
 from wiccap_scrapy.locators.base import Finder
-from wiccap_scrapy.page.scopes import Run, Scope, Within
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, Within
 
 
 class Chain:
@@ -64,10 +64,10 @@ class Siblings:
         stops: set[Node] = set()
         for match in matches:
             stops.update(takewhile(lambda node: node not in stops, [match.node, *match.node.ancestors]))
-        if isinstance(scope, Run) and scope.nodes and (beyond := scope.nodes[-1].next_sibling):
+        if isinstance(scope, SiblingRange) and scope.nodes and (beyond := scope.nodes[-1].next_sibling):
             stops.add(beyond)
         return [
-            Run(match.page, [match.node, *takewhile(lambda node: node not in stops, match.node.next_siblings)])
+            SiblingRange(match.page, [match.node, *takewhile(lambda node: node not in stops, match.node.next_siblings)])
             for match in matches[: None if every else 1]
         ]
 

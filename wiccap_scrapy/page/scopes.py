@@ -30,7 +30,7 @@ class Scope:
     def markup(self) -> str:
         return self.source()
 
-    def tree(self) -> "Within | Run":
+    def tree(self) -> "Within | SiblingRange":
         """Returns the nodes that selectors search."""
         if not hasattr(self, "_tree"):
             fragment = Fragment(self.page, self.source())
@@ -105,7 +105,7 @@ class WholePage(Within):
         return self.page.source
 
 
-class Run(Scope):
+class SiblingRange(Scope):
     """Neighbouring nodes with no element of their own around them."""
 
     __slots__ = ("nodes",)
@@ -128,7 +128,7 @@ class Run(Scope):
     def text(self) -> str:
         return text_of(self.nodes)
 
-    def tree(self) -> "Run":
+    def tree(self) -> "SiblingRange":
         return self
 
     def address(self, image: bool) -> str | None:

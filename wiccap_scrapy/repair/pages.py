@@ -12,7 +12,7 @@ from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import SavedSites
 from wiccap_scrapy.fetch.source import PageSource
-from wiccap_scrapy.monitor.drift.samples import PageType, Samples, read_samples
+from wiccap_scrapy.monitor.drift.samples import KeptPages, PageType, read_samples
 from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.repair.findings import Repair
@@ -28,7 +28,7 @@ def repair_from_pages(rule: Rule, arguments: Mapping[str, str], pairs: Sequence[
     return repair(plan, PagePairs(_by_page_type(plan, pairs), old, new))
 
 
-def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Samples:
+def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> KeptPages:
     folder = state_folder(rule, arguments, settings.get("WDM_STATE_DIR"))
     try:
         samples = read_samples(folder)
@@ -42,7 +42,7 @@ def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str
     return samples
 
 
-def repair_from_samples(plan: Plan, samples: Samples, site: PageSource) -> Repair:
+def repair_from_samples(plan: Plan, samples: KeptPages, site: PageSource) -> Repair:
     """Repairs a rule from the pages that a good run kept. `plan` must have their stand-ins, or no use for them."""
     from wiccap_scrapy.fetch.secrets import Secrets
 

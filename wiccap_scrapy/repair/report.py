@@ -104,9 +104,13 @@ def page_notes(repair: Repair) -> list[str]:
     return [f"{url} was left out: it is empty, damaged, or a block or error page." for url in repair.left_out]
 
 
-def summary(repair: Repair) -> str:
+def verdict_counts(repair: Repair) -> dict[str, int]:
     counts = Counter(finding.result.verdict for finding in repair.findings)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("unchanged", "mended", "gone", "unsure")) + "."
+    return {verdict: counts[verdict] for verdict in ("unchanged", "mended", "gone", "unsure")}
+
+
+def summary(repair: Repair) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in verdict_counts(repair).items()) + "."
 
 
 def _worded(detail: str | int | Example) -> str | int:

@@ -33,7 +33,7 @@ from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.secrets import Secrets
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.problems import Problem
+from wiccap_scrapy.problems import Code, Problem
 
 T = TypeVar("T")
 _Answer = Future[Page | NoPage]
@@ -170,7 +170,7 @@ class _Orders(Sink):
         if notes and isinstance(page, Page):
             for warning in notes.warnings:
                 logger.warning("%s : %s", printable(page.url), printable(warning.message))
-            page = NoPage(notes.errors[0]) if notes.errors else page
+            page = NoPage(notes.errors[0], code=Code.BROWSER_ACTION_FAILED) if notes.errors else page
         if isinstance(page, Page):
             page.inputs = {name: list(values) for name, values in task.fetch.inputs}
         else:

@@ -109,7 +109,7 @@ class _Recorder:
                 answer = Source(page.url.replace(root, SAVED_SITE), page.source, page.kind, page.encoding)
             else:
                 folder = file_uri_to_path(root).rstrip("/")
-                answer = replace(page, reason=(page.reason or "").replace(f"folder, {folder}", "folder"))
+                answer = replace(page, reason=(page.reason or "").replace(f", {folder}", ""))
             self.answers[name] = (fetch, answer)
         for jar in list(cookie_jars(self.fetcher.crawler).values()):
             self.cookies |= {unquote((cookie.value or "").strip('"')): cookie.name for cookie in jar}

@@ -1,11 +1,13 @@
 """Moves runs onto and between the store's shelves."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wiccap_scrapy.fetch.secrets import swap_stand_ins
 from wiccap_scrapy.monitor.drift.profile import Profile
-from wiccap_scrapy.monitor.drift.samples import chosen, page_types_of, with_stand_ins
+from wiccap_scrapy.monitor.drift.samples import chosen, page_types_of
 from wiccap_scrapy.monitor.drift.store import PackedPage, Shelf, Store, damaged, opened
 
 
@@ -42,15 +44,12 @@ def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], pat
     """The normal run's pages of the types that `pages` lack, as only a killed process or another machine saw them."""
     covered = {page_type for page in pages for page_type in page_types_of(page)}
     theirs = store.about("normal").get("stand_ins", {})
-    return [
-        with_stand_ins(page._replace(about=page.about | {"is_older": True, "doors": page_types}), theirs, stand_ins)
-        for page in store.pages("normal")
-        if (
-            page_types := [
-                page_type for page_type in page_types_of(page) if page_type not in covered and page_type[0] in paths
-            ]
-        )
-    ]
+    older = []
+    for page in store.pages("normal"):
+        if lacking := [each for each in page_types_of(page) if each not in covered and each[0] in paths]:
+            about = json.dumps(page.about | {"is_older": True, "doors": lacking})
+            older.append(page._replace(about=json.loads(swap_stand_ins(about, theirs, stand_ins))))
+    return older
 
 
 def _has_failed_run(state_folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """A few pages of each type from the last good run, by which a rule can be repaired."""
 
-import json
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -27,12 +26,12 @@ class KeptPage:
 
 
 @dataclass(frozen=True)
-class Samples:
+class KeptPages:
     pages: Sequence[KeptPage]  # In the site's order.
     stand_ins: Mapping[str, str]  # The Plan.secrets that the fetches carry.
 
 
-def read_samples(state_folder: Path) -> Samples | None:
+def read_samples(state_folder: Path) -> KeptPages | None:
     """The pages of the last good run, or None if there was none. Raises ValueError if the state can't be read."""
     try:
         with opened(state_folder) as store:
@@ -40,7 +39,7 @@ def read_samples(state_folder: Path) -> Samples | None:
     except OSError as error:
         raise BadState(f"Can't read {store_path(state_folder)}: {error}. Check its permissions.") from None
     try:
-        return Samples([_unpacked(page) for page in pages], about["stand_ins"]) if about else None
+        return KeptPages([_unpacked(page) for page in pages], about["stand_ins"]) if about else None
     except (zlib.error, KeyError, TypeError, ValueError) as error:
         raise damaged(state_folder, error) from None
 
@@ -54,6 +53,7 @@ def _unpacked(packed: PackedPage) -> KeptPage:
 
 
 def page_types_of(page: PackedPage) -> tuple[PageType, ...]:
+    """The types of a stored page, which version 1 of the format calls "doors"."""
     return tuple((path, stage) for path, stage in page.about["doors"])
 
 
@@ -126,11 +126,3 @@ def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
         if size <= MAX_PACKED_BYTES:
             kept.append(address)
     return [by_address[address] for address in sorted(kept)]
-
-
-def with_stand_ins(page: PackedPage, old: Mapping[str, str], new: Mapping[str, str]) -> PackedPage:
-    """The page with one run's stand-ins for the secrets in place of another's."""
-    about = json.dumps(page.about)
-    for name in old.keys() & new.keys():
-        about = about.replace(old[name], new[name])
-    return page._replace(about=json.loads(about))

@@ -15,7 +15,7 @@ from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.scopes import Run, Scope, Within
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, Within
 from wiccap_scrapy.rule.model import ByJson, ByPath, ByPattern, ByRegex, Link, Locator, Rule, Step
 from wiccap_scrapy.rule.tree import Place, places_in
 from wiccap_scrapy.wizard.editing.elements import element_numbers
@@ -166,7 +166,7 @@ def _locators_used(steps: tuple[Step, ...], found_links: bool) -> tuple[Locator,
 
 
 def _elements(scope: Scope) -> list[Element]:
-    if isinstance(scope, Run):
+    if isinstance(scope, SiblingRange):
         parents = (node.parent for node in scope.nodes if isinstance(node.parent, Element))
         has_text = any(not isinstance(node, Element) and node.text.strip() for node in scope.nodes)
         return list(dict.fromkeys(parents))[:1] if has_text and not scope.elements() else scope.elements()
