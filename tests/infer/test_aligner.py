@@ -325,3 +325,12 @@ def test_the_content_between_two_like_menus_is_not_swallowed_by_them():
         + menu
     )
     assert [tuple(record.values()) for record in read(rule_for([source]), source)["records"]] == rows
+
+
+@pytest.mark.parametrize("row", ["<p>{}：{}</p>", "<p><b>{}：</b>{}</p>"])
+def test_a_full_width_colon_marks_a_label(row):
+    def body(rng, _):
+        return "<div>" + "".join(rng.sample([row.format(label, word(rng)) for label in ("色", "素材", "産地")], 3))
+
+    tree = read(rule_for(details(body)), "<h1>Mug</h1><div>" + row.format("産地", "Peru") + row.format("色", "red"))
+    assert tree == {"title": "Mug", "産地": "Peru", "色": "red", "素材": None}
