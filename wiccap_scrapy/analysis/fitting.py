@@ -17,7 +17,7 @@ from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 
 _EXAMPLES = 3
-_CANDIDATES = 100  # For each example.
+_CANDIDATES = 120  # For each example.
 _NARROWINGS = 3  # For each candidate.
 _LUCK_COST = 1.5  # For a selector that may fit these pages only by luck.
 _FLAW_COST = 3
