@@ -4,7 +4,7 @@ import pytest
 
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.saved_site import NO_POST, NO_SUCH_FILE, SavedSite, SavedSites
-from wiccap_scrapy.monitor.recording.model import Exchange, Recording, Source, request_id
+from wiccap_scrapy.monitor.recording.model import Exchange, RecordedPage, Recording, request_id
 from wiccap_scrapy.problems import Code
 
 PAGES = {"a.html": "<p>First", "b.html": "<p>Second"}
@@ -22,7 +22,7 @@ def root(tmp_path):
 
 
 def recorded(root):
-    answers = [Source(root + name, text, "html", "utf-8") for name, text in PAGES.items()]
+    answers = [RecordedPage(root + name, text, "html", "utf-8") for name, text in PAGES.items()]
     return Recording(root, {}, 0, {request_id(Fetch(each.url)): Exchange(each.url, "GET", each) for each in answers})
 
 

@@ -6,7 +6,7 @@ from redis import Redis
 from support.redis_server import PROGRAM, RedisServer
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.journal.redis import RedisJournal
-from wiccap_scrapy.journal.redis_link import Link
+from wiccap_scrapy.journal.redis_link import RedisLink
 from wiccap_scrapy.journal.sqlite import Journal
 
 FIRST = Task(Fetch("http://shop.test/"), (Slot(b"", 0, 1),))
@@ -26,7 +26,7 @@ def join(redis):
     journals = []
 
     def open_journal(name="run", lease=60, expiry=600, about=()):
-        journals.append(RedisJournal(FIRST, Link(Redis.from_url(redis.url)), name, dict(about), lease, expiry))
+        journals.append(RedisJournal(FIRST, RedisLink(Redis.from_url(redis.url)), name, dict(about), lease, expiry))
         return journals[-1]
 
     yield open_journal

@@ -15,7 +15,7 @@ from wiccap_scrapy.cli.common import refuse, say
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.monitor.recording import folder as stored
 from wiccap_scrapy.monitor.recording.differences import differences
-from wiccap_scrapy.monitor.recording.model import Recording, Source, masked
+from wiccap_scrapy.monitor.recording.model import RecordedPage, Recording, masked
 from wiccap_scrapy.monitor.recording.replay import given_arguments, replay
 from wiccap_scrapy.monitor.recording.walk import plain
 from wiccap_scrapy.output.summary import printable
@@ -73,7 +73,7 @@ def report(findings: Sequence[object]) -> None:
 
 def summary(recording: Recording) -> str:
     answers = [exchange.answer for exchange in recording.exchanges.values()]
-    pages, left_out = sum(isinstance(answer, Source) for answer in answers), answers.count(NoPage())
+    pages, left_out = sum(isinstance(answer, RecordedPage) for answer in answers), answers.count(NoPage())
     notes = {"failed": len(answers) - pages - left_out, "left out by --max-pages": left_out}
     noted = ", ".join(f"{count:,} {note}" for note, count in notes.items() if count)
     return f"{counted(pages, 'page')} ({noted})" if noted else counted(pages, "page")
@@ -107,7 +107,7 @@ def _stored_arguments(rule: Rule, arguments: dict[str, str]) -> dict[str, str]:
 
 def _lost_pages(old: Recording, new: Recording) -> list[str]:
     """The pages that the old recording has and the new one could not fetch, unless the site has removed them."""
-    had = {name for name, exchange in old.exchanges.items() if isinstance(exchange.answer, Source)}
+    had = {name for name, exchange in old.exchanges.items() if isinstance(exchange.answer, RecordedPage)}
     return [
         f"Can't fetch {exchange.url} : {answer.reason}"
         for name, exchange in new.exchanges.items()

@@ -8,7 +8,7 @@ from wiccap_scrapy.discover.expander import Expander
 from wiccap_scrapy.discover.groups import link_groups
 from wiccap_scrapy.discover.routes import Survey
 from wiccap_scrapy.discover.sample import DiscoveryError, Progress, SiteSample, page_key
-from wiccap_scrapy.discover.trial import Finding, Trial, settled, try_out
+from wiccap_scrapy.discover.trial import Finding, SampleRun, settled, try_out
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
@@ -64,7 +64,7 @@ def discover(
     return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings))
 
 
-def _classes(sample: SiteSample, trial: Trial) -> list[PageClass]:
+def _classes(sample: SiteSample, trial: SampleRun) -> list[PageClass]:
     """Return the sample's classes. Pages that look alike are of two if the rule reads them in different ways."""
     roles = {page: len(path) for path in sorted(trial.findings, key=len) for page, _ in trial.findings[path].values}
     usual = {

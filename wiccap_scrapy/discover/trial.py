@@ -30,19 +30,22 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SampleRun:
     findings: dict[tuple[str, ...], Finding]  # By the names from below the root down to the node.
     links: list[tuple[Page, str]]  # That the rule follows, whether their pages are in the sample or not.
 
 
-def try_out(rule: Rule, sample: SiteSample) -> Trial:
+def try_out(rule: Rule, sample: SiteSample) -> SampleRun:
     """Runs the rule over the sample's pages, and returns what each node gave."""
     plan = compile_rule(rule, start_url="http://start.invalid/")  # Never fetched: the start page is at hand.
     paths = {id(node): path for path, node in _paths(rule.root, ())}
-    trial = Trial(defaultdict(Finding), [])
+    trial = SampleRun(defaultdict(Finding), [])
+
+    def finding_of(node: NodePlan) -> Finding:
+        return trial.findings[paths.get(id(node.node), ())]
 
     def observe(node: NodePlan, scope: Scope, results: Sequence[Any]) -> None:
-        finding = trial.findings[paths.get(id(node.node), ())]
+        finding = finding_of(node)
         finding.tried += 1
         if results:
             finding.filled += 1
@@ -55,9 +58,7 @@ def try_out(rule: Rule, sample: SiteSample) -> Trial:
         outcome = run.settle(task, page)
         for row in outcome.rows:
             if row.kind == RowKind.ERROR:
-                trial.findings[paths.get(id(plan.nodes[row.node].node), ())].errors.append(
-                    f"{row.data[0]} : {row.data[1]}"
-                )
+                finding_of(plan.nodes[row.node]).errors.append(f"{row.data[0]} : {row.data[1]}")
         trial.links.extend((page, child.fetch.url) for child in outcome.tasks)
     return trial
 
@@ -66,7 +67,7 @@ def _is_sampled(fetch: Fetch, sample: SiteSample) -> bool:
     return fetch.body is None and sample.page_at(fetch.url) is not None
 
 
-def settled(rule: Rule, trial: Trial) -> Rule:
+def settled(rule: Rule, trial: SampleRun) -> Rule:
     """Returns the rule with what sometimes missed Optional, what never matched gone, and what won't convert text."""
 
     def settle(node: Node, path: tuple[str, ...]) -> Node:

@@ -9,7 +9,7 @@ from typing import Any
 
 from wiccap_scrapy.engine.work import Outcome, Row, Task
 from wiccap_scrapy.journal import redis_scripts as scripts
-from wiccap_scrapy.journal.redis_link import JournalLost, Link
+from wiccap_scrapy.journal.redis_link import JournalLost, RedisLink
 
 _BATCH = 500
 _RENEWALS_PER_LEASE = 3
@@ -19,7 +19,7 @@ class RedisJournal:
     """One worker's view of a run. `pending` and `frontier` are as of the last reply, so the frontier errs low."""
 
     def __init__(
-        self, first: Task, link: Link, name: str, about: Mapping[str, Any], lease: float, expiry: float
+        self, first: Task, link: RedisLink, name: str, about: Mapping[str, Any], lease: float, expiry: float
     ) -> None:
         """Starts the run, or joins it and gets the `about` that it began with. Times are in seconds."""
         self.link = link

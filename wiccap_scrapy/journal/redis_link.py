@@ -24,7 +24,7 @@ class JournalLost(Exception):
     """Redis is gone, refuses, or has forgotten. The journal is of no more use to this worker."""
 
 
-class Link:
+class RedisLink:
     def __init__(self, server: Redis, patience: float = 0) -> None:
         self.server = server
         self.patience = patience

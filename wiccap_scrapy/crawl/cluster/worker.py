@@ -20,7 +20,7 @@ from wiccap_scrapy.engine.work import NoPage, Task, digest
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.redis import RedisJournal
-from wiccap_scrapy.journal.redis_link import JournalLost, Link
+from wiccap_scrapy.journal.redis_link import JournalLost, RedisLink
 from wiccap_scrapy.output.assembler import Item
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
@@ -128,7 +128,7 @@ def _join(job: Job, config: ClusterConfig, settings: BaseSettings) -> tuple[Redi
     # The tasks of a saved site hold its folder, so that must be the same too.
     about = {"crawl": digest([fingerprint(job), job.plan.boundary.site_root]), "stand_ins": job.plan.secrets}
     name = ":".join(quote(part, safe="", errors="backslashreplace") for part in (rule.name, run))
-    link = Link(_connect(settings))
+    link = RedisLink(_connect(settings))
     try:
         journal = RedisJournal(job.plan.first_task(), link, name, about, config.lease, config.expiry)
     except LaterFormat:

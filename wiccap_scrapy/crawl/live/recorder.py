@@ -21,7 +21,7 @@ from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.monitor.recording.model import (
     SAVED_SITE,
     Exchange,
-    Source,
+    RecordedPage,
     masked,
     method_of,
     page_of,
@@ -30,7 +30,7 @@ from wiccap_scrapy.monitor.recording.model import (
     with_texts,
 )
 from wiccap_scrapy.monitor.recording.replay import portable_start
-from wiccap_scrapy.monitor.recording.sampling import Sampler
+from wiccap_scrapy.monitor.recording.sampling import PageBudget
 from wiccap_scrapy.monitor.recording.walk import located_tree, plain
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.model import Rule
@@ -60,8 +60,8 @@ class _Recorder:
     def __init__(self, plan: Plan, arguments: Mapping[str, str], fetcher: Fetcher, max_pages: int) -> None:
         self.plan = plan
         self.fetcher = fetcher
-        self.sampler = Sampler(max_pages)
-        self.answers: dict[str, tuple[Fetch, Source | NoPage]] = {}
+        self.budget = PageBudget(max_pages)
+        self.answers: dict[str, tuple[Fetch, RecordedPage | NoPage]] = {}
         self.cookies: dict[str, str] = {}  # The name of each value that was ever in the jar
         self.written = f"{plan.rule!r} {plan.start.url} {dict(arguments)}"
 
@@ -73,7 +73,7 @@ class _Recorder:
         for fetch, answer in self.answers.values():
             headers = tuple((name, hide(value)) for name, value in fetch.headers)
             fetch = fetch._replace(url=hide(fetch.url), body=fetch.body and hide(fetch.body), headers=headers)
-            if isinstance(answer, Source):
+            if isinstance(answer, RecordedPage):
                 answer = replace(answer, url=hide(answer.url), text=hide(answer.text))
             else:
                 answer = replace(answer, reason=answer.reason and hide(answer.reason))
@@ -83,17 +83,17 @@ class _Recorder:
         return Crawled(hide(start), exchanges, tree, failures, hide)
 
     def _answer(self, tasks: list[Task]) -> Iterator[Page | NoPage | None]:
-        """Yields the answers that we have. With none, it first fetches those that the sampler chooses."""
+        """Yields the answers that we have. With none, it first fetches those that the budget allows."""
         names = [request_id(task.fetch) for task in tasks]
         if not any(name in self.answers for name in names):
-            if chosen := {request_id(task.fetch): task.fetch for task in self.sampler.choose(tasks)}:
+            if chosen := {request_id(task.fetch): task.fetch for task in self.budget.choose(tasks)}:
                 self._fetch(chosen)
             else:
                 self.answers |= {name: (task.fetch, NoPage()) for name, task in zip(names, tasks, strict=True)}
         for name, task in zip(names, tasks, strict=True):
             page = page_of(self.answers[name][1]) if name in self.answers else None
             if page:
-                self.sampler.note(task, isinstance(page, Page))
+                self.budget.note(task, isinstance(page, Page))
             yield page
 
     def _fetch(self, fetches: dict[str, Fetch]) -> None:
@@ -102,11 +102,11 @@ class _Recorder:
             fetch._replace(url=root + fetch.url.removeprefix(SAVED_SITE)) if fetch.url.startswith(SAVED_SITE) else fetch
             for fetch in fetches.values()
         ]
-        self.sampler.spent += len(real)
+        self.budget.spent += len(real)
         for (name, fetch), page in zip(fetches.items(), self.fetcher.fetch(real), strict=True):
-            answer: Source | NoPage
+            answer: RecordedPage | NoPage
             if isinstance(page, Page):
-                answer = Source(page.url.replace(root, SAVED_SITE), page.source, page.kind, page.encoding)
+                answer = RecordedPage(page.url.replace(root, SAVED_SITE), page.source, page.kind, page.encoding)
             else:
                 folder = file_uri_to_path(root).rstrip("/")
                 answer = replace(page, reason=(page.reason or "").replace(f", {folder}", ""))

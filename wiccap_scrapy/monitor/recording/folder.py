@@ -9,7 +9,7 @@ from typing import Any
 
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.work import NoPage
-from wiccap_scrapy.monitor.recording.model import Exchange, Recording, Source
+from wiccap_scrapy.monitor.recording.model import Exchange, RecordedPage, Recording
 from wiccap_scrapy.output.spool import encode_json
 
 FORMAT_VERSION = 1
@@ -75,7 +75,7 @@ def _write(folder: Path, recording: Recording) -> None:
     requests = []
     for name, exchange in sorted(recording.exchanges.items(), key=lambda entry: (entry[1].url, entry[0])):
         entry: dict[str, Any] = {"url": exchange.url, "method": exchange.method, "id": name}
-        if isinstance(answer := exchange.answer, Source):
+        if isinstance(answer := exchange.answer, RecordedPage):
             path = re.sub(r"^\w+://[^/]*|\.html?$", "", exchange.url.lower())
             file = f"{'-'.join(re.findall('[a-z0-9]+', path))[-48:].lstrip('-') or 'index'}-{name[:10]}.{answer.kind}"
             (folder / PAGES / file).write_bytes(answer.text.encode("utf-8", "replace"))
@@ -90,7 +90,7 @@ def _write(folder: Path, recording: Recording) -> None:
 
 
 def _exchange(entry: dict[str, Any], folder: Path) -> Exchange:
-    answer: Source | NoPage
+    answer: RecordedPage | NoPage
     if entry.get("left_out"):
         answer = NoPage()
     elif "error" in entry:
@@ -100,7 +100,7 @@ def _exchange(entry: dict[str, Any], folder: Path) -> Exchange:
         if not re.fullmatch(r"[\w.-]+", file) or kind not in ("html", "xml", "json"):
             raise ValueError(f"{file!r} is not the name of a page")
         "".encode(entry["encoding"])
-        answer = Source(
+        answer = RecordedPage(
             str(entry.get("final_url", entry["url"])), _read(folder / PAGES / file), kind, entry["encoding"]
         )
     return Exchange(entry["url"], entry["method"], answer)

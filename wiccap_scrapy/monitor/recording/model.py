@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(r"wdm0hidden0[0-9a-f]{8}")
 
 
 @dataclass(frozen=True)
-class Source:
+class RecordedPage:
     """A page before it is parsed, as the trees of a whole site would not fit in memory."""
 
     url: str
@@ -27,7 +27,7 @@ class Source:
 class Exchange:
     url: str
     method: str
-    answer: Source | NoPage  # With no reason: the page limit left it out.
+    answer: RecordedPage | NoPage  # With no reason: the page limit left it out.
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Recording:
         return [page_of(exchange.answer) if exchange else NoPage() for exchange in exchanges]
 
 
-def page_of(answer: Source | NoPage) -> Page | NoPage:
+def page_of(answer: RecordedPage | NoPage) -> Page | NoPage:
     if isinstance(answer, NoPage):
         return answer
     site_root = SAVED_SITE if answer.url.startswith("file:") else None

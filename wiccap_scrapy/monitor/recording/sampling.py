@@ -9,7 +9,7 @@ _TRIES = 3  # For a kind whose links fail.
 _Kind = tuple[int, int, bool]
 
 
-class Sampler:
+class PageBudget:
     """Chooses the pages to record. It goes by the site's order, so the same site gives the same sample."""
 
     def __init__(self, limit: int) -> None:

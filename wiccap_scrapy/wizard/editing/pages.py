@@ -1,20 +1,17 @@
 """What editing needs from whoever fetches the pages."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
 
 
-class Pages(Protocol):
-    """Fetches with one `key` give one and the same Page object."""
+class Pages(PageSource, Protocol):
+    """A page source that keeps its pages. Fetches with one `key` give one and the same Page object."""
 
     def peek(self, fetch: Fetch) -> Page | NoPage | None:
-        """None if it has not been fetched."""
-
-    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
-        """Fetches those that it doesn't have."""
+        """Returns the answer that it has kept, or None, and fetches nothing."""
 
 
 def key(fetch: Fetch) -> tuple[object, ...]:
