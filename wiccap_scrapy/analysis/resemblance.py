@@ -24,7 +24,9 @@ class _Features(NamedTuple):
 
 def nodes_of(record: Scope) -> Sequence[Node]:
     """Return the nodes that a scope covers, or none if it is not part of a tree."""
-    return record.nodes if isinstance(record, SiblingRange) else [record.node] if isinstance(record, Within) else ()
+    if isinstance(record, SiblingRange):
+        return record.nodes
+    return [record.node] if isinstance(record, Within) else ()
 
 
 def identity(record: Scope) -> object:

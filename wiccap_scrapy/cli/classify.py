@@ -7,7 +7,7 @@ import typer
 
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import SettingOptions, new_app, pairs, refuse
-from wiccap_scrapy.infer import classifier
+from wiccap_scrapy.infer.classifier import Classifier
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.phrases import counted
@@ -30,7 +30,7 @@ def classify(
             _ = page.root
         except PageError as error:
             refuse(f"Can't read the page {argument}: {error}")
-    found = sorted(classifier.classify(pages), key=lambda members: (-len(members), members[0]))
+    found = sorted(Classifier(pages).classes(), key=lambda members: (-len(members), members[0]))
     classes = [[given[index] for index in members] for members in found]
     if as_json:
         print(json.dumps(classes, indent=2))

@@ -12,7 +12,7 @@ from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
-from wiccap_scrapy.infer.classifier import classify
+from wiccap_scrapy.infer.classifier import Classifier
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.tree import EditError
@@ -147,7 +147,7 @@ class SiteSample:
         """Return the number of the page's class, which holds until the next page is fetched."""
         if len(self._classes) != len(self.depths):
             pages = self.pages
-            classes = classify(pages, list(self.depths.values()))
+            classes = Classifier(pages, list(self.depths.values())).classes()
             self._classes = {pages[index]: number for number, members in enumerate(classes) for index in members}
         return self._classes[page]
 

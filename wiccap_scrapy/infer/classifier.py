@@ -42,10 +42,6 @@ class Classifier:
         return sorted(classes, key=len, reverse=True)
 
 
-def classify(pages: Sequence[Page], depths: Sequence[int] | None = None) -> list[list[int]]:
-    return Classifier(pages, depths).classes()
-
-
 class _Grammar:
     """The paths that sample pages allow, and those that they all have. A path may repeat any number of times."""
 
