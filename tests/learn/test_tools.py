@@ -7,11 +7,11 @@ import pytest
 from wiccap_scrapy import dump_rule, parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
-from wiccap_scrapy.learn.tools import search
-from wiccap_scrapy.learn.tools.copier import copy_structure
-from wiccap_scrapy.learn.tools.patterns import induce_exact, induce_rough, locate
-from wiccap_scrapy.learn.tools.sections import anchors_in, extract_sections
-from wiccap_scrapy.learn.tools.synchronizer import Selection, Synchronizer
+from wiccap_scrapy.learn.tools import pattern_searching
+from wiccap_scrapy.learn.tools.pattern_induction import induce_exact, induce_rough, locate
+from wiccap_scrapy.learn.tools.section_extraction import anchors_in, extract_sections
+from wiccap_scrapy.learn.tools.source_synchronizer import Selection, Synchronizer
+from wiccap_scrapy.learn.tools.structure_copier import copy_structure
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of, text_of_markup
 from wiccap_scrapy.rule.model import ByPath, ByPattern, Node, Pattern, Rule
@@ -70,12 +70,20 @@ def followed(sections, page):
 def test_searching_has_the_rule_languages_semantics():
     source = '<B class="h1">a</B> <b\n class="h2">b</b>'
     bold = Pattern('<b class="h***')
-    assert search.find_all(source, bold) == [(0, 14), (20, 35)]
-    assert search.find_forward(source, bold, 1) == search.find_forward(source, replace(bold, repeat=2)) == (20, 35)
-    assert [search.find_backward(source, bold, cursor) for cursor in (13, 34, 35)] == [None, (0, 14), (20, 35)]
-    assert search.find_all(source, replace(bold, case_sensitive=True)) == [(20, 35)]
+    assert pattern_searching.find_all(source, bold) == [(0, 14), (20, 35)]
+    assert (
+        pattern_searching.find_forward(source, bold, 1)
+        == pattern_searching.find_forward(source, replace(bold, repeat=2))
+        == (20, 35)
+    )
+    assert [pattern_searching.find_backward(source, bold, cursor) for cursor in (13, 34, 35)] == [
+        None,
+        (0, 14),
+        (20, 35),
+    ]
+    assert pattern_searching.find_all(source, replace(bold, case_sensitive=True)) == [(20, 35)]
     with pytest.raises(ValueError, match="empty"):
-        search.find_all(source, Pattern())
+        pattern_searching.find_all(source, Pattern())
 
 
 def test_the_papers_rough_and_exact_examples():

@@ -87,7 +87,7 @@ class _Ranking:
         best = max((trial.accuracy for trial in trials.values()), default=0)
         kept = [trial for trial in trials.values() if trial.accuracy >= best - 0.15]
         for trial in kept:
-            trial.found = tuple(read_values(trial.node, self.others))
+            trial.found = tuple(read_values(trial.node, (other.scope for other in self.others)))
         votes = self._votes(kept)
         # What several others all lack is data that looks like a label. One other may just lack the row.
         labelled = {t.occurrence for t in kept if t.candidate.is_by_label and (any(t.found) or len(self.others) < 2)}
@@ -121,7 +121,7 @@ class _Ranking:
         node = Node("Item", self.name, candidate.steps, type=candidate.type, multiple=self.multiple)
         accuracy = []
         ordered = sorted(zip(self.samples, self.wanted, strict=True), key=lambda pair: pair[0] is not source)
-        found = read_values(node, [sample.index for sample, _ in ordered])
+        found = read_values(node, [sample.index.scope for sample, _ in ordered])
         for (sample, wanted), values in zip(ordered, found, strict=True):
             if candidate.type:
                 wanted = Counter(compact(_absolute(sample.index, value)) for value in sample.values)
@@ -220,10 +220,10 @@ def best_item(
     if not parts:
         return best
     node = replace(best.node, steps=(ByPath(css=", ".join(dict.fromkeys(parts))),))
-    accuracy = _f1(next(read_values(node, [first.index])), Counter(map(compact, first.values)))
+    accuracy = _f1(next(read_values(node, [first.index.scope])), Counter(map(compact, first.values)))
     if accuracy <= best.accuracy:
         return best
-    found = tuple(read_values(node, others))
+    found = tuple(read_values(node, (other.scope for other in others)))
     return Ranked(node, best.score, "One selector for each value", best.cost, accuracy, found)
 
 
@@ -233,6 +233,6 @@ def _css_for_only(name: str, index: TextIndex, value: str, others: Sequence[Text
     for each in ranked:
         match each.node.steps:
             case [ByPath(css=str(css), attr=None)] if each.score > ranked[0].score - 2:
-                if len(next(read_values(replace(each.node, multiple=True), [index]))) == 1:
+                if len(next(read_values(replace(each.node, multiple=True), [index.scope]))) == 1:
                     return css
     return None

@@ -22,7 +22,7 @@ from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.discover.sample import SiteSample, page_key
-from wiccap_scrapy.learn.tools.sections import extract_sections
+from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Node

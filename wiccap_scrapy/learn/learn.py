@@ -162,15 +162,16 @@ def _page_item(name: str, pages: list[tuple[PageExample, TextIndex]]) -> Ranked:
 def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[TextIndex]) -> Ranked | None:
     """Return the Item as a list, if another page has several values side by side where the example has one."""
     node = replace(item.node, multiple=True)
-    if any(len(values) != 1 for values in read_values(node, [sample.index for sample in samples])):
+    if any(len(values) != 1 for values in read_values(node, [sample.index.scope for sample in samples])):
         return None
     finder = finder_of(node)
     has_several = False
-    for other, values, single in zip(others, read_values(node, others), best.found, strict=True):
+    scopes = [other.scope for other in others]
+    for scope, values, single in zip(scopes, read_values(node, scopes), best.found, strict=True):
         if single and not (values and single[0].startswith(values[0])):
             return None
         if len(values) > 1:
-            if not _are_siblings(finder.find(other.scope, True)) or len(set(values)) < len(values):
+            if not _are_siblings(finder.find(scope, True)) or len(set(values)) < len(values):
                 return None
             has_several = True
     if not has_several:

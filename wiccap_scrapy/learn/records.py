@@ -169,22 +169,14 @@ class _Search:
         return items
 
     def _filled(self, records: list[Scope], items: dict[str, Ranked]) -> list[float]:
-        indexes = [_Unread(record) for record in records]
         columns = []
         for name, item in items.items():
             known = [value for example in self.examples for value in example.get(name, ())]
             if item.node.type:
                 known = [self.index.scope.page.absolute(value) for value in known]
-            found = read_values(item.node, indexes)
+            found = read_values(item.node, records)
             columns.append([max(likeness(values[0], each) for each in known) if values else 0 for values in found])
         return [fmean(row) for row in zip(*columns, strict=True)]
-
-
-class _Unread(TextIndex):
-    """A scope that is only to be searched, and so needs no laying out."""
-
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
 
 
 def _commonness(occurrences: list[Occurrence]) -> tuple[float, int]:

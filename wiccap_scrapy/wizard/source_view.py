@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from wiccap_scrapy.learn.tools.search import Span, find_all, find_backward, find_forward
-from wiccap_scrapy.learn.tools.synchronizer import Selection, Synchronizer
+from wiccap_scrapy.learn.tools.pattern_searching import Span, find_all, find_backward, find_forward
+from wiccap_scrapy.learn.tools.source_synchronizer import Selection, Synchronizer
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import Pattern

@@ -7,6 +7,7 @@ from typing import Any
 from turbohtml import Element
 
 from wiccap_scrapy.page.forms import HtmlForm, form_owning, is_submit_button
+from wiccap_scrapy.page.labels import strip_colons
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import text_of
@@ -82,4 +83,4 @@ def _label(page: Page, control: Element) -> str | None:
     labels = (label for label in page.root.select("label[for]") if label.attr("for") == control.attr("id"))
     label = next(labels, None) or control.closest("label")
     own = [node for node in label.children if not isinstance(node, Element) or node.tag != "select"] if label else []
-    return text_of(own).rstrip(": ") or control.attr("aria-label") or control.attr("placeholder")
+    return strip_colons(text_of(own)) or control.attr("aria-label") or control.attr("placeholder")

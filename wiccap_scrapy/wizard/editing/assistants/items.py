@@ -70,7 +70,7 @@ def _item_for(holder: Holder, element: Element, text: str | None, planned: Node 
     """Return an Item for a click, or for the `text` that was selected in the element."""
     index = holder.index
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
-    taken = {value for each in items for values in read_values(each, [index]) for value in values}
+    taken = {value for each in items for values in read_values(each, [index.scope]) for value in values}
     if address := _address_meant(holder, element, text, planned, taken):
         item_type, target = address
         if index.root in target.select("*"):

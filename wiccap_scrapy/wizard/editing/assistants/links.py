@@ -9,7 +9,7 @@ from wiccap_scrapy.analysis.paging import path_to_next
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch, NoPage
-from wiccap_scrapy.learn.tools.sections import extract_sections
+from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node

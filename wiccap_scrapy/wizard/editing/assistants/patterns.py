@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from wiccap_scrapy.engine.work import Fetch
-from wiccap_scrapy.learn.tools.patterns import induce_exact, induce_rough
-from wiccap_scrapy.learn.tools.search import Span
+from wiccap_scrapy.learn.tools.pattern_induction import induce_exact, induce_rough
+from wiccap_scrapy.learn.tools.pattern_searching import Span
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext, steps_to_page

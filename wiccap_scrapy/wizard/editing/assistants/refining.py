@@ -136,7 +136,7 @@ def _corrected_item(item: Node, holder: Holder, element: Element, text: str | No
     if not alone:
         shown = text or text_of(element.children)
         raise EditError(f"No locator tells {shown[:40]!r} from the other values. Click the right value instead.")
-    if next(read_values(item, [holder.index])) or not item.steps:
+    if next(read_values(item, [holder.index.scope])) or not item.steps:
         return replace(item, steps=alone[0].node.steps)
     # It was only missed, and is laid out in another way here.
     return replace(item, steps=(FirstOf((tuple(locators_of(item)), tuple(locators_of(alone[0].node)))),))
@@ -144,7 +144,11 @@ def _corrected_item(item: Node, holder: Holder, element: Element, text: str | No
 
 def _best_obeying(item: Node, index: TextIndex, clicked: Sample, others: list[TextIndex]) -> Ranked | None:
     """Return the locator that best keeps the Item's other values, among those that give what was clicked."""
-    kept = [Sample(other, values) for other, values in zip(others, read_values(item, others), strict=True) if values]
+    given = read_values(item, (other.scope for other in others))
+    kept = [Sample(other, values) for other, values in zip(others, given, strict=True) if values]
     ranked = rank_item(item.name, [clicked, clicked, *kept[:4]], others) if kept or clicked.values else []
     wanted = list(map(compact, clicked.values))
-    return next((each for each in ranked if list(map(compact, next(read_values(each.node, [index])))) == wanted), None)
+    for each in ranked:
+        if list(map(compact, next(read_values(each.node, [index.scope])))) == wanted:
+            return each
+    return None

@@ -7,9 +7,9 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.engine.work import NoPage
-from wiccap_scrapy.learn.tools import copier
-from wiccap_scrapy.learn.tools.search import Span
-from wiccap_scrapy.learn.tools.sections import anchors_in, extract_sections
+from wiccap_scrapy.learn.tools import structure_copier
+from wiccap_scrapy.learn.tools.pattern_searching import Span
+from wiccap_scrapy.learn.tools.section_extraction import anchors_in, extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Rule
@@ -70,7 +70,7 @@ def copy_structure(context: ToolContext, targets: Sequence[Place] | None) -> Don
     trial = Trial(context.rule, context.pages, context.page)
     paths = {place: _names(context.rule, place) for place in targets}
     pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
-    copied = copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
+    copied = structure_copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
     places = {_names(copied.rule, place): place for place, _ in places_in(copied.rule.root)}
     notes = {places[misfit.node]: misfit.reason for misfit in copied.misfits if misfit.node in places}
     for place in targets:

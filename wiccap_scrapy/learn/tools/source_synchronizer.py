@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, SourceLocation, TokenType, tokenize, unescape
 
-from wiccap_scrapy.learn.tools.search import Span, check_span
+from wiccap_scrapy.learn.tools.pattern_searching import Span, check_span
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import UNSEEN, text_of
 

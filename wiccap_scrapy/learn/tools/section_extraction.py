@@ -14,9 +14,9 @@ from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
-from wiccap_scrapy.learn.tools.patterns import induce_exact
-from wiccap_scrapy.learn.tools.search import Span, check_span
-from wiccap_scrapy.learn.tools.synchronizer import Synchronizer
+from wiccap_scrapy.learn.tools.pattern_induction import induce_exact
+from wiccap_scrapy.learn.tools.pattern_searching import Span, check_span
+from wiccap_scrapy.learn.tools.source_synchronizer import Synchronizer
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import collapse, text_of

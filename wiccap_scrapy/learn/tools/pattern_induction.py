@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
-from wiccap_scrapy.learn.tools.search import Span, check_span
+from wiccap_scrapy.learn.tools.pattern_searching import Span, check_span
 from wiccap_scrapy.locators.by_pattern import Between, escape_pattern
 from wiccap_scrapy.locators.delimiter import Delimiter
 from wiccap_scrapy.rule.model import ByPattern, Pattern
