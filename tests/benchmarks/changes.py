@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.change_feed import ChangeFeed, RunName
+from wiccap_scrapy.crawl.monitors.changes import ChangeFeed, RunName
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.tally import Tally

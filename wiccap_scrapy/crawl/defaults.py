@@ -45,20 +45,20 @@ _SWITCHES = {
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
-        f"{_HERE}.middlewares.retry_after.CutOff": 555,
-        f"{_HERE}.middlewares.retry_after.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
+        f"{_HERE}.middlewares.retry.CutOff": 555,
+        f"{_HERE}.middlewares.retry.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},
     "FEED_EXPORTERS_BASE": {
-        "csv": f"{_HERE}.feeds.CsvExporter",
-        "xml": f"{_HERE}.feeds.XmlExporter",
-        "json": f"{_HERE}.feeds.JsonExporter",
-        **dict.fromkeys(("jsonl", "jsonlines", "jl"), f"{_HERE}.feeds.JsonLinesExporter"),
+        "csv": f"{_HERE}.feeds.exporters.CsvExporter",
+        "xml": f"{_HERE}.feeds.exporters.XmlExporter",
+        "json": f"{_HERE}.feeds.exporters.JsonExporter",
+        **dict.fromkeys(("jsonl", "jsonlines", "jl"), f"{_HERE}.feeds.exporters.JsonLinesExporter"),
     },
-    "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.FileStorage", "file": f"{_HERE}.feeds.FileStorage"},
+    "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.storage.FileStorage", "file": f"{_HERE}.feeds.storage.FileStorage"},
 }
 
 
@@ -99,7 +99,7 @@ def enable_sharing(settings: BaseSettings) -> None:
     }
     settings.setdict(fixed, settings.maxpriority())
     middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
-    place = middlewares.pop(f"{_HERE}.middlewares.retry_after.RetryAfter")
+    place = middlewares.pop(f"{_HERE}.middlewares.retry.RetryAfter")
     _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.cluster.pacing.SharedRetryAfter": place})
 
 

@@ -108,10 +108,7 @@ def _changes_file(name: str, plan: Plan, feeds: list[str]) -> Path:
     if {Path(uri.removeprefix("file://")).resolve() for uri in feeds} & {path.resolve(), partial_path(path).resolve()}:
         raise BadUsage(f"changes={name} would overwrite a feed. Choose another name.")
     _check_writable(path, f"changes={name}")
-    try:
-        check_keys(compile_rule(plan.rule), plan)
-    except ValueError as error:
-        raise BadUsage(str(error)) from None
+    check_keys(compile_rule(plan.rule), plan)
     return path
 
 

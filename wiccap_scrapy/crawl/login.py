@@ -87,12 +87,12 @@ class LoginFlow:
         return form is not None and (is_login_page or all(map(form.named, self.form.names)))
 
     def _form_on(self, page: Page) -> HtmlForm | None:
-        """A loose selector may match a search form, which must never be given the password."""
+        """Returns the login form. A loose selector may match a search form, which must never get the password."""
         found = self.form.find(WholePage(page)) if page.kind == "html" else None
         return found[0] if found and (not self.form.names or any(map(found[0].named, self.form.names))) else None
 
     def _note_user_names(self, form: HtmlForm) -> None:
-        """Only the field just before the password counts: another may hold a key or a one-time code."""
+        """Takes the field just before the password for the user name. Another may hold a key or a one-time code."""
         typed = [c for c in form.controls if c.matches(_TYPED) and c.attr("name") in self.form.names]
         before = list(takewhile(lambda control: not control.matches("[type=password]"), typed))
         for entry in self.rule.form.inputs:

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from itemadapter import ItemAdapter, is_item
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -34,8 +34,7 @@ class TreePipeline(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         self.run = run_of(crawler)
-        self.report = Report(crawler, self.run)
-        crawler.signals.connect(self.report.write_trees, signals.spider_closed)
+        self.report = Report(crawler)  # Made after the extensions, so it hears a signal after the feeds do.
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1

@@ -1,4 +1,4 @@
-"""Watches a run, and at its end writes the tree, the summary and the exit code."""
+"""Watches a run, and finishes it: the trees, feeds, changes, drift profile, summary and result, in that order."""
 
 import logging
 import sys
@@ -10,13 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.change_feed import Delivery, RunName, as_written
+from wiccap_scrapy.crawl.feeds.storage import commit_feeds
 from wiccap_scrapy.crawl.middlewares.cache import cache_warnings
+from wiccap_scrapy.crawl.monitors.changes import Delivery, RunName, as_written
 from wiccap_scrapy.crawl.result import write_result
-from wiccap_scrapy.crawl.run import Run, logger
+from wiccap_scrapy.crawl.run import logger
+from wiccap_scrapy.crawl.spider import monitors_of, run_of
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.writers import partial_path, write_tree
-from wiccap_scrapy.output.written import FileStatus, WrittenFile
+from wiccap_scrapy.output.written import WrittenFile
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.problems import Code, Problem
 
@@ -27,9 +29,10 @@ _MAX_LINES = 20
 
 
 class Report:
-    def __init__(self, crawler: Crawler, run: Run) -> None:
+    def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.run = run
+        self.run = run = run_of(crawler)
+        self.drift, self.change_feed = monitors_of(crawler)
         self.tally = run.assembler.tally
         self.written: list[WrittenFile] = []
         self.tree: dict[str, Any] = {}
@@ -38,18 +41,19 @@ class Report:
         self.has_progress_line = self.is_shown and sys.stderr.isatty()
         crawler.signals.connect(self._note_crash, signals.item_error)
         crawler.signals.connect(self._note_crash, signals.spider_error)
+        crawler.signals.connect(self._write_trees, signals.spider_closed)
         crawler.signals.connect(self._conclude, signals.engine_stopped)
         if self.has_progress_line:
             crawler.signals.connect(self._draw_progress, signals.response_received)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).addFilter(self._watch_log)
         run.job.secrets.mask_logs()
-        if crawler.settings.getdict("FEEDS") and crawler.get_extension(FeedExporter) is None:
+        if run.job.config.feeds and crawler.get_extension(FeedExporter) is None:
             self._fail("Scrapy could not set up the feeds. Check FEEDS, -o and -O against its log.")
         for warning in run.job.plan.warnings:
             logger.warning("%s", warning.describe(run.job.plan.rule.origin))
 
-    def write_trees(self, reason: str) -> None:
+    def _write_trees(self, reason: str) -> None:
         run, plan = self.run, self.run.job.plan
         self.tree = tree = run.assembler.tree()
         if reason != "finished" or run.journal.pending or run.has_items_waiting():
@@ -57,9 +61,9 @@ class Report:
             run.failures.append(Problem(Code.STOPPED, message))
             entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
             tree[plan.root.name].setdefault("_errors", []).append(entry)
-        elif run.drift and not self.tally.start_failed:
-            run.drift.judge()
-        run.failures += self.tally.failed_checks() + (run.drift.failures if run.drift else [])
+        elif self.drift and not self.tally.start_failed:
+            self.drift.judge()
+        run.failures += self.tally.failed_checks() + (self.drift.failures if self.drift else [])
         if self.tally.start_failed:
             run.failures.append(Problem(Code.START_FAILED, "The start page could not be read."))
         is_sound = not run.failures
@@ -77,44 +81,42 @@ class Report:
 
     def _conclude(self) -> None:
         run = self.run
-        for draft, path in run.feed_drafts:
-            if run.failures:
-                self.written.append(WrittenFile(draft, FileStatus.DRAFT, path))
-            else:
-                draft.replace(path)
-        self.written += run.deliver_held_feeds()
+        self.written += commit_feeds(run)
         for row in run.note_taker.closing_rows():
             self.tally.add(row)
         changes = self._deliver_changes()
         exit_code = self._record_stats()
-        drift_warnings = run.drift.conclude(is_good=exit_code == 0) if run.drift else []
+        drift_warnings = self.drift.conclude(is_good=exit_code == 0) if self.drift else []
         groups = {
             "warning": drift_warnings + changes.warnings + self.tally.warnings(),
             "error": self.tally.errors(),
             "failed": list(dict.fromkeys(run.failures)),
         }
-        lines = [summarise(self.tally), ""]
-        for label, problems in groups.items():
-            lines += [f"{label}: {problem}" for problem in problems[:_MAX_LINES]]
-            if len(problems) > _MAX_LINES:
-                lines.append(f"{label}: {len(problems) - _MAX_LINES:,} more like these")
-        lines += changes.summary + (run.drift.advice() if run.drift else [])
-        verdict = "Failed" if run.failures else "Incomplete" if exit_code else "Complete"
-        lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
-        lines += [f"Wrote {name}" for name in self.written]
-        text = printable(run.job.secrets.mask("\n".join(lines)))
-        if self.is_shown or exit_code:
-            print(f"\x1b[K{text}" if self.has_progress_line else text, file=sys.stderr)
-        if self.crawler.settings.get("LOG_FILE"):
-            logger.log(logging.ERROR if exit_code else logging.WARNING, "\n%s", text)
+        self._show_summary(groups, changes.summary + (self.drift.advice() if self.drift else []), exit_code)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
         write_result(self.crawler, exit_code, groups, self.written, run.job.secrets.mask)
 
+    def _show_summary(self, groups: dict[str, list[Problem]], remarks: list[str], exit_code: int) -> None:
+        lines = [summarise(self.tally), ""]
+        for label, problems in groups.items():
+            lines += [f"{label}: {problem}" for problem in problems[:_MAX_LINES]]
+            if len(problems) > _MAX_LINES:
+                lines.append(f"{label}: {len(problems) - _MAX_LINES:,} more like these")
+        lines += remarks
+        verdict = "Failed" if self.run.failures else "Incomplete" if exit_code else "Complete"
+        lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
+        lines += [f"Wrote {name}" for name in self.written]
+        text = printable(self.run.job.secrets.mask("\n".join(lines)))
+        if self.is_shown or exit_code:
+            print(f"\x1b[K{text}" if self.has_progress_line else text, file=sys.stderr)
+        if self.crawler.settings.get("LOG_FILE"):
+            logger.log(logging.ERROR if exit_code else logging.WARNING, "\n%s", text)
+
     def _deliver_changes(self) -> Delivery:
-        """Comes last, when nothing else can fail the run."""
-        run, feed = self.run, self.run.changes
+        """Writes the change feed. It comes when nothing else can fail the run."""
+        run, feed = self.run, self.change_feed
         if feed is None or not self.tree:
             return Delivery()
         content = as_written(self.tree[run.job.plan.root.name], run.spool.encode)
@@ -128,14 +130,14 @@ class Report:
 
     def _record_stats(self) -> int:
         run, tally = self.run, self.tally
-        exit_code = int(bool(run.failures) or tally.error_count > run.job.config.max_errors)
+        exit_code = 1 if run.failures or tally.error_count > run.job.config.max_errors else 0
         stats = {
             "exit_code": exit_code,
             "pages": run.dispatcher.pages,
             "items": run.items,
             "errors": tally.error_count,
             "failed_checks": len(run.failures),
-            "drift": len(run.drift.failures) if run.drift else 0,
+            "drift": len(self.drift.failures) if self.drift else 0,
             "logins": run.dispatcher.gate.logins if run.dispatcher.gate else 0,
             "records_left_out": tally.left_out.total(),
             "records_filtered": tally.filtered.total(),

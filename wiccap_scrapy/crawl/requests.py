@@ -26,6 +26,8 @@ _TOO_LARGE = re.compile(r"larger than download max size|exceeded DOWNLOAD_MAXSIZ
 
 
 class Translator:
+    """Makes requests of tasks. `page` is the one place that decides whether a response is a page."""
+
     def __init__(self, job: Job, settings: BaseSettings) -> None:
         self.boundary = job.plan.boundary
         self.secrets = job.secrets

@@ -61,7 +61,7 @@ def write_result(
 
 
 def log_marker(scrapyd_job: str) -> str:
-    """A site does not know the job's id, so its text in the log can't pass for a result."""
+    """Returns the text before a result in the log. A site can't forge it, as it does not know the job's id."""
     return f"Result of job {scrapyd_job}: "
 
 

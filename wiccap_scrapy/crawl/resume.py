@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
@@ -61,37 +60,6 @@ def with_stand_ins(job: Job, stand_ins: Mapping[str, str]) -> Job:
     return replace(job, plan=plan, secrets=Secrets(plan, os.environ, job.config.secret_hosts))
 
 
-def add_to(target: Path, held: Path, journal: Journal) -> None:
-    """Appends a held feed to its file. A crash leaves neither half of the items there, nor two copies."""
-    if target.exists() and _identity(target, target) in journal:
-        held.unlink()
-        return
-    draft = target.with_name(f".{target.name}.tmp")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        if target.exists():
-            shutil.copy(target, draft)
-        with draft.open("ab" if target.exists() else "wb") as whole, held.open("rb") as items:
-            shutil.copyfileobj(items, whole)
-        journal.mark(_identity(target, draft))
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    held.unlink()
-
-
-def _identity(target: Path, file: Path) -> str:
-    status = file.stat()
-    return f"feed {target} {status.st_ino} {status.st_size}"
-
-
-def finish_job(journal: Journal) -> None:
-    try:
-        journal.discard()
-    except sqlite3.Error as error:
-        logger.error("Could not empty %s: %s. Delete it, or the next run repeats this one.", journal.path, error)
-
-
 def fingerprint(job: Job) -> str:
     """Returns a digest of the rule's meaning and the arguments. Comments, layout and the path don't count."""
     arguments = {name: value for name, value in job.arguments.items() if name not in _OUTPUT_ARGUMENTS}
@@ -99,7 +67,7 @@ def fingerprint(job: Job) -> str:
 
 
 def _meaning(value: Any) -> Any:
-    """Returns a digest of what the rule means and of its arguments. Comments, layout and path do not count."""
+    """Returns plain data. Defaults are left out, so a later release can add an attribute and still know an old run."""
     if is_dataclass(value):
         own = ((each.name, getattr(value, each.name), each) for each in fields(value) if each.compare)
         given = {name: _meaning(inner) for name, inner, each in own if inner != each.default and name not in _NOTES}

@@ -12,11 +12,8 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.browser.notes import Notes, NoteTaker
-from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.dispatcher import Dispatcher, Sink
-from wiccap_scrapy.crawl.drift_check import DriftCheck
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.resume import add_to, finish_job
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
@@ -24,7 +21,6 @@ from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.summary import printable
-from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import LASTING_FAILURES, Code, Problem
 
@@ -44,20 +40,19 @@ class Listener(Protocol):
 
 
 class Run(Sink):
+    """One crawl with a rule, from its first task to its last item."""
+
     def __init__(self, job: Job, settings: BaseSettings, journal: AnyJournal) -> None:
         self.job = job
         self.journal = journal
-        self.job_folder = journal.path.parent if isinstance(journal, Journal) and journal.path else None
         self.dispatcher = Dispatcher(job, settings, self)
         self.spool = Spool(ScrapyJSONEncoder().default)
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
-        self.drift: DriftCheck | None = None
-        self.changes: ChangeFeed | None = None
         self.failures: list[Problem] = []
-        self.feed_drafts: list[tuple[Path, Path]] = []
-        self.held_feeds: list[tuple[Path, Path]] = []  # In the JOBDIR, each with the file that it is to be added to.
+        self.feed_drafts: dict[Path, Path] = {}  # Each with the file that it is to replace.
+        self.held_feeds: dict[Path, Path] = {}  # In the JOBDIR, each with the file that it is to be added to.
         self.items = self.errors = 0
         self.is_releasing = False
         self._released_up_to: bytes | None = b""
@@ -108,7 +103,7 @@ class Run(Sink):
             self.failures.append(failure)
 
     def finished_items(self) -> Iterator[Item]:
-        """One caller at a time takes all that is final, as a second could overtake it in a slow pipeline."""
+        """Yields all that is final to one caller at a time, as a second could overtake it in a slow pipeline."""
         if self.is_releasing:
             return
         self.is_releasing = True
@@ -128,25 +123,18 @@ class Run(Sink):
 
     @property
     def is_over(self) -> bool:
-        """Nothing would be gained by resuming: all is fetched, and any failure is the site's or the rule's."""
+        """Whether resuming would gain nothing: all is fetched, and any failure is the site's or the rule's."""
         if self.journal.pending or self.has_items_waiting():
             return False
         return all(failure.code in LASTING_FAILURES for failure in self.failures)
 
-    def deliver_held_feeds(self) -> list[WrittenFile]:
-        """Adds the held feeds to their targets if the run is over, and returns those that must still wait."""
-        for held, target in self.held_feeds if self.is_over else ():
-            assert isinstance(self.journal, Journal)
-            try:
-                add_to(target, held, self.journal)
-            except (OSError, sqlite3.Error) as error:
-                message = f"Can't add to {target}: {error}. Make room and run again."
-                self.failures.append(Problem(Code.WRITE_FAILED, message))
-        return [WrittenFile(held, FileStatus.HELD, target) for held, target in self.held_feeds if held.exists()]
-
     def close(self) -> None:
-        if isinstance(self.journal, Journal) and self.job_folder and self.is_over:
-            finish_job(self.journal)
+        """Closes the stores. A run that is over empties its JOBDIR, so that the next one begins afresh."""
+        if isinstance(self.journal, Journal) and (path := self.journal.path) and self.is_over:
+            try:
+                self.journal.discard()
+            except sqlite3.Error as error:
+                logger.error("Could not empty %s: %s. Delete it, or the next run repeats this one.", path, error)
         self.journal.close()
         with suppress(OSError):  # On a full disk, its last bytes can't be flushed.
             self.spool.file.close()
@@ -157,6 +145,5 @@ class Run(Sink):
         except Exception as error:
             # One page that trips a parser must not cost the rest of the site.
             logger.exception("Could not read %s", task.fetch.url)
-            return step(
-                self.job.plan, task, NoPage(f"The page could not be read: {error!r}", code=Code.UNREADABLE_PAGE)
-            )
+            failed = NoPage(f"The page could not be read: {error!r}", code=Code.UNREADABLE_PAGE)
+            return step(self.job.plan, task, failed)

@@ -13,16 +13,15 @@ from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl._compat import call_parse, discard_wake_call
 from wiccap_scrapy.crawl.browser.notes import NOTES
-from wiccap_scrapy.crawl.change_feed import ChangeFeed
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
 from wiccap_scrapy.crawl.dispatcher import Dispatcher
-from wiccap_scrapy.crawl.drift_check import Baseline, DriftCheck
 from wiccap_scrapy.crawl.job import Job, read_job
+from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
+from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
 from wiccap_scrapy.crawl.requests import TASK
 from wiccap_scrapy.crawl.resume import open_journal
 from wiccap_scrapy.crawl.run import Run
-from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.rule.model import Rule
 
 _READ_BY_SCRAPY = frozenset(
@@ -95,6 +94,8 @@ class WdmSpider(DispatchingSpider):
     run: str | None = None
 
     _run: Run
+    _drift: DriftCheck | None
+    _change_feed: ChangeFeed | None
     _idle_since: tuple[int, ...] = ()
 
     @classmethod
@@ -107,7 +108,11 @@ class WdmSpider(DispatchingSpider):
         own = {name: value for name, value in kwargs.items() if name not in shadowing}
         spider = super().from_crawler(crawler, *args, **own)
         place_cache(crawler.settings)
+        # The journal is opened last, so that a run whose state is refused leaves none.
+        spider._change_feed = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None
+        baseline = Baseline.read(job.state_folder) if job.drift else None
         spider._run = _open_run(job, crawler.settings)
+        spider._drift = DriftCheck(spider._run, baseline) if baseline else None
         spider._attach(spider._run.dispatcher)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         return spider
@@ -137,26 +142,14 @@ class Component:
 
 
 def _open_run(job: Job, settings: BaseSettings) -> Run:
-    """Opens the job's stores. The journal comes last, so that a run that is refused leaves none."""
-    try:
-        changes = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None
-        baseline = Baseline.read(job.state_folder) if job.drift else None
-    except ValueError as error:
-        raise BadUsage(str(error)) from None
     if "run" in job.arguments:
         config = ClusterConfig.from_settings(settings)
         from wiccap_scrapy.crawl.cluster.worker import Worker  # It needs the cluster extra.
 
-        run = Worker(job, config, settings).run
-    else:
-        disable_sharing(settings)
-        journal, job = open_journal(job, settings)
-        run = Run(job, settings, journal)
-    run.changes = changes
-    if baseline:
-        run.drift = DriftCheck(run.job, baseline, run.journal)
-        run.listeners.append(run.drift)
-    return run
+        return Worker(job, config, settings).run
+    disable_sharing(settings)
+    journal, job = open_journal(job, settings)
+    return Run(job, settings, journal)
 
 
 def as_keywords(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -174,3 +167,8 @@ def job_of(crawler: Crawler) -> Job:
 def run_of(crawler: Crawler) -> Run:
     assert isinstance(crawler.spider, WdmSpider)
     return crawler.spider._run
+
+
+def monitors_of(crawler: Crawler) -> tuple[DriftCheck | None, ChangeFeed | None]:
+    assert isinstance(crawler.spider, WdmSpider)
+    return crawler.spider._drift, crawler.spider._change_feed

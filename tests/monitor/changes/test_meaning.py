@@ -8,10 +8,11 @@ import pytest
 
 from support.simulation import target_of
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.change_feed import ChangeFeed, RunName
+from wiccap_scrapy.crawl.monitors.changes import ChangeFeed, RunName
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.page.page import Page
@@ -54,6 +55,7 @@ class Runs:
 
     def __call__(self, rule, pages, **options):
         result = assembled(rule, {"/": pages} if isinstance(pages, str) else pages, **options)
+        check_keys(compile_rule(result.tally.plan.rule), result.tally.plan)
         feed = ChangeFeed.open(self.folder / "changes.jsonl", self.folder, result.tally.plan)
         delivery = feed.deliver(result.tree()["T"], result.tally, True, RunName("", False))
         assert not delivery.failures

@@ -34,7 +34,7 @@ class CookieLoan:
         self.lent = await _held_by(context)
 
     async def take_back(self, context: BrowserContext) -> None:
-        """Only changes are copied, as other requests have used the jar meanwhile."""
+        """Copies only the changes to the jar, as other requests have used the jar meanwhile."""
         held = await _held_by(context)
         for domain, path, name in self.lent.keys() - held.keys():
             with suppress(KeyError):
@@ -53,7 +53,7 @@ def _jar_domain(domain: str) -> str:
 
 
 def _browser_domains(domain: str) -> set[str]:
-    """The jar can't tell the host "wiki" from "wiki.local"."""
+    """Returns each domain that may be meant, as the jar can't tell the host "wiki" from "wiki.local"."""
     bare = domain.removesuffix(_LOCAL)
     return {domain} if "." in bare.lstrip(".") else {domain, bare}
 

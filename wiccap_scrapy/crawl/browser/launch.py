@@ -12,7 +12,7 @@ from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore
 from twisted.internet.error import DNSLookupError
 
 from wiccap_scrapy.crawl.job import Job
-from wiccap_scrapy.crawl.middlewares.private import PrivateGuard
+from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
 
 logger = logging.getLogger("wdm")
 
@@ -26,7 +26,7 @@ _ARGUMENTS = (
 
 
 def new_handler(crawler: Crawler, job: Job) -> ScrapyPlaywrightDownloadHandler:
-    """A handler of our own, so that the project's DOWNLOAD_HANDLERS stay as they are."""
+    """Returns a handler of our own, so that the project's DOWNLOAD_HANDLERS stay as they are."""
     assert job.browser
     handler = ScrapyPlaywrightDownloadHandler(crawler)
     config, own = handler.config, handler.config.launch_options
@@ -47,12 +47,12 @@ def new_handler(crawler: Crawler, job: Job) -> ScrapyPlaywrightDownloadHandler:
 
 
 def allow_intranet(handler: ScrapyPlaywrightDownloadHandler) -> None:
-    """Chromium takes a document that it didn't fetch for a public one, and bars it from its own private address."""
+    """Lets pages reach private addresses. Chromium takes a document that it didn't fetch for a public one."""
     handler.config.launch_options["args"].append("--ip-address-space-overrides=0.0.0.0/0=public,[::]/0=public")
 
 
 class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
-    """Playwright's routes don't see redirects. Interception on the browser itself sees each hop, in any window."""
+    """Checks each request of the browser, in any window. Playwright's routes would not see redirects."""
 
     def __init__(self, crawler: Crawler, job: Job, config: Config) -> None:
         super().__init__(config)
@@ -73,9 +73,8 @@ class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
         which = {"requestId": paused["requestId"]}
         with suppress(Error):  # Its page may have closed.
             request = paused["request"]
-            if self._is_refused(request, paused["resourceType"] == "Document") or await self._is_private(
-                request["url"]
-            ):
+            is_navigation = paused["resourceType"] == "Document"
+            if self._is_refused(request, is_navigation) or await self._is_private(request["url"]):
                 await session.send("Fetch.failRequest", which | {"errorReason": "BlockedByClient"})
             else:
                 await session.send("Fetch.continueRequest", which)

@@ -32,12 +32,11 @@ class NoteTaker:
             for warning in notes.warnings:
                 yield Row(slot.address, RowKind.WARNING, slot.node, [url, warning.message, warning.code])
             for reason in notes.errors:
-                yield Row(
-                    self._home(slot, outcome), RowKind.ERROR, slot.node, [url, reason, Code.BROWSER_ACTION_FAILED]
-                )
+                data = [url, reason, Code.BROWSER_ACTION_FAILED]
+                yield Row(self._home(slot, outcome), RowKind.ERROR, slot.node, data)
 
     def closing_rows(self) -> Iterator[Row]:
-        """A short list has no button, so only one that none of a node's pages had is suspect."""
+        """Warns of each button that none of a node's pages had. One page may lack it, as a short list does."""
         for (node, css), url in self._sought.items():
             if (node, css) not in self._pressed:
                 message = f"LoadMore {css!r} found no button on any page, so lists may be cut short."

@@ -87,5 +87,5 @@ class Visit:
 
 
 async def _keep_method(route: Route) -> None:
-    """scrapy-playwright would turn a form's POST to the page's own URL into a GET."""
+    """Sends a form's POST as it is. scrapy-playwright would turn one to the page's own URL into a GET."""
     await (route.fallback() if route.request.method == "GET" else route.continue_())

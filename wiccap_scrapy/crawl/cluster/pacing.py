@@ -16,7 +16,7 @@ from twisted.internet.defer import DeferredLock
 
 from wiccap_scrapy.crawl._compat import WaitingDownloader, slot_key
 from wiccap_scrapy.crawl.cluster.queue import worker_of
-from wiccap_scrapy.crawl.middlewares.retry_after import RetryAfter
+from wiccap_scrapy.crawl.middlewares.retry import RetryAfter
 from wiccap_scrapy.engine.work import digest
 
 # A host is closed for as long as its key lives. Both scripts return the milliseconds that it had left.

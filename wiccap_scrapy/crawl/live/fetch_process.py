@@ -15,6 +15,7 @@ from wiccap_scrapy.crawl.live.supervised import guarded, python_calling
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.fetch.saved_site import Asset
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Code
 
 _SECONDS_TO_CLOSE_BROWSER = 3
 
@@ -35,7 +36,7 @@ class Reach(NamedTuple):
 
 
 class FetchProcess:
-    """May be used from any thread. Once the process has ended, every answer is a NoPage."""
+    """Fetches for any thread. Once the process has ended, every answer is a NoPage."""
 
     def __init__(self, setup: Setup) -> None:
         self._has_browser = setup.has_browser
@@ -65,9 +66,9 @@ class FetchProcess:
 
     def asset(self, url: str, accept: str, referer: str | None, reach: Reach) -> Asset | NoPage:
         answer = self._order(reach, url=url, accept=accept, referer=referer).result()
-        return (
-            _failure(answer) if "reason" in answer else Asset(answer["url"], answer["type"], b64decode(answer["body"]))
-        )
+        if "reason" in answer:
+            return _failure(answer)
+        return Asset(answer["url"], answer["type"], b64decode(answer["body"]))
 
     def close(self) -> None:
         self._end({"reason": "The fetch was interrupted. Reload the page."})
@@ -125,4 +126,4 @@ def _page(answer: dict[str, Any]) -> Page | NoPage:
 
 
 def _failure(answer: dict[str, Any]) -> NoPage:
-    return NoPage(answer["reason"], answer.get("status"))
+    return NoPage(answer["reason"], answer.get("status"), Code(answer.get("code", Code.FETCH_FAILED)))

@@ -14,7 +14,7 @@ from scrapy import Request
 from scrapy.settings import Settings
 
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher
-from wiccap_scrapy.crawl.middlewares.private import PrivateGuard
+from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
 from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage, Task
@@ -85,7 +85,7 @@ class _Worker:
         task = swap_stand_ins(order["task"], self.their_stand_ins, ours)
         [page] = fetcher.fetch([Task.from_json(task).fetch])
         if isinstance(page, NoPage):
-            return {"reason": page.reason, "status": page.status}
+            return {"reason": page.reason, "status": page.status, "code": page.code}
         return {"url": page.url, "source": page.source, "kind": page.kind, "encoding": page.encoding}
 
     def _asset(self, fetcher: Fetcher, order: Message) -> Message:

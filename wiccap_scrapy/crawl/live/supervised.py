@@ -26,14 +26,14 @@ def endpoint_of(url: str) -> str | None:
 
 
 def python_calling(module: str) -> list[str]:
-    """With -P, a file in the working folder can't stand in for a module."""
+    """Returns a command that runs the module's `main`. With -P, no file in the working folder can stand in for it."""
     return [sys.executable, "-P", "-c", f"from wiccap_scrapy.{module} import main; main()"]
 
 
 def guarded(settings: Mapping[str, str], entered: Iterable[str]) -> dict[str, str]:
     """The settings, with all private addresses barred but the `entered` endpoints."""
     # It comes after the proxy is chosen, and after a saved site has answered.
-    added = with_component(settings, "DOWNLOADER_MIDDLEWARES", "middlewares.private.PrivateGuard", 995)
+    added = with_component(settings, "DOWNLOADER_MIDDLEWARES", "middlewares.guard.PrivateGuard", 995)
     return added | {ENTERED: ",".join(entered), "DNSCACHE_ENABLED": "True"}
 
 

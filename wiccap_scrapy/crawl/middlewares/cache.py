@@ -46,7 +46,7 @@ class RevalidatingPolicy(RFC2616Policy):
 
 
 def _can_be_validated(response: Response) -> bool:
-    """A date can't tell two variants of a page apart, nor two changes within one second."""
+    """Whether a 304 can be trusted. A date can't tell two variants apart, nor two changes within one second."""
     headers = response.headers
     varies = b",".join(headers.getlist(b"Vary")).strip().lower() not in (b"", b"accept-encoding")
     modified, sent = (rfc1123_to_epoch(headers.get(name)) for name in (b"Last-Modified", b"Date"))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
+from wiccap_scrapy.errors import BadUsage
 
 # An id is the names on the way from the root, each keyed Record's followed by its key. XML can hold neither sign.
 STEP, KEY = "\x1f", "\x1e"
@@ -41,7 +42,7 @@ def check_keys(whole: Plan, selection: Plan) -> None:
         record = next((node for node in whole.nodes if node.is_record and node.repeats), None)
         items = [child.name for child in record.children if child.is_item] if record else []
         example = f', as in <Record Name="{record.name}" Key="{items[0]}">' if record and items else ""
-        raise ValueError(
+        raise BadUsage(
             f"Changes are found by Key, and no Record of {whole.rule.origin} has one. "
             f"Name the Item that identifies each Record{example}."
         )
@@ -50,7 +51,7 @@ def check_keys(whole: Plan, selection: Plan) -> None:
         selected |= {child.name for child in node.children}
         for name in node.node.key:
             if name not in selected and not node.is_recursive:
-                raise ValueError(f"select leaves out {name}, the Key of {node.path}. Select it too.")
+                raise BadUsage(f"select leaves out {name}, the Key of {node.path}. Select it too.")
 
 
 def untracked(root: NodePlan) -> Iterator[NodePlan]:

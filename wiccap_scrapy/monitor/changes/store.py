@@ -5,6 +5,8 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
+from wiccap_scrapy.errors import BadUsage
+
 FORMAT_VERSION = 1
 
 _SCHEMA = f"""
@@ -25,7 +27,7 @@ class Store:
             self.lock()
             version = self.db.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT_VERSION:
-                raise ValueError(f"{path} is from a later release of wiccap-scrapy. Upgrade, or set WDM_STATE_DIR.")
+                raise BadUsage(f"{path} is from a later release of wiccap-scrapy. Upgrade, or set WDM_STATE_DIR.")
             for statement in () if version else _SCHEMA.split(";"):
                 self.db.execute(statement)
             self.db.commit()

@@ -12,6 +12,7 @@ from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import digest
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.monitor.changes import coverage
 from wiccap_scrapy.monitor.changes.comparison import KINDS, Comparison
@@ -29,7 +30,7 @@ _ERRORS_LOST = (
 
 
 class RunName(NamedTuple):
-    """More than one process may finish a run that is resumed or shared."""
+    """Identifies a run, which more than one process may finish if it is resumed or shared."""
 
     id: str
     may_be_finished: bool
@@ -59,13 +60,13 @@ class ChangeFeed:
 
     @classmethod
     def open(cls, path: Path, folder: Path, plan: Plan) -> Self:
-        """Raises ValueError now, rather than after the crawl."""
+        """Reads the state, so that one that can't be used raises BadUsage now, and not after the crawl."""
         whole, state = compile_rule(plan.rule), folder / "changes.sqlite"
         try:
             with closing(Store(state)) as store:
                 return cls(path, state, whole, store.last_run().get("generation", 0))
         except (OSError, sqlite3.Error) as error:
-            raise ValueError(
+            raise BadUsage(
                 f"Can't use the state {state}: {error}. Set WDM_STATE_DIR to a folder that you can write to. "
                 "If the file is damaged, restore it, or delete it to have every Record added again."
             ) from None
@@ -120,7 +121,7 @@ class ChangeFeed:
 
 
 def as_written(value: Any, encode: Callable[[Any], str]) -> Any:
-    """A pipeline's dates and decimals as the tree's file has them. Spooled Records are so already."""
+    """Returns a pipeline's dates and decimals as the tree's file has them. Spooled Records are so already."""
     if isinstance(value, dict):
         return {str(name): as_written(entry, encode) for name, entry in value.items()}
     return value if isinstance(value, SpooledList) else json.loads(encode(value))

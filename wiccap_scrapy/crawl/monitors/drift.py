@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from wiccap_scrapy.crawl.change_feed import RunName
-from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.monitors.changes import RunName
+from wiccap_scrapy.crawl.run import Run
 from wiccap_scrapy.engine.work import Outcome, Task
-from wiccap_scrapy.journal.protocol import AnyJournal
+from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.monitor.drift.blocks import BlockWatch
 from wiccap_scrapy.monitor.drift.comparison import departures, edited
@@ -36,19 +36,22 @@ class Baseline(NamedTuple):
             return cls(read_normal(folder))
         except OSError as error:
             return cls(trouble=f"Can't read {store_path(folder)}: {error.strerror or error}.")
+        except BadState as error:
+            raise BadUsage(str(error)) from None
 
 
 class DriftCheck:
-    """A listener of the run."""
+    """Listens to a run from the moment that it is made."""
 
-    def __init__(self, job: Job, baseline: Baseline, journal: AnyJournal) -> None:
+    def __init__(self, run: Run, baseline: Baseline) -> None:
+        job, journal = run.job, run.journal
         assert job.drift
         self._job, self._config, self._folder = job, job.drift, job.state_folder
         self._plan, self._mask = job.plan, job.secrets.mask
         self._normal, self._trouble = baseline
         name = RunName.of(journal)
         is_unnamed = isinstance(journal, Journal) and not journal.about  # No other process can take it up.
-        self._run = None if is_unnamed else name.id
+        self._run_id = None if is_unnamed else name.id
         # A worker that comes late finds its own run kept as the normal one.
         self._is_repeat = bool(name.may_be_finished and self._normal and self._normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)
@@ -59,6 +62,7 @@ class DriftCheck:
         self._profile: Profile | None = None
         self.failures: list[Problem] = []
         self._warnings: list[str] = []
+        run.listeners.append(self)
 
     def see(self, task: Task, page: Page, outcome: Outcome) -> None:
         if row := self._blocks.warning(task, page, outcome):
@@ -102,7 +106,7 @@ class DriftCheck:
         profile, normal = self._profile, self._normal
         last = normal.profile if normal else Profile()
         if profile is None:
-            if self._run:
+            if self._run_id:
                 self._put("unfinished", last)
         elif self.failures:
             seen = profile.nodes.keys() - self._profiler.skipped()
@@ -114,7 +118,7 @@ class DriftCheck:
 
     def _put(self, shelf: Shelf, profile: Profile) -> None:
         about = {
-            "run": self._run,
+            "run": self._run_id,
             "finished": datetime.now(UTC).isoformat(" ", "seconds"),
             "stand_ins": dict(self._plan.secrets),
             "departures": [str(failure) for failure in self.failures],

@@ -1,22 +1,20 @@
-"""Feed exporters and storage that keep this spider's promises."""
+"""Feed exporters that lose no value, and whose files are always well formed."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import IO, Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
 
 from itemadapter import ItemAdapter
-from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter, XmlItemExporter
-from scrapy.extensions.feedexport import FileFeedStorage
+from scrapy.utils.python import is_listlike
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from wiccap_scrapy.crawl.spider import run_of
+from wiccap_scrapy.crawl.spider import job_of
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.spool import encode_json
-from wiccap_scrapy.output.writers import partial_path, xml_safe
+from wiccap_scrapy.output.writers import xml_safe
 
 _XML_NAME = re.compile(r"[A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\xff][\w.-]*")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[=+\-@＝＋－＠]|[\t\r]")
@@ -24,61 +22,55 @@ _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 _EXTRA = "_extra"
 
 
-class FileStorage(FileFeedStorage):
-    """With -O, an existing file is replaced only when the run has proved sound.
+class _SurrogateEscaper(json.JSONEncoder):
+    """Wraps an exporter's encoder, which would lose an item that holds half of a surrogate pair."""
 
-    A resumed run gives all its items again, so with JOBDIR -o adds them only when the run is over.
-    """
-
-    def open(self, spider: Spider) -> IO[bytes]:
-        path, run = Path(self.path), run_of(spider.crawler)
-        # /dev/stdout can lead to a file, which the shell holds open.
-        if path.parts[:2] in (("/", "dev"), ("/", "proc")) or (path.exists() and not path.is_file()):
-            return super().open(spider)
-        path = path.resolve() if path.is_symlink() else path
-        if self.write_mode != "wb" and run.job_folder:
-            held = run.job_folder / f"feed-{len(run.held_feeds) + 1}{path.suffix}"
-            run.held_feeds.append((held, path))
-            return held.open("wb")
-        if self.write_mode != "wb" or not path.exists():
-            return super().open(spider)
-        draft = partial_path(path)
-        draft.unlink(missing_ok=True)
-        file = draft.open("wb")
-        draft.chmod(path.stat().st_mode)
-        run.feed_drafts.append((draft, path))
-        return file
-
-
-class _JsonEncoder(ScrapyJSONEncoder):
-    """Scrapy's own would lose an item that holds half of a surrogate pair."""
+    def __init__(self, encoder: json.JSONEncoder) -> None:
+        self._encoder = encoder
 
     def encode(self, o: Any) -> str:
-        return encode_json(super().encode(o)).decode()
+        return encode_json(self._encoder.encode(o)).decode()
 
 
 class JsonExporter(JsonItemExporter):
-    def __init__(self, file: Any, **options: Any) -> None:
-        super().__init__(file, **options)
-        self.encoder = _JsonEncoder(**self._kwargs)
+    encoder: Any
+
+    def start_exporting(self) -> None:
+        self.encoder = _SurrogateEscaper(self.encoder)
+        super().start_exporting()
 
 
 class JsonLinesExporter(JsonLinesItemExporter):
-    def __init__(self, file: Any, **options: Any) -> None:
-        super().__init__(file, **options)
-        self.encoder = _JsonEncoder(**self._kwargs)
+    def start_exporting(self) -> None:
+        self.encoder = _SurrogateEscaper(self.encoder)
 
 
 class XmlExporter(XmlItemExporter):
-    def _export_xml_field(self, name: str, serialized_value: Any, depth: int) -> None:
-        value = serialized_value
-        if value is None or isinstance(value, bool):
-            value = "" if value is None else json.dumps(value)
-        super()._export_xml_field(_xml_name(str(name)), xml_safe(value) if isinstance(value, str) else value, depth)
+    def get_serialized_fields(self, *arguments: Any, **named: Any) -> Iterable[tuple[str, Any]]:
+        return _XmlFields(super().get_serialized_fields(*arguments, **named)).items()
+
+
+class _XmlFields(NamedTuple):
+    """Names and values as XML allows them. A dict would lose one of two names that become the same."""
+
+    pairs: Iterable[tuple[Any, Any]]
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        return ((_xml_name(str(name)), _xml_value(value)) for name, value in self.pairs)
+
+
+def _xml_value(value: Any) -> Any:
+    if isinstance(value, str):
+        return xml_safe(value)
+    if value is None or isinstance(value, bool):
+        return "" if value is None else json.dumps(value)
+    if hasattr(value, "items"):
+        return _XmlFields(value.items())
+    return map(_xml_value, value) if is_listlike(value) else value
 
 
 def _xml_name(name: str) -> str:
-    """Letters outside Latin-1 are written as _xHHHH_, since XML parsers disagree about them."""
+    """Returns a valid name. Letters outside Latin-1 are written as _xHHHH_, as XML parsers disagree about them."""
     name = re.sub(r"[^\x00-\xff]|[\xaa\xb2\xb3\xb5\xb9\xba\xbc-\xbe]", lambda match: f"_x{ord(match[0]):04X}_", name)
     name = re.sub(r"[^\w.-]", "_", name)
     return name if _XML_NAME.fullmatch(name) else f"_{name}"
@@ -93,12 +85,14 @@ class CsvExporter(CsvItemExporter):
         self._rule_columns = list(dict.fromkeys(_item_columns(root)))
         self._columns: list[str] | None = list(self.fields_to_export) if self.fields_to_export else None
         self._is_whole = self._columns is None
+        self._is_empty = True
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: Any, **options: Any) -> Self:
-        return cls(file, run_of(crawler).job.plan.root, **options)
+        return cls(file, job_of(crawler).plan.root, **options)
 
     def export_item(self, item: Any) -> None:
+        self._is_empty = False
         cells: dict[str, Any] = {}
         extra: dict[str, Any] = {}
         for name, value in _flatten(ItemAdapter(item).asdict(), "", self._columns or self._rule_columns):
@@ -111,9 +105,10 @@ class CsvExporter(CsvItemExporter):
         super().export_item({name: _cell(cells.get(name)) for name in columns})
 
     def finish_exporting(self) -> None:
-        if self._headers_not_written:
+        if self._is_empty and self.include_headers_line:
             self._fix_columns({})
-            self._write_headers_and_set_fields_to_export({})
+            headers = self.fields_to_export or ()
+            self.csv_writer.writerow(headers.values() if isinstance(headers, Mapping) else headers)
         super().finish_exporting()
 
     def _fix_columns(self, first: Mapping[str, Any]) -> list[str]:

@@ -1,0 +1,106 @@
+"""What crawl/_compat.py expects of Scrapy. A plain spider calls each function in one real crawl."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import Site
+
+SCRIPT = """
+import asyncio, json, sys
+from scrapy import Request, Spider, signals
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.exceptions import DontCloseSpider, IgnoreRequest
+from wiccap_scrapy.crawl import _compat
+
+url, seen = sys.argv[1], {"turns": [], "steps": [], "fetched": [], "refused": [], "output": []}
+
+class Downloader(_compat.WaitingDownloader):
+    async def wait_for_turn(self, request, delay):
+        seen["turns"].append([request.url.removeprefix(url), _compat.slot_key(self.crawler, request), delay()])
+        await asyncio.sleep(0.01)
+        if request.url.endswith("refused"):
+            raise IgnoreRequest
+
+class Middleware:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            seen["output"].append(response.url)
+            yield output
+
+class Pipeline:
+    async def process_item(self, item):
+        await asyncio.sleep(0.01)
+        seen["steps"].append("pipeline")
+        return item
+
+class Plain(Spider):
+    name = "plain"
+    idles = 0
+
+    async def start(self):
+        self.crawler.signals.connect(_compat.discard_wake_call, signals.request_scheduled)
+        self.crawler.signals.connect(self.idle, signals.spider_idle)
+        yield Request(url + "/refused", errback=lambda failure: seen["refused"].append(failure.type.__name__))
+        yield Request(url + "/a", self.page, meta={"cookiejar": "mine"}, cookies={"key": "1"})
+
+    async def page(self, response):
+        jars = _compat.cookie_jars(self.crawler)
+        seen["jars"] = [[cookie.name for cookie in jars[key]] for key in ("mine", "new")]
+        await _compat.send_to_pipelines(self.crawler, {}, response)
+        seen["steps"].append("returned")
+
+    def idle(self):
+        self.idles += 1
+        if self.idles == 1:
+            _compat.call_parse(self)
+            raise DontCloseSpider
+
+    async def parse(self, response):
+        yield Request(url + "/b", lambda response: seen["fetched"].append("/b"))
+
+process = AsyncCrawlerProcess({
+    "DOWNLOADER": Downloader, "SPIDER_MIDDLEWARES": {Middleware: 1}, "ITEM_PIPELINES": {Pipeline: 1},
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "ERROR",
+    "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False,
+})
+from scrapy.core.engine import ExecutionEngine
+assert ExecutionEngine._SLOT_HEARTBEAT_INTERVAL
+ExecutionEngine._SLOT_HEARTBEAT_INTERVAL = 3600  # So the crawl ends only if `wake` works.
+process.crawl(Plain)
+process.start()
+print(json.dumps(seen))
+"""
+
+
+@pytest.fixture(scope="module")
+def seen():
+    site = Site({"/a": "a", "/b": "b"}, "127.0.0.1")
+    try:
+        done = subprocess.run([sys.executable, "-c", SCRIPT, site.url], capture_output=True, text=True, timeout=120)
+    finally:
+        site.close()
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def test_call_parse_passes_the_spider_middlewares_and_wakes_the_engine(seen):
+    assert (seen["output"], seen["fetched"]) == (["data:,"], ["/b"])
+
+
+def test_send_to_pipelines_returns_when_they_are_done(seen):
+    assert seen["steps"] == ["pipeline", "returned"]
+
+
+def test_cookie_jars_go_by_their_meta_key(seen):
+    assert seen["jars"] == [["key"], []]
+
+
+def test_each_download_waits_for_its_turn_and_a_wake_call_is_never_one(seen):
+    assert sorted(seen["turns"]) == [[path, "127.0.0.1", 0] for path in ("/a", "/b", "/refused")]
+
+
+def test_a_refused_download_reaches_its_errback_and_frees_its_place(seen):
+    assert (seen["refused"], seen["fetched"]) == (["IgnoreRequest"], ["/b"])

@@ -1,0 +1,1 @@
+"""Scrapy's feed exports, made to keep this spider's promises."""

@@ -1,0 +1,1 @@
+"""Joins the drift check and the change feed to a run."""
