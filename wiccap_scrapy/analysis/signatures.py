@@ -10,12 +10,9 @@ from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state
 Signature = tuple[str, ...]
 
 
-def signature(element: Element, interchangeable: frozenset[str] = frozenset()) -> Signature:
-    """Return the element's tag and, if it has one, the class that best says what it is.
-
-    The classes in `interchangeable` all count as one, as news_title and sport_title may.
-    """
-    return _signature(element.tag, element.attr("class") or element.attr("itemprop") or "", interchangeable)
+def signature(element: Element) -> Signature:
+    """Return the element's tag and, if it has one, the class that best says what it is."""
+    return _signature(element.tag, element.attr("class") or element.attr("itemprop") or "")
 
 
 def full_signature(element: Element) -> Signature:
@@ -30,10 +27,9 @@ def overlap(first: Set[object], second: Set[object]) -> float:
 
 
 @lru_cache(maxsize=20_000)
-def _signature(tag: str, classes: str, interchangeable: frozenset[str]) -> Signature:
+def _signature(tag: str, classes: str) -> Signature:
     # A generated name still tells kinds apart within a site, unless it numbers its element, as post-1234 does.
     names = [name for name in classes.split() if not is_state(name) and not (is_generated(name) and name[-1].isdigit())]
-    names = ["*" if name in interchangeable else name for name in names]
     return (tag, min(names, key=is_layout)) if names else (tag,)
 
 

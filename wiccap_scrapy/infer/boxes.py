@@ -1,7 +1,6 @@
 """Sample pages as light trees, in which each node knows its shape and its text."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -82,8 +81,7 @@ class Samples:
     """The trees of the pages. A text that is `recurring`, on most of them, is likely to be the template's."""
 
     def __init__(self, pages: Sequence[Page]) -> None:
-        themes = _themes(pages)
-        self.roots = [box_tree(page, themes) for page in pages]
+        self.roots = [box_tree(page) for page in pages]
         self.frequency = Counter(text for root in self.roots for text in {chunk.text for chunk in root.texts})
         needed = max(2, 0.6 * len(pages))
         self.recurring = frozenset(text for text, count in self.frequency.items() if count >= needed)
@@ -97,23 +95,7 @@ def group(tag: str, members: list[Box], key: object = None) -> Box:
     return Box(None, tag, (tag,), members[0].page_texts, members[0].start, members[-1].end, members, shape, key=key)
 
 
-def _themes(pages: Sequence[Page]) -> frozenset[str]:
-    """Classes that take one another's place from page to page, such as news_title and sport_title."""
-    families: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for number, page in enumerate(pages if len(pages) > 2 else ()):
-        for name in {name for element in page.root.select("[class]") for name in (element.attr("class") or "").split()}:
-            if len(words := re.split(r"[-_]+", name)) > 1:
-                families["*_" + "_".join(words[1:])].append((number, name))
-                families["_".join(words[:-1]) + "_*"].append((number, name))
-    return frozenset(
-        name
-        for members in families.values()
-        if [number for number, _ in members] == list(range(len(pages))) and len({name for _, name in members}) > 1
-        for _, name in members
-    )
-
-
-def box_tree(page: Page, themes: frozenset[str] = frozenset()) -> Box:
+def box_tree(page: Page) -> Box:
     """The box of a whole page. It is built without recursion, as pages can be very deep."""
     texts: list[Box] = []
     shapes: dict[object, Shape] = {}
@@ -126,7 +108,7 @@ def box_tree(page: Page, themes: frozenset[str] = frozenset()) -> Box:
             texts.append(Box(node, TEXT, (TEXT,), texts, len(texts), len(texts) + 1, shape=TEXT_SHAPE, text=text))
             box.children.append(texts[-1])
         elif isinstance(node, Element) and node.tag not in _SKIPPED and (node.tag != "meta" or node.attr("itemprop")):
-            box.children.append(Box(node, node.tag, signature(node, themes), texts, len(texts)))
+            box.children.append(Box(node, node.tag, signature(node), texts, len(texts)))
             pending.append((box.children[-1], iter(node.children)))
         elif node is None:
             pending.pop()
