@@ -15,7 +15,6 @@ from wiccap_scrapy.analysis.signatures import Signature, overlap
 from wiccap_scrapy.infer.boxes import Box, Shape, group
 from wiccap_scrapy.infer.grammar import Instance
 from wiccap_scrapy.infer.list_features import ListFeatures, Record
-from wiccap_scrapy.page.labels import COLONS
 
 LIST = "#list"
 _MAX_FOLDS = 6
@@ -110,7 +109,7 @@ class _Fold:
         if not similarities:
             return None
         features = ListFeatures([run for run in runs if run], fmean(similarities))
-        return features.score() if features.is_list() and not self._are_sections(runs) else None
+        return features.score() if features.is_list() else None
 
     def apply(self, boxes: list[Box], key: int) -> list[Box]:
         """The boxes with their records folded into a list."""
@@ -144,19 +143,6 @@ class _Fold:
         if shared > 1 or len(self.typical) < 3:
             containment = shared / max(min(len(features), len(self.typical)), 1)
         return (_overlap(features, self.typical) + containment) / 2 >= _FITS
-
-    def _are_sections(self, runs: list[list[Record]]) -> bool:
-        """Whether the records each have labels of their own, as parts of a page do. Real records share theirs."""
-        shares: list[float] = []
-        for run in runs[:8]:
-            labels = (
-                {chunk.text for box in record for chunk in box.texts[:60] if chunk.text in self.recurring}
-                for record in run[:30]
-            )
-            marked = [each for texts in labels if (each := frozenset(text for text in texts if text.endswith(COLONS)))]
-            if len(marked) > 0.5 * len(run[:30]):
-                shares += (len(a & b) / min(len(a), len(b)) for a, b in pairwise(marked))
-        return bool(shares) and fmean(shares) < 0.4
 
     def _longest_run(self, boxes: list[Box]) -> list[_Span]:
         """Where each record of the longest run lies. Misfits at either end, such as a header row, are left out."""
