@@ -70,13 +70,10 @@ class _Peers:
         if not labelled or self._are_data(labelled):
             return []
         with_colon = [each for each in labelled if each.has_colon]
-        labelled_share = len(labelled) / len(self.openings)
-        if labelled_share >= 0.5 and self.tag != TEXT:
-            routes = {_route(each.box) for each in labelled}
-            alike = [each for each in self.openings if self._may_be_label(each) and _route(each.box) in routes]
-            return alike or with_colon
-        are_strays = self.is_series and len({each.label for each in labelled}) > 3 and labelled_share < 0.2
-        return [] if are_strays else with_colon
+        if len(labelled) < 0.5 * len(self.openings) or self.tag == TEXT:
+            return with_colon
+        routes = {_route(each.box) for each in labelled}
+        return [each for each in self.openings if self._may_be_label(each) and _route(each.box) in routes] or with_colon
 
     def _are_data(self, labelled: list[_Opening]) -> bool:
         """Whether the seeming labels come again among their siblings, as in records, or differ from page to page."""

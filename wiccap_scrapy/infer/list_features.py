@@ -45,18 +45,13 @@ class ListFeatures:
 
     def score(self) -> float:
         """Ranks the possible lists among the same siblings. The highest is the best."""
-        lengths = [len(record) for record in self.records]
         coverage = sum(box.size + 0.3 for record in self.records for box in record)
-        opens_with_text = fmean(record[0].size > 0 for record in self.records)
-        is_uneven = max(lengths) > 4 * min(lengths) + 4
         # Siblings of one class are each a record, however their content differs.
         merged_share = fmean(
             first.has_class and any(box.signature == first.signature for box in rest) for first, *rest in self.records
         )
         score: float = coverage * (1 - merged_share) * self.similarity**1.5
-        score *= 1 - 0.6 / self.longest_run
-        score *= 1 + 0.01 * opens_with_text
-        return 0.9 * score if is_uneven else score
+        return score * (1 - 0.6 / self.longest_run)
 
     def _is_grid_of_links(self) -> bool:
         forms = {skeleton(record[0].first_text.text) for record in self.records if record[0].size}
