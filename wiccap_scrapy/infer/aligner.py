@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from turbohtml import Element
 
 from wiccap_scrapy.infer.alignment import OutOfBudget, SiblingAlignment
-from wiccap_scrapy.infer.boxes import TEXT, Box, Samples, group
+from wiccap_scrapy.infer.boxes import TEXT, Box, SampleTrees, group
 from wiccap_scrapy.infer.folding import LIST, fold_repeats
 from wiccap_scrapy.infer.grammar import Block, Constant, Field, Instance, Member, Part, Repeat
 from wiccap_scrapy.infer.labelled import LABELLED, group_by_label, is_only_label, label_of
@@ -23,7 +23,7 @@ _DATA_ATTRIBUTES = {"a": "href", "img": "src", "meta": "content", "time": "datet
 class Aligner:
     """Aligns the trees of the samples from the top, one level of siblings at a time."""
 
-    def __init__(self, samples: Samples, budget: int = BUDGET) -> None:
+    def __init__(self, samples: SampleTrees, budget: int = BUDGET) -> None:
         self.samples = samples
         self.coarse: list[Field] = []  # Where the budget ran out.
         self._alignment = SiblingAlignment(samples.recurring, budget)

@@ -77,7 +77,7 @@ class Box:
         return self._features
 
 
-class Samples:
+class SampleTrees:
     """The trees of the pages. A text that is `recurring`, on most of them, is likely to be the template's."""
 
     def __init__(self, pages: Sequence[Page]) -> None:

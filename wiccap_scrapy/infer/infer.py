@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
-from wiccap_scrapy.infer.boxes import Samples
+from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Part, notation
 from wiccap_scrapy.infer.known_names import Named, known_names, structured_names
@@ -37,7 +37,7 @@ def infer(
 ) -> Inferred:
     """Infers a rule. `named` has other sources in which the same values have names, each with where it is from."""
     pages = list({page.source: page for page in reversed(pages)}.values())[::-1]
-    aligner = Aligner(Samples(pages), budget)
+    aligner = Aligner(SampleTrees(pages), budget)
     parts = aligner.grammar()
     scopes = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
     content = Wrapper(aligner, parts, scopes).found
@@ -67,7 +67,7 @@ def _main_list(nodes: list[Node], content: list[FoundItem | FoundList]) -> int |
     return regions[lengths.index(max(lengths))] if lengths else None
 
 
-def _data_length(samples: Samples) -> int:
+def _data_length(samples: SampleTrees) -> int:
     return sum(len(chunk.text) for root in samples.roots for chunk in root.texts if chunk.text not in samples.recurring)
 
 

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.labels import LABEL_LIKE_TAGS, could_be_label
 from wiccap_scrapy.analysis.signatures import Signature
-from wiccap_scrapy.infer.boxes import TEXT, Box, Samples, group
+from wiccap_scrapy.infer.boxes import TEXT, Box, SampleTrees, group
 from wiccap_scrapy.infer.grammar import Instance
 from wiccap_scrapy.page.labels import COLONS, fold_label, split_label, strip_colons
 from wiccap_scrapy.page.text import BLOCKS
@@ -37,7 +37,7 @@ def is_only_label(chunk: Box) -> bool:
     return parts is None or not parts.value
 
 
-def group_by_label(instances: Sequence[Instance], samples: Samples, used: set[Box]) -> list[Instance]:
+def group_by_label(instances: Sequence[Instance], samples: SampleTrees, used: set[Box]) -> list[Instance]:
     """The instances with one box for each label and its value. `used` has the labels that they are already under."""
     by_signature: dict[Signature, list[_Opening]] = defaultdict(list)
     for number, (_, boxes) in enumerate(instances):
@@ -57,7 +57,7 @@ def group_by_label(instances: Sequence[Instance], samples: Samples, used: set[Bo
 class _Peers:
     """The siblings of one signature in all instances. Whether they open with labels is judged for them together."""
 
-    def __init__(self, openings: list[_Opening], instances: int, samples: Samples) -> None:
+    def __init__(self, openings: list[_Opening], instances: int, samples: SampleTrees) -> None:
         self.openings, self.instances, self.samples = openings, instances, samples
         self.tag = openings[0].box.tag
         self.instances_with = Counter(label for _, label in {(each.instance, each.label) for each in openings})

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
-from wiccap_scrapy.infer.page_paths import Outline, PathTable
+from wiccap_scrapy.infer.page_paths import Outline, outline_of
 from wiccap_scrapy.page.page import Page
 
 Weights: TypeAlias = Mapping[int, float]  # By path. They add up to 1, unless there are none.
@@ -31,8 +31,8 @@ class Features:
 
 
 def features_of(pages: Sequence[Page], depths: Sequence[int] | None) -> list[Features]:
-    table = PathTable()
-    outlines = [table.outline(page) for page in pages]
+    path_numbers: dict[object, int] = {}
+    outlines = [outline_of(page, path_numbers) for page in pages]
     seen = Counter(text for outline in outlines for text in {text for _, text in outline.texts})
     return [
         Features(

@@ -32,33 +32,28 @@ class _Path(NamedTuple):
         return _Path(self.names, (*self.tags[-_MAX_TAGS:], box.tag))
 
 
-class PathTable:
-    """Gives a path the same number on every page."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[_Path, int] = {}
-
-    def outline(self, page: Page) -> Outline:
-        paths: set[int] = set()
-        links: set[int] = set()
-        texts: dict[tuple[int, str], None] = {}
-        tags: list[str] = []
-        pending = [(box_tree(page), _Path((), ()))]
-        while pending:
-            box, above = pending.pop()
-            path = above.to(box)
-            number = self._numbers.setdefault(path, len(self._numbers))
-            paths.add(number)
-            tags.append(box.tag)
-            if box.tag == "a":
-                links.add(number)
-            in_sentence = _is_sentence(box)
-            for child in reversed(box.children):
-                if child.tag == TEXT or (in_sentence and child.tag in _INLINE and child.size <= 2):
-                    texts.update(((number, chunk.text), None) for chunk in child.texts)
-                else:
-                    pending.append((child, path))
-        return Outline(frozenset(paths), tuple(texts), frozenset(links), tags)
+def outline_of(page: Page, numbers: dict[object, int]) -> Outline:
+    """A page's paths and texts. `numbers` grows to give each path the same number on every page."""
+    paths: set[int] = set()
+    links: set[int] = set()
+    texts: dict[tuple[int, str], None] = {}
+    tags: list[str] = []
+    pending = [(box_tree(page), _Path((), ()))]
+    while pending:
+        box, above = pending.pop()
+        path = above.to(box)
+        number = numbers.setdefault(path, len(numbers))
+        paths.add(number)
+        tags.append(box.tag)
+        if box.tag == "a":
+            links.add(number)
+        in_sentence = _is_sentence(box)
+        for child in reversed(box.children):
+            if child.tag == TEXT or (in_sentence and child.tag in _INLINE and child.size <= 2):
+                texts.update(((number, chunk.text), None) for chunk in child.texts)
+            else:
+                pending.append((child, path))
+    return Outline(frozenset(paths), tuple(texts), frozenset(links), tags)
 
 
 def _is_written(box: Box) -> bool:

@@ -6,7 +6,7 @@ from statistics import fmean
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.infer.boxes import Box, Samples
+from wiccap_scrapy.infer.boxes import Box, SampleTrees
 from wiccap_scrapy.infer.grammar import Field, Repeat, has_data
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.labels import COLONS
@@ -17,7 +17,7 @@ _DATA_MARKUP = "[itemprop]:not([itemscope]), .fn, .org, .tel, .locality, .region
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})
 
 
-def is_data(field: Field, samples: Samples, scopes: Scopes, data_tables: set[object]) -> bool:
+def is_data(field: Field, samples: SampleTrees, scopes: Scopes, data_tables: set[object]) -> bool:
     """Whether a field is worth an Item. `data_tables` are those in which some labelled value varies."""
     count, element = len(field.members), field.element
     if scopes.are_pages and element and element.closest(_BOILERPLATE):
@@ -30,7 +30,7 @@ def is_data(field: Field, samples: Samples, scopes: Scopes, data_tables: set[obj
     return count >= min(0.04 * len(scopes.scopes), 3) and (is_variable or count == 1)
 
 
-def _is_page_data(field: Field, samples: Samples, is_variable: bool) -> bool:
+def _is_page_data(field: Field, samples: SampleTrees, is_variable: bool) -> bool:
     count, pages, element = len(field.members), len(samples.roots), field.element
     is_labelled = bool(field.labels) and not field.attribute
     if field.attribute == "href" and element and _is_action(element, samples.recurring):
@@ -43,13 +43,13 @@ def _is_page_data(field: Field, samples: Samples, is_variable: bool) -> bool:
     return count >= max(2, 0.4 * pages) and not is_on_every_page
 
 
-def is_data_list(repeat: Repeat, samples: Samples, scopes: Scopes) -> bool:
+def is_data_list(repeat: Repeat, samples: SampleTrees, scopes: Scopes) -> bool:
     if not has_data(repeat.content) or (repeat.element and repeat.element.closest(_BOILERPLATE)):
         return False
     return not (scopes.are_pages and _is_menu(repeat, samples))
 
 
-def _is_menu(repeat: Repeat, samples: Samples) -> bool:
+def _is_menu(repeat: Repeat, samples: SampleTrees) -> bool:
     """Whether a list has the same entries on nearly every page, or is short and on one page of many."""
     pages = len(samples.roots)
     texts = [[chunk.text for box in boxes for chunk in box.texts] for _, boxes in repeat.records]
