@@ -31,4 +31,3 @@ class FoundList:
     labels: tuple[str, ...]
     length: int  # Of all its text.
     is_everywhere: bool
-    lead_in: str | None = None

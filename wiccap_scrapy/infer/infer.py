@@ -43,7 +43,7 @@ def infer(
     content = Wrapper(aligner, parts, scopes).found
     longest = max((found.length for found in content if isinstance(found, FoundList)), default=0)
     if len(pages) == 1:  # With nothing to compare it to, only its size tells a list from a menu.
-        content = [found for found in content if _weight(found) >= _MINOR_LIST * longest]
+        content = [found for found in content if _is_major(found, _MINOR_LIST * longest)]
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
     nodes = list(Labeler(known).nodes(content))
     main = _main_list(nodes, content)
@@ -71,11 +71,11 @@ def _data_length(samples: SampleTrees) -> int:
     return sum(len(chunk.text) for root in samples.roots for chunk in root.texts if chunk.text not in samples.recurring)
 
 
-def _weight(found: FoundItem | FoundList) -> float:
-    """How much a part of a lone page counts. A single value is always kept if its locator is plain, else never."""
+def _is_major(found: FoundItem | FoundList, min_length: float) -> bool:
+    """Whether a part of a lone page is worth keeping: a long enough list, or a single value with a plain locator."""
     if isinstance(found, FoundList):
-        return found.length
+        return found.length >= min_length
     if found.node.multiple:
-        return sum(map(len, found.all_values))
+        return sum(map(len, found.all_values)) >= min_length
     is_plain = len(found.node.steps) == 1 and (not found.labels or isinstance(found.node.steps[0], ByLabel))
-    return float("inf") if is_plain else 0
+    return is_plain or min_length == 0

@@ -53,6 +53,8 @@ def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Segmentation, Scopes
         if owner in wanted and (start := boxes[0].element):
             wanted[owner].append(start)
             numbers[start] = number
+    if not numbers:
+        return None
     scores = dict(_segmentations({owner: wanted[owner] for owner in scopes.sample(list(wanted))}, repeat, scopes))
     best = max(scores, key=scores.__getitem__, default=None)
     if best is None or scores[best] <= _GOOD_ENOUGH_LIST:
@@ -75,7 +77,7 @@ def _segmentations(
         areas = {TextIndex(area): wanted[each] for each in wanted for area in finder.find(scopes.scopes[each], False)}
         reached = sum(map(len, areas.values())) / sum(map(len, wanted.values()))
         plain = [(each.css, each.cost) for each in Selectors(index).describe(wanted[owner][0])[:3]]
-        if fit := fit_selector(areas, proposals=plain, stray_weight=_STRAY_RECORD):
+        if reached and (fit := fit_selector(areas, proposals=plain, stray_weight=_STRAY_RECORD)):
             yield Segmentation(ByPath(css=fit.css), fit.cost, region=label), reached * fit.score
         if not scopes.may_search(index, 0.5):
             return

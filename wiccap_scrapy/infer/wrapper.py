@@ -87,9 +87,11 @@ class Wrapper:
 
     def _add(self, entries: Sequence[FoundItem | FoundList]) -> None:
         for entry in entries:
-            entry.lead_in = entry.lead_in or self._lead_in
-            if not any(_repeats(entry, earlier) for earlier in self.found):
-                self.found.append(entry)
+            if isinstance(entry, FoundItem):
+                entry.lead_in = entry.lead_in or self._lead_in
+                if any(_repeats(entry, earlier) for earlier in self.found if isinstance(earlier, FoundItem)):
+                    continue
+            self.found.append(entry)
 
     def _items(self, field: Field, multiple: bool = False) -> list[FoundItem]:
         """The Items of a field: one for its text, one for each value in that text, or both."""
@@ -191,10 +193,8 @@ def _is_wording(piece: str | None) -> bool:
     return piece is not None and not piece.endswith(COLONS) and bool(re.search(r"[\w,(]", piece))
 
 
-def _repeats(item: FoundItem | FoundList, earlier: FoundItem | FoundList) -> bool:
+def _repeats(item: FoundItem, earlier: FoundItem) -> bool:
     """Whether an Item says nothing new: it has an earlier one's locator or, with no label or <h1>, its values."""
-    if isinstance(item, FoundList) or isinstance(earlier, FoundList):
-        return False
     if (item.node.steps, item.node.type) == (earlier.node.steps, earlier.node.type):
         return True
     if item.labels or len(item.values) > len(earlier.values) or item.node.multiple != earlier.node.multiple:
