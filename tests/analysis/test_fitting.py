@@ -54,6 +54,15 @@ def test_a_sample_takes_in_similar_elements_but_no_unwanted_one():
     assert texts(index, fit.css) == ["Mug", "Jug", "Now", "Pan"]
 
 
+def test_an_unwanted_element_that_only_its_class_tells_apart_takes_no_other_class_with_it():
+    index = index_of(
+        "".join(f"<p class={name}>{name}" for name in ("lead", "story", "story", "story", "brief", "brief"))
+    )
+    lines = index.root.select("p")
+    fit = fit_selector({index: lines[:2] + lines[3:]}, [lines[2]], exact=True, cost_weight=0.1, proposals=[("p", 0)])
+    assert texts(index, fit.css) == ["lead", "brief", "brief"]
+
+
 def test_later_matches_do_no_harm_if_only_the_first_counts():
     index = index_of("<h1>Mug</h1><h1>See also</h1>")
     fit = fit_selector({index: index.root.select("h1")[:1]}, first_only=True)

@@ -214,7 +214,8 @@ class Survey:
         }
         back = [level for level in levels if level.way_on in keys and self.sample.are_alike(targets, level.pages)]
         if back:
-            route.leads_back |= back[-1] is not levels[-1]
+            if back[-1] is not levels[-1]:
+                route.leads_back = True
         elif targets:
             onward = self._follow(group, _kind(group), levels, claimed, count)
             if onward.onward or not onward.leads_back:
