@@ -81,7 +81,7 @@ class Translator:
     def page(self, response: Response) -> Page | NoPage:
         if not 200 <= response.status < 300:
             return _bad_status(response)
-        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+        content_type = content_type_of(response)
         try:
             return Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
         except PageError as error:
@@ -106,6 +106,10 @@ class Translator:
         else:
             reason = "A middleware or the scheduler dropped the request. Run with -L DEBUG to see which."
         return NoPage(reason, code=Code.REQUEST_DROPPED)
+
+
+def content_type_of(response: Response) -> str:
+    return (response.headers.get("Content-Type") or b"").decode("latin-1")
 
 
 def _bad_status(response: Response) -> NoPage:

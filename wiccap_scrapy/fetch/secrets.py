@@ -11,7 +11,7 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.templates import body_escape, fill_url
-from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind
+from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.problems import Code
@@ -28,6 +28,10 @@ def swap_stand_ins(text: str, old: Mapping[str, str], new: Mapping[str, str]) ->
     for name in old.keys() & new.keys():
         text = text.replace(old[name], new[name])
     return text
+
+
+def swap_in_fetch(fetch: Fetch, old: Mapping[str, str], new: Mapping[str, str]) -> Fetch:
+    return Task.from_json(swap_stand_ins(Task(fetch, ()).to_json(), old, new)).fetch
 
 
 class Secrets:

@@ -20,7 +20,7 @@ from wiccap_scrapy.crawl.browser.activity import RenderFailed
 from wiccap_scrapy.crawl.browser.launch import allow_intranet, new_handler
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.browser.visit import Storage, Visit
-from wiccap_scrapy.crawl.requests import RENDERING
+from wiccap_scrapy.crawl.requests import RENDERING, content_type_of
 from wiccap_scrapy.crawl.spider import Component, job_of
 from wiccap_scrapy.engine.work import Rendering
 from wiccap_scrapy.page.page import Page, PageError
@@ -83,7 +83,7 @@ class Renderer(Component):
 
     def _html_encoding(self, response: Response) -> str | None:
         """None for errors, JSON, feeds and files, which are read as they came."""
-        content_type = (response.headers.get("Content-Type") or b"text/html").decode("latin-1")
+        content_type = content_type_of(response) or "text/html"
         if not 200 <= response.status < 300 or "html" not in content_type.lower():
             return None
         try:

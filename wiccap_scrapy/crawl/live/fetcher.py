@@ -5,10 +5,11 @@ import os
 import signal
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from threading import Lock, Thread
+from threading import Thread
 from typing import Any, Self, TypeVar
 
 from scrapy import Request, signals
@@ -50,55 +51,42 @@ class Fetcher:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.failures: list[Problem] = []
-        self.ending = NoPage()
+        self.ending = NoPage()  # The answer once it is closed. With no reason, the user stopped it.
+        self._closed: Future[Any] = Future()
         self._orders = _Orders(job, self.failures)
-        self._lock = Lock()
-        self._is_open = False
-        self._waiting: set[_Answer] = set()
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         """Fetches them side by side, and blocks until it has an answer for each, in their order."""
         answers: list[_Answer] = [Future() for _ in fetches]
-        with self._lock:
-            if self._is_open:
-                self._waiting.update(answers)
-                self._soon(self._accept, fetches, answers)
-            else:
-                self._turn_down(answers)
-        pages = [answer.result() for answer in answers]
-        with self._lock:
-            self._waiting.difference_update(answers)
-        return pages
+        self._soon(self._accept, fetches, answers)
+        return [self._wait_for(answer) for answer in answers]
 
     def download(self, request: Request) -> Response:
         """Downloads what is not a page. It passes the downloader middlewares, and raises what they raise."""
         return asyncio.run_coroutine_threadsafe(self.crawler.engine.download_async(request), self._loop).result()
 
-    def _open(self, crawler: Crawler) -> None:
-        self.crawler, self._loop, self._is_open = crawler, asyncio.get_running_loop(), True
-
     def _soon(self, action: Callable[..., None], *arguments: object) -> None:
         """Calls it in Scrapy's thread."""
-        if not self._loop.is_closed():
+        with suppress(RuntimeError):  # The loop is closed.
             self._loop.call_soon_threadsafe(action, *arguments)
 
     def _accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
-        spider = self.crawler.spider
-        if isinstance(spider, _FetchSpider) and spider.close_reason is None:
+        if self.crawler.spider and not self._closed.done():
             self._orders.accept(fetches, answers)
-            call_parse(spider)
+            call_parse(self.crawler.spider)
 
-    def _close(self, ending: NoPage) -> None:
-        with self._lock:
-            self._is_open, self.ending = False, ending
-            self._turn_down([answer for answer in self._waiting if not answer.done()])
+    def _wait_for(self, answer: _Answer) -> Page | NoPage:
+        wait([answer, self._closed], return_when=FIRST_COMPLETED)
+        if answer.done():
+            return answer.result()
+        if not self.ending.reason:
+            raise KeyboardInterrupt
+        return self.ending
 
-    def _turn_down(self, answers: list[_Answer]) -> None:
-        for answer in answers:
-            if self.ending.reason:
-                answer.set_result(self.ending)
-            else:
-                answer.set_exception(KeyboardInterrupt())
+    def _close(self, reason: str | None) -> None:
+        self.ending = NoPage(reason and self.job.secrets.mask(reason))
+        if not self._closed.done():
+            self._closed.set_result(None)
 
 
 def with_fetcher(plan: Plan, work: Callable[[Fetcher], T], settings: Mapping[str, Any] | None = None) -> T:
@@ -133,9 +121,8 @@ def with_fetcher(plan: Plan, work: Callable[[Fetcher], T], settings: Mapping[str
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        reason = getattr(crawler.spider, "close_reason", None)
-        is_stopped = reason in (None, "shutdown")
-        fetcher._close(NoPage(None if is_stopped else f"Scrapy has stopped fetching: {reason}."))
+        if is_stopped := getattr(crawler.spider, "is_stopped", True):
+            fetcher._close(None)
     if crawling.done() and not crawling.cancelled() and (error := crawling.exception()):
         raise BadUsage(f"Scrapy could not start: {type(error).__name__}: {error}. Check the settings.") from error
     if is_stopped or worker.ident is None:
@@ -175,8 +162,7 @@ class _Orders(Sink):
             page.inputs = {name: list(values) for name, values in task.fetch.inputs}
         else:
             page = replace(page, reason=page.reason and self._job.secrets.mask(page.reason))
-        if not (answer := self._answers.pop(task.address)).done():
-            answer.set_result(page)
+        self._answers.pop(task.address).set_result(page)
 
     def note_login(self, url: str, warnings: list[Problem], failure: Problem | None) -> None:
         if failure:
@@ -190,7 +176,7 @@ class _FetchSpider(DispatchingSpider):
     fetcher: Fetcher
     worker: Thread
     result: Future[Any]
-    close_reason: str | None = None
+    is_stopped = True  # By the user, unless it closes for another reason.
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -207,19 +193,19 @@ class _FetchSpider(DispatchingSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         self.fetcher.job.secrets.mask_logs()
-        self.fetcher._open(self.crawler)
+        self.fetcher.crawler, self.fetcher._loop = self.crawler, asyncio.get_running_loop()
         self.result.add_done_callback(lambda _: self.fetcher._soon(wake, self))
         self.worker.start()
         async for request in super().start():
             yield request
 
     def closed(self, reason: str) -> None:
-        self.close_reason = reason
+        self.is_stopped = reason == "shutdown"
+        self.fetcher._close(None if self.is_stopped else f"Scrapy has stopped fetching: {reason}.")
 
     def _on_error(self, failure: Failure) -> None:
         """Closes the fetcher: the answer that was being handled is lost, and nobody must wait for it for ever."""
-        reason = f"Fetching was given up after an error: {failure.value!r}"
-        self.fetcher._close(NoPage(self.fetcher.job.secrets.mask(reason)))
+        self.fetcher._close(f"Fetching was given up after an error: {failure.value!r}")
 
     def _on_idle(self) -> None:
         if self.result.done():

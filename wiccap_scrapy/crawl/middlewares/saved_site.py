@@ -1,6 +1,5 @@
 """Answers a crawl's file: requests from the saved site."""
 
-from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -8,23 +7,19 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
-from wiccap_scrapy.crawl.spider import job_of
+from wiccap_scrapy.crawl.spider import Component, job_of
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.fetch import saved_site
 
 
-class SavedSite:
+class SavedSite(Component):
     """A downloader middleware, so that files wait for no download delay."""
 
-    def __init__(self, site: saved_site.SavedSite) -> None:
-        self.site = site
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
+    def __init__(self, crawler: Crawler) -> None:
         site_root = job_of(crawler).plan.boundary.site_root
         if site_root is None:
             raise NotConfigured
-        return cls(saved_site.SavedSite(site_root, crawler.settings.getint("DOWNLOAD_MAXSIZE")))
+        self.site = saved_site.SavedSite(site_root, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
 
     def process_request(self, request: Request) -> Response | None:
         if urlsplit(request.url).scheme != "file":
