@@ -1,16 +1,18 @@
 """A proposed repair of the open rule, for the user to accept node by node."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from secrets import token_hex
 from textwrap import dedent
 from typing import Any
 
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
-from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.secrets import swap_in_fetch
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.repair.findings import NodeFinding, Repair
@@ -108,13 +110,13 @@ class _LiveSite:
     """The wizard's pages as a page source that shows its progress."""
 
     session: Session
-    swaps: Mapping[str, str]
+    swap: Callable[[Fetch], Fetch]  # The wizard's fetcher has stand-ins of its own for the secrets.
     count: int = 0
 
     def fetch(self, fetches: Collection[Fetch]) -> list[Page | NoPage]:
         self.count += len(fetches)
         self.session.progress = f"Repairing… {self.count:,} fetched"
-        return self.session.browser.pages.fetch([_swapped(each, self.swaps) for each in fetches])
+        return self.session.browser.pages.fetch([self.swap(each) for each in fetches])
 
 
 def _repaired(session: Session) -> tuple[Plan, Repair]:
@@ -137,21 +139,13 @@ def _repaired(session: Session) -> tuple[Plan, Repair]:
     plan, ours = compile_rule(rule, stand_ins=samples.stand_ins), compile_rule(rule).secrets
     if missing := [name for name in plan.secrets if not os.environ.get(name)]:
         raise EditError(f"Repair needs the environment variable {', '.join(missing)}. Start the wizard with it set.")
-    swaps = {theirs: ours[name] for name, theirs in plan.secrets.items()}
+    swap = partial(swap_in_fetch, old=plan.secrets, new=ours)
     store.forget_all()  # They may date from before the redesign.
     try:
-        return plan, repair_from_samples(plan, samples, _LiveSite(session, swaps))
+        return plan, repair_from_samples(plan, samples, _LiveSite(session, swap))
     finally:
         session.progress = None
         session.browser.refresh()
-
-
-def _swapped(fetch: Fetch, swaps: Mapping[str, str]) -> Fetch:
-    """The wizard's fetcher has stand-ins of its own for the secrets."""
-    text = Task(fetch, ()).to_json()
-    for theirs, ours in swaps.items():
-        text = text.replace(theirs, ours)
-    return Task.from_json(text).fetch
 
 
 def _mapping(node: Node, is_paging: bool) -> str:
