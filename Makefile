@@ -15,7 +15,7 @@ test:
 	@$(MAKE) --no-print-directory -j2 system-packages lint
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
-# Scrapyd, Django, an install from a wheel, and the long runs with Redis and Chromium.
+# Scrapyd, Django, an install from a wheel, whole real sites, and the long runs with Redis, Chromium and kills.
 test-slow: system-packages $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 

@@ -74,6 +74,7 @@ def test_python_docs_search_gives_its_hits(serve, crawl, require):
     assert f"{site.url}/library/collections.html#collections.namedtuple" in urls
 
 
+@pytest.mark.slow
 def test_actions_load_whole_lists_or_say_why_not(serve, crawl):
     press = "b.onclick = async () => { b.disabled = true; await more(); b.disabled = n == 6 && !location.search }"
     site = serve(
@@ -215,6 +216,7 @@ def test_the_browser_stays_on_allowed_hosts(serve, crawl):
     assert next(request for request in site.seen if request.path == "/cdn").headers["X-Key"] == "opensesame"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("verify", "found"), [(True, ["own"]), (False, ["own", "script"])])
 def test_the_browser_checks_certificates_as_scrapy_does(serve, crawl, tmp_path, require, verify, found):
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out cert.pem"

@@ -58,6 +58,7 @@ def modules_by_lxml(docs, base):
         }
 
 
+@pytest.mark.slow
 def test_pydocs_equals_an_lxml_script_on_the_real_documentation(serve, crawl, require):
     docs = require("/usr/share/doc/python3.11/html/py-modindex.html", "python3.11-doc").parent
     site = serve(folder_pages(docs))

@@ -78,12 +78,13 @@ class Shop:
         return [json.loads(line) for line in (self.folder / name).read_text().splitlines()]
 
 
-def test_twenty_kills_give_the_clean_tree_and_each_item_once(serve, tmp_path):
-    shop = Shop(serve, tmp_path, lists=40)
+@pytest.mark.parametrize("kills", [5, pytest.param(20, marks=pytest.mark.slow)])
+def test_many_kills_give_the_clean_tree_and_each_item_once(serve, tmp_path, kills):
+    shop = Shop(serve, tmp_path, lists=2 * kills)
     clean, requests = shop.clean_run()
     chance = random.Random(7)
     feeds = ("-s", 'FEEDS={"added.jsonl": {"format": "jsonl"}, "whole.json": {"format": "json", "overwrite": true}}')
-    for moment in sorted(chance.sample(range(1, requests - 60), 20)):
+    for moment in sorted(chance.sample(range(1, requests - 60), kills)):
         shop.signal_at(moment, delay=chance.uniform(0.001, 0.02))
         assert shop.run(*feeds)[0] == -signal.SIGKILL
         assert not (tmp_path / "out.json").exists()

@@ -154,6 +154,7 @@ def test_site_text_stays_text_in_the_report():
     assert not page.root.select("script, link, img, [src], a:not([href^='#'])")
 
 
+@pytest.mark.slow
 def test_the_python_module_index(require):
     folder = require("/usr/share/doc/python3.11/html/py-modindex.html", "python3.11-doc").parent
     read = in_folder(folder)

@@ -29,6 +29,7 @@ def test_a_served_site_gives_a_rule_that_runs_and_a_report(serve, crawl, tmp_pat
     assert sum(len(category["category_page"]["products"]) for category in run.tree["categories"]) == len(shop.leaves)
 
 
+@pytest.mark.slow
 def test_the_c_reference_on_loopback(serve, crawl, require, tmp_path):
     site = serve(folder_pages(require("/usr/share/doc/sqlite3/c3ref/intro.html", "sqlite3-doc").parents[1]))
     done = discover(f"{site.url}/c3ref/intro.html", "-o", "c.xml", cwd=tmp_path)

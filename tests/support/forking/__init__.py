@@ -1,7 +1,7 @@
 """Spares each command the import of Scrapy and the other libraries, which takes longer than a small crawl.
 
 `server.py` imports them once, and forks for each command. `client.py` is what a test starts: it hands its streams,
-folder and environment to the fork, and ends as the fork ends. The product itself is imported afresh by each fork.
+folder and environment to the fork, and ends as the fork ends.
 """
 
 import atexit

@@ -1,4 +1,4 @@
-"""`server.py DESCRIPTOR` imports the libraries, then runs a script in a fork for each client of that socket."""
+"""`server.py DESCRIPTOR` imports what commands need, then runs a script in a fork for each client of that socket."""
 
 import atexit
 import gc
@@ -21,6 +21,7 @@ LIBRARIES = [
     "jmespath",
     "lxml.etree",
     "price_parser",
+    "protego",
     "pydantic.type_adapter",
     "redis",
     "regex",
@@ -48,12 +49,13 @@ LIBRARIES = [
     "uvicorn",
     "xmlschema",
 ]
+PRODUCT = ["wiccap_scrapy.cli.run", "wiccap_scrapy.commands.crawl"]  # With the core, which nearly every command needs.
 # Python or a library reads these as it starts, so a fork can't be given other values.
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "HOME", "TMPDIR", "TLDEXTRACT", "SSL", "XDG_", "COVERAGE")
 
 
 def serve(listener):
-    for name in LIBRARIES:
+    for name in LIBRARIES + PRODUCT:
         import_module(name)
     gc.freeze()  # A collection would touch, and so copy, all the memory that forks share.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
