@@ -16,7 +16,7 @@ from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.errors import BadUsage
-from wiccap_scrapy.fetch.saved_files import saved_file
+from wiccap_scrapy.fetch.saved_site import saved_file
 from wiccap_scrapy.fetch.secrets import Secrets
 from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.state import state_folder

@@ -15,6 +15,7 @@ from twisted.python.failure import Failure
 from wiccap_scrapy.crawl.job import NO_SAVED_SITE, Job
 from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.fetch.saved_site import NO_SUCH_FILE
 from wiccap_scrapy.page.page import Page, PageError, too_large
 from wiccap_scrapy.problems import Code
 
@@ -114,6 +115,6 @@ def content_type_of(response: Response) -> str:
 
 def _bad_status(response: Response) -> NoPage:
     if response.url.startswith("file:"):
-        return NoPage("There is no such file in the saved site.", response.status, Code.HTTP_STATUS)
+        return NO_SUCH_FILE
     phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
     return NoPage(f"HTTP {response.status} {phrase}".strip(), response.status, Code.HTTP_STATUS)

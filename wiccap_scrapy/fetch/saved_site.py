@@ -2,15 +2,14 @@
 
 import mimetypes
 from collections.abc import Iterable, Sequence
-from os.path import isfile
+from os.path import isdir, isfile, realpath
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from w3lib.url import file_uri_to_path
 
 from wiccap_scrapy.engine.work import Fetch, NoPage
-from wiccap_scrapy.fetch.saved_files import saved_file
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES, Page, PageError, too_large
 from wiccap_scrapy.problems import Code
 
@@ -24,6 +23,17 @@ class Asset(NamedTuple):
     url: str
     content_type: str
     body: bytes
+
+
+def saved_file(address: str) -> tuple[Path, SplitResult]:
+    """Returns the file that a URL stands for, which need not exist, and the URL that its links are relative to."""
+    path, url = Path(file_uri_to_path(address)), urlsplit(address)
+    # Unlike Path's methods, those of os.path don't raise for an over-long name or a loop of symlinks.
+    if isdir(path):  # noqa: PTH112
+        path, url = path / "index.html", url._replace(path=url.path.rstrip("/") + "/")
+    # wget keeps a page's query in its file name.
+    with_query = Path(f"{path}?{unquote(url.query)}")
+    return Path(realpath(with_query if url.query and isfile(with_query) else path)), url  # noqa: PTH113
 
 
 class SavedSite:

@@ -5,8 +5,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from wiccap_scrapy.engine.work import NoPage
-from wiccap_scrapy.fetch.saved_files import saved_file
-from wiccap_scrapy.fetch.saved_site import SavedSite
+from wiccap_scrapy.fetch.saved_site import SavedSite, saved_file
 from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.tree import EditError
 
