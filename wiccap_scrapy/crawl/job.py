@@ -60,13 +60,14 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
     plan = compile_rule(rule, params, given["start_url"], given["select"], given["where"])
     _check_arguments(spider_class, rule, arguments, config.feeds)
     _check_feeds(rule, config.feeds)
+    secrets = Secrets(plan, os.environ, config.secret_hosts)  # It knows better why a Url that is a secret won't do.
     _check_start(plan, "start_url" if given["start_url"] else f"The Url of {rule.origin}")
     texts = {param.name: param.default or "" for param in rule.params} | params
     texts |= {name: str(value) for name, value in given.items() if value is not None}
     return Job(
         plan,
         config,
-        Secrets(plan, os.environ, config.secret_hosts),
+        secrets,
         browser_for(plan, settings),
         arguments=texts,
         loaders=compile_loaders(plan, config.loaders),
