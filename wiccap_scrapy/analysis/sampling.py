@@ -11,8 +11,3 @@ def spread(entries: Sequence[_T], count: int) -> list[_T]:
     if len(entries) <= count:
         return list(entries)
     return [entries[index * (len(entries) - 1) // max(count - 1, 1)] for index in range(count)]
-
-
-def thinned(entries: Sequence[_T], limit: int) -> list[_T]:
-    """Every nth from the first, and at most `limit`. Unlike `spread`, it may give fewer, and skip the last."""
-    return list(entries[:: len(entries) // limit + 1])

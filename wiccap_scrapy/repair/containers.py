@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.page.scopes import Scope, Within
+from wiccap_scrapy.page.labels import strip_colons
+from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.repair.columns import PairedScopes
 from wiccap_scrapy.repair.edits import NodeDraft
 from wiccap_scrapy.repair.findings import Result
@@ -45,30 +46,24 @@ def _first_in_each(scopes: Sequence[Scope], locators: Sequence[Locator]) -> dict
 def _containers_like(olds: dict[int, Scope], paired: PairedScopes) -> Iterator[tuple[Locator, ...]]:
     """Yields a selector for the element with the old part's texts and little else, if all samples agree on one."""
     wanted = {
-        new: element
+        paired.new.indexes[new]: [element]
         for old, new in list(paired.pairs.items())[:8]
         if old in olds and (element := _holder(TextIndex(olds[old]), paired.new.indexes[new]))
     }
-    if not wanted:
-        return
-    number, element = next(iter(wanted.items()))
-    for selector in Selectors(paired.new.indexes[number]).for_element(element)[:60]:
-        steps = (ByPath(css=selector.css),)
-        found = _first_in_each(paired.new.scopes, steps)
-        if all(isinstance(match := found.get(n), Within) and match.node == each for n, each in wanted.items()):
-            yield steps
-            return
+    fit = fit_selector(wanted, first_only=True)
+    if fit and fit.accuracy == 1:
+        yield (ByPath(css=fit.css),)
 
 
 def _holder(old: TextIndex, new: TextIndex) -> Element | None:
-    pieces = {piece.strip(":") for piece in old.pieces}
+    pieces = set(map(strip_colons, old.pieces))
     shared: dict[Element, set[str]] = {}
     sizes = Counter[Element]()
-    for chunk, piece in zip(new.chunks, new.pieces, strict=True):
+    for chunk, piece in zip(new.chunks, map(strip_colons, new.pieces), strict=True):
         for element in new.ancestors(chunk):
             sizes[element] += 1
-            if piece.strip(":") in pieces:
-                shared.setdefault(element, set()).add(piece.strip(":"))
+            if piece in pieces:
+                shared.setdefault(element, set()).add(piece)
     most = max(map(len, shared.values()), default=0)
     # One text says nothing of where the others have gone.
     whole = [element for element, found in shared.items() if len(found) >= max(0.95 * most, 2, 0.3 * len(pieces))]

@@ -6,8 +6,10 @@ from functools import lru_cache
 from itertools import compress, islice, starmap
 from statistics import fmean
 
-from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.shapes import likeness, skeleton
+from wiccap_scrapy.analysis.signatures import overlap
+from wiccap_scrapy.page.labels import strip_colons
 from wiccap_scrapy.repair.columns import Column, PairedScopes
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.locations import IMAGE, LINK, Location
@@ -15,6 +17,7 @@ from wiccap_scrapy.repair.words import key_of, label_likeness, mostly, tokens_of
 
 _COMPARED = 12  # Pairs of scopes.
 _WORDS_OF_A_RECORD = 80
+_BOXES = frozenset({"", "div", "span", "table", "tbody", "tr", "td", "th"})
 _SPREAD = 4  # Places of each column, where they are compared each with each.
 
 
@@ -26,22 +29,22 @@ def is_comparable(old: Location, new: Location) -> bool:
 
 def measure(old: Column, new: Column, paired: PairedScopes) -> Evidence:
     """Returns the features of a pair of columns, measured on a sample of their locations."""
-    compared = thinned([number for number in old if number in paired.pairs], _COMPARED)
+    compared = spread([number for number in old if number in paired.pairs], _COMPARED)
     met = [(old[number], new[paired.pairs[number]]) for number in compared if paired.pairs[number] in new]
-    olds, news = _spread(old), _spread(new)
+    olds, news = spread(list(old.values()), _SPREAD), spread(list(new.values()), _SPREAD)
     facing = met[:_SPREAD] or list(zip(olds, news, strict=False))
     crossed = zip(olds, [*news[1:], news[0]], strict=False)
     sameness = list(starmap(_sameness, met))
     kept = {key_of(ours.text) for ours, _ in compress(met, sameness)}
     label = fmean(starmap(_label_match, facing))
-    near = sum(_overlap(paired, met, near_numbers=True)) / max(len(compared), 1)
+    near = sum(_shared_words(paired, met, near_numbers=True)) / max(len(compared), 1)
     is_like_kind = olds[0].attribute == news[0].attribute
     if not is_like_kind:
         label, near = label / 2, 0
     return Evidence(
         same=sum(sameness) / max(len(compared), 1),
         near=near,
-        wording=fmean(_overlap(paired, crossed, near_numbers=False)),
+        wording=fmean(_shared_words(paired, crossed, near_numbers=False)),
         label=label,
         shape=_shape(olds, news),
         around=fmean(starmap(_surroundings, facing)),
@@ -132,10 +135,6 @@ def _may_be_new(old: Column, news: Sequence[Location], paired: PairedScopes) -> 
     return mostly(fitting)
 
 
-def _spread(column: Column) -> list[Location]:
-    return list(column.values())[:: max(len(column) // _SPREAD, 1)][:_SPREAD]
-
-
 @lru_cache(maxsize=100_000)
 def _looks(value: str, example: str) -> float:
     """Returns the likeness of two shapes, less if their capitals differ, as a code's and a name's do."""
@@ -161,7 +160,7 @@ def _sameness(old: Location, new: Location) -> float:
     return 0
 
 
-def _overlap(paired: PairedScopes, facing: Iterable[tuple[Location, Location]], near_numbers: bool) -> list[float]:
+def _shared_words(paired: PairedScopes, facing: Iterable[tuple[Location, Location]], near_numbers: bool) -> list[float]:
     return [max(paired.words.overlap(old.text, text, near_numbers) for text in _texts(new)) for old, new in facing]
 
 
@@ -182,7 +181,7 @@ def _label_match(ours: Location, theirs: Location) -> float:
 
 def _surroundings(old: Location, new: Location) -> float:
     def side(ours: str, theirs: str) -> float:
-        if key_of(ours).strip(":") == key_of(theirs).strip(":"):
+        if strip_colons(key_of(ours)) == strip_colons(key_of(theirs)):
             return 1
         return 0.6 * likeness(theirs, ours) ** 2 if ours and theirs else 0
 
@@ -203,10 +202,8 @@ def _path_likeness(first: tuple[str, ...], second: tuple[str, ...]) -> float:
     if first == second:
         return 1
     ours, theirs = ([step.partition(".")[0].rstrip("123456") for step in path] for path in (first, second))
-    telling = [
-        {tag for tag in tags[:4] if not re.fullmatch("div|span|t[dhr]|tbody|table|", tag)} for tags in (ours, theirs)
-    ]
-    shared = len(telling[0] & telling[1]) / len(telling[0] | telling[1]) if any(telling) else 0.6
+    telling = set(ours[:4]) - _BOXES, set(theirs[:4]) - _BOXES
+    shared = overlap(*telling) if any(telling) else 0.6
     return 0.55 * shared + (0.2 if ours[:1] == theirs[:1] else 0) + (0.15 if first[:1] == second[:1] else 0)
 
 

@@ -12,7 +12,7 @@ from wiccap_scrapy.analysis.item_ranking import Sample, best_item, rank_item
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.label_xpaths import xpath_string
 from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, find_occurrences
-from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.selectors import Selectors
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import TextIndex
@@ -107,9 +107,9 @@ def _learned(
     node: Node, column: Column, wanted: Mapping[int, Values], paired: PairedScopes
 ) -> Iterator[tuple[Locator, ...]]:
     """Yields the locators that `learn` would propose, with some of the wanted values as its examples."""
-    chosen = sorted(thinned(list(wanted), _EXAMPLES), key=lambda number: -len(wanted[number]))
+    chosen = sorted(spread(list(wanted), _EXAMPLES), key=lambda number: -len(wanted[number]))
     samples = [_sample(column[number], wanted[number], number, paired) for number in chosen]
-    others = thinned([each for number, each in enumerate(paired.new.indexes) if number not in chosen], _OTHERS)
+    others = spread([each for number, each in enumerate(paired.new.indexes) if number not in chosen], _OTHERS)
     ranked = rank_item(node.name, samples, others, node.multiple)
     if node.multiple:
         ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])
@@ -164,15 +164,14 @@ def _by_label(location: Location) -> Iterator[tuple[Locator, ...]]:
     if label.heading and (label.is_repeated or label.is_first):
         ways.insert(0, (ByLabel(label.heading), ByLabel(label.text)))
     if location.attribute:
-        attribute: tuple[Locator, ...] = (
-            () if location.attribute in (LINK, IMAGE) else (ByPath(attr=location.attribute),)
-        )
-        yield from ((*way, *attribute) for way in ways)
+        for way in ways:
+            yield way if location.attribute in (LINK, IMAGE) else (*way, ByPath(attr=location.attribute))
         return
     kinds = [*dict.fromkeys(kind for step in location.path[:3] for kind in _tests_for(step)), "text()"]
     for way in ways if label.is_repeated else reversed(ways):
         yield way
-        yield from ((*way, ByPath(xpath=f".//{kind}[normalize-space()]")) for kind in kinds)
+        for kind in kinds:
+            yield (*way, ByPath(xpath=f".//{kind}[normalize-space()]"))
         anchors = [_named(step.label, tag) for step, tag in zip(way, label.tags[-len(way) :], strict=True)]
         if all(anchors):
             start = ".//" + "[1]/following::".join(anchors)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.resemblance import identity, nodes_of
-from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
@@ -144,7 +144,7 @@ class _ListSearch:
     def _by_shape(self) -> MendedList:
         """Finds the list by how its Records look, where their values are no guide."""
         new, olds = self.paired.new, list(self.olds.values())
-        models = [record for old in olds for record in thinned(old.records, 3)][:8]
+        models = [record for old in olds for record in spread(old.records, 3)][:8]
         standing = self._likeness(self.now, models)
         if standing >= 0.5 and self._is_read_as_before():
             return self._outcome(UNCHANGED)
@@ -172,7 +172,7 @@ class _ListSearch:
     def _likeness(self, lists: Lists, models: Sequence[Scope]) -> float:
         """Returns how much the Records look like the old ones, from 0 to 1: in their fields, text and number."""
         records = list(chain(*lists))
-        some = thinned(records, 12)
+        some = spread(records, 12)
         if not some or mostly(map(self._is_foreign, some)):
             return 0
         text = fmean(max(likeness(record.text(), model.text()) for model in models) for record in some)
@@ -194,13 +194,13 @@ class _ListSearch:
         before = {new: self.olds[old].records for old, new in self.paired.pairs.items() if old in self.olds}
         for number, records in enumerate(lists):
             found = self.facing[number].pairs(records) if number in self.facing else {}
-            for ours, theirs in thinned(list(found.items()), limit):
+            for ours, theirs in spread(list(found.items()), limit):
                 pairs[len(olds)] = len(news)
                 olds.append(before[number][ours])
                 news.append(records[theirs])
             fresh = [record for place, record in enumerate(records) if place not in found.values() and record.text()]
-            news += thinned(fresh, limit) if fresh or found else records[:limit]
-            olds += thinned([each for place, each in enumerate(before.get(number, ())) if place not in found], limit)
+            news += spread(fresh, limit) if fresh or found else records[:limit]
+            olds += spread([each for place, each in enumerate(before.get(number, ())) if place not in found], limit)
         for number in sorted(self.olds.keys() - self.paired.pairs.keys()):
             olds += self.olds[number].records[:limit]
         foreign = {number for number in set(range(len(news))) - set(pairs.values()) if self._is_foreign(news[number])}

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.resemblance import Resemblance, identity, nodes_of
-from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.scopes import Data, Markup, Scope, WholePage
@@ -139,7 +139,7 @@ class OldList:
         if not pairs or not self.survivors or (is_nested(records) and not self._is_nested):
             return 0
         found = sum(self._wholeness(number, records[pairs[number]]) for number in self.survivors if number in pairs)
-        models = [records[place] for place in thinned(list(pairs.values()), 4)]
+        models = [records[place] for place in spread(list(pairs.values()), 4)]
         judged = records[: max(pairs.values()) + 1] if self.is_cut_short else records[: 2 * MAX_RECORDS]
         taken = set(pairs.values())
         unpaired = [tokens for number, tokens in enumerate(self.surviving) if number not in pairs and tokens]

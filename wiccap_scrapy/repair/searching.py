@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
+from wiccap_scrapy.analysis.signatures import overlap
 from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
 from wiccap_scrapy.repair.evidence import Evidence
 from wiccap_scrapy.repair.features import is_comparable, measure
@@ -46,8 +47,7 @@ def shortlist(column: Column, pool: Sequence[Column], pairs: Mapping[int, int]) 
 
 def _cheap_scores(ours: Location, theirs: Location) -> tuple[float, float, float]:
     """Returns a score for the values, one for the labels and the values, and one for the setting."""
-    words = tokens_of(ours.text)
-    values = max(len(words & own) / (len(words | own) or 1) for own in map(tokens_of, theirs.extents.values()))
+    values = max(overlap(tokens_of(ours.text), tokens_of(text)) for text in theirs.extents.values())
     label = max(label_likeness(a, b) for a in _label_texts(ours.label) for b in _label_texts(theirs.label))
     has_like_tag = [step[:2] for step in ours.path[:1]] == [step[:2] for step in theirs.path[:1]]
     agreements = [has_like_tag, ours.path[:1] == theirs.path[:1], ours.after == theirs.after].count(True)

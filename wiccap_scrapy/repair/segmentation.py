@@ -11,7 +11,7 @@ from turbohtml import Element
 from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.json_paths import json_entries
 from wiccap_scrapy.analysis.occurrences import find_occurrences
-from wiccap_scrapy.analysis.sampling import thinned
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.signatures import signature
@@ -55,7 +55,7 @@ def segmentations_of_repeats(
             continue
         finder = _These(longest)
         records = (Siblings(finder) if siblings else finder).find(new.scopes[members.index(longest)], True)
-        some = thinned(records, 5)
+        some = spread(records, 5)
         if not mostly(not each.text() or any(old.is_foreign(each) for old in olds[:2]) for each in some):
             look = (
                 fmean(_look(record, texts, sizes) for record in some) * _ratio(fmean(map(len, members)), count) ** 0.3

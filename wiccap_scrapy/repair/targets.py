@@ -8,6 +8,7 @@ import regex
 from wiccap_scrapy.analysis.regexes import regexes_for
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import TextIndex
+from wiccap_scrapy.page.labels import strip_colons
 from wiccap_scrapy.repair.columns import Column, PairedScopes
 from wiccap_scrapy.repair.locations import Location
 from wiccap_scrapy.repair.reading import Values, is_same_location
@@ -90,7 +91,7 @@ def _with_followers(first: Location, kind: str, locations: Sequence[Location]) -
     run = [first]
     for location in locations[start + 1 :]:
         if location.label.is_marked and first.label.is_marked and location.label != first.label:
-            if len(run) > 1 and run[-1].text.strip(":： ") == location.label.text:
+            if len(run) > 1 and strip_colons(run[-1].text) == location.label.text:
                 run.pop()
             break
         if (location.path, location.attribute) == (first.path, first.attribute) and not location.is_after_colon:

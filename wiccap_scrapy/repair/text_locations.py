@@ -81,7 +81,7 @@ class LocationFinder:
         """Returns a chunk as a label. `lead` is the label just before it, and `earlier` are the marked ones so far."""
         text, recent, is_marked = self.texts[index], earlier[:-40:-1], index in self._marked
         heading = lead if lead.text else next((other for where, other in recent if where != path), Label())
-        alone = self._holding_only(index)
+        alone = self.text_index.elements_holding_only(index)
         label = Label(
             strip_colons(text),
             is_marked,
@@ -99,9 +99,6 @@ class LocationFinder:
                 label.peers.add(fold_label(peer.text))
         return label
 
-    def _holding_only(self, index: int) -> list[Element]:
-        return [element for element in self.ancestors[index][:4] if self.spans[element] == (index, index)]
-
     def _is_marked(self, index: int) -> bool:
         """Whether a chunk is marked as a label. If the template is known, only a colon marks a text outside it."""
         if len(self.texts[index]) > _MAX_LABEL:
@@ -111,11 +108,11 @@ class LocationFinder:
             return bool(marks & (Mark.COLON | Mark.TAG | Mark.CLASS))
         if self.text_index.pieces[index] not in self.fixed:
             return Mark.COLON in marks
-        return bool(marks or (self._holding_only(index) and self._leads_a_value(index)))
+        return bool(marks or (self.text_index.elements_holding_only(index) and self._leads_a_value(index)))
 
     def _leads_a_value(self, index: int) -> bool:
         """Whether a chunk opens a small box, and what follows in that differs from page to page."""
-        alone = self._holding_only(index)
+        alone = self.text_index.elements_holding_only(index)
         box = next(iter(self.ancestors[index][len(alone) :]), None)
         first, last = self.spans[box] if box else (index, index)
         rest = self.text_index.pieces[index + 1 : last + 1]
