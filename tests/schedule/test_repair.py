@@ -2,11 +2,37 @@ import json
 from pathlib import Path
 from threading import Event
 
+import pytest
+
 import wiccap_scrapy
+from wiccap_scrapy.crawl.result import write_json
+from wiccap_scrapy.schedule.history import JobRun
+from wiccap_scrapy.schedule.repairing import calls_for_repair
 
 TITLES = ["Emma", "Kim", "Middlemarch", "Ulysses", "Beloved"]
 OLD = "<ul>" + "".join(f"<li><b>{title}</b>" for title in TITLES) + "</ul>"
 NEW = OLD.replace("b>", "h3>")
+
+
+@pytest.mark.parametrize(
+    ("codes", "expected"),
+    [
+        (["never_matched"], True),
+        (["required_missed"], True),
+        (["drifted", "write_failed"], True),
+        (["never_matched", "stopped"], False),
+        (["never_matched", "start_failed"], False),
+        (["login_failed"], False),
+        (None, False),  # The first release's results have no codes.
+    ],
+)
+def test_the_failures_codes_decide_on_a_repair(tmp_path, codes, expected):
+    run = JobRun.new(tmp_path)
+    result = {"version": 1, "status": "failed", "exit_code": 1, "finished": run.record["started"], "counts": {}}
+    result |= {"failures": ["In any words."], "errors": [], "warnings": [], "files": []}
+    write_json(run.result_file, result | {"failure_codes": codes} if codes else result)
+    run.end("failed", "", 1)
+    assert (calls_for_repair(run), run.shown()["failures"]) == (expected, ["In any words."])
 
 
 def test_a_failed_check_gets_a_proposed_repair_whose_own_failure_is_harmless(desk, serve):

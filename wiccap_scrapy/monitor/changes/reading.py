@@ -77,12 +77,12 @@ class TreeReader:
         if "_errors" in content:
             failed |= {self._ids.get(str(e.get("node")).partition("/")[2], node.id) for e in own_errors(content)}
         is_unsure = part.is_unsure or node.id in failed or content is not part.value
-        owner = _Part(node, content, part.trail, failed, is_unsure)
         for child in node.children:
             is_doubted = is_unsure or self._is_doubted(child, content, failed)
             if child.is_item:
                 fields.put(prefix + child.name, content.get(child.name), is_doubted)
             else:
+                owner = _Part(node, content, part.trail, failed, is_unsure)
                 self._gather_container(owner, child, prefix + child.name, is_doubted, fields)
         own = {child.name for child in node.children}
         for name, value in content.items():
