@@ -48,7 +48,9 @@ def repair(
         list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of the run.")
     ] = [],
     setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
-    counts_file: Annotated[Path | None, typer.Option(hidden=True)] = None,  # For the scheduler
+    counts_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each verdict's count as JSON.")
+    ] = None,
 ) -> None:
     """Find each broken node again. With no pages given, those kept by the last good run are fetched afresh."""
     original = named_rule(rule)
