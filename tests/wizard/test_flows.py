@@ -66,6 +66,7 @@ def hits(*names, more=""):
     return f"<h1>Results</h1><ol id=hits>{rows}</ol>{more}"
 
 
+@pytest.mark.slow
 def test_a_form_a_region_a_refined_list_and_its_next_page(serve, wizard, chromium_page):
     site = serve(
         {
@@ -95,6 +96,7 @@ def test_a_form_a_region_a_refined_list_and_its_next_page(serve, wizard, chromiu
     assert tree == {"search": {"teas": [{"name": "Assam"}, {"name": "Sencha"}, {"name": "Oolong"}]}}
 
 
+@pytest.mark.slow
 def test_a_page_that_needs_its_scripts_is_rendered_and_suggest_finds_its_list(serve, wizard_at, chromium_page):
     site = serve(
         {"/": f"<body><script>document.body.innerHTML = {json.dumps(hits('Assam', 'Sencha', 'Darjeeling'))}</script>"}
