@@ -45,6 +45,7 @@ def link(rng):
     browser = maybe(
         rng, {"render": True, "wait_for": maybe(rng, "p"), "actions": maybe(rng, (m.Action("Scroll", None, 3),)) or ()}
     )
+    target["own_session"] = rng.random() < 0.2
     return m.Link(**target, **(browser or {}), headers=maybe(rng, (("X-A", " <b> "),)) or ())
 
 

@@ -6,7 +6,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.engine.submissions import FormPlan, Inputs, submission_on_click
 from wiccap_scrapy.engine.templates import body_escape, fill, fill_url
-from wiccap_scrapy.engine.work import Fetch, Rendering
+from wiccap_scrapy.engine.work import Fetch, Rendering, SessionPlace
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.forms import Submission, request_encoding
 from wiccap_scrapy.page.page import Page, PageError
@@ -27,7 +27,8 @@ class LinkPlan:
         self.rendering = Rendering(link.wait_for, actions) if link.render else None
 
     def start(self, url: str) -> Fetch:
-        return self._fetch(None, url, self.values)
+        session = SessionPlace(("",), "", None, opens=True) if self.link.own_session else None
+        return self._fetch(None, url, self.values)._replace(session=session)
 
     def fetches(self, scope: Scope, every: bool, warn: Warn, **extra: str) -> Sequence[Fetch | PageError]:
         """Returns a fetch for each link found, and an error in place of each one whose address is bad."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from wiccap_scrapy.engine.boundary import Boundary
@@ -92,6 +93,11 @@ class Plan:
 
     def first_task(self) -> Task:
         return Task(self.start, (Slot(b"", 0, 1),))
+
+    @cached_property
+    def has_own_sessions(self) -> bool:
+        links = (link for node in self.nodes for link in (node.next_link, *(stage.link for stage in node.stages)))
+        return any(link and link.link.own_session for link in links)
 
     def locate(self, node: NodePlan) -> str:
         return f"{node.path} ({self.rule.origin}, line {node.node.layout.line})"

@@ -9,6 +9,7 @@ from wiccap_scrapy.engine import paging
 from wiccap_scrapy.engine.items import Unreadable
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import needless_slots
+from wiccap_scrapy.engine.sessions import in_sessions
 from wiccap_scrapy.engine.work import (
     PART_BYTES,
     Fetch,
@@ -56,7 +57,10 @@ def step(
             walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
     if plan.query:
         walk.prune(plan)
-    return walk.outcome()
+    outcome = walk.outcome()
+    if plan.has_own_sessions:
+        outcome.tasks = in_sessions(plan, task, outcome.tasks)
+    return outcome
 
 
 class _Walk:

@@ -33,6 +33,15 @@ class Rendering(NamedTuple):
     actions: tuple[tuple[str, str | None, int | None], ...] = ()
 
 
+class SessionPlace(NamedTuple):
+    """Where a fetch lies behind links with Session="Own". There, one request has another answer in each place."""
+
+    sessions: tuple[str, ...]  # Outermost first. Like the next two, they are addresses in hex.
+    address: str
+    came_from: str | None  # The page that has the link, if that is in a session too.
+    opens: bool  # It is the first fetch of the innermost session.
+
+
 class Fetch(NamedTuple):
     url: str
     body: str | None = None  # Bytes as Latin-1. With a body, the request is a POST.
@@ -41,6 +50,7 @@ class Fetch(NamedTuple):
     encoding: str = "utf-8"
     referer: str | None = None
     inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    session: SessionPlace | None = None
 
 
 class Lineage(NamedTuple):
@@ -70,13 +80,15 @@ class Task(NamedTuple):
         return self.slots[0].address
 
     def to_json(self) -> str:
-        return json.dumps([self.fetch, [(slot.address.hex(), *slot[1:]) for slot in self.slots], self.depth])
+        fetch = self.fetch if self.fetch.session else self.fetch[:-1]
+        return json.dumps([fetch, [(slot.address.hex(), *slot[1:]) for slot in self.slots], self.depth])
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
-        (url, body, headers, rendering, encoding, referer, inputs), slots, depth = json.loads(text)
+        (url, body, headers, rendering, encoding, referer, inputs, *more), slots, depth = json.loads(text)
         rendering = rendering and Rendering(*_tuples(rendering))
-        fetch = Fetch(url, body, _tuples(headers), rendering, encoding, referer, _tuples(inputs))
+        session = SessionPlace(*_tuples(more[0])) if more else None
+        fetch = Fetch(url, body, _tuples(headers), rendering, encoding, referer, _tuples(inputs), session)
         waiting = [Slot(bytes.fromhex(a), node, stage, Lineage(*_tuples(way)), n) for a, node, stage, way, n in slots]
         return cls(fetch, tuple(waiting), depth)
 

@@ -57,15 +57,24 @@ def read_steps(element: Element, problems: RuleProblems) -> tuple[Step, ...]:
     for mapping in element.all("Mapping"):
         steps += _mapping(mapping, problems)
     if flag(element, "Render") or "WaitFor" in attributes:
-        if element.tag == "Wiccap" and not any(isinstance(step, Link) for step in steps):
-            steps.insert(0, Link(url=""))
-        links = [(index, step) for index, step in enumerate(steps) if isinstance(step, Link)]
-        if links:
-            index, link = links[-1]
-            steps[index] = replace(link, render=True, wait_for=attributes.get("WaitFor", link.wait_for))
-        else:
+        waiting = {"wait_for": attributes["WaitFor"]} if "WaitFor" in attributes else {}
+        if not _change_link(element, steps, -1, render=True, **waiting):
             problems.error(element.line, "Render and WaitFor belong on the element whose link loads the page.")
+    # It goes on the first link, as all the others lie behind that.
+    if "Session" in attributes and not _change_link(element, steps, 0, own_session=True):
+        problems.error(element.line, "Session belongs on an element with Url or Follow, or on a <Link>.")
     return tuple(steps)
+
+
+def _change_link(element: Element, steps: list[Step], which: int, **changes: Any) -> bool:
+    """Applies an element's own attributes to one of its links. Returns False if it has none."""
+    if element.tag == "Wiccap" and not any(isinstance(step, Link) for step in steps):
+        steps.insert(0, Link(url=""))
+    links = [(index, step) for index, step in enumerate(steps) if isinstance(step, Link)]
+    if links:
+        index, link = links[which]
+        steps[index] = replace(link, **changes)
+    return bool(links)
 
 
 def read_next(element: Element, problems: RuleProblems) -> Next | None:
@@ -172,6 +181,7 @@ def _link(element: Element, problems: RuleProblems) -> Link:
         render=flag(element, "Render") or bool(get("WaitFor") or actions),
         wait_for=get("WaitFor"),
         actions=actions,
+        own_session=get("Session") == "Own",
     )
     _check_link(element, link, problems)
     return link

@@ -95,6 +95,7 @@ class Link:
     render: bool = False
     wait_for: str | None = None
     actions: tuple[Action, ...] = ()
+    own_session: bool = False
 
     @property
     def type(self) -> Literal["Static", "Dynamic", "Form"]:

@@ -117,7 +117,12 @@ def _short_next(paging: Next) -> str | None:
 
 def _link_attributes(link: Link) -> _Attributes:
     follow = link.locators[0].css if link.locators and isinstance(link.locators[0], ByPath) else None
-    return {"Url": link.url or None, "Follow": follow, "Render": link.render, "WaitFor": link.wait_for}
+    return {"Url": link.url or None, "Follow": follow, **_link_options(link)}
+
+
+def _link_options(link: Link) -> _Attributes:
+    """Returns the attributes that a link has in both forms."""
+    return {"Render": link.render, "WaitFor": link.wait_for, "Session": link.own_session and "Own"}
 
 
 def _locator_attributes(locator: Locator) -> _Attributes:
@@ -164,12 +169,7 @@ def _pattern(tag: str, pattern: Pattern) -> str:
 
 
 def _link(link: Link) -> list[str]:
-    attributes = {
-        "Type": link.type,
-        "Template": link.url if link.locators else None,
-        "Render": link.render,
-        "WaitFor": link.wait_for,
-    }
+    attributes = {"Type": link.type, "Template": link.url if link.locators else None, **_link_options(link)}
     content = _steps(link.locators) + (_form(link.form) if link.form else [])
     content += [_leaf("Header", {"Name": name}, value) for name, value in link.headers]
     if link.body is not None:

@@ -56,7 +56,8 @@ def request_id(fetch: Fetch) -> str:
     """Returns the digest that names a request on disk. Bodies and headers are stored only in this form."""
     headers = sorted((name.lower(), value) for name, value in fetch.headers)
     rendering = fetch.rendering and [fetch.rendering.wait_for, fetch.rendering.actions]
-    return digest([fetch.url, fetch.body, headers, rendering])[:16]
+    place = [fetch.session.address] if fetch.session else []
+    return digest([fetch.url, fetch.body, headers, rendering, *place])[:16]
 
 
 def method_of(fetch: Fetch) -> str:

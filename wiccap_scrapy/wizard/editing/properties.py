@@ -114,8 +114,10 @@ def _drop_leftovers(element: Any, cleared: str) -> None:
     leftovers: tuple[str, ...] = ()
     if cleared in ("Begin", "End") and not (element.get("Begin") or element.get("End")):
         leftovers = ("Begin", "End", "Case")
-    elif cleared == "Render" or (cleared in ("Url", "Follow") and not (element.get("Url") or element.get("Follow"))):
+    elif cleared == "Render":
         leftovers = ("Render", "WaitFor")
+    elif cleared in ("Url", "Follow") and not (element.get("Url") or element.get("Follow")):
+        leftovers = ("Render", "WaitFor", "Session")
     for name in leftovers:
         element.attrib.pop(name, None)
 
