@@ -29,6 +29,16 @@ class Code(StrEnum):
     PAGE_TOO_LARGE = auto()
     LOGGED_OUT = auto()
 
+    # Errors: the answer is not the page that was asked for.
+    BLOCK_PAGE = auto()  # The first release's journals hold it as a warning.
+    ERROR_PAGE = auto()
+    SOFT_404 = auto()
+    LOGIN_PAGE = auto()
+    EMPTY_PAGE = auto()
+    CUT_OFF = auto()
+    API_ERROR = auto()
+    UNEXPECTED_PAGE = auto()
+
     # Errors: a page or a value could not be read.
     UNREADABLE_PAGE = auto()
     UNREADABLE_VALUE = auto()
@@ -46,7 +56,6 @@ class Code(StrEnum):
     STILL_LOADING = auto()
     PAGE_REQUEST_FAILED = auto()
     NO_LOAD_MORE_BUTTON = auto()
-    BLOCK_PAGE = auto()
     SECRET_MASKED = auto()
     UNMATCHED_UNDER_QUERY = auto()
     DRIFT_NOT_CHECKED = auto()

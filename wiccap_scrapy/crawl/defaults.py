@@ -45,7 +45,7 @@ _SWITCHES = {
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
-        f"{_HERE}.middlewares.retry.CutOff": 555,
+        f"{_HERE}.middlewares.verdict.CutOff": 555,
         f"{_HERE}.middlewares.retry.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
