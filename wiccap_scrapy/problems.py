@@ -61,6 +61,7 @@ class Code(StrEnum):
     DRIFT_NOT_CHECKED = auto()
     NOT_COMPARED = auto()
     STALE_CACHE = auto()
+    FETCHED_EARLIER = auto()
 
     # Failures of the whole run
     START_FAILED = auto()
@@ -68,10 +69,12 @@ class Code(StrEnum):
     REQUIRED_MISSED = auto()
     NEVER_MATCHED = auto()
     DRIFTED = auto()
+    OUTAGE = auto()
     STOPPED = auto()
     JOURNAL_FAILED = auto()
     WRITE_FAILED = auto()
     STATE_CONFLICT = auto()
+    STATE_DAMAGED = auto()
     COMPONENT_FAILED = auto()
 
     @classmethod
@@ -81,8 +84,16 @@ class Code(StrEnum):
 
 # Failures which say that the rule no longer fits its site.
 RULE_MISFITS = frozenset({Code.REQUIRED_MISSED, Code.NEVER_MATCHED, Code.DRIFTED})
-# Failures that resuming the run would only repeat.
-LASTING_FAILURES = RULE_MISFITS | {Code.START_FAILED, Code.LOGIN_FAILED}
+# Failures that resuming the run would only repeat, or would hide by passing its old pages off as new.
+LASTING_FAILURES = RULE_MISFITS | {
+    Code.START_FAILED,
+    Code.LOGIN_FAILED,
+    Code.OUTAGE,
+    Code.STATE_CONFLICT,
+    Code.STATE_DAMAGED,
+}
+# Errors of links that the rule or the settings rule out. They are no sign of an outage.
+NEVER_SENT = frozenset({Code.INVALID_LINK, Code.REQUEST_REFUSED, Code.REQUEST_DROPPED})
 # Warnings after which a node's list may be incomplete.
 CUTS_LIST_SHORT = frozenset({Code.STILL_LOADING, Code.PAGE_REQUEST_FAILED})
 # A node's warnings of one code are reported as one, with a count. These are reported once for each message.
@@ -93,6 +104,7 @@ _WORDINGS = {
     Code.REQUIRED_MISSED: "{place} is Required, but missed {times}, first on {url}",
     Code.NEVER_MATCHED: "{place} was tried {times} and never matched, first on {url} . {message}",
     Code.DRIFTED: "{place} has drifted on {url} : {message}",
+    Code.OUTAGE: "{place} met an outage, first on {url} : {message}",
     Code.NOT_COMPARED: "{place} {message}",
 }
 

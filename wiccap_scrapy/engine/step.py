@@ -25,7 +25,7 @@ from wiccap_scrapy.engine.work import (
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import LimitError, Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, WholePage
-from wiccap_scrapy.problems import Code, Problem
+from wiccap_scrapy.problems import NEVER_SENT, Code, Problem
 
 MAX_ADDRESS_PARTS = 300
 
@@ -55,6 +55,8 @@ def step(
             walk.list_page(node, node.next_page_finder, WholePage(page), slot)
         elif not (node.in_cycle and page.url in slot.lineage.pages):
             walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+    if isinstance(page, NoPage) and page.code not in NEVER_SENT:
+        walk.has_failed = any(row.kind == RowKind.ERROR for row in walk.rows)
     if plan.query:
         walk.prune(plan)
     outcome = walk.outcome()
@@ -78,6 +80,7 @@ class _Walk:
         self.misses: dict[int, int] = defaultdict(int)
         self.finds = 0
         self.records = 0
+        self.has_failed = False
         self.stopped: dict[int, PageError] = {}
 
     def outcome(self) -> Outcome:
@@ -85,7 +88,8 @@ class _Walk:
         for fetch, slot in self.wanted:
             slots.setdefault(fetch, []).append(slot)
         tasks = [Task(fetch, tuple(sorted(waiting)), self.task.depth + 1) for fetch, waiting in slots.items()]
-        counts = [self.url, list(self.matches.items()), list(self.misses.items())]
+        slots_served = [(slot.node, slot.stage, slot.page_number > 1) for slot in self.task.slots]
+        counts = [self.url, list(self.matches.items()), list(self.misses.items()), self.has_failed, slots_served]
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
 
     def prune(self, plan: Plan) -> None:

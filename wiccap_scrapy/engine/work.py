@@ -112,7 +112,7 @@ class RowKind(IntEnum):
     UNKNOWN = 2  # [url, stands for one object or value]: its content lies on a page that we don't have
     ERROR = 3  # [url, message, code]
     WARNING = 4  # [url, message, code]
-    COUNTS = 5  # [url, [[node, matches]], [[node, misses]]]
+    COUNTS = 5  # [url, [[node, matches]], [[node, misses]], the fetch failed, [[node, stage, is a later page]]]
     SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
     CUT_SHORT = 7  # [url]: a paged list was left here, though the site may have more
 

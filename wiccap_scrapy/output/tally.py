@@ -7,6 +7,7 @@ from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.output.outages import FetchCounts
 from wiccap_scrapy.problems import CUTS_LIST_SHORT, LISTED_APART, Code, Problem
 
 _NEVER_MATCHED = 'Its locator is wrong, or the site has changed. If it may be absent, mark it Optional="True".'
@@ -36,6 +37,7 @@ class Tally:
         self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
         self.cut_short: set[int] = set()  # Nodes whose lists may go on, though nothing failed.
         self.start_failed = False
+        self.fetches = FetchCounts(plan)
         self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
         self._errors: dict[int, _Group] = {}
@@ -43,7 +45,9 @@ class Tally:
 
     def add(self, row: Row) -> None:
         if row.kind == RowKind.COUNTS:
-            url, matches, misses = row.data
+            url, matches, misses, *fetch = row.data
+            if fetch:  # Journals of the first release don't say.
+                self.fetches.add(url, *fetch)
             for node, count in matches:
                 self.matches[node] += count
             for node, count in misses:

@@ -54,7 +54,7 @@ class Profiler:
             if row.kind == _OPEN:
                 self._note_object(row.node, *row.data)
             elif row.kind == _COUNTS:
-                self._note_page(*row.data)
+                self._note_page(*row.data[:3])
             else:
                 self._note_other(row)
             yield row
