@@ -20,8 +20,9 @@ from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import Outermost, Siblings
+from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.rule.errors import RuleError, RuleProblems
-from wiccap_scrapy.rule.model import Link, Locator, Rule
+from wiccap_scrapy.rule.model import Link, Locator, Node, Rule
 
 
 def compile_rule(
@@ -90,14 +91,15 @@ class _Compiler:
     def _compile_node(self, plan: NodePlan) -> None:
         node, line = plan.node, plan.node.layout.line
         locators = self._compile_links(plan)
-        finder = self._finder(locators, line, not (plan.is_item and node.tag_filter), is_scope=not plan.is_item)
+        view = _view_of(node)
+        finder = self._finder(locators, line, not (plan.is_item and node.tag_filter), not plan.is_item, view)
         if finder and plan.is_record and plan.in_cycle:
             finder = Outermost(finder)
         if finder and node.siblings:
             finder = Siblings(finder)
         plan.stages.append(Stage(finder))
         if plan.is_item:
-            self._compile_item(plan, finder)
+            self._compile_item(plan, finder, view)
         if node.next:
             plan.next_link = self._link(node.next.link, line, "page")
             plan.next_page_finder = self._finder(_locators_on_page(plan), line, True)
@@ -125,7 +127,7 @@ class _Compiler:
             locators = []
         return locators
 
-    def _compile_item(self, plan: NodePlan, finder: Finder | None) -> None:
+    def _compile_item(self, plan: NodePlan, finder: Finder | None, view: View | None) -> None:
         node = plan.node
         convert, plan.default = None, node.default
         with self._reporting(node.layout.line):
@@ -134,13 +136,18 @@ class _Compiler:
 
                 convert = converter(node.convert_to, node.locale, node.format)
                 plan.default = convert(node.default) if node.default else None
-        plan.processor = ItemProcessor(node, finder, convert)
+        plan.processor = ItemProcessor(node, finder, convert, view)
 
     def _finder(
-        self, locators: Sequence[Locator], line: int, wants_markup: bool, is_scope: bool = True
+        self,
+        locators: Sequence[Locator],
+        line: int,
+        wants_markup: bool,
+        is_scope: bool = True,
+        view: View | None = None,
     ) -> Finder | None:
         try:
-            return compile_locators(locators, wants_markup, is_scope) if locators else None
+            return compile_locators(locators, wants_markup, is_scope, view) if locators else None
         except ValueError:
             for locator in locators:
                 with self._reporting(line):
@@ -192,6 +199,14 @@ class _Compiler:
 def _stand_in(_name: str) -> str:
     """Returns the text that tasks carry in place of a secret. It is random, so that no page can ask for one."""
     return f"secret{secrets.token_hex(10)}"
+
+
+def _view_of(node: Node) -> View | None:
+    if not node.convert_to:
+        return None
+    from wiccap_scrapy.engine.values import view_for  # Babel is slow to import.
+
+    return view_for(node.convert_to, node.locale)
 
 
 def _locators_on_page(plan: NodePlan) -> list[Locator]:

@@ -7,6 +7,7 @@ from typing import Any
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope
+from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.rule.model import ByLabel, Node
 
 
@@ -20,9 +21,12 @@ class Unreadable:
 class ItemProcessor:
     """Reads an Item's values from scopes, and can serve as an itemloaders processor. An empty cell gives None."""
 
-    def __init__(self, node: Node, finder: Finder | None, convert: Callable[[Any], Any] | None) -> None:
+    def __init__(
+        self, node: Node, finder: Finder | None, convert: Callable[[Any], Any] | None, view: View | None = None
+    ) -> None:
         self.finder = finder
         self.convert = convert
+        self.view = view
         self.multiple = node.multiple
         self.tag_filter = node.tag_filter
         kind = (node.type or "").lower()
@@ -51,6 +55,8 @@ class ItemProcessor:
                 return Unreadable(str(error))
         if isinstance(match, Data) and not isinstance(match.value, str):
             value = match.value
+        elif self.view and self.tag_filter:
+            value = self.view.text(match) or None
         else:
             value = (match.text() if self.tag_filter else match.markup()) or None
         if value is None or self.convert is None:

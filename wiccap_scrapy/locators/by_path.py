@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import turbohtml
@@ -18,6 +19,7 @@ _CSS_FIXES = {
     ":contains": 'Use Label, or XPath=".//a[contains(., ...)]".',
     "//": "This looks like XPath: put it in an XPath attribute.",
 }
+_FLATTENING = re.compile(r"\s*(?:string|normalize-space)\((.*)\)\s*")
 _PREFIXED_NAME = re.compile(r"(?<![\w:-])(?!re:)([A-Za-z_][\w.-]*):[A-Za-z_*]")
 
 
@@ -109,6 +111,16 @@ class Attribute:
         name = self.name if tree.page.kind == "xml" else self.name.lower()
         found = [Plain(tree.page, value) for element in elements if (value := element.attr(name)) is not None]
         return found if every else found[:1]
+
+
+def unflattened(xpath: str) -> str:
+    """Returns an XPath for the node whose text `string(...)` or `normalize-space(...)` would flatten."""
+    if call := _FLATTENING.fullmatch(xpath):
+        with suppress(ValueError, TypeError):
+            _PROBE.xpath(call[1] or ".")  # In "string(a) = string(b)", the brackets are not a pair.
+            if isinstance(_PROBE.xpath(first := f"({call[1] or '.'})[1]"), list):
+                return first
+    return xpath
 
 
 def _as_text(result: str | float | bool) -> str:

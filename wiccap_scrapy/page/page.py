@@ -9,6 +9,8 @@ import turbohtml
 from turbohtml import CData, Element, Node, Text
 from w3lib.encoding import html_to_unicode
 
+from wiccap_scrapy.page.emails import with_emails_restored
+from wiccap_scrapy.page.looks import Looks, split_browser_note
 from wiccap_scrapy.page.spans import SourceMap
 from wiccap_scrapy.page.urls import resolve
 from wiccap_scrapy.problems import Code
@@ -45,9 +47,12 @@ class Page:
         site_root: str | None = None,
     ) -> None:
         self.url = url
+        source, self._browser_note = split_browser_note(source)
         # The parser counts CRLF as one character, so its offsets are only true of this form.
         self.source = source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
         self.kind = kind or _kind_of(source)
+        if self.kind == "html":
+            self.source = with_emails_restored(self.source)
         self.encoding = encoding
         self.site_root = site_root
         self.namespaces: dict[str, str] = {}
@@ -99,6 +104,10 @@ class Page:
         return SourceMap(self.source, self.root, self.parse(located=True))
 
     @cached_property
+    def looks(self) -> Looks:
+        return Looks(self.root, self._browser_note)
+
+    @cached_property
     def base_url(self) -> str:
         base = self.root.select_one("base[href]") if self.kind == "html" else None
         try:
@@ -127,6 +136,11 @@ class Fragment(Page):
         super().__init__(page.url, markup, "html", page.encoding, page.site_root)
         self.base_url = page.base_url
         self.inputs = page.inputs
+        self._whole = page
+
+    @cached_property
+    def looks(self) -> Looks:
+        return self._whole.looks if self._whole.kind == "html" else Looks(self.root, None)
 
     def parse(self, located: bool) -> Node:
         return turbohtml.parse_fragment(self.source, self.context, source_locations=located)

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
+from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from wiccap_scrapy.engine.values.dates import date_reader
 from wiccap_scrapy.engine.values.numbers import read_decimal, read_integer, read_price
+from wiccap_scrapy.page.shown import View
 
 _NUMBER_READERS = {"Integer": read_integer, "Decimal": read_decimal, "Price": read_price}
 _TRUE = ("true", "yes", "y", "1", "on", "✓", "✔")
@@ -16,10 +19,7 @@ _FALSE = ("false", "no", "n", "0", "off", "✗", "✘")
 
 def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callable[[Any], Any]:
     """Returns the function that reads a value as `kind`. A bad Locale, Format or value raises ValueError."""
-    try:
-        locale = Locale.parse(locale_name.strip().replace("-", "_")) if locale_name else None
-    except (ValueError, UnknownLocaleError):
-        raise ValueError(f'Locale="{locale_name}" is not known. Give one such as en, en-GB or de.') from None
+    locale = _locale(locale_name) if locale_name else None
     read: Callable[[Any], Any]
     if kind == "Boolean":
         read = _boolean_reader(pattern)
@@ -41,6 +41,24 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
             raise ValueError(f'"{text[:1000]}" can\'t be read as {kind}. {error}') from None
 
     return convert
+
+
+def view_for(kind: str, locale_name: str | None) -> View | None:
+    """Returns what reads the text of a value of this kind from a page, or None if the kind is no typed value."""
+    if kind not in (*_NUMBER_READERS, "Boolean", "Date", "DateTime"):
+        return None
+    with suppress(ValueError):  # converter() reports it.
+        if locale_name:
+            locale = _locale(locale_name)
+            return View(kind, get_decimal_symbol(locale), get_group_symbol(locale))
+    return View(kind)
+
+
+def _locale(name: str) -> Locale:
+    try:
+        return Locale.parse(name.strip().replace("-", "_"))
+    except (ValueError, UnknownLocaleError):
+        raise ValueError(f'Locale="{name}" is not known. Give one such as en, en-GB or de.') from None
 
 
 def _boolean_reader(pattern: str | None) -> Callable[[Any], bool]:

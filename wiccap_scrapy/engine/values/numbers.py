@@ -2,21 +2,45 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from babel import Locale
 from babel.numbers import NumberFormatError, get_decimal_symbol, get_group_symbol, parse_decimal
 
-_NUMBER = re.compile(r"(?:(?<![\w.,])[.,](?=\d))?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*(?:[eE][+-]?\d{1,3}(?!\w))?")
+from wiccap_scrapy.page.shown import APART, CURRENCY_SIGN, MINOR_UNIT, POWER
+
+_NUMBER = re.compile(
+    r"(?:(?<![\w.,])[.,](?=\d))?(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+|\d+)"
+    r"(?:[.,]\d{3}(?: \d{3}(?!\d))+|[.,]\d+)*(?:[eE][+-]?\d{1,3}(?!\w))?"
+)
 _PLAIN = re.compile(r"[$£€]?([0-9]{1,15}(?:\.[0-9]{1,2})?)")  # Most numbers, and each has just one reading.
-_MINUS_BEFORE = re.compile(r"(?<![\w)])[-−–](?:[A-Z]{0,3}[^\w\s] ?|[A-Z]{3} ?)?\Z")
-_MULTIPLIER = re.compile(r"[kKMB]\b| ?(?i:bn|mn|mio|mrd|thousand|[mb]illion\w*|trillion|lakh|crore)\b| ?[万亿½¼¾⅓⅔]")
+_UNSEEN_MARKS = "\xad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
+_VARIANTS = str.maketrans("‐‑‒﹣－，．", "-----,.", _UNSEEN_MARKS)
+_CURRENCY = r"(?:[A-Z]{0,3}[^\w\s] ?|[A-Z]{3} ?|(?i:kr|rs|fr|r)\.? ?)"
+_MINUS_BEFORE = re.compile(rf"(?:(?<![\w)])(?:[-–]|− ?){_CURRENCY}?|(?:{CURRENCY_SIGN}|\bkr)[-−–] ?)\Z")
+_LOOSE_DASH_BEFORE = re.compile(rf"[-–] {_CURRENCY}?")
+_BRACKETED = re.compile(
+    r"[^\w(]*(?:[A-Z]{3} ?)?\((?:[A-Z]{0,3}\W{0,2})\d[\d.,' ]*(?:\W{0,2}|[A-Z]{3})\)\W*(?:[A-Z]{3})?"
+)
+_SCALE = re.compile(
+    r"[kKMB]\b| ?[万萬亿億千兆만억천¼-¾⅐-⅞]"
+    r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
+    r"|thousands?|tausend|(?:[mb]|tr)il+i?[oóõ]n?e?\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
+)
+_SCALE_OF_SMALL_NUMBER = re.compile(r" [kKM]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
+_SCALE_OF_MONEY = re.compile(r"[mbT]\b| (?:[mB]|Cr|Md)\b(?![/²])")
+_RANGE = re.compile(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
+_SIGN_AS_POINT = re.compile(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
 _ENGLISH_CURRENCY = re.compile(r"(?<![R$])[$£¥₹] ?\Z")
+_SIGN_BEFORE = re.compile(rf"{CURRENCY_SIGN} ?\Z")
+_SIGN_AFTER = re.compile(rf" ?(?:{CURRENCY_SIGN}|[¢￠])")
 
 
 def read_integer(value: Any, locale: Locale | None) -> int:
-    number = _only_number(value, locale, commas_group=True)
+    number = _only_number(value, locale, "Integer")
     if number != number.to_integral_value():
         raise ValueError('It has a fraction. Use As="Decimal".')
     return int(number)
@@ -25,33 +49,63 @@ def read_integer(value: Any, locale: Locale | None) -> int:
 def read_decimal(value: Any, locale: Locale | None) -> float:
     if locale is None and isinstance(value, str) and (plain := _PLAIN.fullmatch(value)):
         return float(plain[1])
-    return _finite(_only_number(value, locale, commas_group=False))
+    return _finite(_only_number(value, locale, "Decimal"))
 
 
 def read_price(value: Any, locale: Locale | None) -> float:
     """Returns the price in a text. Among several numbers, it is the one beside the currency."""
-    if isinstance(value, str) and not _PLAIN.fullmatch(value):
-        matches = list(_NUMBER.finditer(value))
-        if not matches and value.strip(" !.").casefold() == "free":
-            return 0.0
-        currency = _currency_of(value) if len(matches) > 1 else None
-        if currency and not re.search(r"\d\W{0,4}\s?(?:[-–]|to)\s?\W{0,4}\d", value):
-            beside = [
-                match
-                for match in matches
-                if value[: match.start()].rstrip().endswith(currency)
-                or value[match.end() :].lstrip().startswith(currency)
-            ]
-            amounts = {_parse(match, locale, commas_group=False) for match in beside}
-            if len(amounts) == 1 and not re.search(r"\d \d\d\b(?! ?%)", value):  # "$12 99" has its cents set apart.
-                return _finite(amounts.pop())
-    return read_decimal(value, locale)
+    if not isinstance(value, str) or _PLAIN.fullmatch(value):
+        return read_decimal(value, locale)
+    if value.strip(" !.").casefold() == "free":
+        return 0.0
+    point = get_decimal_symbol(locale) if locale else "."
+    text = _SIGN_AS_POINT.sub(rf"\1{point}\2€", _normal(value, locale))
+    matches = list(_NUMBER.finditer(text))
+    amounts = {_amount(match, locale) for match in (_beside_currency(matches) if len(matches) > 1 else matches)}
+    if len(amounts) != 1:
+        raise _not_one_number(matches)
+    return _finite(amounts.pop())
 
 
-def _currency_of(text: str) -> str | None:
+def _beside_currency(matches: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Returns the numbers that stand beside a currency, or none if another number may be part of the price."""
     from price_parser import Price  # Slow to import, and most prices stand alone.
 
-    return Price.fromstring(text).currency
+    text = matches[0].string
+    if _RANGE.search(text):
+        return []
+    # price-parser names one currency only, so the signs of others are sought too.
+    named = re.escape(Price.fromstring(text).currency or "$")
+    currency = rf"(?:{CURRENCY_SIGN}|[¢￠]|USD|EUR|GBP|(?<![^\W\d]){named}(?![^\W\d]))"
+    beside = []
+    for match in matches:
+        before, after = _around(match)
+        if re.search(rf"{currency} ?[-−]?\Z", before) or re.match(rf" ?{currency}", after):
+            may_go_on = rf" ?(?:{currency}|[.,])? \d\d\b(?![.,]\d| ?%)|[{APART}{POWER}]\d"  # As in "$12 99".
+            if after.startswith(POWER) or (re.match(may_go_on, after) and not re.search(r"[.,]\d\d\Z", match[0])):
+                return []
+            beside.append(match)
+        elif (
+            before.endswith(APART)
+            or (re.search(r"[.,]\d\d\Z", match[0]) and not re.match(r" ?(?:%|/|[^\W\d])", after))
+            or after.startswith(APART)
+        ):
+            return []
+    return beside
+
+
+def _amount(match: re.Match[str], locale: Locale | None) -> Decimal:
+    """Returns a price in whole units of its currency."""
+    before, after = _around(match)
+    number = _parse(match, locale, "Price")
+    if _SIGN_BEFORE.search(before):
+        return number
+    if after.lstrip().startswith("%"):
+        raise ValueError('It is a percentage. Use As="Decimal".')
+    is_minor = MINOR_UNIT.match(after)
+    if before.rstrip().endswith("¢") or re.match(r" ?cts?\b| [pc]\b|p[/.]\w", after) or (is_minor and 0 < number < 1):
+        raise ValueError('It may be in cents or in whole units. Use As="Decimal" for the number as it stands.')
+    return number.scaleb(-2) if is_minor else number
 
 
 def _finite(number: Decimal) -> float:
@@ -60,29 +114,88 @@ def _finite(number: Decimal) -> float:
     return float(number)
 
 
-def _only_number(value: Any, locale: Locale | None, commas_group: bool) -> Decimal:
+def _normal(text: str, locale: Locale | None) -> str:
+    """Returns a text without unseen marks, and with the usual forms of signs and separators."""
+    if text.isascii():
+        return text
+    point = get_decimal_symbol(locale) if locale else "."
+    text = re.sub(r"(?<=\d)，(?!\d{3}(?!\d))", " ", text)  # There it ends a clause.
+    return text.replace("٬", "").replace("٫", point).translate(_VARIANTS)
+
+
+def _around(match: re.Match[str]) -> tuple[str, str]:
+    return match.string[max(match.start() - 12, 0) : match.start()], match.string[match.end() : match.end() + 24]
+
+
+def _only_number(value: Any, locale: Locale | None, kind: str) -> Decimal:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return Decimal(str(value))
-    matches = list(_NUMBER.finditer(str(value)))
+    matches = list(_NUMBER.finditer(_normal(str(value), locale)))
     if len(matches) != 1:
-        raise ValueError("It holds several numbers. Pick one with Regex." if matches else "It holds no number.")
-    return _parse(matches[0], locale, commas_group)
+        raise _not_one_number(matches)
+    return _parse(matches[0], locale, kind)
 
 
-def _parse(match: re.Match[str], locale: Locale | None, commas_group: bool) -> Decimal:
-    before, after = match.string[max(match.start() - 8, 0) : match.start()], match.string[match.end() :]
-    if _MULTIPLIER.match(after) or (after[:1] == "m" and _ENGLISH_CURRENCY.search(before)):
+def _not_one_number(matches: list[re.Match[str]]) -> ValueError:
+    if not matches:
+        return ValueError("It holds no number.")
+    if re.search(rf"\{POWER}-?\d", matches[0].string):
+        return ValueError("Its raised digits may be an exponent, cents or a footnote. Locate the number without them.")
+    return ValueError("It holds several numbers. Pick one with Regex.")
+
+
+def _parse(match: re.Match[str], locale: Locale | None, kind: str) -> Decimal:
+    before, after = _around(match)
+    is_money = bool(kind == "Price" or _SIGN_BEFORE.search(before) or _SIGN_AFTER.match(after))
+    if after and _has_scale(match[0], after, is_money, locale):
         raise ValueError("Its size depends on the word after it. Keep it as text, or pick the number with Regex.")
+    if _may_be_negative(match, is_money, kind):
+        raise ValueError("Its brackets or dash may make it negative. Pick the number with Regex, or keep it as text.")
     digits, _, exponent = re.sub("[ '’]", "", match[0]).lower().partition("e")
     if len(digits) > 400:
         raise ValueError("It is too large.")
-    digits = "".join(str(int(character)) if character.isdecimal() else character for character in digits)
+    if not digits.isascii():
+        digits = "".join(str(unicodedata.decimal(character, character)) for character in digits)
     if locale:
         number = _in_locale(digits, locale)
     else:
-        number = _by_its_form(digits, commas_group or bool(_ENGLISH_CURRENCY.search(before)))
+        number = _by_its_form(digits, kind == "Integer" or bool(_ENGLISH_CURRENCY.search(before)))
     number = number.scaleb(int(exponent)) if exponent else number
     return number.copy_negate() if _MINUS_BEFORE.search(before) else number
+
+
+def _has_scale(digits: str, after: str, is_money: bool, locale: Locale | None) -> bool:
+    """Tells whether the word after a number multiplies it. "5 m" and "3000 K" are measures."""
+    if _SCALE.match(after) or (is_money and _SCALE_OF_MONEY.match(after)):
+        return True
+    if re.fullmatch(r"\d{1,3}(?:[.,]\d\d?)?", digits) is None:
+        return False
+    return bool(_SCALE_OF_SMALL_NUMBER.match(after) or (locale and _scale_words(locale).match(after)))
+
+
+@cache
+def _scale_words(locale: Locale) -> re.Pattern[str]:
+    """Returns a pattern for the words with which a Locale shortens large numbers. One Latin letter may be a unit."""
+    formats = (each for length in locale.compact_decimal_formats.values() for each in length.values())
+    patterns = {number.pattern.partition(";")[0] for by_size in formats for number in by_size.values()}
+    words = {
+        " ".join(_normal(pattern, None).rpartition("0")[2].replace("'", "").split())
+        for pattern in patterns
+        if "0" in pattern
+    }
+    words = {word for word in words if len(word) > 1 or not word.isascii()}
+    return re.compile(rf" ?(?:{'|'.join(map(re.escape, words)) or '(?!)'})(?![a-zа-я])")
+
+
+def _may_be_negative(match: re.Match[str], is_money: bool, kind: str) -> bool:
+    """Accounts write a loss as (5.00) or 5.00-, but shops put counts, ratings and asides in brackets too."""
+    text = match.string
+    if _LOOSE_DASH_BEFORE.fullmatch(text, 0, match.start()):
+        return True
+    if re.search(r"[.,]\d\d\Z", match[0]) and re.fullmatch(r"[-−] ?(?:\W|[A-Z]{3})?", text[match.end() :]):
+        return True
+    is_amount = is_money or (kind == "Decimal" and not re.fullmatch(r"\d+|\d[.,]\d", match[0]))
+    return is_amount and "(" in text and bool(_BRACKETED.fullmatch(text)) and not re.search("[-−+]", text)
 
 
 def _in_locale(digits: str, locale: Locale) -> Decimal:
