@@ -14,6 +14,8 @@ from wiccap_scrapy.engine.step import Observer
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.problems import Code
+from wiccap_scrapy.rule.errors import RuleError, RuleProblem, suggest
 from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule, read_rule_file
@@ -51,7 +53,10 @@ def dump_rule(rule: Rule) -> str:
 def extract(
     rule: Rule, page: str | bytes, *, url: str | None = None, params: Mapping[str, str] | None = None
 ) -> Extraction:
-    """Takes `page` as the start page. Nothing is fetched, so what lies behind a link is None."""
+    """Takes `page` as the start page. Nothing is fetched, so what lies behind a link is None.
+
+    Raises RuleError if `params` has a name that is not a Param of the rule.
+    """
     plan = _plan(id(rule), rule, tuple((params or {}).items()))
     url = url or plan.start.url
     return extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
@@ -60,6 +65,10 @@ def extract(
 @lru_cache(maxsize=32)
 def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Plan:
     """Compiles a rule once, as that costs more than a page. Equal rules may still differ in files and lines."""
+    known = [param.name for param in rule.params]
+    if unknown := [name for name, _ in params if name not in known]:
+        messages = (f"{name} is not a Param of the rule. {suggest(name, known)}" for name in unknown)
+        raise RuleError(rule.origin, [RuleProblem(0, message, Code.INVALID_ARGUMENT) for message in messages])
     return compile_rule(rule, dict(params))
 
 

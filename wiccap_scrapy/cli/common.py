@@ -1,5 +1,6 @@
 """What the subcommands share."""
 
+import mimetypes
 import os
 import sys
 from pathlib import Path
@@ -62,4 +63,5 @@ def read_page(path: Path, url: str | None = None) -> Page:
     except OSError as error:
         refuse(f"Can't read the page {path}: {error.strerror}. Give the path of a saved page.")
     own_url = path.resolve().as_uri()
-    return Page.from_bytes(url or own_url, body, site_root=None if url else own_url.rpartition("/")[0] + "/")
+    site_root = None if url else own_url.rpartition("/")[0] + "/"
+    return Page.from_bytes(url or own_url, body, mimetypes.guess_type(path)[0] or "", site_root)

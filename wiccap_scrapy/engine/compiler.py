@@ -19,10 +19,10 @@ from wiccap_scrapy.engine.templates import fill_url, names_in, unknown_names
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
-from wiccap_scrapy.locators.combined import Outermost, Siblings
+from wiccap_scrapy.locators.combined import DepthGuard, Outermost, Siblings
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.rule.errors import RuleError, RuleProblems
-from wiccap_scrapy.rule.model import Link, Locator, Node, Rule
+from wiccap_scrapy.rule.model import ByLabel, ByPath, FirstOf, Link, Locator, Node, Rule
 
 
 def compile_rule(
@@ -60,7 +60,9 @@ class _Compiler:
         if rule.login:
             line = rule.login.layout.line
             self._note_placeholders([rule.login.url], line)
-            self._check_selectors([rule.login.logged_out, rule.login.wait_for], line)
+            self._check_selectors([rule.login.logged_out], line)
+            in_browser = [rule.login.form.css, rule.login.form.click] if rule.login.render else []
+            self._check_selectors([rule.login.wait_for, *in_browser], line, for_browser=True)
             login = self._link(Link(form=rule.login.form), line)
         if select:
             select_branches(nodes[0], select, self.problems)
@@ -147,7 +149,9 @@ class _Compiler:
         view: View | None = None,
     ) -> Finder | None:
         try:
-            return compile_locators(locators, wants_markup, is_scope, view) if locators else None
+            finder = compile_locators(locators, wants_markup, is_scope, view) if locators else None
+            needs_tree = any(isinstance(locator, ByPath | ByLabel | FirstOf) for locator in locators)
+            return DepthGuard(finder) if finder and needs_tree else finder
         except ValueError:
             for locator in locators:
                 with self._reporting(line):
@@ -160,15 +164,15 @@ class _Compiler:
         self._note_placeholders(texts, line, *variables, *(["value"] if link.locators and link.url else []))
         if re.match(r"https?:[^{]*$", link.url or "", re.IGNORECASE) and not host_of(link.url or ""):
             self.problems.error(line, f"{link.url} is not a valid URL. Write it as in https://shop.example/.")
-        self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line)
+        self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line, for_browser=True)
         with self._reporting(line):
             return LinkPlan(link, self.values)
         return None
 
-    def _check_selectors(self, selectors: list[str | None], line: int) -> None:
+    def _check_selectors(self, selectors: list[str | None], line: int, for_browser: bool = False) -> None:
         for selector in filter(None, selectors):
             with self._reporting(line):
-                Css(selector)
+                Css(selector, for_browser)
 
     def _note_placeholders(self, texts: list[str | None], line: int, *variables: str) -> None:
         for text in filter(None, texts):

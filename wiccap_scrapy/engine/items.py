@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.page.markup import is_html
 from wiccap_scrapy.page.page import PageError
-from wiccap_scrapy.page.scopes import Data, Scope
+from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange
 from wiccap_scrapy.page.shown import View
-from wiccap_scrapy.rule.model import ByLabel, Node
+from wiccap_scrapy.rule.model import ByLabel, FirstOf, Node
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ItemProcessor:
         kind = (node.type or "").lower()
         self.is_address, self.is_image = kind in ("link", "image"), kind == "image"
         # Next to its label, an empty value is the site's answer. Elsewhere it is a miss.
-        self.keeps_empty = bool(node.steps) and isinstance(node.steps[-1], ByLabel)
+        self.keeps_empty = bool(node.steps) and isinstance(node.steps[-1], ByLabel | FirstOf)
 
     def __call__(self, scopes: Iterable[Scope]) -> list[Any]:
         return [value for scope in scopes for value in self.values_in(scope)]
@@ -41,22 +42,27 @@ class ItemProcessor:
         values = []
         for match in self.finder.find(scope, self.multiple) if self.finder else (scope,):
             value = self.read(match)
-            if value is not None or self.keeps_empty:
+            if value is not None or (self.keeps_empty and isinstance(match, SiblingRange)):
                 values.append(value)
         return values
 
     def read(self, match: Scope) -> Any:
         value: Any
         if self.is_address:
-            address = match.address(self.is_image)
             try:
+                address = match.address(self.is_image)
                 return None if address is None else match.page.absolute(address)
             except PageError as error:
                 return Unreadable(str(error))
         if isinstance(match, Data) and not isinstance(match.value, str):
-            value = match.value
+            try:
+                value = match.copy()
+            except PageError as error:
+                return Unreadable(str(error))
         elif self.view and self.tag_filter:
             value = self.view.text(match) or None
+        elif isinstance(match, Data) and self.tag_filter:
+            value = self._string_of(match)
         else:
             value = (match.text() if self.tag_filter else match.markup()) or None
         if value is None or self.convert is None:
@@ -65,3 +71,10 @@ class ItemProcessor:
             return self.convert(value)
         except ValueError as error:
             return Unreadable(str(error))
+
+    def _string_of(self, match: Data) -> str | None:
+        """Returns a JSON string as it is, unless it is HTML."""
+        string: str = match.value
+        if is_html(string):
+            return match.text() or None
+        return string if string.strip() else None

@@ -48,7 +48,7 @@ class FormPlan:
         matches = self._css.select(tree)
         if not matches and isinstance(tree, Within) and isinstance(tree.node, Element):
             around = tree.node.closest("form")
-            matches = [around] if around and around.matches(self._css.selector) else []
+            matches = [around] if around and around in self._css.select(WholePage(tree.page)) else []
         elements = (match.closest("form") or match.select_one("form") for match in matches)
         forms = [HtmlForm(tree.page, element) for element in elements if element]
         return sorted(forms, key=lambda form: len([name for name in self.names if not form.named(name)]))

@@ -1,7 +1,6 @@
 """One module for each kind of locator, behind one small interface."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_input import SentInput
@@ -10,7 +9,7 @@ from wiccap_scrapy.locators.by_label import Label
 from wiccap_scrapy.locators.by_path import Attribute, Css, XPath, unflattened
 from wiccap_scrapy.locators.by_pattern import Between
 from wiccap_scrapy.locators.by_regex import Regex
-from wiccap_scrapy.locators.combined import Chain, Fallback, Sift
+from wiccap_scrapy.locators.combined import Fallback, in_a_row
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator
 
@@ -19,23 +18,36 @@ def compile_locators(
     locators: Sequence[Locator], wants_markup: bool = False, is_scope: bool = False, view: View | None = None
 ) -> Finder:
     """Returns one finder that runs the locators in a row. Raises ValueError for one that is not valid."""
-    finders: list[Finder] = []
-    for locator, following in zip_longest(locators, locators[1:]):
-        own: list[Finder]
-        if isinstance(locator, ByLabel):
-            is_searched = isinstance(following, ByLabel) if following else is_scope
-            own = [Label(locator.label, is_searched, is_listed=isinstance(following, ByPath))]
+    return in_a_row(_steps(locators, (), wants_markup, is_scope, view))
+
+
+def _steps(
+    locators: Sequence[Locator], then: Sequence[Locator], wants_markup: bool, is_scope: bool, view: View | None
+) -> list[Finder]:
+    """Returns the finders of these locators, after which those of `then` will run."""
+    steps: list[Finder] = []
+    for position, locator in enumerate(locators, start=1):
+        following = [*locators[position : position + 1], *then][:1]
+        if isinstance(locator, FirstOf):
+            choices = [_steps(choice, following, wants_markup, is_scope, view) for choice in locator.choices]
+            steps.append(Fallback(choices))
+        elif isinstance(locator, ByLabel):
+            kinds = _first_kinds(following)
+            steps.append(Label(locator.label, ByLabel in kinds if kinds else is_scope, is_listed=ByPath in kinds))
         else:
-            own = _finders(locator, wants_markup, view)
-        for finder in own:
-            if isinstance(finder, Attribute | Regex | Json) and finders and isinstance(finders[-1], Css | XPath | Sift):
-                finder = Sift(finders.pop(), finder)
-            finders.append(finder)
-    return finders[0] if len(finders) == 1 else Chain(finders)
+            steps += _finders(locator, wants_markup, view)
+    return steps
+
+
+def _first_kinds(locators: Sequence[Locator]) -> set[type]:
+    """Returns the kinds of locator that may be the first of these to run."""
+    if locators and isinstance(locators[0], FirstOf):
+        return {kind for choice in locators[0].choices for kind in _first_kinds(choice)}
+    return {type(locator) for locator in locators[:1]}
 
 
 def _finders(
-    locator: ByPath | ByPattern | ByRegex | ByJson | ByInput | FirstOf, wants_markup: bool, view: View | None
+    locator: ByPath | ByPattern | ByRegex | ByJson | ByInput, wants_markup: bool, view: View | None
 ) -> list[Finder]:
     match locator:
         case ByPath(css, xpath, attr):
@@ -51,5 +63,3 @@ def _finders(
             return [Json(expression)]
         case ByInput(name):
             return [SentInput(name)]
-        case FirstOf(choices):
-            return [Fallback([compile_locators(choice, wants_markup, view=view) for choice in choices])]

@@ -1,27 +1,15 @@
 """JMESPath, on a JSON response or on the JSON and JavaScript literals in a scope."""
 
 import json
-import math
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from turbohtml import Element
 
+from wiccap_scrapy.page.javascript import CutOffError, Expression, Literal, literals_in
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, WholePage, Within
-
-_LITERAL_START = re.compile(
-    r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
-)
-# A string or comment that is never closed takes the rest, or each later quote would be tried in turn.
-_TOKEN = re.compile(
-    r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?|//[^\n]*|/\*.*?(?:\*/|\Z)|[\[\]{}]""", re.DOTALL
-)
-_PARSE_CALL = re.compile(r"""JSON\.parse\(\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*\)""")
-_MAX_BROKEN_LITERALS = 50
 
 
 class Json:
@@ -37,23 +25,36 @@ class Json:
             raise ValueError(f"{expression!r} is not valid JMESPath ({cause}). {fix}") from None
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
-        from jmespath.exceptions import JMESPathTypeError
-
         found: list[Scope] = []
-        for document in documents_in(scope):
-            try:
-                value = self.compiled.search(document)
-            except (JMESPathTypeError, TypeError):
-                continue  # A function met a missing value: this is not the literal that the rule means.
-            except (ValueError, OverflowError, RecursionError) as error:
-                raise PageError(f"The JMESPath {self.compiled.expression!r} failed: {error}") from None
+        in_doubt: list[Scope] = []
+        for literal in _literals_of(scope):
+            value = self._search(literal)
             if value is None or value == []:
                 continue
-            if not every:
-                return [Data(scope.page, value)]
+            if literal.holds_expressions:
+                scope.page.has_expressions = True
             values = value if isinstance(value, list) else [value]
-            found += [Data(scope.page, entry) for entry in values if entry is not None]
-        return found
+            if literal.holds_expressions and all(isinstance(each, Expression) and each.is_doubtful for each in values):
+                in_doubt.append(Data(scope.page, values[0]))  # It is an error only if no other literal has a result.
+            elif not every:
+                return [Data(scope.page, value)]
+            else:
+                found += [Data(scope.page, entry) for entry in values if entry is not None]
+        return found or in_doubt[:1]
+
+    def _search(self, literal: Literal) -> Any:
+        from jmespath.exceptions import JMESPathTypeError
+
+        try:
+            if literal.holds_expressions:
+                from wiccap_scrapy.locators.partial_search import search_known
+
+                return search_known(self.compiled.parsed, literal.value)
+            return self.compiled.search(literal.value)
+        except (JMESPathTypeError, TypeError):
+            return None  # A function met a missing value: this is not the literal that the rule means.
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise PageError(f"The JMESPath {self.compiled.expression!r} failed: {error}") from None
 
 
 def _check_references(part: Any, may_refer: bool = False) -> None:
@@ -68,8 +69,15 @@ def _check_references(part: Any, may_refer: bool = False) -> None:
 
 
 def documents_in(scope: Scope) -> Iterator[Any]:
+    """Yields the data that Json searches in a scope, with None for each value that a script computes."""
+    for value, holds_expressions in _literals_of(scope):
+        yield json.loads(json.dumps(value, default=lambda _: None)) if holds_expressions else value
+
+
+def _literals_of(scope: Scope) -> Iterator[Literal]:
+    """Yields the documents of a scope. An encoding that spans a page's scripts is to be decoded here."""
     if isinstance(scope, Data) and not isinstance(scope.value, str):
-        yield scope.value
+        yield Literal(scope.value, scope.page.has_expressions)
     elif isinstance(scope, Within | SiblingRange) and scope.page.kind == "html":
         nodes = scope.nodes if isinstance(scope, SiblingRange) else [scope.node]
         own = [node for node in nodes if isinstance(node, Element) and node.tag == "script"]
@@ -80,52 +88,18 @@ def documents_in(scope: Scope) -> Iterator[Any]:
         if not scripts:
             yield from _literals(scope.source() if isinstance(scope, WholePage) else scope.text())
     elif isinstance(scope, WholePage):
-        yield from _literals(scope.source())
+        literals = _literals(scope.source())
+        if not literals and scope.source().lstrip().startswith("{"):
+            raise PageError("The page is not valid JSON.")
+        yield from literals
     else:
         yield from _literals(scope.markup())
 
 
 @lru_cache(maxsize=16)
-def _literals(text: str) -> list[Any]:
-    """Returns the JSON and JavaScript literals in a text. It is cached, as each Item of a Record asks again."""
-    import chompjs
-
-    with suppress(ValueError, RecursionError):
-        return [_loads(text)]
-    literals: list[Any] = []
-    for call in _PARSE_CALL.finditer(text):
-        with suppress(ValueError, RecursionError):
-            literals.append(_loads(chompjs.parse_js_object(f"[{call[1]}]")[0]))
-    position, broken = 0, 0
-    while (start := _LITERAL_START.search(text, position)) and broken < _MAX_BROKEN_LITERALS:
-        end = _end_of_literal(text, start.end())
-        if end is None:
-            # Reading on would give a part of a cut-off document as if it were the whole.
-            if not literals and not text[: start.end()].strip():
-                raise PageError("The JSON is cut off.")
-            position, broken = start.end() + 1, broken + 1
-            continue
-        position, literal = end, text[start.end() : end]
-        for parse in (_loads, lambda source: chompjs.parse_js_object(source, loader=_loads)):
-            with suppress(ValueError, RecursionError):
-                literals.append(parse(literal))
-                break
-    return literals
-
-
-def _loads(text: str, **_options: Any) -> Any:
-    return json.loads(text, strict=False, parse_constant=lambda _: None, parse_float=_finite)
-
-
-def _finite(text: str) -> float | str:
-    """Reads a float. One that is too large stays text, as infinity is not JSON."""
-    return number if math.isfinite(number := float(text)) else text
-
-
-def _end_of_literal(text: str, start: int) -> int | None:
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
-        if depth == 0:
-            return token.end()
-    return None
+def _literals(text: str) -> list[Literal]:
+    """Returns the literals in a text. It is cached, as each Item of a Record asks again, so nothing may edit them."""
+    try:
+        return literals_in(text)
+    except CutOffError:
+        raise PageError("The JSON is cut off.") from None

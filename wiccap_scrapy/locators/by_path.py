@@ -9,62 +9,108 @@ from typing import Any
 import turbohtml
 from turbohtml import Element, Node
 
-from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.locators.parsel_xpath import FUNCTIONS, as_text, calls_and_predicates, with_own_functions
+from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
 
-_PROBE = turbohtml.parse("<p>")
+_PROBE = turbohtml.parse("<p>").select("p")[0]
 _CSS_FIXES = {
     "::attr": 'Leave out ::attr(): a link finds its own address, and an Item takes Attr="NAME".',
     "::text": "Leave out ::text: an Item gives its element's text.",
-    ":contains": 'Use Label, or XPath=".//a[contains(., ...)]".',
+    ":contains": 'Give :contains() one text, as in a:contains("Next").',
     "//": "This looks like XPath: put it in an XPath attribute.",
 }
 _FLATTENING = re.compile(r"\s*(?:string|normalize-space)\((.*)\)\s*")
 _PREFIXED_NAME = re.compile(r"(?<![\w:-])(?!re:)([A-Za-z_][\w.-]*):[A-Za-z_*]")
+_NAME = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.#=-])[^\W\d][\w-]*+(?!\(|::)""")
 
 
 class Css:
-    def __init__(self, selector: str) -> None:
+    """A CSS selector. One that only Scrapy's selectors know, such as :contains(), runs as their XPath for it."""
+
+    def __init__(self, selector: str, for_browser: bool = False) -> None:
+        self.selector = selector
+        self.sees_own_element = ":scope" in selector
+        self.as_xpath: dict[str, XPath] = {}  # By the kind of page.
         try:
             _PROBE.select_one(selector)
         except ValueError as error:
+            self.as_xpath = _translations(selector)
             fix = next((fix for sign, fix in _CSS_FIXES.items() if sign in selector), "Correct it.")
-            raise ValueError(f"{selector!r} is not a valid CSS selector ({error}). {fix}") from None
-        self.selector = selector
-        self.sees_own_element = ":scope" in selector
+            if not self.as_xpath:
+                raise ValueError(f"{selector!r} is not a valid CSS selector ({error}). {fix}") from None
+            if for_browser:
+                raise ValueError(f"A browser runs {selector!r}, and knows only standard CSS. Rewrite it.") from None
+        self.is_plain = not (self.sees_own_element or self.as_xpath)
 
     def select(self, tree: Within | SiblingRange, every: bool = True) -> list[Element]:
+        if self.as_xpath:
+            return self._select_by_xpath(tree)[: None if every else 1]
+        selector = _respelled(self.selector, tree.page)
         if isinstance(tree, Within):
-            return self._under(tree.node, self.sees_own_element, every)
+            return _under(tree.node, selector, self.sees_own_element, every)
         found: list[Element] = []
         for element in tree.elements()[: 1 if self.sees_own_element else None]:
-            found += self._under(element, True, every)
+            found += _under(element, selector, True, every)
             if found and not every:
                 break
         return found
 
-    def _under(self, node: Node, with_itself: bool, every: bool) -> list[Element]:
-        if with_itself and isinstance(node, Element) and node.matches(self.selector):
-            return [node, *node.select(self.selector)] if every else [node]
-        if every:
-            return node.select(self.selector)
-        first = node.select_one(self.selector)
-        return [] if first is None else [first]
+    def _select_by_xpath(self, tree: Within | SiblingRange) -> list[Element]:
+        xpath = self.as_xpath["xml" if tree.page.kind == "xml" else "html"]
+        if isinstance(tree, SiblingRange):
+            tops = tree.elements()[: 1 if self.sees_own_element else None]
+            found = {element for top in tops for element in xpath.evaluate(tree.page, top)}
+            return [element for element in tree.elements_with_descendants() if element in found]
+        top = tree.node
+        matches = xpath.evaluate(tree.page, top)
+        return [each for each in matches if top in each.ancestors or (self.sees_own_element and each == top)]
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
-        if not (every or self.sees_own_element) and isinstance(scope, Within):  # Nearly every Item's search.
-            first = scope.node.select_one(self.selector)
+        if not every and self.is_plain and isinstance(scope, Within) and scope.page.kind != "xml":
+            first = scope.node.select_one(self.selector)  # Nearly every Item's search.
             return () if first is None else (Within(scope.page, first),)
         tree = scope.tree()
         return [Within(tree.page, element) for element in self.select(tree, every)]
 
 
+def _under(node: Node, selector: str, with_itself: bool, every: bool) -> list[Element]:
+    if with_itself and isinstance(node, Element) and node.matches(selector):
+        return [node, *node.select(selector)] if every else [node]
+    if every:
+        return node.select(selector)
+    first = node.select_one(selector)
+    return [] if first is None else [first]
+
+
+def _translations(selector: str) -> "dict[str, XPath]":
+    """Returns the XPaths that Scrapy's selectors make of a CSS selector, or none if they refuse it too."""
+    from cssselect import GenericTranslator, HTMLTranslator, SelectorError
+
+    try:
+        translators = {"html": HTMLTranslator(), "xml": GenericTranslator()}
+        return {kind: XPath(translator.css_to_xpath(selector)) for kind, translator in translators.items()}
+    except (SelectorError, ValueError, RecursionError):
+        return {}
+
+
+def _respelled(selector: str, page: Page) -> str:
+    """Returns a CSS selector or an XPath with its names in the page's letter case, where that does not count."""
+    if page.kind != "xml" or not page.spellings:
+        return selector
+    return _NAME.sub(lambda name: page.spellings.get(name[0].lower(), name[0]), selector)
+
+
 class XPath:
     def __init__(self, expression: str) -> None:
         self.expression = expression
+        self.runnable = with_own_functions(expression)
+        namespaces = dict.fromkeys(_PREFIXED_NAME.findall(expression), "any")
         try:
-            self.compiled = turbohtml.XPath(expression)
-            _PROBE.xpath(expression, namespaces=dict.fromkeys(_PREFIXED_NAME.findall(expression), "any"))
+            self.compiled = turbohtml.XPath(self.runnable, extensions=FUNCTIONS)
+            # A predicate is evaluated only where its step matches, so each is tried on its own.
+            for part in (self.runnable, *calls_and_predicates(self.runnable)):
+                _PROBE.xpath(part, namespaces=namespaces, extensions=FUNCTIONS)
         except (ValueError, TypeError) as error:
             raise ValueError(f"{expression!r} is not valid XPath ({error}). Correct it.") from None
 
@@ -72,15 +118,15 @@ class XPath:
         tree = scope.tree()
         page = tree.page
         if isinstance(tree, Within):
-            results, originals = self._evaluate(tree, tree.node), {}
+            results, originals = self.evaluate(page, tree.node), {}
         else:
             # XPath needs one context node, so the run is copied under a stand-in parent.
             parent = Element("div")
             parent.extend(copy.deepcopy(node) for node in tree.nodes)
-            results = self._evaluate(tree, parent)
+            results = self.evaluate(page, parent)
             originals = dict(zip(parent.select("*"), tree.elements_with_descendants(), strict=True))
         found: list[Scope] = []
-        for result in results if isinstance(results, list) else [_as_text(results)]:
+        for result in results if isinstance(results, list) else [as_text(results)]:
             if isinstance(result, Element):
                 found.append(Within(page, originals[result]) if result in originals else Within(page, result))
             elif (text := result if isinstance(result, str) else getattr(result, "data", "")).strip():
@@ -89,11 +135,13 @@ class XPath:
                 break
         return found
 
-    def _evaluate(self, tree: Scope, node: Node) -> Any:
+    def evaluate(self, page: Page, node: Node) -> Any:
         try:
-            if tree.page.namespaces:
-                return node.xpath(self.expression, namespaces=tree.page.namespaces)
+            if page.kind == "xml":
+                return node.xpath(_respelled(self.runnable, page), namespaces=page.namespaces, extensions=FUNCTIONS)
             return self.compiled(node)
+        except PageError:
+            raise
         except (ValueError, TypeError) as error:
             raise PageError(f"The XPath {self.expression!r} failed: {error}.") from None
 
@@ -108,7 +156,7 @@ class Attribute:
             elements = tree.elements_with_descendants()
         else:
             elements = [tree.node] if tree is scope and isinstance(tree.node, Element) else tree.node.select("*")
-        name = self.name if tree.page.kind == "xml" else self.name.lower()
+        name = _respelled(self.name, tree.page) if tree.page.kind == "xml" else self.name.lower()
         found = [Plain(tree.page, value) for element in elements if (value := element.attr(name)) is not None]
         return found if every else found[:1]
 
@@ -121,11 +169,3 @@ def unflattened(xpath: str) -> str:
             if isinstance(_PROBE.xpath(first := f"({call[1] or '.'})[1]"), list):
                 return first
     return xpath
-
-
-def _as_text(result: str | float | bool) -> str:
-    if isinstance(result, bool):
-        return str(result).lower()
-    if isinstance(result, float):
-        return "" if result != result else str(result).removesuffix(".0")
-    return result

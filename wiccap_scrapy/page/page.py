@@ -2,25 +2,27 @@
 
 import re
 import zlib
+from collections import Counter
 from functools import cached_property
-from typing import Literal
 
 import turbohtml
 from turbohtml import CData, Element, Node, Text
 from w3lib.encoding import html_to_unicode
 
 from wiccap_scrapy.page.emails import with_emails_restored
+from wiccap_scrapy.page.kinds import PageKind, is_xhtml, kind_of, xhtml_as_html
 from wiccap_scrapy.page.looks import Looks, split_browser_note
 from wiccap_scrapy.page.spans import SourceMap
 from wiccap_scrapy.page.urls import resolve
+from wiccap_scrapy.page.xml import parse_xml
 from wiccap_scrapy.problems import Code
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
+MAX_DEPTH = 512  # The HTML parser's, and Chromium's.
 
-_XML_START = re.compile(
-    r"\s*+(<\?xml\s[^>]*>)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype\s+)?([\w:.-]+)", re.IGNORECASE | re.DOTALL
-)
-_FEED_ROOTS = frozenset({"rss", "feed", "rdf:rdf", "urlset", "sitemapindex"})
+_AT_DEPTH_LIMIT = ">".join("*" * MAX_DEPTH)
+_NEAR_DEPTH_LIMIT = ">".join("*" * (MAX_DEPTH - 20))
+_META_TAG = re.compile(rb"<meta", re.IGNORECASE)
 _BINARY_TYPE = re.compile(r"(image|audio|video|font)/|application/(pdf|zip)\b")
 _TABLE_TAG = re.compile(r"<(/?)(table|tbody|thead|tfoot|tr|td|th)[\s>]", re.IGNORECASE)
 
@@ -42,7 +44,7 @@ class Page:
         self,
         url: str,
         source: str,
-        kind: Literal["html", "xml", "json"] | None = None,
+        kind: PageKind | None = None,
         encoding: str = "utf-8",
         site_root: str | None = None,
     ) -> None:
@@ -50,13 +52,16 @@ class Page:
         source, self._browser_note = split_browser_note(source)
         # The parser counts CRLF as one character, so its offsets are only true of this form.
         self.source = source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
-        self.kind = kind or _kind_of(source)
+        self.kind = kind or kind_of(source)
         if self.kind == "html":
             self.source = with_emails_restored(self.source)
         self.encoding = encoding
         self.site_root = site_root
         self.namespaces: dict[str, str] = {}
         self.inputs: dict[str, list[str]] = {}
+        self.deep_elements: frozenset[Element] = frozenset()  # Those near the depth limit, if the tree reaches it.
+        self.has_expressions = False  # Json has met a value here that a script computes.
+        self.filtered_by: set[object] = set()  # The Items' processors that took the tags out of a JSON string unasked.
 
     @classmethod
     def from_bytes(
@@ -71,20 +76,23 @@ class Page:
             body = _gunzip(body, max_bytes)
         if max_bytes and len(body) > max_bytes:
             raise PageError(too_large(max_bytes))
-        encoding, source = html_to_unicode(content_type, body)
+        source, kind, encoding = _decode(body, content_type)
         if _BINARY_TYPE.match(content_type.lower()) or source.startswith("%PDF-") or source.count("\0", 0, 512) > 2:
             described = content_type.partition(";")[0] or "binary data"
             raise PageError(f'This is {described}, not a page. To keep its address, use an Item of Type="Link".')
-        return cls(url, source, None, encoding, site_root)
+        return cls(url, source, kind, encoding, site_root)
 
     @cached_property
     def root(self) -> Node:
         if self.kind != "xml":
-            return self.parse(located=False)
+            root = self.parse(located=False)
+            if self.source.count("<") >= MAX_DEPTH - 2 and root.select_one(_AT_DEPTH_LIMIT):
+                self.deep_elements = frozenset(root.select(_NEAR_DEPTH_LIMIT))
+            return root
         try:
-            document = turbohtml.parse_xml(self.source.lstrip())
-        except turbohtml.HTMLParseError as error:
-            raise PageError(f"The page is not well-formed XML: {error}") from None
+            document = parse_xml(self.source)
+        except ValueError as error:
+            raise PageError(str(error)) from None
         for node in list(document.descendants):
             if isinstance(node, CData):
                 node.replace_with(Text(node.data))
@@ -97,6 +105,18 @@ class Page:
 
     def parse(self, located: bool) -> Node:
         return turbohtml.parse(self.source, positions=located, source_locations=located)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The names of elements and attributes by their lower case, in XML that has no declaration.
+
+        Such XML is HTML wherever its Content-Type is not known, so a rule may name its parts in any letter case.
+        """
+        if self.kind != "xml" or kind_of(self.source) == "xml":
+            return {}
+        names = {name for element in self.root.select("*") for name in (element.tag, *element.attrs)}
+        counts = Counter(name.lower() for name in names)
+        return {name.lower(): name for name in names if counts[name.lower()] == 1}
 
     @cached_property
     def spans(self) -> SourceMap:
@@ -161,9 +181,13 @@ def _gunzip(body: bytes, max_bytes: int) -> bytes:
     return inflated
 
 
-def _kind_of(source: str) -> Literal["html", "xml", "json"]:
-    if source[:200].lstrip().startswith(("{", "[")) and source[-200:].rstrip().endswith(("}", "]")):
-        return "json"
-    start = _XML_START.match(source)
-    name = start[3].lower() if start else "html"
-    return "xml" if name in _FEED_ROOTS or (start and start[1] and name != "html") else "html"
+def _decode(body: bytes, content_type: str) -> tuple[str, PageKind, str]:
+    """Returns a response's text, kind and encoding."""
+    encoding, source = html_to_unicode(content_type, body)
+    kind = kind_of(source, content_type)
+    if kind == "html":
+        return xhtml_as_html(source) if is_xhtml(source, content_type) else source, kind, encoding
+    # In JSON and XML, a meta tag is data and declares nothing.
+    if _META_TAG.search(body) and (own := html_to_unicode(content_type, _META_TAG.sub(b"", body))[0]) != encoding:
+        return body.decode(own, "replace"), kind, own
+    return source, kind, encoding

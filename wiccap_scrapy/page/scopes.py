@@ -1,17 +1,18 @@
 """The parts of a page that a locator can search, and can give as its result."""
 
 import json
-import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from turbohtml import Element, Node
 
-from wiccap_scrapy.page.page import Fragment, Page
+from wiccap_scrapy.page.javascript import Expression
+from wiccap_scrapy.page.markup import is_html
+from wiccap_scrapy.page.page import Fragment, Page, PageError
 from wiccap_scrapy.page.text import collapse, text_of, text_of_markup
 from wiccap_scrapy.page.urls import image_of, link_of, unescape_url
+from wiccap_scrapy.problems import Code
 
-_HOLDS_MARKUP = re.compile(r"</[a-z][a-z0-9]*\s*>|<(?:br|hr|img|p)\b[^<>]*>|&#?\w+;", re.IGNORECASE)
 _FEED_MARKUP = frozenset({"description", "content:encoded"})
 
 
@@ -176,12 +177,37 @@ class Data(Scope):
         self.value = value
 
     def source(self) -> str:
-        return self.value if isinstance(self.value, str) else json.dumps(self.value, ensure_ascii=False)
+        if isinstance(self.value, str):
+            return self.value
+        if isinstance(self.value, Expression) and self.value.is_plain_call:
+            return self.value.code
+        return json.dumps(self.value, ensure_ascii=False, default=_refuse)
 
     def text(self) -> str:
         source = self.source()
-        return text_of_markup(source) if _HOLDS_MARKUP.search(source) else collapse(source)
+        return text_of_markup(source) if is_html(source) else collapse(source)
+
+    def copy(self) -> Any:
+        """Returns a fresh copy of the value. Raises ComputedValueError if a script computes any of it."""
+        if isinstance(self.value, dict | list | Expression):
+            return json.loads(json.dumps(self.value, default=_refuse))
+        return self.value
 
     def address(self, image: bool) -> str | None:
         value = self.value[0] if isinstance(self.value, list) and self.value else self.value
+        if isinstance(value, Expression):
+            _refuse(value)
         return value.strip() or None if isinstance(value, str) else None
+
+
+class ComputedValueError(PageError):
+    """The value is the result of a script, and the page has only its code."""
+
+    code = Code.UNREADABLE_VALUE
+
+
+def _refuse(expression: Expression) -> NoReturn:
+    raise ComputedValueError(
+        f"The script computes this value, with {collapse(expression.code[:200])!r}. "
+        'Read it from where it is written out, or from the page as Render="True" shows it.'
+    )

@@ -1,0 +1,262 @@
+"""Reads the literals in a script without running it. What only running it could tell is marked, never guessed."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+OTHER_KEYS = "..."  # In an object, the key of the spread or computed entries, which could have any name.
+_UNNAMED = "(...)"  # The same in an outermost object, where no search asks for it.
+
+# A string or comment that is never closed takes the rest, or each later quote would be tried in turn.
+_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_REGEX = r"(?<=[(,=:\[!&|?])\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
+_BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|{_REGEX}|[\[\]{{}}]", re.DOTALL)
+_TOKEN = re.compile(
+    rf"{_STRING}|(?P<comment>{_COMMENT})|{_REGEX}|\.\.\.|\.?\d(?:[eE][+-]\d|[\w.])*+|[\w$]++|\S", re.DOTALL
+)
+_LITERAL_START = re.compile(
+    r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
+)
+_PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.DOTALL)
+_PLAIN_CALL = re.compile(rf"(?:new )?[\w$.]+\((?:{_STRING}|[\d\s,.-])*+\)")
+_ESCAPE = re.compile(
+    r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]+)\}|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))", re.DOTALL
+)
+_ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": "", "\u2028": "", "\u2029": ""}
+_CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None, "NaN": None}
+_DEPTH_CHANGES = {"[": 1, "{": 1, "(": 1, "]": -1, "}": -1, ")": -1}
+_VALUE_ENDS = (",", "]", "}")
+_MAX_BROKEN_LITERALS = 50
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Stands in for a value that a script computes, such as a variable or a call."""
+
+    code: str
+    is_doubtful: bool = False  # It may not even be what was sought, as when a search went on into a variable.
+
+    @property
+    def is_plain_call(self) -> bool:
+        """Whether all of its data is in its text, as in new Date("2026-02-03")."""
+        return not self.is_doubtful and bool(_PLAIN_CALL.fullmatch(self.code))
+
+
+class Literal(NamedTuple):
+    value: Any
+    holds_expressions: bool = False
+
+
+class CutOffError(ValueError):
+    """The text is one literal, and it never ends."""
+
+
+def literals_in(text: str) -> list[Literal]:
+    """Returns the JSON and JavaScript literals in a text: those given to JSON.parse, and then the others in order."""
+    with suppress(ValueError, RecursionError):
+        return [Literal(_load_json(text))]
+    literals = []
+    for call in _PARSE_CALL.finditer(text):
+        with suppress(ValueError, RecursionError):
+            literals.append(Literal(_load_json(_string(call[1]))))
+    for source in _literal_sources(text, may_be_cut=not literals):
+        with suppress(ValueError, RecursionError):
+            literals.append(read_literal(source))
+    return literals
+
+
+def read_literal(source: str) -> Literal:
+    """Reads one object or array. Raises ValueError if it is neither JSON nor JavaScript."""
+    with suppress(ValueError):
+        return Literal(_load_json(source))
+    parser = _Parser(source)
+    value = parser.operand()
+    # Scripts are full of outermost literals with a spread, and a key that none of them names is simply absent.
+    if isinstance(value, Expression):
+        raise ValueError("The positions of its entries are not known.")
+    if isinstance(value, dict) and isinstance(value.get(OTHER_KEYS), Expression):
+        value[_UNNAMED] = value.pop(OTHER_KEYS)
+    return Literal(value, parser.met_expression)
+
+
+def expression_in(value: Any) -> Expression | None:
+    """Returns an Expression that the value is or holds."""
+    pending = [value]
+    while pending:
+        inner = pending.pop()
+        if isinstance(inner, Expression):
+            return inner
+        if isinstance(inner, dict | list):
+            pending.extend(inner.values() if isinstance(inner, dict) else inner)
+    return None
+
+
+def _literal_sources(text: str, may_be_cut: bool) -> Iterator[str]:
+    position, broken = 0, 0
+    while (start := _LITERAL_START.search(text, position)) and broken < _MAX_BROKEN_LITERALS:
+        if end := _end_of_literal(text, start.end()):
+            position = end
+            yield text[start.end() : end]
+        elif may_be_cut and not text[: start.end()].strip():
+            raise CutOffError  # Reading on would give a part of the document as if it were the whole.
+        else:
+            position, broken = start.end() + 1, broken + 1
+
+
+def _end_of_literal(text: str, start: int) -> int | None:
+    depth = 0
+    for token in _BRACKET.finditer(text, start):
+        depth += _DEPTH_CHANGES.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    return None
+
+
+class _Parser:
+    """Reads values by recursive descent. A method raises ValueError where the source is not what it reads."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.tokens = [token for token in _TOKEN.finditer(source) if not token["comment"]]
+        self.position = 0
+        self.met_expression = False
+
+    def operand(self) -> Any:
+        token = self._take()
+        if token == "{":
+            return self._object()
+        if token == "[":
+            return self._array()
+        if token in _CONSTANTS:
+            return _CONSTANTS[token]
+        if token in ("!", "-", "+", "void"):
+            return _apply(token, self.operand())
+        if token == "JSON" and (call := _PARSE_CALL.match(self.source, self.tokens[self.position - 1].start())):
+            self.position += 5  # The rest of the call.
+            return _load_json(_string(call[1]))
+        return _string(token) if token[0] in "\"'`" else _number(token)
+
+    def _value(self) -> Any:
+        start = self.position
+        with suppress(ValueError, OverflowError):
+            value = self.operand()
+            while isinstance(value, str) and self._accept("+"):
+                value += _string(self._take())
+            if self._peek() in _VALUE_ENDS:
+                return value
+        return self._expression(start)
+
+    def _expression(self, start: int, is_doubtful: bool = False) -> Expression:
+        """Passes over all from the token at `start` to the end of its entry."""
+        self.position, depth = start, 0
+        while depth or self._peek() not in _VALUE_ENDS:
+            depth += _DEPTH_CHANGES.get(self._take(), 0)
+        if self.position == start:
+            raise ValueError("A value is missing.")
+        self.met_expression = True
+        code = self.source[self.tokens[start].start() : self.tokens[self.position - 1].end()]
+        return Expression(code.strip(), is_doubtful)
+
+    def _array(self) -> list[Any] | Expression:
+        entries, spread = [], None
+        while not self._accept("]"):
+            if self._peek() == "...":
+                spread = self._expression(self.position)
+            else:
+                entries.append(None if self._peek() == "," else self._value())
+            self._accept(",")
+        return spread or entries
+
+    def _object(self) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        while not self._accept("}"):
+            start, key = self.position, self._take()
+            if key in ("...", "["):  # It may replace any entry before it.
+                entries = dict.fromkeys([*entries, OTHER_KEYS], self._expression(start, is_doubtful=True))
+            elif self._accept(":"):
+                entries[_key(key)] = self._value()
+            else:  # A method, a getter, or a variable that gives the entry its name.
+                name = self._peek() if key in ("get", "set", "async") and self._peek().isidentifier() else key
+                entries[_key(name)] = self._expression(start, is_doubtful=True)
+            self._accept(",")
+        return entries
+
+    def _peek(self) -> str:
+        if self.position >= len(self.tokens):
+            raise ValueError("The literal never ends.")
+        return self.tokens[self.position][0]
+
+    def _take(self) -> str:
+        token = self._peek()
+        self.position += 1
+        return token
+
+    def _accept(self, token: str) -> bool:
+        return self._peek() == token and bool(self._take())
+
+
+def _apply(operator: str, operand: Any) -> Any:
+    if operator == "void":
+        return None
+    if operator == "!" and isinstance(operand, int | float | list | dict | None):
+        return operand in (0, None)
+    if operator in "+-" and type(operand) in (int, float):
+        return -operand if operator == "-" else operand
+    raise ValueError("It takes JavaScript's conversions.")
+
+
+def _key(token: str) -> str:
+    if token[0] in "\"'":
+        return _string(token)
+    with suppress(ValueError):
+        return str(_number(token)).removesuffix(".0")
+    return token
+
+
+def _string(token: str) -> str:
+    if token[0] not in "\"'`" or (token[0] == "`" and "${" in _ESCAPE.sub(" ", token)):
+        raise ValueError("It is not a plain string.")
+    if "\\" not in token:
+        return token[1:-1]
+    halves = _ESCAPE.sub(_unescape, token[1:-1])  # An emoji is written as two escapes.
+    return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    byte, unit, point, octal, character = escape.groups()
+    if character in ("x", "u") or len(point or "") > 6:
+        raise ValueError("The escape is not valid.")
+    if character:
+        return _ESCAPED.get(character, character)
+    return chr(int(octal, 8) if octal else int(byte or unit or point, 16))
+
+
+def _number(token: str) -> int | float:
+    if token[0] not in ".0123456789":
+        raise ValueError("It is not a number.")
+    if re.fullmatch(r"0\d+", token):
+        return int(token, 10 if "8" in token or "9" in token else 8)
+    with suppress(ValueError):
+        return int(token.removesuffix("n"), 0)
+    if not math.isfinite(number := float(token)):
+        raise ValueError("Infinity is not JSON.")
+    return number
+
+
+def _load_json(text: str) -> Any:
+    return json.loads(text, strict=False, parse_constant=_not_a_number, parse_float=_finite)
+
+
+def _not_a_number(constant: str) -> None:
+    if constant != "NaN":
+        raise ValueError("Infinity is not JSON.")
+
+
+def _finite(text: str) -> float | str:
+    """Reads a float. One that is too large stays text, as infinity is not JSON."""
+    return number if math.isfinite(number := float(text)) else text

@@ -1,0 +1,45 @@
+"""Tells a string that is HTML from one that only speaks of tags."""
+
+import html
+import re
+
+from wiccap_scrapy.page.kinds import HTML_TAGS
+
+_SIGN_OF_TAGS = re.compile(r"</[a-z][a-z0-9]*\s*>|<(?:br|hr|img|p)\b[^<>]*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
+_TAG = re.compile(r"<(?P<end>/?)(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
+_MARKDOWN_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+_BEFORE_WORD = frozenset(["", " ", "\n", "(", '"', "'"])
+_AFTER_WORD = frozenset(["", " ", "\n", ")", '"', "'", ".", ",", "?", "!", ":", ";"])
+
+
+def holds_markup(text: str) -> bool:
+    """Whether a text has an end tag, a tag that needs none, or a character reference."""
+    if "<" in text and _SIGN_OF_TAGS.search(text):
+        return True
+    return "&" in text and any(html.unescape(entity) != entity for entity in _ENTITY.findall(text))
+
+
+def is_html(text: str) -> bool:
+    """Whether a text holds markup and means it, unlike "Why is <br> ignored in <textarea>" or code in Markdown."""
+    if not holds_markup(text):
+        return False
+    prose = text if text.lstrip().startswith("<") else _MARKDOWN_CODE.sub("code", text)
+    tags = list(_TAG.finditer(prose))
+    opened = {tag["name"].lower() for tag in tags if not tag["end"]}
+    if any(tag["end"] and tag["name"].lower() in opened for tag in tags):
+        return True
+    return holds_markup(prose) and not any(map(_is_mentioned, tags))
+
+
+def _is_mentioned(tag: re.Match[str]) -> bool:
+    """Whether a tag with no partner is a word of the sentence, or no tag at all, as in List<String>."""
+    name, text = tag["name"].lower(), tag.string
+    if "=" in tag["rest"] or name in ("br", "hr", "wbr"):
+        return False
+    if name not in HTML_TAGS:
+        return True
+    before, after = text[max(tag.start() - 2, 0) : tag.start()], text[tag.end() : tag.end() + 1]
+    if name in ("p", "li") and not before[:1].isalnum():
+        return False  # It starts a paragraph, and needs no end tag.
+    return before[-1:] in _BEFORE_WORD and after in _AFTER_WORD
