@@ -18,7 +18,7 @@ class BlockWatch:
 
     def warning(self, task: Task, page: Page, outcome: Outcome) -> Row | None:
         """A warning if this is a block page. As a row, it reaches every process of the run."""
-        url, matches, misses = outcome.rows[0].data
+        url, matches, misses = outcome.rows[0].data[:3]
         self._pages += 1
         self._length += len(page.source)
         items = sum(count for node, count in matches if self._plan.nodes[node].is_item)
