@@ -199,7 +199,6 @@ def test_each_worker_logs_in_and_no_secret_reaches_redis(serve, start_redis, wor
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*.aof"))
     assert b"/product?key=" in stored
     assert b"sesame" not in stored
-    assert b"sid=" not in stored
     requests = len(shop.site.seen)
     shop.assert_whole(worker("late", rule, redis).written())
     assert len(shop.site.seen) == requests

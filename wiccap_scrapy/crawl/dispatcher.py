@@ -1,7 +1,9 @@
 """Sends a sink's tasks as requests, behind the login, and gives each task exactly one answer."""
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from scrapy import Request
@@ -11,12 +13,15 @@ from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import LoginFlow, LoginGate
 from wiccap_scrapy.crawl.requests import Translator
-from wiccap_scrapy.engine.work import NoPage, Task
+from wiccap_scrapy.crawl.sessions import Sessions
+from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.output.assembler import Item
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
 
 _LOGIN = "login"  # The key of a step of the login. Any other task's key is its address.
+_NO_WAY = NoPage('The page lies behind a link with Session="Own", and can only be reached by following that link.')
 
 
 class Sink(Protocol):
@@ -44,10 +49,26 @@ class Sink(Protocol):
         return True
 
 
+@dataclass
+class _Turn:
+    """A task of an own session, which runs alone, with what is to be fetched again before it."""
+
+    task: Task
+    retries: int
+    way: deque[Fetch] = field(default_factory=deque)
+    is_on_the_way: bool = False
+    needs_way_to_retry: bool = False
+
+
 class Dispatcher:
-    def __init__(self, job: Job, settings: BaseSettings, sink: Sink) -> None:
+    def __init__(self, job: Job, settings: BaseSettings, sink: Sink, journal: AnyJournal | None = None) -> None:
         self.job = job
         self.sink = sink
+        self.sessions = Sessions()
+        self._journal = journal if journal and journal.keeps_sessions else None
+        self._turn: _Turn | None = None
+        self._max_retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        self._retried_statuses = {None, *map(int, settings.getlist("RETRY_HTTP_CODES"))}
         self.translator = Translator(job, settings)
         self.gate = LoginGate(LoginFlow(job)) if job.plan.login else None
         self.outstanding: dict[str, Task] = {}
@@ -64,11 +85,53 @@ class Dispatcher:
             self.outstanding |= keyed
             for key, task in keyed.items():
                 self._sent += 1
-                request = self.translator.request(task, key, priority=-(self._sent // self.max_outstanding))
+                request = self._request(task, key, priority=-(self._sent // self.max_outstanding))
                 if isinstance(request, NoPage):
                     self.receive(key, request)
                 else:
                     yield request
+
+    def _request(self, task: Task, key: str, priority: int) -> Request | NoPage:
+        if task.fetch.session:
+            return self._request_in_session(task, key, priority)
+        if key != _LOGIN:
+            self.sessions.enter(task.fetch)
+        return self.translator.request(task, key, priority)
+
+    def _request_in_session(self, task: Task, key: str, priority: int) -> Request | NoPage:
+        """Returns the task's request, or first those that bring the site back to where its link was found."""
+        turn = self._turn = self._turn or _Turn(task, self._max_retries)
+        if not turn.is_on_the_way:
+            moves_on = self.sessions.moves_on(task)
+            if moves_on and not self.pages:  # The process that had it before may have asked already.
+                self.sessions.lose()
+            if (way := self.sessions.way_back(task)) is None:
+                return _NO_WAY
+            turn.way, turn.needs_way_to_retry = deque(way), moves_on or bool(way)
+        turn.is_on_the_way = bool(turn.way)
+        fetch = turn.way.popleft() if turn.way else task.fetch
+        jar = self.sessions.enter(fetch)
+        request = self.translator.request(task._replace(fetch=fetch), key, priority)
+        if isinstance(request, Request):
+            request.meta.update(cookiejar=jar, dont_cache=True, dont_retry=turn.needs_way_to_retry)
+        return request
+
+    def _answer_in_session(self, turn: _Turn, page: Page | NoPage) -> Page | NoPage | None:
+        """Returns the task's answer, or None if its turn goes on."""
+        is_logged_out = self.gate is not None and self.gate.is_logged_out(page)
+        if isinstance(page, Page) and turn.is_on_the_way and not is_logged_out:
+            return None
+        if isinstance(page, NoPage) and turn.needs_way_to_retry and not is_logged_out:
+            is_retried = page.status in self._retried_statuses and turn.retries > 0
+            if is_retried or turn.is_on_the_way:
+                self.sessions.lose()
+            if is_retried:
+                self._turn = _Turn(turn.task, turn.retries - 1)
+                return None
+            if turn.is_on_the_way:
+                page = NoPage(f"The way to this page had to be fetched again, and failed: {page.reason}")
+        self._turn = None
+        return page
 
     def receive(self, key: str | None, page: Page | NoPage, notes: Notes | None = None) -> None:
         """Gives an outstanding task its answer. Every page and every failed fetch comes through here."""
@@ -77,12 +140,16 @@ class Dispatcher:
             return
         if isinstance(page, Page):
             self.pages += 1
-        if self.gate is None:
-            self.sink.settle(task, page, notes)
-        elif key == _LOGIN:
+        if self.gate and key == _LOGIN:
             self._advance_login(self.gate, task, page, notes)
-        elif admitted := self.gate.admit(task, page):
-            self.sink.settle(task, admitted, notes)
+            return
+        answer = self._answer_in_session(self._turn, page) if self._turn else page
+        if answer and self.gate:
+            answer = self.gate.admit(task, answer)
+        if answer:
+            if self._journal:
+                self._journal.store_sessions(self.sessions.changes())
+            self.sink.settle(task, answer, notes)
 
     def give_up_outstanding(self) -> None:
         """Fails the tasks that have had no callback. Call it when Scrapy is idle, as then none will come."""
@@ -90,7 +157,14 @@ class Dispatcher:
             self.receive(key, self.translator.dropped(task))
 
     def _next_tasks(self) -> list[Task]:
+        if self._turn:
+            return [] if self.outstanding else [self._turn.task]
         gate = self.gate
+        if self._journal and (news := self._journal.session_news):
+            for key in self.sessions.adopt(news):
+                del news[key]
+            if gate:
+                gate.expect_session()
         if gate is None:
             return self._take(len(self.outstanding))
         if not self.sink.needs_login():
@@ -116,6 +190,9 @@ class Dispatcher:
     def _advance_login(self, gate: LoginGate, task: Task, page: Page | NoPage, notes: Notes | None) -> None:
         warnings = list(notes.warnings) if notes else []
         gate.advance(page, warnings.append)
+        self.sessions.lose()
+        if gate.is_renewing and self._journal:
+            self.sessions.keep_login_apart()
         rule, failure = self.job.plan.rule, None
         if gate.failure and rule.login:
             failure = Problem(Code.LOGIN_FAILED, f"{rule.origin}, line {rule.login.layout.line}: {gate.failure}")

@@ -119,6 +119,18 @@ class LoginGate:
     def is_closed(self) -> bool:
         return self._fetch is not None or self._probe is not None
 
+    @property
+    def is_renewing(self) -> bool:
+        """Whether a page has shown as logged out, and waits for a new login."""
+        return self._probe is not None
+
+    def expect_session(self) -> None:
+        """Notes that stored cookies were taken up, so the site may send us past its login page."""
+        self._flow.has_ever_worked = True
+
+    def is_logged_out(self, page: Page | NoPage) -> bool:
+        return self._flow.is_logged_out(page)
+
     def next_task(self) -> Task:
         """While the gate is closed: a step of the login, which has no slots, or else the probe."""
         task = Task(self._fetch, ()) if self._fetch else self._probe

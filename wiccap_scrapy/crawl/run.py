@@ -45,7 +45,7 @@ class Run(Sink):
     def __init__(self, job: Job, settings: BaseSettings, journal: AnyJournal) -> None:
         self.job = job
         self.journal = journal
-        self.dispatcher = Dispatcher(job, settings, self)
+        self.dispatcher = Dispatcher(job, settings, self, journal)
         self.spool = Spool(ScrapyJSONEncoder().default)
         self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
         self.note_taker = NoteTaker(job.plan)

@@ -1,6 +1,7 @@
 """The `wdm` spider."""
 
 from collections.abc import AsyncIterator, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl._compat import call_parse, discard_wake_call
+from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
@@ -49,6 +50,7 @@ class DispatchingSpider(Spider):
 
     def _attach(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
+        dispatcher.sessions.find_jars = cache(partial(cookie_jars, self.crawler))
         if dispatcher.job.browser:
             enable_rendering(self.settings)
         self.crawler.signals.connect(discard_wake_call, signals.request_scheduled)
@@ -159,9 +161,13 @@ def as_keywords(arguments: dict[str, Any]) -> dict[str, Any]:
     return {**plain, _PACKED: packed} if packed else plain
 
 
-def job_of(crawler: Crawler) -> Job:
+def dispatcher_of(crawler: Crawler) -> Dispatcher:
     assert isinstance(crawler.spider, DispatchingSpider)
-    return crawler.spider._dispatcher.job
+    return crawler.spider._dispatcher
+
+
+def job_of(crawler: Crawler) -> Job:
+    return dispatcher_of(crawler).job
 
 
 def run_of(crawler: Crawler) -> Run:

@@ -5,17 +5,20 @@ from wiccap_scrapy.engine.work import PART_BYTES, SessionPlace, Slot, Task
 
 
 def in_sessions(plan: Plan, parent: Task, tasks: list[Task]) -> list[Task]:
-    """Returns a page's tasks with their places. Links that make the same request share it only within a session."""
+    """Returns a page's tasks with their places. In a session, no two links share a request."""
     above = parent.fetch.session
-    outer = above.sessions if above else ()
+    outer, came_from = (above.sessions, above.address) if above else ((), None)
     placed = []
     for task in tasks:
-        slots: dict[tuple[str, ...], list[Slot]] = {}
+        outside = []
         for slot in task.slots:
-            slots.setdefault(_sessions_of(plan, slot, outer), []).append(slot)
-        for sessions, own in slots.items():
-            place = SessionPlace(sessions, own[0].address.hex(), above and above.address, sessions != outer)
-            placed.append(Task(task.fetch._replace(session=place if sessions else None), tuple(own), task.depth))
+            if sessions := _sessions_of(plan, slot, outer):
+                place = SessionPlace(sessions, slot.address.hex(), came_from, opens=sessions != outer)
+                placed.append(Task(task.fetch._replace(session=place), (slot,), task.depth))
+            else:
+                outside.append(slot)
+        if outside:
+            placed.append(task._replace(slots=tuple(outside)))
     return placed
 
 

@@ -80,12 +80,13 @@ class Task(NamedTuple):
         return self.slots[0].address
 
     def to_json(self) -> str:
-        fetch = self.fetch if self.fetch.session else self.fetch[:-1]
-        return json.dumps([fetch, [(slot.address.hex(), *slot[1:]) for slot in self.slots], self.depth])
+        *fetch, session = self.fetch
+        slots = [(slot.address.hex(), *slot[1:]) for slot in self.slots]
+        return json.dumps([fetch, slots, self.depth, session] if session else [fetch, slots, self.depth])
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
-        (url, body, headers, rendering, encoding, referer, inputs, *more), slots, depth = json.loads(text)
+        (url, body, headers, rendering, encoding, referer, inputs), slots, depth, *more = json.loads(text)
         rendering = rendering and Rendering(*_tuples(rendering))
         session = SessionPlace(*_tuples(more[0])) if more else None
         fetch = Fetch(url, body, _tuples(headers), rendering, encoding, referer, _tuples(inputs), session)

@@ -9,10 +9,12 @@ from typing import Any
 
 from wiccap_scrapy.engine.work import Outcome, Row, Task
 from wiccap_scrapy.journal import redis_scripts as scripts
+from wiccap_scrapy.journal.protocol import SessionChanges
 from wiccap_scrapy.journal.redis_link import JournalLost, RedisLink
 
 _BATCH = 500
 _RENEWALS_PER_LEASE = 3
+_UNKNOWN = -1
 
 
 class RedisJournal:
@@ -34,9 +36,15 @@ class RedisJournal:
         self._frontier: bytes | None = b""
         self._read_up_to = b"-"
         self._renewed = time.monotonic()
+        self.keeps_sessions = True
+        self.session_news: SessionChanges = {}
+        self._session_changes: SessionChanges = {}
+        self._sessions: SessionChanges = {}  # What Redis holds of them, if its version is still this:
+        self._sessions_version = 0
         run_id, agreed, worked_at = self._call(scripts.JOIN, first.address.hex(), first.to_json(), json.dumps(about))
         with self._reading():
             self.run_id, self.about, self.worked_at = run_id.decode(), dict(json.loads(agreed)), int(worked_at)
+        self.take(0)  # For the cookies, which a login may need.
 
     def __contains__(self, mark: object) -> bool:
         try:
@@ -45,12 +53,30 @@ class RedisJournal:
             return False  # Nothing can come of the answer, as `settle` will raise.
 
     def take(self, count: int) -> list[Task]:
-        leased = self._call(scripts.TAKE, max(count, 0))
+        if self._session_changes:  # Their task was given back.
+            self._session_changes, self._sessions_version = {}, _UNKNOWN
+        leased, version, sessions = self._call(scripts.TAKE, max(count, 0), self._sessions_version)
         with self._reading():
+            if sessions is not None:
+                self._note_sessions(version, [text.decode() for text in sessions])
             # A worker that was held up can be given its own lapsed leases.
             tasks = [task for task in map(Task.from_json, leased) if task.address.hex() not in self.held]
         self.held.update(task.address.hex() for task in tasks)
         return tasks
+
+    def store_sessions(self, changes: SessionChanges) -> None:
+        self._session_changes |= changes
+        for key, value in changes.items():
+            self.session_news.pop(key, None)
+            self._sessions[key] = value
+            if value is None:
+                del self._sessions[key]
+
+    def _note_sessions(self, version: int, keys_and_values: list[str]) -> None:
+        stored: SessionChanges = dict(zip(keys_and_values[::2], keys_and_values[1::2], strict=True))
+        self.session_news |= dict.fromkeys(self._sessions.keys() - stored.keys())
+        self.session_news |= dict(stored.items() - self._sessions.items())
+        self._sessions, self._sessions_version = stored, version
 
     def renew(self) -> None:
         """Extends this worker's leases. Call it often: it goes to Redis only when they need it."""
@@ -71,7 +97,12 @@ class RedisJournal:
         rows = [(row.address.hex(), json.dumps([row.kind, row.node, row.data])) for row in outcome.rows]
         children = [(child.address.hex(), child.to_json(), child.address.hex() in own) for child in outcome.tasks]
         self.held.discard(task.address.hex())
-        is_first = bool(self._call(scripts.SETTLE, task.address.hex(), json.dumps([rows, outcome.visits, children])))
+        changes, self._session_changes = self._session_changes, {}
+        content = json.dumps([rows, outcome.visits, children, changes])
+        is_first = bool(self._call(scripts.SETTLE, task.address.hex(), content))
+        if changes:  # If another worker has changed them too, the version in Redis is higher still.
+            is_known = is_first and self._sessions_version != _UNKNOWN
+            self._sessions_version = self._sessions_version + 1 if is_known else _UNKNOWN
         if is_first:
             self.held |= own
         return is_first

@@ -1,13 +1,13 @@
 """The Lua that changes a journal in Redis. Each script is one transaction, and is safe to send twice."""
 
 FORMAT_VERSION = 1
-KEYS = ("meta", "tasks", "pending", "waiting", "leases", "rows", "visits")
+KEYS = ("meta", "tasks", "pending", "waiting", "leases", "rows", "visits", "sessions")
 LOST = "WDMLOST"
 LATER = "WDMLATER"
 
 # `pending`, `waiting` and `rows` have one score, so Redis sorts them as text. Time is the server's, as clocks differ.
 _HEAD = """
-local meta, tasks, pending, waiting, leases, rows, visits = unpack(KEYS)
+local meta, tasks, pending, waiting, leases, rows, visits, sessions = unpack(KEYS)
 local id, worker, seen, lease, expiry = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -57,16 +57,24 @@ if tonumber(noted[1]) > {FORMAT_VERSION} then return redis.error_reply('{LATER} 
 return reply(tonumber(noted[2]), tonumber(noted[3]), {{unpack(noted, 4)}})
 """
 
+# It does what `Turns` does. The JSON of a task in an own session ends with its place, which is an array.
 TAKE = f"""{_CHECKED}
 for _, address in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', now)) do put_back(address) end
+local function is_own(task) return string.sub(task, -2) == ']]' end
 local taken = {{}}
+local lowest = redis.call('ZRANGE', pending, 0, 0)[1]
+local is_exclusive = lowest and is_own(redis.call('HGET', tasks, lowest))
 for index, address in ipairs(redis.call('ZRANGEBYLEX', waiting, '-', '+', 'LIMIT', 0, ARGV[6])) do
+  local task = redis.call('HGET', tasks, address)
+  if (is_exclusive or is_own(task)) and redis.call('ZCARD', leases) > 0 then break end
   redis.call('ZADD', leases, now + lease, address)
   redis.call('ZREM', waiting, address)
-  taken[index] = redis.call('HGET', tasks, address)
+  taken[index] = task
 end
 if #taken > 0 then keep_alive() end
-return reply(left, settled, taken)
+local version = tonumber(redis.call('HGET', meta, 'sessions') or 0)
+local is_wanted = version ~= tonumber(ARGV[7]) and (#taken > 0 or ARGV[6] == '0')
+return reply(left, settled, {{taken, version, is_wanted and redis.call('HGETALL', sessions)}})
 """
 
 RENEW = f"""{_CHECKED}
@@ -85,7 +93,7 @@ return reply(left, settled, 0)
 SETTLE = f"""{_CHECKED}
 local address = ARGV[6]
 if redis.call('HEXISTS', tasks, address) == 0 then return reply(left, settled, 0) end
-local new_rows, marks, children = unpack(cjson.decode(ARGV[7]))
+local new_rows, marks, children, changes = unpack(cjson.decode(ARGV[7]))
 left, settled = left - 1 + #children, settled + 1
 redis.call('HSET', meta, 'pending', left, 'settled', settled, 'rows', written + #new_rows, 'worked_at', time[1])
 for index, row in ipairs(new_rows) do
@@ -95,6 +103,10 @@ for _, mark in ipairs(marks) do redis.call('HINCRBY', meta, 'visits', redis.call
 redis.call('HDEL', tasks, address)
 for _, key in ipairs({{pending, waiting, leases}}) do redis.call('ZREM', key, address) end
 for _, child in ipairs(children) do add(unpack(child)) end
+for key, value in pairs(changes) do
+  if value == cjson.null then redis.call('HDEL', sessions, key) else redis.call('HSET', sessions, key, value) end
+end
+if next(changes) then redis.call('HINCRBY', meta, 'sessions', 1) end
 keep_alive()
 return reply(left, settled, 1)
 """

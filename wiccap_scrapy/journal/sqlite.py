@@ -3,16 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.engine.work import Outcome, Row, Task
-from wiccap_scrapy.journal.protocol import LaterFormat
+from wiccap_scrapy.journal.protocol import LaterFormat, SessionChanges, Turns
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT_VERSION};
+_SCHEMA = """
 CREATE TABLE about (json TEXT NOT NULL);
 CREATE TABLE tasks (address BLOB PRIMARY KEY, is_taken INTEGER NOT NULL, task TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX waiting ON tasks (address) WHERE NOT is_taken;
@@ -21,6 +21,7 @@ CREATE TABLE rows (
 ) WITHOUT ROWID;
 CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 """
+_SINCE_VERSION_2 = "CREATE TABLE sessions (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
 _LOWEST = "SELECT min(address) FROM tasks"
@@ -32,6 +33,11 @@ class Journal:
         self.path = path
         self._read_up_to: tuple[bytes, int] = (b"", -1)
         self.pending = 0
+        self.keeps_sessions = path is not None
+        self._session_changes: SessionChanges = {}
+        self._turns = Turns()
+        if path:
+            _make_private(path)
         # With no name, SQLite spills to a file of its own, which is gone when the process is.
         self._db = sqlite3.connect(path or "", timeout=0)
         try:
@@ -54,7 +60,11 @@ class Journal:
                     self._db.execute(statement)
                 self._db.execute("INSERT INTO about VALUES (?)", (json.dumps(about),))
                 self._add([first])
+            if version < 2:
+                self._db.execute(_SINCE_VERSION_2)
+            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._db.execute("UPDATE tasks SET is_taken = 0 WHERE is_taken")
+        self.session_news: SessionChanges = dict(self._db.execute("SELECT key, value FROM sessions"))
         self.about: dict[str, Any] = json.loads(self._value("SELECT json FROM about"))
         self.pending = self._value("SELECT count(*) FROM tasks")
         self._frontier: bytes | None = self._value(_LOWEST)
@@ -72,10 +82,14 @@ class Journal:
             self._db.execute("INSERT OR IGNORE INTO visits VALUES (?)", (mark,))
 
     def take(self, count: int) -> list[Task]:
-        query = "SELECT address, task FROM tasks INDEXED BY waiting WHERE NOT is_taken ORDER BY address LIMIT ?"
+        query = "SELECT task FROM tasks INDEXED BY waiting WHERE NOT is_taken ORDER BY address LIMIT ?"
         found = self._db.execute(query, (max(count, 0),)).fetchall()
-        self._db.executemany("UPDATE tasks SET is_taken = 1 WHERE address = ?", [entry[:1] for entry in found])
-        return [Task.from_json(task) for _, task in found]
+        tasks = self._turns.begin([Task.from_json(task) for (task,) in found])
+        self._db.executemany("UPDATE tasks SET is_taken = 1 WHERE address = ?", [(task.address,) for task in tasks])
+        return tasks
+
+    def store_sessions(self, changes: SessionChanges) -> None:
+        self._session_changes |= changes
 
     def settle(self, task: Task, outcome: Outcome) -> bool:
         with self._db:
@@ -90,6 +104,13 @@ class Journal:
                 self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
             if outcome.tasks:
                 self._add(outcome.tasks)
+            for key, value in self._session_changes.items():
+                if value is None:
+                    self._db.execute("DELETE FROM sessions WHERE key = ?", (key,))
+                else:
+                    self._db.execute("REPLACE INTO sessions VALUES (?, ?)", (key, value))
+        self._session_changes.clear()
+        self._turns.end()
         self._rows_written += len(outcome.rows)
         self.pending -= 1
         if task.address == self._frontier:  # No other task's children lie below it.
@@ -114,10 +135,18 @@ class Journal:
 
     def discard(self) -> None:
         """Empties it in one transaction, under the lock, so that the next run begins afresh."""
-        drops = "".join(f"DROP TABLE {name};" for name in ("about", "tasks", "rows", "visits"))
+        drops = "".join(f"DROP TABLE {name};" for name in ("about", "tasks", "rows", "visits", "sessions"))
         self._db.commit()
         self._db.executescript(f"BEGIN; {drops} PRAGMA user_version = 0; COMMIT; VACUUM")
 
     def _add(self, tasks: list[Task]) -> None:
         self._db.executemany("INSERT INTO tasks VALUES (?, 0, ?)", [(task.address, task.to_json()) for task in tasks])
         self.pending += len(tasks)
+
+
+def _make_private(path: Path) -> None:
+    """Lets only the owner read the journal, as it holds cookies. SQLite gives a new log file the same mode."""
+    path.touch(0o600)
+    for file in (path, Path(f"{path}-wal")):
+        with suppress(FileNotFoundError, PermissionError):  # Some file systems have no modes.
+            file.chmod(0o600)

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-from collections import defaultdict
 from contextlib import suppress
 from itertools import count
 from typing import Any
@@ -19,9 +18,10 @@ from wiccap_scrapy.crawl._compat import cookie_jars
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
 from wiccap_scrapy.crawl.browser.launch import allow_intranet, new_handler
 from wiccap_scrapy.crawl.browser.notes import NOTES
-from wiccap_scrapy.crawl.browser.visit import Storage, Visit
+from wiccap_scrapy.crawl.browser.visit import Visit
 from wiccap_scrapy.crawl.requests import RENDERING, content_type_of
-from wiccap_scrapy.crawl.spider import Component, job_of
+from wiccap_scrapy.crawl.sessions import Storage
+from wiccap_scrapy.crawl.spider import Component, dispatcher_of, job_of
 from wiccap_scrapy.engine.work import Rendering
 from wiccap_scrapy.page.page import Page, PageError
 
@@ -38,7 +38,7 @@ class Renderer(Component):
         self.max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self.numbers = count()
         self.is_first_page = True
-        self.storages: defaultdict[object, Storage] = defaultdict(dict)
+        self.storages = dispatcher_of(crawler).sessions.storages
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def process_response(self, request: Request, response: Response) -> Response:

@@ -12,6 +12,7 @@ from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
 from wiccap_scrapy.crawl.browser.cookies import CookieLoan
 from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
+from wiccap_scrapy.crawl.sessions import Storage
 from wiccap_scrapy.engine.work import Rendering
 
 # Scrapy has acted on these already.
@@ -19,8 +20,6 @@ _SPENT_HEADERS = frozenset(
     {"set-cookie", "content-encoding", "content-length", "content-disposition", "transfer-encoding"}
 )
 _STORAGE = "[origin, Object.entries(localStorage).map(([name, value]) => ({name, value}))]"
-
-Storage = dict[str, list[dict[str, str]]]  # localStorage, by origin.
 
 
 class Visit:

@@ -38,6 +38,8 @@ class Worker(Sink):
         self.dispatcher = self.run.dispatcher
         self.dispatcher.sink = self
         self.has_cookies: Callable[[], bool] = bool
+        self._kept: set[str] = set()
+        self.dispatcher.sessions.is_pinned = lambda: bool(self._kept)
         self._leased: list[Task] = []
         self._outages_before: dict[bytes, int] = {}
         self._may_ask = True
@@ -93,9 +95,11 @@ class Worker(Sink):
                 return
             outcome = self.run.read(task, page, notes)
             bound = [child for child in outcome.tasks if _may_need_session(child, task)]
-            kept = bound if bound and self.has_cookies() else []
+            # A task that is leased at once would pass those of own sessions.
+            kept = bound if bound and self.has_cookies() and not self.run.job.plan.has_own_sessions else []
             if self.journal.settle(task, outcome, kept):
                 self._leased[:0] = kept
+            self._kept = self.journal.held & (self._kept | {child.address.hex() for child in kept})
             self.run.log_errors(outcome)
 
     def note_login(self, url: str, warnings: list[Problem], failure: Problem | None) -> None:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from threading import Thread
 from typing import Any, Self, TypeVar
 
@@ -32,6 +32,7 @@ from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, Slot, Task, below
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.journal.protocol import Turns
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
@@ -139,6 +140,7 @@ class _Orders(Sink):
         self._unsent: deque[Task] = deque()
         self._answers: dict[bytes, _Answer] = {}
         self._numbers = count()
+        self._turns = Turns()
 
     def accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
         tasks = [Task(fetch, (Slot(below(b"", next(self._numbers)), 0, 0),)) for fetch in fetches]
@@ -151,7 +153,7 @@ class _Orders(Sink):
                 self._unsent.append(task)
 
     def take(self, count: int) -> list[Task]:
-        return [self._unsent.popleft() for _ in range(min(count, len(self._unsent)))]
+        return [self._unsent.popleft() for _ in self._turns.begin(list(islice(self._unsent, count)))]
 
     def settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         if notes and isinstance(page, Page):
@@ -162,6 +164,7 @@ class _Orders(Sink):
             page.inputs = {name: list(values) for name, values in task.fetch.inputs}
         else:
             page = replace(page, reason=page.reason and self._job.secrets.mask(page.reason))
+        self._turns.end()
         self._answers.pop(task.address).set_result(page)
 
     def note_login(self, url: str, warnings: list[Problem], failure: Problem | None) -> None:
@@ -187,6 +190,7 @@ class _FetchSpider(DispatchingSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider._attach(Dispatcher(spider.fetcher.job, crawler.settings, spider.fetcher._orders))
+        spider._dispatcher.sessions.earlier = {}
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         crawler.signals.connect(spider._on_error, signals.spider_error)
         return spider

@@ -86,7 +86,8 @@ class _Recorder:
         """Yields the answers that we have. With none, it first fetches those that the budget allows."""
         names = [request_id(task.fetch) for task in tasks]
         if not any(name in self.answers for name in names):
-            if chosen := {request_id(task.fetch): task.fetch for task in self.budget.choose(tasks)}:
+            at_once = 1 if self.plan.has_own_sessions else None  # As a run does, it finishes one before the next.
+            if chosen := {request_id(task.fetch): task.fetch for task in self.budget.choose(tasks)[:at_once]}:
                 self._fetch(chosen)
             else:
                 self.answers |= {name: (task.fetch, NoPage()) for name, task in zip(names, tasks, strict=True)}
