@@ -15,7 +15,9 @@ ROW = Row(b"", RowKind.VALUE, 1, "a")
 
 def begun(journal):
     """Every key is in use."""
-    journal.settle(journal.take(1)[0], Outcome([ROW], CHILDREN, ["mark"]))
+    [first] = journal.take(1)
+    journal.store_sessions({"cookie": "1"})
+    journal.settle(first, Outcome([ROW], CHILDREN, ["mark"]))
     assert journal.take(1) == CHILDREN[:1]
     return journal
 

@@ -42,7 +42,9 @@ def next_page(
     fetch = found[0]
     if isinstance(fetch, PageError):
         raise fetch
-    if _DOES_NOTHING.fullmatch(fetch.url) or seen(_mark(slot, fetch.url, fetch.body)):
+    # In an own session, the site may keep the page number, and give each page the same next link.
+    moves_on = current.session and slot.page_number > 1 and fetch[:2] == current[:2]
+    if _DOES_NOTHING.fullmatch(fetch.url) or (seen(_mark(slot, fetch.url, fetch.body)) and not moves_on):
         if slot.page_number == 1:
             message = "The next link leads to no other page. If a script does the paging, use Render with LoadMore."
             warn(Problem(Code.NEXT_LEADS_NOWHERE, message))

@@ -34,12 +34,13 @@ end
 # A key that was evicted would otherwise read as a run with nothing left to do. Redis also notes how far each worker
 # has seen the run go, so one that comes back from an older snapshot is found out, whatever others have done since.
 _CHECKED = f"""{_HEAD}
-local noted = redis.call('HMGET', meta, 'id', 'pending', 'settled', 'rows', 'visits', worker)
+local noted = redis.call('HMGET', meta, 'id', 'pending', 'settled', 'rows', 'visits', worker, 'session_keys')
 local left, settled, written = tonumber(noted[2]), tonumber(noted[3]), tonumber(noted[4])
 if noted[1] ~= id or tonumber(noted[6] or 0) < seen
   or redis.call('HLEN', tasks) ~= left or redis.call('ZCARD', pending) ~= left
   or redis.call('ZCARD', waiting) + redis.call('ZCARD', leases) ~= left
-  or redis.call('ZCARD', rows) ~= written or redis.call('SCARD', visits) ~= tonumber(noted[5]) then
+  or redis.call('ZCARD', rows) ~= written or redis.call('SCARD', visits) ~= tonumber(noted[5])
+  or redis.call('HLEN', sessions) ~= tonumber(noted[7] or 0) then
   return redis.error_reply('{LOST} keys are missing')
 end
 """
@@ -106,7 +107,10 @@ for _, child in ipairs(children) do add(unpack(child)) end
 for key, value in pairs(changes) do
   if value == cjson.null then redis.call('HDEL', sessions, key) else redis.call('HSET', sessions, key, value) end
 end
-if next(changes) then redis.call('HINCRBY', meta, 'sessions', 1) end
+if next(changes) then
+  redis.call('HINCRBY', meta, 'sessions', 1)
+  redis.call('HSET', meta, 'session_keys', redis.call('HLEN', sessions))
+end
 keep_alive()
 return reply(left, settled, 1)
 """
