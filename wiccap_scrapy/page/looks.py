@@ -11,7 +11,7 @@ from turbohtml.cssom import StyleDeclaration, StyleSheet
 
 
 class Look(IntFlag):
-    """The values are stored in recordings of rendered pages, and crawl/browser/looks.js has them too."""
+    """The values are stored in recordings of rendered pages, and the script in crawl/browser/looks.py has them too."""
 
     USUAL = 0
     HIDDEN = 1

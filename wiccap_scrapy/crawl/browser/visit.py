@@ -10,6 +10,7 @@ from scrapy.http.cookies import CookieJar
 from wiccap_scrapy.crawl.browser.actions import Actor
 from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
 from wiccap_scrapy.crawl.browser.cookies import CookieLoan
+from wiccap_scrapy.crawl.browser.looks import content_with_looks
 from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.sessions import Storage
@@ -76,7 +77,7 @@ class Visit:
             return Response(shown.url, status=shown.status)
         if shown and "html" not in (content_type := shown.headers.get("content-type", "text/html")).lower():
             return Response(shown.url, headers={"Content-Type": content_type}, body=await shown.body())
-        text, encoding = await page.content(), self.encoding
+        text, encoding = await content_with_looks(page), self.encoding
         try:
             body = text.encode(encoding)  # The page's forms are sent in its encoding.
         except UnicodeEncodeError:

@@ -20,17 +20,19 @@ _PLAIN = re.compile(r"[$£€]?([0-9]{1,15}(?:\.[0-9]{1,2})?)")  # Most numbers,
 _UNSEEN_MARKS = "\xad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
 _VARIANTS = str.maketrans("‐‑‒﹣－，．", "-----,.", _UNSEEN_MARKS)
 _CURRENCY = r"(?:[A-Z]{0,3}[^\w\s] ?|[A-Z]{3} ?|(?i:kr|rs|fr|r)\.? ?)"
-_MINUS_BEFORE = re.compile(rf"(?:(?<![\w)])(?:[-–]|− ?){_CURRENCY}?|(?:{CURRENCY_SIGN}|\bkr)[-−–] ?)\Z")
+_MINUS_BEFORE = re.compile(
+    rf"(?:(?<![\w)])(?:[-–]|− ?){_CURRENCY}?|(?:{CURRENCY_SIGN}|\b(?:kr|CHF|EUR|USD|GBP|SEK))[-−–] ?)\Z"
+)
 _LOOSE_DASH_BEFORE = re.compile(rf"[-–] {_CURRENCY}?")
 _BRACKETED = re.compile(
     r"[^\w(]*(?:[A-Z]{3} ?)?\((?:[A-Z]{0,3}\W{0,2})\d[\d.,' ]*(?:\W{0,2}|[A-Z]{3})\)\W*(?:[A-Z]{3})?"
 )
 _SCALE = re.compile(
-    r"[kKMB]\b| ?[万萬亿億千兆만억천¼-¾⅐-⅞]"
+    r"[kKMB]\b| M\b(?!/)| ?[万萬亿億千兆만억천¼-¾⅐-⅞]"
     r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
     r"|thousands?|tausend|(?:[mb]|tr)il+i?[oóõ]n?e?\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
 )
-_SCALE_OF_SMALL_NUMBER = re.compile(r" [kKM]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
+_SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
 _SCALE_OF_MONEY = re.compile(r"[mbT]\b| (?:[mB]|Cr|Md)\b(?![/²])")
 _RANGE = re.compile(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
 _SIGN_AS_POINT = re.compile(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
@@ -175,7 +177,7 @@ def _has_scale(digits: str, after: str, is_money: bool, locale: Locale | None) -
 
 @cache
 def _scale_words(locale: Locale) -> re.Pattern[str]:
-    """Returns a pattern for the words with which a Locale shortens large numbers. One Latin letter may be a unit."""
+    """Returns a pattern for the words with which a Locale shortens large numbers. One small letter is a unit."""
     formats = (each for length in locale.compact_decimal_formats.values() for each in length.values())
     patterns = {number.pattern.partition(";")[0] for by_size in formats for number in by_size.values()}
     words = {
@@ -183,7 +185,7 @@ def _scale_words(locale: Locale) -> re.Pattern[str]:
         for pattern in patterns
         if "0" in pattern
     }
-    words = {word for word in words if len(word) > 1 or not word.isascii()}
+    words = {word for word in words if word and not re.fullmatch("[a-z]", word)}
     return re.compile(rf" ?(?:{'|'.join(map(re.escape, words)) or '(?!)'})(?![a-zа-я])")
 
 
