@@ -46,12 +46,22 @@ class Code(StrEnum):
     BROWSER_ACTION_FAILED = auto()
     LOADER_FAILED = auto()
 
+    # Errors: a list is not whole.
+    LIST_BROKEN_OFF = auto()
+    NEXT_MISSES_PAGER = auto()
+    TOTAL_DIFFERS = auto()
+    TOO_MANY_PAGES = auto()
+    RECURSION_LIMIT = auto()
+
     # Warnings
     NEXT_NOT_FOUND = auto()
     NEXT_LEADS_NOWHERE = auto()
     NEXT_DROPS_PARAMETER = auto()
     LIST_ENDED_EARLY = auto()
     PAGE_NUMBER_IGNORED = auto()
+    LIST_END_UNPROVEN = auto()
+    ROWS_REPEATED = auto()
+    TOTAL_NOT_CHECKED = auto()
     UNKNOWN_FORM_FIELD = auto()
     STILL_LOADING = auto()
     PAGE_REQUEST_FAILED = auto()
@@ -83,7 +93,7 @@ class Code(StrEnum):
 
 
 # Failures which say that the rule no longer fits its site.
-RULE_MISFITS = frozenset({Code.REQUIRED_MISSED, Code.NEVER_MATCHED, Code.DRIFTED})
+RULE_MISFITS = frozenset({Code.NEXT_MISSES_PAGER, Code.REQUIRED_MISSED, Code.NEVER_MATCHED, Code.DRIFTED})
 # Failures that resuming the run would only repeat, or would hide by passing its old pages off as new.
 LASTING_FAILURES = RULE_MISFITS | {
     Code.START_FAILED,
@@ -96,6 +106,20 @@ LASTING_FAILURES = RULE_MISFITS | {
 NEVER_SENT = frozenset({Code.INVALID_LINK, Code.REQUEST_REFUSED, Code.REQUEST_DROPPED})
 # Warnings after which a node's list may be incomplete.
 CUTS_LIST_SHORT = frozenset({Code.STILL_LOADING, Code.PAGE_REQUEST_FAILED})
+# Warnings that a paged list may lack rows. It then has no removals.
+DOUBTS_OF_LIST = frozenset({Code.LIST_END_UNPROVEN, Code.PAGE_NUMBER_IGNORED, Code.ROWS_REPEATED})
+# What is said of a list's end, and is dropped if the list has as many Records as its Total says.
+SETTLED_BY_TOTAL = frozenset(
+    {
+        Code.NEXT_NOT_FOUND,
+        Code.NEXT_LEADS_NOWHERE,
+        Code.NEXT_MISSES_PAGER,
+        Code.LIST_ENDED_EARLY,
+        Code.LIST_END_UNPROVEN,
+        Code.LIST_BROKEN_OFF,
+        Code.PAGE_NUMBER_IGNORED,
+    }
+)
 # A node's warnings of one code are reported as one, with a count. These are reported once for each message.
 LISTED_APART = CUTS_LIST_SHORT | {Code.UNKNOWN, Code.UNKNOWN_FORM_FIELD, Code.NO_LOAD_MORE_BUTTON}
 

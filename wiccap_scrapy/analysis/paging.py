@@ -10,17 +10,10 @@ from wiccap_scrapy.analysis.label_xpaths import xpath_string
 from wiccap_scrapy.analysis.selectors import Selectors, css_string
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.page.pager import ARROW, current_page, says_next
 from wiccap_scrapy.page.scopes import Within
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Link, Next
-
-_NEXT_WORDS = "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|successiv[ao]"
-_NEXT_WORDS += "|avanti|volgende|nästa|następna|далее|следующая|下一页|次へ|다음"
-_SAYS_NEXT = re.compile(
-    rf"\W*(?:(?:{_NEXT_WORDS})(?: (?:\d+|pages?|results?|posts|entries|items|matches|hits|seite))*|page suivante)\W*",
-    re.I,
-)
-_ARROW = re.compile(r"[>›→❯▶]|(»|>>)")
 
 
 def find_next(index: TextIndex) -> Next | None:
@@ -49,30 +42,13 @@ def _next_score(link: Element) -> float:
         return 0
     if "next" in (link.attr("rel") or "").lower().split():
         return 5 if link.tag == "a" else 3.5
-    if _says_next(link):
+    if says_next(link):
         return 4
     if any("next" in words_in(each.attr("class") or "") for each in (link, link.parent) if isinstance(each, Element)):
         return 3
-    if arrow := _ARROW.fullmatch(text):
+    if arrow := ARROW.fullmatch(text):
         return 1.5 if arrow[1] else 2
-    return 1 if text.isdecimal() and len(text) < 4 and _current_page(link, int(text) - 1) else 0
-
-
-def _says_next(link: Element) -> bool:
-    alts = (image.attr("alt") for image in link.select("img"))
-    captions = filter(None, [text_of(link.children), link.attr("aria-label"), link.attr("title"), *alts])
-    return any(_SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*more\W*", text, re.I) for text in captions)
-
-
-def _current_page(link: Element, number: int) -> Element | None:
-    """Return the element before a link if it shows `number`, and is set apart as the current page."""
-    for node in (link, link.parent):
-        if isinstance(node, Element):
-            before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
-            is_set_apart = (before.tag, before.attr("class")) != (node.tag, node.attr("class"))
-            if is_set_apart and text_of(before.children) == str(number):
-                return before
-    return None
+    return 1 if text.isdecimal() and len(text) < 4 and current_page(link, int(text) - 1) else 0
 
 
 def _paths(index: TextIndex, link: Element) -> Iterator[ByPath]:
@@ -86,7 +62,7 @@ def _paths(index: TextIndex, link: Element) -> Iterator[ByPath]:
             yield ByPath(css=f"{link.tag}[{name}={css_string(collapse(said))}]")
     for image in link.select("img[alt]")[:1]:
         yield ByPath(css=f"a:has(img[alt={css_string(collapse(image.attr('alt') or ''))}])")
-    if text.isdecimal() and (current := _current_page(link, int(text) - 1)):
+    if text.isdecimal() and (current := current_page(link, int(text) - 1)):
         step = "a" if current.parent == link.parent else "* > a"
         marks = [each.css for each in selectors.for_element(current) if ":" not in each.css and "+" not in each.css]
         yield from (ByPath(css=f"{css} + {step}") for css in marks[:20])

@@ -23,7 +23,7 @@ def check_params(rule: Rule, problems: RuleProblems) -> None:
 
 def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     node, line = plan.node, plan.node.layout.line
-    for message in (*_attribute_mistakes(node), *_structure_mistakes(plan)):
+    for message in (*_attribute_mistakes(node), *_structure_mistakes(plan), *_total_mistakes(plan)):
         problems.error(line, message)
     first_lines: dict[str, int] = {}
     for child in plan.children:
@@ -69,6 +69,19 @@ def _structure_mistakes(plan: NodePlan) -> Iterator[str]:
     for key in node.key:
         if key not in keys:
             yield f"Key names {key}, which is not an Item of {node.name}. {suggest(key, keys)}"
+
+
+def _total_mistakes(plan: NodePlan) -> Iterator[str]:
+    if not (name := plan.node.total) or plan.parent is None:
+        return
+    items = {each.name: each for each in (*plan.parent.children, *plan.children) if each.is_item}
+    if name not in items:
+        fix = suggest(name, items) if items else "Add one that holds the site's count."
+        yield f"Total names {name}, which is not an Item beside {plan.name}. {fix}"
+    elif items[name].repeats or items[name].node.convert_to not in (None, "Integer", "Decimal"):
+        yield f'Total needs one whole number. Give {name} As="Integer", and no Multiple.'
+    if len([child for child in plan.children if child.node.repetitive]) != 1:
+        yield "Total counts the Records of one list. Put exactly one repeating Record directly in this Region."
 
 
 def _has_link(plan: NodePlan) -> bool:

@@ -97,7 +97,11 @@ def select_branches(root: NodePlan, selection: str, problems: RuleProblems) -> N
         for node in chosen:
             kept.update(node.ancestors(), node.walk())
     for node in nodes:
-        node.children = [child for child in node.children if child in kept]
+        totals = {each.node.total for each in (node, *node.children) if each in kept}
+        node.unselected = tuple(
+            child.name for child in node.children if child.is_item and child.name in totals and child not in kept
+        )
+        node.children = [child for child in node.children if child in kept or child.name in node.unselected]
 
 
 def _is_named(node: NodePlan, parts: list[str]) -> bool:

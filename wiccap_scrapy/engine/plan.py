@@ -42,6 +42,7 @@ class NodePlan:
     next_link: LinkPlan | None = None
     next_page_finder: Finder | None = None
     no_results: Css | None = None
+    unselected: tuple[str, ...] = ()  # Its Items that `select` leaves out, and that are read only for a Total.
     # The query's conditions go by their places in Plan.query.
     tests: dict[int, Test] = field(default_factory=dict)  # Those on this Item.
     holds: frozenset[int] = frozenset()  # Those on this node, or on one below it.
@@ -53,6 +54,13 @@ class NodePlan:
         self.is_item = self.node.kind == "Item"
         self.is_record = self.node.kind == "Record"
         self.repeats = self.node.repetitive or self.node.multiple
+
+    @property
+    def loads_only_some(self) -> bool:
+        """Whether a MaxTimes limits what the browser loads on the page where this node is read."""
+        links = next((each.stages[:-1] for each in (self, *self.ancestors()) if len(each.stages) > 1), [])
+        actions = (action for stage in links if stage.link for action in stage.link.link.actions)
+        return any(action.max_times is not None and action.kind != "Click" for action in actions)
 
     def ancestors(self) -> Iterator["NodePlan"]:
         if self.parent:

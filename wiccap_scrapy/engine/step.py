@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any
 
-from wiccap_scrapy.engine import paging
+from wiccap_scrapy.engine import paging, recursion
 from wiccap_scrapy.engine.items import Unreadable
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import needless_slots
@@ -44,7 +44,7 @@ def step(
 
     `visited` holds the visits of the outcomes settled so far. `observer` is told of each search.
     """
-    walk = _Walk(task, page.url if isinstance(page, Page) else task.fetch.url, visited, observer)
+    walk = _Walk(plan, task, page.url if isinstance(page, Page) else task.fetch.url, visited, observer)
     if isinstance(page, Page):
         page.inputs = {name: list(values) for name, values in task.fetch.inputs}
     for slot in task.slots:
@@ -53,12 +53,14 @@ def step(
             walk.give_up(node, slot, page)
         elif slot.page_number > 1:
             walk.list_page(node, node.next_page_finder, WholePage(page), slot)
-        elif not (node.in_cycle and page.url in slot.lineage.pages):
+        elif node.in_cycle:
+            walk.enter(node, page, slot)
+        else:
             walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
     if isinstance(page, NoPage) and page.code not in NEVER_SENT:
         walk.has_failed = any(row.kind == RowKind.ERROR for row in walk.rows)
     if plan.query:
-        walk.prune(plan)
+        walk.prune()
     outcome = walk.outcome()
     if plan.has_own_sessions:
         outcome.tasks = in_sessions(plan, task, outcome.tasks)
@@ -68,7 +70,8 @@ def step(
 class _Walk:
     """Collects the rows, links and counts of one page."""
 
-    def __init__(self, task: Task, url: str, visited: Container[str], observer: Observer | None) -> None:
+    def __init__(self, plan: Plan, task: Task, url: str, visited: Container[str], observer: Observer | None) -> None:
+        self.plan = plan
         self.task = task
         self.url = url
         self.visited = visited
@@ -80,6 +83,8 @@ class _Walk:
         self.misses: dict[int, int] = defaultdict(int)
         self.finds = 0
         self.records = 0
+        self.region: NodePlan | None = None  # The one whose page is on trial.
+        self.listed: list[Scope] = []  # Where its own Records lie.
         self.has_failed = False
         self.stopped: dict[int, PageError] = {}
 
@@ -92,9 +97,9 @@ class _Walk:
         counts = [self.url, list(self.matches.items()), list(self.misses.items()), self.has_failed, slots_served]
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
 
-    def prune(self, plan: Plan) -> None:
+    def prune(self) -> None:
         """Withdraws the links that the query rules out. It comes last, so that paging and the checks see them all."""
-        needless = needless_slots(plan, self.rows, [slot for _, slot in self.wanted])
+        needless = needless_slots(self.plan, self.rows, [slot for _, slot in self.wanted])
         self.rows += [Row(slot.address, RowKind.SKIPPED, slot.node, [self.url]) for slot in sorted(needless)]
         self.wanted = [(fetch, slot) for fetch, slot in self.wanted if slot not in needless]
 
@@ -111,22 +116,43 @@ class _Walk:
             elif node.next_link or node.no_results:
                 self.list_page(node, finder, scope, slot._replace(address=below(address, 1)))
             else:
-                for ordinal, match in enumerate(self._find(node, finder, scope)):
+                found = self._find(node, finder, scope)
+                if node.repeats and node.parent is self.region:
+                    self.listed += found
+                for ordinal, match in enumerate(found):
                     self._open(node, match, below(address, ordinal), lineage, node.children)
         except PageError as error:
             self._fail(node, address, error.code, str(error), as_object=not node.repeats)
 
+    def enter(self, node: NodePlan, page: Page, slot: Slot) -> None:
+        """Advances a node of a recursion on its new page, unless the recursion keeps coming back to its pages."""
+        if page.url in slot.lineage.pages:
+            return
+        earlier = len(self.wanted)
+        self.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+        if not (further := [each for _, each in self.wanted[earlier:] if self._recurs(each)]):
+            return
+        visits, may_go_on = recursion.count_arrival(node, slot.address, page.url, self.visited)
+        self.visits += visits
+        if not may_go_on:
+            self.wanted[earlier:] = [(fetch, each) for fetch, each in self.wanted[earlier:] if not self._recurs(each)]
+            for each in further:
+                self.give_up(self.plan.nodes[each.node], each, recursion.STOPPED)
+
+    def _recurs(self, slot: Slot) -> bool:
+        return self.plan.nodes[slot.node].in_cycle and slot.page_number == 1
+
     def give_up(self, node: NodePlan, slot: Slot, page: NoPage) -> None:
         if slot.page_number > 1:
-            if page.reason and not paging.is_past_the_end(node, page):
-                self._note(RowKind.ERROR, node, slot.address, page.code, page.reason)
+            self._turn(node, slot).after_failure(page)
         else:
             as_object = not node.repeats or node.stages[slot.stage - 1].is_per_match
             self._fail(node, slot.address, page.code, page.reason, as_object)
 
     def list_page(self, node: NodePlan, finder: Finder | None, scope: Scope, slot: Slot) -> None:
         """Reads a page of a Region on trial, as an empty or a repeated page must leave no trace."""
-        trial = _Walk(self.task, self.url, self.visited, self.observer)
+        trial = _Walk(self.plan, self.task, self.url, self.visited, self.observer)
+        trial.region = node
         is_first = slot.page_number == 1
         children = node.children if is_first else [child for child in node.children if child.node.repetitive]
         try:
@@ -137,13 +163,14 @@ class _Walk:
             )
             marks = paging.marks(slot, self.task.fetch, self.url, trial.rows, trial.wanted)
             if not is_first and trial._adds_nothing(marks):
-                if not says_none:
-                    self._end_list(node, slot, is_repeat=trial.records > 0)
+                self._turn(node, slot).after_no_records(scope.page, says_none, is_repeat=trial.records > 0)
                 return
             self._adopt(trial, with_misses=not says_none)
             self.visits += marks
-            if trial.records:
-                self._turn_page(node, scope.page, slot, marks)
+            if node.next_link and trial.records:
+                self._turn(node, slot).after_records(scope.page, trial.listed)
+            elif node.next_link and is_first:
+                self._turn(node, slot).after_no_records(scope.page, says_none, is_repeat=False)
         except PageError as error:
             self._note(RowKind.ERROR, node, below(slot.address, len(node.children) + 1), error.code, str(error))
 
@@ -153,20 +180,8 @@ class _Walk:
             return False
         return not self.records or marks.content in self.visited
 
-    def _end_list(self, node: NodePlan, slot: Slot, is_repeat: bool) -> None:
-        paging.explain_end(node, slot, is_repeat, partial(self._warn, node, slot.address))
-        if not (is_repeat or paging.is_numbered(node)):  # It may be a page that says "try later".
-            self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
-
-    def _turn_page(self, node: NodePlan, page: Page, slot: Slot, marks: paging.Marks) -> None:
-        """Asks for the list's next page, unless MaxPages is reached."""
-        if slot.page_number == node.node.max_pages:
-            if paging.offers_more(node, page, slot):
-                self.rows.append(Row(slot.address, RowKind.CUT_SHORT, node.id, [self.url]))
-        elif node.next_link:
-            seen = lambda mark: mark in marks or mark in self.visited  # noqa: E731
-            warn = partial(self._warn, node, slot.address)
-            self.wanted += paging.next_page(node, page, self.task.fetch, slot, seen, warn)
+    def _turn(self, node: NodePlan, slot: Slot) -> paging.Turn:
+        return paging.Turn(node, slot, self.task.fetch, self.url, self.visited, self.rows, self.wanted)
 
     def _adopt(self, trial: "_Walk", with_misses: bool) -> None:
         self.rows += trial.rows
@@ -275,6 +290,9 @@ class _Walk:
         self.finds += len(fetches)
         if node.node.repetitive:
             self.records += len(fetches)
+            if node.parent is self.region:
+                links = stage.link.finder
+                self.listed += links.find(scope, True) if links and stage.follows_every_link else places
         for ordinal, fetch in enumerate(fetches):
             address = below(slot.address, ordinal)
             if isinstance(fetch, PageError):

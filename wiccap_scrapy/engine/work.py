@@ -60,6 +60,19 @@ class Lineage(NamedTuple):
     pages: tuple[str, ...] = ()
 
 
+class PageBefore(NamedTuple):
+    """What a list's latest page with Records showed, by which the next page is judged if it has none."""
+
+    records: int
+    is_short: bool  # It had fewer Records than the one before it.
+    place: str  # A selector for the element that held them.
+    offer: int  # How firmly it offered a further page: a `page.pager.Firmness`, or 0.
+    had_pager: bool  # It, or an earlier page, offered one.
+    passed_over: str = ""  # The link that it offered, if Next took another.
+    blanks: int = 0  # The pages with no Records since.
+    is_doubted: bool = False  # If the list ends with those, it ends with a warning.
+
+
 class Slot(NamedTuple):
     """A node that waits for a page, to go on from one of its stages."""
 
@@ -68,6 +81,7 @@ class Slot(NamedTuple):
     stage: int
     lineage: Lineage = Lineage()
     page_number: int = 1
+    before: PageBefore | None = None
 
 
 class Task(NamedTuple):
@@ -81,7 +95,7 @@ class Task(NamedTuple):
 
     def to_json(self) -> str:
         *fetch, session = self.fetch
-        slots = [(slot.address.hex(), *slot[1:]) for slot in self.slots]
+        slots = [_stored(slot) for slot in self.slots]
         return json.dumps([fetch, slots, self.depth, session] if session else [fetch, slots, self.depth])
 
     @classmethod
@@ -90,8 +104,15 @@ class Task(NamedTuple):
         rendering = rendering and Rendering(*_tuples(rendering))
         session = SessionPlace(*_tuples(more[0])) if more else None
         fetch = Fetch(url, body, _tuples(headers), rendering, encoding, referer, _tuples(inputs), session)
-        waiting = [Slot(bytes.fromhex(a), node, stage, Lineage(*_tuples(way)), n) for a, node, stage, way, n in slots]
-        return cls(fetch, tuple(waiting), depth)
+        return cls(fetch, tuple(_restored(*slot) for slot in slots), depth)
+
+
+def _stored(slot: Slot) -> tuple[Any, ...]:
+    return (slot.address.hex(), *(slot[1:] if slot.before else slot[1:-1]))
+
+
+def _restored(address: str, node: int, stage: int, way: Any, number: int, before: Any = None) -> Slot:
+    return Slot(bytes.fromhex(address), node, stage, Lineage(*_tuples(way)), number, before and PageBefore(*before))
 
 
 def _tuples(value: Any) -> Any:
@@ -115,7 +136,7 @@ class RowKind(IntEnum):
     WARNING = 4  # [url, message, code]
     COUNTS = 5  # [url, [[node, matches]], [[node, misses]], the fetch failed, [[node, stage, is a later page]]]
     SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
-    CUT_SHORT = 7  # [url]: a paged list was left here, though the site may have more
+    CUT_SHORT = 7  # [url]: a paged list was left here on purpose, though the site may have more
 
 
 class Row(NamedTuple):

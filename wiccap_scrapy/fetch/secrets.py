@@ -11,7 +11,7 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.templates import body_escape, fill_url
-from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Task
+from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Slot, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.problems import Code
@@ -151,7 +151,13 @@ class Secrets:
                 warning = [self._masked_value(url), _MASKED, Code.SECRET_MASKED]
                 rows.append(Row(row.address, RowKind.WARNING, row.node, warning))
         tasks = [task._replace(fetch=self._with_stand_ins(task.fetch)) for task in outcome.tasks]
+        tasks = [task._replace(slots=tuple(map(self._masked_slot, task.slots))) for task in tasks]
         return Outcome(rows, tasks, outcome.visits)
+
+    def _masked_slot(self, slot: Slot) -> Slot:
+        if not (slot.before and slot.before.passed_over):
+            return slot
+        return slot._replace(before=slot.before._replace(passed_over=self._masked_value(slot.before.passed_over)))
 
     def _masked_value(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import conditions_met
 from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.output.lists import ListCheck
 from wiccap_scrapy.output.tally import Tally
-from wiccap_scrapy.problems import Code
+from wiccap_scrapy.problems import SETTLED_BY_TOTAL, Code
 
 Item = dict[str, Any]
 Loader = Callable[[Item, str], Item]
@@ -38,6 +39,9 @@ class _Branch:
     is_released: bool = False
     possible: frozenset[int] = frozenset()  # The conditions that it meets, or whose value an error hides.
     uncounted: list["_Branch"] = field(default_factory=list)  # Until the query has judged the outermost Record.
+    check: ListCheck | None = None  # Of a Region that has a Next or a Total.
+    own_values: Mapping[str, Any] | None = None  # Of a Record of such a Region: the Items on its own page.
+    lists: dict[int, ListCheck] | None = None  # The checks of the Regions in it, which end when it does.
 
 
 class Assembler:
@@ -57,6 +61,9 @@ class Assembler:
         self._annotate = annotate
         self._top = _Branch(plan.root, "", False)
         self._open: list[tuple[bytes, _Branch]] = []
+        self._checked = [
+            [child for child in node.children if child.next_link or child.node.total] for node in plan.nodes
+        ]
         self._homes: dict[str, tuple[_Branch, NodePlan]] = {}
 
     def feed(self, rows: Iterable[Row]) -> Iterator[Item]:
@@ -80,11 +87,25 @@ class Assembler:
                     self.tally.skip(node)
                 else:
                     parent.possible |= node.holds
+                if check := (parent.lists or {}).get(node.id) or (parent.check if node.is_record else None):
+                    check.is_left_on_purpose = True
             else:
-                self.tally.add(row)
-                if row.kind == RowKind.ERROR:
-                    parent.possible |= node.holds
-                    self._add_error(node, *row.data[:2])
+                self._note(parent, node, row)
+
+    def _note(self, parent: _Branch, node: NodePlan, row: Row) -> None:
+        if row.kind == RowKind.ERROR:
+            parent.possible |= node.holds
+        if node.node.total:
+            is_on_its_page = parent.node is node and self._open[-1][0] == row.address
+            check = parent.check if is_on_its_page else (parent.lists or {}).get(node.id)
+            if check and row.kind == RowKind.CUT_SHORT:
+                check.is_left_on_purpose = True
+            elif check and row.code in SETTLED_BY_TOTAL:
+                check.held.append(row)
+                return
+        self.tally.add(row)
+        if row.kind == RowKind.ERROR:
+            self._add_error(node, *row.data[:2])
 
     def close_before(self, frontier: bytes | None) -> Iterator[Item]:
         """Completes what no pending task can add to: with no frontier, everything."""
@@ -121,10 +142,35 @@ class Assembler:
         if row.kind == _OPEN:
             branch.content.update(row.data[1])
             branch.is_unknown = False
+            if parent.check:
+                branch.own_values = row.data[1]
+            if row.address == branch.address and self._checked[node.id]:
+                branch.lists = {child.id: ListCheck(child, row.data[0]) for child in self._checked[node.id]}
         else:
             branch.possible |= node.holds
             self.tally.start_failed |= node is self.plan.root
+        if parent.lists and (check := parent.lists.get(node.id)):
+            branch.check = check
+            check.open_page(row.address, row.data[0])
+            check.is_left_on_purpose |= branch.is_unknown
         self._open.append((row.address, branch))
+
+    def _conclude_lists(self, owner: _Branch) -> None:
+        checks, owner.lists = owner.lists or {}, None
+        for check in checks.values():
+            region = owner.content.get(check.node.name)
+            check.is_left_on_purpose |= region is None and check.node.is_recursive  # By MaxDepth, or a link back up.
+            holders = (each for each in (region, owner) if each)
+            totals = (
+                (each, item) for each in holders for item in each.node.children if item.name == check.node.node.total
+            )
+            holder, item = next(totals, (owner, None))
+            stated = self._value(holder, item) if item else None
+            for row in check.conclude(stated, is_optional=bool(item and item.node.optional)):
+                self.tally.add(row)
+                if row.kind == RowKind.ERROR:
+                    owner.possible |= check.node.holds
+                    owner.errors.append({"node": check.node.path, "url": row.data[0], "reason": row.data[1]})
 
     def _add_error(self, node: NodePlan, url: str, reason: str) -> None:
         branch = next(branch for _, branch in reversed(self._open) if not branch.node.is_list)
@@ -133,6 +179,8 @@ class Assembler:
     def _close(self) -> Iterator[Item]:
         _, branch = self._open.pop()
         node, parent = branch.node, self._open[-1][1] if self._open else self._top
+        if branch.lists:
+            self._conclude_lists(branch)
         if not branch.is_released:
             yield from self._release(branch)
         has_data = branch.has_data or branch.is_unknown or bool(branch.errors)
@@ -140,6 +188,8 @@ class Assembler:
             if has_data := has_data or not isinstance(value, _Branch):
                 break
         parent.has_data |= has_data
+        if parent.check and node.repeats:
+            _count_in(parent.check, branch, has_data)
         if branch.in_record and (has_data or not node.is_record):
             if not self.plan.query:
                 self.tally.count(node, branch.content)
@@ -179,6 +229,8 @@ class Assembler:
             return
         self.tally.count(section.node, section.content)
         item = {child.name: self._value(section, child) for child in section.node.children if child.is_item}
+        for name in section.node.unselected:
+            del item[name]
         if item:
             section.own_item = dict.fromkeys(item)
             self._homes[section.path] = (section, section.node)
@@ -217,6 +269,8 @@ class Assembler:
         else:
             remaining = (child for child in children if not child.is_item or child.name in own_item)
             rendered = {child.name: self._value(branch, child) for child in remaining} | own_item
+        for name in branch.node.unselected:
+            rendered.pop(name, None)
         if branch.errors:
             rendered["_errors"] = branch.errors
         if self._annotate and branch.address is not None:
@@ -236,3 +290,21 @@ class Assembler:
         if child.is_recursive and not child.is_list:
             return None
         return self._render(_Branch(child, "", True, is_unknown=branch.is_unknown))
+
+
+def _count_in(check: ListCheck, record: _Branch, has_data: bool) -> None:
+    if not has_data:
+        check.empty_records += 1
+        return
+    key = [_field(record.content, name) for name in record.node.node.key]
+    check.add(record.node, key or None, record.own_values or {})
+
+
+def _field(content: Mapping[str, Any], name: str) -> Any:
+    """The value of an Item that a Key names, as in "details.upc"."""
+    if name in content:
+        return content[name]
+    outer, _, rest = name.partition(".")
+    inner = content.get(outer)
+    inner = inner.content if isinstance(inner, _Branch) else inner
+    return _field(inner, rest) if isinstance(inner, dict) else None

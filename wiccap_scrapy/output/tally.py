@@ -8,12 +8,13 @@ from typing import Any
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
 from wiccap_scrapy.output.outages import FetchCounts
-from wiccap_scrapy.problems import CUTS_LIST_SHORT, LISTED_APART, Code, Problem
+from wiccap_scrapy.problems import CUTS_LIST_SHORT, DOUBTS_OF_LIST, LISTED_APART, RULE_MISFITS, Code, Problem
 
 _NEVER_MATCHED = 'Its locator is wrong, or the site has changed. If it may be absent, mark it Optional="True".'
 _UNMATCHED_UNDER_QUERY = (
     "It never matched on the pages that the query needed. It may match on others, or the site has changed."
 )
+_ERRORS_LISTED_APART = frozenset({Code.NEXT_MISSES_PAGER, Code.TOTAL_DIFFERS, Code.RECURSION_LIMIT})
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Tally:
         self.fetches = FetchCounts(plan)
         self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
-        self._errors: dict[int, _Group] = {}
+        self._errors: dict[tuple[int, Code | None], _Group] = {}
         self._warnings: dict[tuple[int, Code, str], _Group] = {}
 
     def add(self, row: Row) -> None:
@@ -55,12 +56,13 @@ class Tally:
                     self.misses[node] += count
                     self._first_miss.setdefault(node, url)
         elif row.kind == RowKind.ERROR:
-            self._errors.setdefault(row.node, _Group(row)).count += 1
+            kind = row.code if row.code in _ERRORS_LISTED_APART else None
+            self._errors.setdefault((row.node, kind), _Group(row)).count += 1
         elif row.kind == RowKind.CUT_SHORT:
             self.cut_short.add(row.node)
         else:
             code = row.code
-            if code in CUTS_LIST_SHORT:
+            if code in CUTS_LIST_SHORT or code in DOUBTS_OF_LIST:
                 self.cut_short.add(row.node)
             variant = row.data[1] if code in LISTED_APART else ""
             self._warnings.setdefault((row.node, code, variant), _Group(row)).count += 1
@@ -84,11 +86,14 @@ class Tally:
         return sum(group.count for group in self._errors.values())
 
     def errors_by_node(self) -> dict[int, int]:
-        return {node: group.count for node, group in self._errors.items()}
+        counts: Counter[int] = Counter()
+        for (node, _), group in self._errors.items():
+            counts[node] += group.count
+        return counts
 
     def errors(self) -> list[Problem]:
-        """The first error of each node, with the count of all its errors."""
-        return [self._problem(group) for group in self._errors.values()]
+        """The first error of each node, with the count of all its errors. Those that fail the run are checks."""
+        return [self._problem(group) for (_, code), group in self._errors.items() if code not in RULE_MISFITS]
 
     def warnings(self) -> list[Problem]:
         warnings = [self._problem(group) for group in self._warnings.values()]
@@ -99,8 +104,8 @@ class Tally:
         return warnings
 
     def failed_checks(self) -> list[Problem]:
-        """A problem for each Required node that missed, and for each other that never matched and is not Optional."""
-        failures = []
+        """A problem for each Next that missed its pager, Required node that missed, and other that never matched."""
+        failures = [self._problem(group) for (_, code), group in self._errors.items() if code in RULE_MISFITS]
         for node_id, url in sorted(self._first_miss.items()):
             node, misses = self.plan.nodes[node_id], self.misses[node_id]
             if node.node.required:

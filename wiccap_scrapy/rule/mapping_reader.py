@@ -79,7 +79,12 @@ def _change_link(element: Element, steps: list[Step], which: int, **changes: Any
 
 def read_next(element: Element, problems: RuleProblems) -> Next | None:
     found = [
-        Next(_link(link, problems), int(long.attributes.get("Start", 2)), number(long, "Step") or 1)
+        Next(
+            _link(link, problems),
+            int(long.attributes.get("Start", 2)),
+            number(long, "Step") or 1,
+            flag(long, "IgnorePager"),
+        )
         for long in element.all("Next")
         for link in long.all("Link")[:1]
     ]

@@ -110,6 +110,7 @@ class Next:
     link: Link
     start: int = 2
     step: int = 1
+    ignore_pager: bool = False
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,7 @@ class Node:
     next: Next | None = None
     max_pages: int | None = None
     no_results: str | None = None
+    total: str | None = None
     # Record
     repetitive: bool = False
     siblings: bool = False

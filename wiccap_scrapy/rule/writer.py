@@ -71,6 +71,7 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "Next": short_next,
         "MaxPages": node.max_pages,
         "NoResults": node.no_results,
+        "Total": node.total,
         "Repetitive": str(node.repetitive) if node.repetitive != repeats_by_default or node.takes_first_match else None,
         "Siblings": node.siblings,
         "Key": ", ".join(node.key) or None,
@@ -107,7 +108,7 @@ def _split_steps(node: Node) -> tuple[dict[str, str], tuple[Step, ...]]:
 
 def _long_next(paging: Next) -> list[str]:
     counting = {"Start": None if paging.start == 2 else paging.start, "Step": paging.step if paging.step > 1 else None}
-    return _element("Next", counting, _link(paging.link))
+    return _element("Next", {**counting, "IgnorePager": paging.ignore_pager}, _link(paging.link))
 
 
 def _short_next(paging: Next) -> str | None:

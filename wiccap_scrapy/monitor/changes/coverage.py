@@ -51,18 +51,13 @@ def own_errors(content: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _selected(plan: Plan) -> frozenset[int]:
-    return frozenset(node.id for node in plan.root.walk())
+    return frozenset(node.id for node in plan.root.walk() if not (node.parent and node.name in node.parent.unselected))
 
 
 def _short_lists(plan: Plan, cut: Iterable[NodePlan]) -> frozenset[int]:
-    limited = [*cut, *filter(_loads_only_some, plan.nodes)]
+    limited = [*cut, *(node for node in plan.nodes if len(node.stages) > 1 and node.loads_only_some)]
     queried = {node.id for node in plan.nodes if node.repeats and node.needs}
     return frozenset(queried.union(*map(_lists_on_page, limited)))
-
-
-def _loads_only_some(node: NodePlan) -> bool:
-    actions = (action for stage in node.stages if stage.link for action in stage.link.link.actions)
-    return any(action.max_times is not None and action.kind != "Click" for action in actions)
 
 
 def _lists_on_page(node: NodePlan) -> set[int]:

@@ -49,6 +49,7 @@ class TreeReader:
     def _read(self, part: _Part, place: str, keys: list[dict[str, Any]], has_identity: bool) -> None:
         node, fields = part.node, _Fields(part.node.id in self._keyed)
         self._gather(part._replace(trail=""), "", fields)
+        list_place = place
         if fields.is_keyed:
             named = {name.replace(STEP, "."): name for name in fields.values}
             key = {name: fields.values.get(named.get(name, name)) for name in node.node.key}
@@ -62,7 +63,9 @@ class TreeReader:
         if has_identity and fields.values:
             is_whole = not fields.unknown
             unknown = fields.unknown if is_whole else fields.unknown + fields.extra
-            self.sighting.add(node, place, Entry(keys, fields.values, unknown, fields.extra, is_whole))
+            is_new = self.sighting.add(node, place, Entry(keys, fields.values, unknown, fields.extra, is_whole))
+            if not is_new and self.coverage.is_saved and node.parent and node.parent.next_link:
+                self.sighting.add_gap(list_place)  # The pages may have shifted, and a tree doesn't show their borders.
         for trail in fields.gaps:
             self.sighting.add_gap(place + trail)
         for inner in fields.inside:

@@ -22,14 +22,16 @@ class Sighting:
         db.execute(f"CREATE TEMP TABLE {table} (id TEXT UNIQUE, entry BLOB)")  # The rowid keeps the site's order.
         db.execute(f"CREATE TEMP TABLE {table}_gaps (place TEXT PRIMARY KEY) WITHOUT ROWID")
 
-    def add(self, node: NodePlan, record_id: str, entry: Entry) -> None:
+    def add(self, node: NodePlan, record_id: str, entry: Entry) -> bool:
+        """Stores an entry, and returns whether its id is new."""
         if self._db.execute(f"INSERT OR IGNORE INTO {self.table} VALUES (?, ?)", (record_id, entry.packed())).rowcount:
-            return
+            return True
         first = self._db.execute(f"SELECT entry FROM {self.table} WHERE id = ?", (record_id,)).fetchone()[0]
         both = combine(node, Entry.unpack(first), entry)
         self._db.execute(f"UPDATE {self.table} SET entry = ? WHERE id = ?", (both.packed(), record_id))
         self._duplicates[node] += 1
         self._examples.setdefault(node, json.dumps(entry.keys[-1], ensure_ascii=False)[:200])
+        return False
 
     def add_gap(self, place: str) -> None:
         self._db.execute(f"INSERT OR IGNORE INTO {self.table}_gaps VALUES (?)", (place,))

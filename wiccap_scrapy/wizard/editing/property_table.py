@@ -62,6 +62,7 @@ GROUPS = {
         Property("Next", "A CSS selector for the link to the next page, or a <Next> element.", _REGION),
         Property("MaxPages", "Stop after this many pages.", _REGION),
         Property("NoResults", "A CSS selector for the site's notice that the list is empty.", _REGION),
+        Property("Total", "The name of the Item beside it that holds the site's own count of Records.", _REGION),
     ],
     "Checks": [
         Property("Required", "It must match every time that its parent does.", _BELOW_ROOT, "bool"),

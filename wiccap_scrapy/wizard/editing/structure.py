@@ -64,6 +64,7 @@ def skeleton(node: Node) -> Node:
         next=None,
         max_pages=None,
         no_results=None,
+        total=None,
         siblings=False,
         tag_filter=node.tag_filter or node.type in ("Link", "Image"),
         locale=None,

@@ -1,0 +1,290 @@
+"""Reads a list's pager, to tell whether the page offers a further one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from turbohtml import Element, Node, Text
+
+from wiccap_scrapy.page.looks import Look, own_look
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
+from wiccap_scrapy.page.text import collapse, text_of
+
+_NEXT_WORDS = (
+    "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|neste"
+    "|næste|seuraava|następna|dalej|další|következő|sonraki|далее|дальше|впер[её]д|следующая|下一[页頁]|次へ|次のページ|다음"
+    "|التالي|הבא"
+)
+_PAGE_WORDS = "pages?|results?|posts|entries|items|matches|hits|seite|p[aá]gina|sida|strona|страница"
+_SAYS_NEXT = re.compile(
+    rf"\W*(?:go to (?:the )?|(?:page|p[aá]gina) )?(?:{_NEXT_WORDS})(?: (?:\d+|{_PAGE_WORDS}))*\W*", re.IGNORECASE
+)
+_NAMES_PAGES = re.compile(_PAGE_WORDS, re.IGNORECASE)
+ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
+
+_PAGER = re.compile(r"pagina|paging|pager|page-?(?:num|nav|link)", re.IGNORECASE)
+_OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
+_WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|splide|lightbox|datepicker|\bowl-", re.IGNORECASE)
+_DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
+# Few of a page's links can be a pager's, and the parser finds those faster than Python would.
+_MAY_PAGE = re.compile(r"page|seite|pagina|offset|start|skip|\b(?:p|pg|pn)[=/-]?\d", re.IGNORECASE)
+_MOST_WALKED = 2000
+
+_MORE_FLAG = re.compile(r"has_?(?:more|next)\w*|more(?:_?(?:results|available))?", re.IGNORECASE)
+_LAST_FLAG = re.compile(r"(?:is_?)?last(?:_?page)?", re.IGNORECASE)
+_NEXT_KEY = re.compile(r"(?:@odata\.)?next_?(?:page|cursor)?_?(?:url|link|token)?", re.IGNORECASE)
+_PAGE_KEY = re.compile(r"(?:current_?)?page(?:_?number)?", re.IGNORECASE)
+_PAGES_KEY = re.compile(r"(?:total|num|nb)?_?pages|page_?count|last_?page", re.IGNORECASE)
+
+
+class Firmness(IntEnum):
+    """How far an offer can be believed."""
+
+    NEXT = 1  # Some sites show a next link without knowing whether there is more.
+    COUNTED = 2  # The site names a further page by its number, so it has counted its rows.
+
+
+class Offer(NamedTuple):
+    """A link to a further page or, in JSON, a field that speaks of one."""
+
+    firmness: Firmness
+    caption: str
+    url: str = ""
+
+    def __str__(self) -> str:
+        return f'"{self.caption}" ({self.url})' if self.url else self.caption
+
+
+def offers_in_html(page: Page, records: Sequence[Element], number: int) -> list[Offer]:
+    """Returns the links by which this list's pager leads further, with the likeliest next page first.
+
+    `records` are the elements of the list's Records, if they are known. `number` counts the list's pages from 1.
+    """
+    found: list[tuple[Element, Offer]] = []
+    for link in page.root.select("a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"):
+        if _may_page(link) and (offer := _offer_of(page, link, number)):
+            found.append((link, offer))
+    in_body = {offer.url for link, offer in found if link.tag != "link"}
+    verdicts: dict[Node | None, bool] = {}
+    offers = []
+    for link, offer in found:
+        if link.tag == "link":
+            if offer.url not in in_body:
+                offers.append(offer)
+        elif not _is_switched_off(link):
+            box = _box_of(link)
+            if box not in verdicts:
+                verdicts[box] = _belongs_to(box, records)
+            if verdicts[box]:
+                offers.append(offer)
+    return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
+
+
+def offers_in_json(data: Any) -> list[Offer]:
+    """Returns the field that says that there is more, if no field of its kind says otherwise."""
+    flags, links, current, last = [], [], [], []
+    for name, value in _fields(data):
+        if isinstance(value, bool):
+            if _MORE_FLAG.fullmatch(name) or _LAST_FLAG.fullmatch(name):
+                flags.append((f"{name}: {str(value).lower()}", value != bool(_LAST_FLAG.fullmatch(name))))
+        elif _NEXT_KEY.fullmatch(name):
+            links.append((f"a value in {name}", bool(value) and value not in ("0", "-1", -1)))
+        elif isinstance(value, int) and _PAGE_KEY.fullmatch(name):
+            current.append(value)
+        elif isinstance(value, int) and _PAGES_KEY.fullmatch(name):
+            last.append(value)
+    if len(current) == len(last) == 1 and all(says_more for _, says_more in flags + links):
+        # One page short of the count may be the last, where pages count from 0.
+        if current[0] + 1 < last[0]:
+            return [Offer(Firmness.COUNTED, f"page {current[0]} of {last[0]}")]
+        if current[0] >= last[0]:
+            return []
+    signs = flags or links
+    return [Offer(Firmness.NEXT, signs[0][0])] if signs and all(says_more for _, says_more in signs) else []
+
+
+def says_next(link: Element) -> bool:
+    """Whether a link's text, label or image says "next", in any common language."""
+    return any(_SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*more\W*", text, re.I) for text in _captions(link))
+
+
+def current_page(link: Element, number: int) -> Element | None:
+    """Returns the element before a link if it shows `number`, and is set apart as the current page."""
+    for node in (link, link.parent):
+        if isinstance(node, Element):
+            before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
+            if _looks(before) != _looks(node) and text_of(before.children) == str(number):
+                return before
+    return None
+
+
+def _looks(element: Element) -> tuple[str | None, ...]:
+    return element.tag, element.attr("class"), element.attr("aria-current")
+
+
+def _may_page(link: Element) -> bool:
+    """The cheap test, which most of a page's links fail."""
+    text = link.text.strip()
+    if len(text) < 5 or _MAY_PAGE.search(link.attr("href") or ""):
+        return True
+    return bool(_SAYS_NEXT.search(text) or link.attr("rel") == "next")
+
+
+def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
+    caption = next(_captions(link), "next")[:60]
+    href = (link.attr("href") or "#").strip()
+    is_counted = caption.isdecimal() and len(caption) < 7
+    is_next = _follows_current(link, number) if caption == str(number + 1) else _points_next(link, caption)
+    if href.lower().startswith(("#", "javascript:")):
+        # A last page often keeps its Next, with "#" for an address.
+        is_offer = is_next and ("PostBack" in href or ((is_counted or link.tag == "button") and _is_in_pager(link)))
+        return Offer(Firmness.NEXT, f'"{caption}", which runs a script') if is_offer else None
+    if not (is_next or is_counted or _MAY_PAGE.search(href)):
+        return None
+    try:
+        url = page.absolute(href).partition("#")[0]
+        if url == page.url.partition("#")[0] or urlsplit(url).netloc != urlsplit(page.url).netloc:
+            return None
+    except (PageError, ValueError):
+        return None
+    if not _leads_further(page.url, url, link, number, is_next):
+        return None
+    return Offer(Firmness.COUNTED if is_counted else Firmness.NEXT, caption, url)
+
+
+def _leads_further(here: str, url: str, link: Element, number: int, is_next: bool) -> bool:
+    """Whether a link leads to a later page of this list, and not to the next article or chapter."""
+    if (target := page_number_in(url)) is not None:
+        if is_same_list(here, url):
+            current = page_number_in(here)
+            return target > current if current is not None else is_next or target > number
+        return is_next and target == (page_number_in(here) or number) + 1
+    if not is_next or link.tag == "link":
+        return False
+    caption = next(_captions(link), "")
+    if caption.isdecimal() or (says_next(link) and _NAMES_PAGES.search(caption)):
+        return True
+    if not (says_next(link) or len(caption) < 3 or caption == "next") or _is_named(link, _OTHER_THING, 3):
+        return False
+    ends_in_next_number = re.search(rf"(?<!id=)(?<!\d){number + 1}(?:/|\.\w+)?$", url)
+    has_other_query = urlsplit(url).path == urlsplit(here).path and steps_between(here, url) is None
+    return bool(ends_in_next_number) or has_other_query or _is_in_pager(link)
+
+
+def _captions(link: Element) -> Iterator[str]:
+    alts = (image.attr("alt") for image in link.select("img"))
+    texts = [text_of(link.children), link.attr("aria-label"), link.attr("title"), *alts]
+    return (collapse(text) for text in texts if text)
+
+
+def _points_next(link: Element, caption: str) -> bool:
+    if "next" in (link.attr("rel") or "").lower().split() or ARROW.fullmatch(caption) or says_next(link):
+        return True
+    return not link.text.strip() and _is_named(link, re.compile("next", re.IGNORECASE), 2)
+
+
+def _follows_current(link: Element, number: int) -> bool:
+    before = link.previous_sibling
+    if isinstance(before, Text) and re.search(rf"(?<![\d.,]){number}\W*$", before.data):
+        return True
+    return current_page(link, number) is not None or _is_in_pager(link)
+
+
+def _is_named(element: Element, name: re.Pattern[str], levels: int) -> bool:
+    """Whether the element, or one of the nearest around it, has such a class, id or label."""
+    around = (each for each in islice((element, *element.ancestors), levels) if isinstance(each, Element))
+    names = (
+        each.attr(attribute) or ""
+        for each in around
+        if each.tag != "body"
+        for attribute in ("class", "id", "aria-label")
+    )
+    return any(map(name.search, names))
+
+
+def _is_in_pager(link: Element) -> bool:
+    return _is_named(link, _PAGER, 4)
+
+
+def _is_switched_off(link: Element) -> bool:
+    near = (each for each in (link, link.parent) if isinstance(each, Element))
+    return any(each.matches(_DISABLED) or Look.HIDDEN in own_look(each) for each in near)
+
+
+def _box_of(link: Element) -> Element:
+    """Returns the largest element around a link that holds no more than a pager does."""
+    box = link
+    for outer in islice(link.ancestors, 3):
+        if not isinstance(outer, Element) or outer.tag == "body" or not _is_bare(outer):
+            break
+        box = outer
+    return box
+
+
+def _is_bare(element: Element) -> bool:
+    """Whether it has only numbers, signs and the few words of a pager."""
+    words = re.findall(r"[^\W\d]{2,}", " ".join(islice(element.stripped_strings, 60)))
+    return len(words) <= 12 and not element.select_one("h1, h2, h3, h4, article, table, ul ul, ul ~ * ul, ul ~ ul")
+
+
+def _belongs_to(pager: Element, records: Sequence[Element]) -> bool:
+    """Whether a pager is that of these Records, and not of one of them, of a carousel or of another list."""
+    own = set(records)
+    holders = {*records[0].ancestors, *records[-1].ancestors} if records else set()
+    if pager in holders:
+        return True
+    apart = [
+        each
+        for each in takewhile(lambda node: node not in holders, (pager, *pager.ancestors))
+        if isinstance(each, Element)
+    ]
+    if any(each in own or each.tag == "aside" or _is_named(each, _WIDGET, 1) for each in apart):
+        return False
+    if not records:
+        return True
+    # The nodes from the last Record to the pager or, if the pager comes first, from it to the first Record.
+    for start, end in ((records[-1], pager), (pager, records[0])):
+        walked = list(islice(_elements_between(start, end), _MOST_WALKED))
+        if walked[-1:] != [None]:
+            between = [each for each in walked if each]
+            return len(walked) < _MOST_WALKED and not _has_another_list(between, holders | set(apart))
+    return False
+
+
+def _elements_between(start: Element, end: Element) -> Iterator[Element | None]:
+    """Yields the elements from the end of one to the start of the other, and then None if that never came."""
+    for outer in (start, *start.ancestors):
+        for sibling in outer.next_siblings:
+            if isinstance(sibling, Element):
+                for element in chain([sibling], sibling.iter_elements()):
+                    if element == end:
+                        return
+                    yield element
+    yield None
+
+
+def _has_another_list(between: list[Element], around: set[Node]) -> bool:
+    """Whether a heading, or two like rows with text, stand among these elements."""
+    rows = set()
+    for element in between:
+        if element.tag in _HEADINGS and not re.search(r"pag|navigation", element.text, re.IGNORECASE):
+            return True
+        is_row = element.tag in ("li", "tr", "article") or (element.tag == "div" and element.attr("class"))
+        if is_row and element not in around and re.search(r"[^\W\d]{3}", element.text):
+            if (kind := (element.parent, *_looks(element))) in rows:
+                return True
+            rows.add(kind)
+    return False
+
+
+def _fields(data: Any, depth: int = 5) -> Iterator[tuple[str, Any]]:
+    """Yields the fields outside all arrays, as those inside are a Record's own."""
+    if isinstance(data, dict) and depth:
+        for name, value in data.items():
+            yield name, value
+            yield from _fields(value, depth - 1)
