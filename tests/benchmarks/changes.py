@@ -7,8 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support.changes import deliver
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.monitors.changes import ChangeFeed, RunName
+from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.tally import Tally
@@ -31,7 +34,7 @@ def main(count):
             for number in range(count):
                 books.append(book(number, price))
             feed, began = ChangeFeed.open(Path(folder, "changes.jsonl"), Path(folder), plan), time.process_time()
-            counts = feed.deliver({"Books": books}, Tally(plan), True, RunName("", False)).counts
+            counts = deliver(feed, {"Books": books}, Tally(plan)).counts
             micros, size = 1e6 * (time.process_time() - began) / count, feed.state.stat().st_size / count
             memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
             print(f"{label}: {micros:.0f} µs and {size:.0f} bytes a Record, peak {memory} MB, {counts}")

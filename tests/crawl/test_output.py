@@ -138,7 +138,7 @@ def test_a_feed_that_becomes_unwritable_fails_the_run(feed, serve, crawl, tmp_pa
     assert result.code == 1
     assert "Failed:" in result.log
     assert feed in result.log
-    assert len(result.tree["Books"]) == 3
+    assert (result.log.count("failed:"), "Traceback" in result.log) == (1, False), result.log
 
 
 def test_feeds_of_a_run_with_no_items_are_valid(serve, crawl, tmp_path):

@@ -1,7 +1,8 @@
 """Every use of Scrapy's private or undocumented API. tests/crawl/test_compat.py holds each to its contract."""
 
 from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader, Slot
@@ -10,6 +11,9 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
+
+if TYPE_CHECKING:
+    from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
 _WAKE = "wdm_wake"
 
@@ -36,6 +40,37 @@ def discard_wake_call(request: Request) -> None:
 def send_to_pipelines(crawler: Crawler, item: Any, response: Response) -> Awaitable[None]:
     """Takes one item through the item pipelines and the item signals."""
     return crawler.engine.scraper.start_itemproc_async(item, response=response)
+
+
+def intercept_signal(
+    crawler: Crawler, signal: object, instead: Callable[..., Awaitable[None]]
+) -> Callable[..., Awaitable[Any]]:
+    """Awaits `instead` where Scrapy would send an asynchronous signal. Returns the function that really sends it.
+
+    A receiver could not do this, as all the receivers of a signal run side by side.
+    """
+    intercepted, send = signal, crawler.signals.send_catch_log_async
+
+    def route(signal: object, **arguments: Any) -> Awaitable[Any]:
+        return instead(**arguments) if signal is intercepted else send(signal, **arguments)
+
+    crawler.signals.send_catch_log_async = route  # type: ignore[assignment, method-assign]
+    return partial(send, signal)
+
+
+def close_feed(exporter: "FeedExporter", slot: "FeedSlot") -> Awaitable[None]:
+    """Ends one feed and stores it, as the exporter does with all of them when the spider closes."""
+    return exporter._close_slot(slot, slot.spider)
+
+
+def redirect_feed(exporter: "FeedExporter", slot: "FeedSlot", uri: str) -> None:
+    """Has a feed that waits in a temporary file stored at another address."""
+    slot.uri, slot.storage = uri, exporter._get_storage(uri, slot.feed_options)
+
+
+def is_inspected(spider_class: type[Spider]) -> bool:
+    """Tells whether `scrapy parse`, `fetch`, `view` or `check` has taken the spider over, by replacing its `start`."""
+    return spider_class.start.__module__.startswith("scrapy.commands.")
 
 
 def cookie_jars(crawler: Crawler) -> MutableMapping[Any, CookieJar]:

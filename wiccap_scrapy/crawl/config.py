@@ -45,6 +45,7 @@ class Config:
     state_dir: str | None
     feeds: list[str]  # Their URIs.
     max_errors: int
+    result_file: Path | None
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
@@ -55,6 +56,7 @@ class Config:
             state_dir=settings.get("WDM_STATE_DIR"),
             feeds=[str(uri) for uri in settings.getdict("FEEDS")],
             max_errors=_number(settings, "WDM_MAX_ERRORS", 0, _FROM_0),
+            result_file=Path(name) if (name := settings.get("WDM_RESULT_FILE")) else None,
         )
 
 

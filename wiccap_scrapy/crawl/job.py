@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
 from wiccap_scrapy.crawl.loaders import compile_loaders
@@ -42,6 +42,7 @@ class Job:
     outputs: tuple[Path, ...] = ()
     changes: Path | None = None
     drift: DriftConfig | None = None
+    is_inspection: bool = False  # A command such as `scrapy parse` only looks at pages, and is no run.
 
     @property
     def state_folder(self) -> Path:
@@ -75,6 +76,15 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
         changes=_changes_file(texts["changes"].strip(), plan, config.feeds) if "changes" in texts else None,
         drift=DriftConfig.from_settings(settings),
     )
+
+
+def as_inspection(job: Job, settings: BaseSettings) -> Job:
+    """Returns the job with no output and no state. Of the feeds, only those named on the command line stay."""
+    settings.set("FEEDS", {}, SETTINGS_PRIORITIES["cmdline"] - 1)
+    settings.set("JOBDIR", None, settings.maxpriority())
+    config = replace(job.config, feeds=[], result_file=None)
+    arguments = {name: value for name, value in job.arguments.items() if name != "run"}
+    return replace(job, config=config, arguments=arguments, outputs=(), changes=None, drift=None, is_inspection=True)
 
 
 def browser_for(plan: Plan, settings: BaseSettings) -> BrowserConfig | None:

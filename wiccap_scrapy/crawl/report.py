@@ -1,24 +1,22 @@
-"""Watches a run, and finishes it: the trees, feeds, changes, drift profile, summary and result, in that order."""
+"""Watches a run for the failures that Scrapy only logs, and tells how it went: stats, result and summary."""
 
 import logging
 import sys
 import time
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.extensions.feedexport import FeedExporter
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl.feeds.storage import commit_feeds
-from wiccap_scrapy.crawl.middlewares.cache import cache_warnings
-from wiccap_scrapy.crawl.monitors.changes import Delivery, RunName, as_written
-from wiccap_scrapy.crawl.result import write_result
+from wiccap_scrapy.crawl.result import as_json, log_result, result_of
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import monitors_of, run_of
+from wiccap_scrapy.journal.sqlite import Journal
+from wiccap_scrapy.output.commit import CommitFailed, writing
 from wiccap_scrapy.output.summary import printable, summarise
-from wiccap_scrapy.output.writers import partial_path, write_tree
-from wiccap_scrapy.output.written import WrittenFile
+from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.problems import Code, Problem
 
@@ -32,71 +30,75 @@ class Report:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.run = run = run_of(crawler)
-        self.drift, self.change_feed = monitors_of(crawler)
+        self.drift, _ = monitors_of(crawler)
         self.tally = run.assembler.tally
         self.written: list[WrittenFile] = []
-        self.tree: dict[str, Any] = {}
+        self.feed_paths: list[Path] = []
+        self.warnings: list[Problem] = []
+        self.remarks: list[str] = []
+        self._failures_in_result: int | None = None
         self.started = self.last_drawn = time.monotonic()
         self.is_shown = crawler.settings.getbool("LOG_ENABLED")
         self.has_progress_line = self.is_shown and sys.stderr.isatty()
         crawler.signals.connect(self._note_crash, signals.item_error)
         crawler.signals.connect(self._note_crash, signals.spider_error)
-        crawler.signals.connect(self._write_trees, signals.spider_closed)
         crawler.signals.connect(self._conclude, signals.engine_stopped)
         if self.has_progress_line:
             crawler.signals.connect(self._draw_progress, signals.response_received)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).addFilter(self._watch_log)
         run.job.secrets.mask_logs()
-        if run.job.config.feeds and crawler.get_extension(FeedExporter) is None:
-            self._fail("Scrapy could not set up the feeds. Check FEEDS, -o and -O against its log.")
+        if isinstance(journal := run.journal, Journal) and journal.is_resumed and not journal.pending:
+            message = (
+                f"Nothing was fetched: this is the data of the run begun {journal.about['began']}, which could not "
+                "finish its outputs. Run again for fresh data."
+            )
+            self.warnings.append(Problem(Code.FETCHED_EARLIER, message))
         for warning in run.job.plan.warnings:
             logger.warning("%s", warning.describe(run.job.plan.rule.origin))
 
-    def _write_trees(self, reason: str) -> None:
-        run, plan = self.run, self.run.job.plan
-        self.tree = tree = run.assembler.tree()
-        if reason != "finished" or run.journal.pending or run.has_items_waiting():
-            message = f"The run was stopped ({reason}) with {run.journal.pending:,} pages still to fetch."
-            run.failures.append(Problem(Code.STOPPED, message))
-            entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
-            tree[plan.root.name].setdefault("_errors", []).append(entry)
-        elif self.drift and not self.tally.start_failed:
-            self.drift.judge()
-        run.failures += self.tally.failed_checks() + (self.drift.failures if self.drift else [])
-        if self.tally.start_failed:
-            run.failures.append(Problem(Code.START_FAILED, "The start page could not be read."))
-        is_sound = not run.failures
-        for path in run.job.outputs:
-            target = path if is_sound else partial_path(path)
-            try:
-                write_tree(target, plan.root, tree, run.spool.encode)
-            except OSError as error:
-                run.failures.append(Problem(Code.WRITE_FAILED, f"Can't write {target}: {error.strerror}."))
-                continue
-            self.written.append(WrittenFile.instead_of(path, target))
-            if is_sound:
-                partial_path(path).unlink(missing_ok=True)
-        self._record_stats()
+    def try_result(self) -> None:
+        """Raises CommitFailed if the result can't be written, so that the run fails before it replaces anything."""
+        if path := self.run.job.config.result_file:
+            with writing(f"WDM_RESULT_FILE={path}"):
+                self.run.drafts.new(path).write_bytes(as_json(self._result()))
+
+    def write_result(self) -> None:
+        """Puts the result in place, unless it is there and nothing has failed since. Raises CommitFailed."""
+        run, path = self.run, self.run.job.config.result_file
+        if path and self._failures_in_result != len(run.failures):
+            with writing(f"WDM_RESULT_FILE={path}"):
+                draft = run.drafts.new(path)
+                draft.write_bytes(as_json(self._result()))
+                run.drafts.replace(path, draft)
+            self._failures_in_result = len(run.failures)
 
     def _conclude(self) -> None:
+        """Comes last, as a component may yet fail when it hears that the spider has closed."""
         run = self.run
-        self.written += commit_feeds(run)
-        for row in run.note_taker.closing_rows():
-            self.tally.add(row)
-        changes = self._deliver_changes()
-        exit_code = self._record_stats()
-        drift_warnings = self.drift.conclude(is_good=exit_code == 0) if self.drift else []
-        groups = {
-            "warning": drift_warnings + changes.warnings + self.tally.warnings(),
-            "error": self.tally.errors(),
-            "failed": list(dict.fromkeys(run.failures)),
-        }
-        self._show_summary(groups, changes.summary + (self.drift.advice() if self.drift else []), exit_code)
+        try:
+            self.write_result()
+        except CommitFailed as error:
+            run.failures.append(error.problem)
+        if not run.job.is_inspection:
+            self._show_summary(self._groups(), self.remarks, self.record_stats())
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
-        write_result(self.crawler, exit_code, groups, self.written, run.job.secrets.mask)
+        if scrapyd_job := getattr(self.crawler.spider, "_job", None):
+            log_result(self._result(), scrapyd_job, self.crawler.settings["LOG_LEVEL"])
+
+    def _groups(self) -> dict[str, list[Problem]]:
+        return {
+            "warning": self.warnings + self.tally.warnings(),
+            "error": self.tally.errors(),
+            "failed": list(dict.fromkeys(self.run.failures)),
+        }
+
+    def _result(self) -> dict[str, object]:
+        self.record_stats()
+        stats = self.crawler.stats.get_stats()
+        return result_of(stats, self._groups(), self.written, self.feed_paths, self.run.job.secrets.mask)
 
     def _show_summary(self, groups: dict[str, list[Problem]], remarks: list[str], exit_code: int) -> None:
         lines = [summarise(self.tally), ""]
@@ -107,28 +109,18 @@ class Report:
         lines += remarks
         verdict = "Failed" if self.run.failures else "Incomplete" if exit_code else "Complete"
         lines.append(f"{verdict}: {self._totals(self.tally.error_count)}, in {time.monotonic() - self.started:.1f} s.")
-        lines += [f"Wrote {name}" for name in self.written]
+        for file in self.written:
+            is_copy = file.status is FileStatus.LAST_GOOD
+            lines.append(f"The last complete {file.target} is kept as {file.path}" if is_copy else f"Wrote {file}")
         text = printable(self.run.job.secrets.mask("\n".join(lines)))
         if self.is_shown or exit_code:
-            print(f"\x1b[K{text}" if self.has_progress_line else text, file=sys.stderr)
+            with suppress(OSError):  # Whatever read it may be gone, as after a restart of Scrapyd.
+                print(f"\x1b[K{text}" if self.has_progress_line else text, file=sys.stderr)
         if self.crawler.settings.get("LOG_FILE"):
             logger.log(logging.ERROR if exit_code else logging.WARNING, "\n%s", text)
 
-    def _deliver_changes(self) -> Delivery:
-        """Writes the change feed. It comes when nothing else can fail the run."""
-        run, feed = self.run, self.change_feed
-        if feed is None or not self.tree:
-            return Delivery()
-        content = as_written(self.tree[run.job.plan.root.name], run.spool.encode)
-        delivery = feed.deliver(content, self.tally, self._record_stats() == 0, RunName.of(run.journal))
-        delivery.warnings += cache_warnings(self.crawler.settings)
-        run.failures += delivery.failures
-        self.written += delivery.written
-        for kind, count in delivery.counts.items():
-            self.crawler.stats.set_value(f"wdm/changes/{kind}", count)
-        return delivery
-
-    def _record_stats(self) -> int:
+    def record_stats(self) -> int:
+        """Brings the `wdm/*` stats up to date, and returns the exit code."""
         run, tally = self.run, self.tally
         exit_code = 1 if run.failures or tally.error_count > run.job.config.max_errors else 0
         stats = {
@@ -158,17 +150,17 @@ class Report:
             sys.stderr.flush()
 
     def _note_crash(self, failure: Failure) -> None:
-        self._fail(f"A pipeline or middleware raised {failure.value!r}, so items are missing.")
+        self.fail(f"A pipeline or middleware raised {failure.value!r}, so items are missing.")
 
     def _watch_log(self, record: logging.LogRecord) -> bool:
         if record.levelno >= logging.ERROR and getattr(record, "spider", self.crawler.spider) is self.crawler.spider:
             if record.name == _ROBOTS_LOG:
                 record.exc_info = None  # An unreachable site needs no traceback.
             else:
-                self._fail(record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else ""))
+                self.fail(record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else ""))
         return True
 
-    def _fail(self, message: str) -> None:
+    def fail(self, message: str) -> None:
         problem = Problem(Code.COMPONENT_FAILED, message)
         if len(self.run.failures) < _MAX_LINES and problem not in self.run.failures:
             self.run.failures.append(problem)

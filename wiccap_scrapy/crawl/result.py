@@ -3,18 +3,14 @@
 import json
 import logging
 import os
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from wiccap_scrapy.atomic import replacing
-from wiccap_scrapy.output.written import WrittenFile
+from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.problems import Problem
-
-if TYPE_CHECKING:
-    from scrapy.crawler import Crawler
 
 RESULT_VERSION = 1
 
@@ -23,19 +19,16 @@ _MAX_MESSAGE_LENGTH = 1000
 _GROUPS = {"failures": "failed", "errors": "error", "warnings": "warning"}
 
 
-def write_result(
-    crawler: "Crawler",
-    exit_code: int,
+def result_of(
+    all_stats: Mapping[str, Any],
     groups: Mapping[str, Sequence[Problem]],
     written: Sequence[WrittenFile],
+    feeds: Sequence[Path],
     mask: Callable[[str], str],
-) -> None:
-    """Writes WDM_RESULT_FILE. Under Scrapyd, whose API shows no exit code, the result goes to the job's log."""
-    file, scrapyd_job = crawler.settings.get("WDM_RESULT_FILE"), getattr(crawler.spider, "_job", None)
-    if not (file or scrapyd_job):
-        return
-    stats = {name[4:]: value for name, value in crawler.stats.get_stats().items() if name.startswith("wdm/")}
-    result = {
+) -> dict[str, Any]:
+    stats = {name[4:]: value for name, value in all_stats.items() if name.startswith("wdm/")}
+    exit_code = stats["exit_code"]
+    return {
         "version": RESULT_VERSION,
         "exit_code": exit_code,
         "status": "failed" if groups["failed"] else "incomplete" if exit_code else "complete",
@@ -46,18 +39,14 @@ def write_result(
             for key, label in _GROUPS.items()
         },
         "failure_codes": sorted({problem.code for problem in groups["failed"]}),
-        "files": list(dict.fromkeys(map(mask, _files(crawler, written)))),
+        "files": list(dict.fromkeys(map(mask, _files(written, feeds)))),
     }
-    if scrapyd_job:
-        level = crawler.settings["LOG_LEVEL"]
-        level = max(logging.WARNING, logging.getLevelNamesMapping().get(level, level))
-        logging.getLogger("wdm").log(level, "%s%s", log_marker(scrapyd_job), json.dumps(result))
-    if file:
-        try:
-            write_json(Path(file), result)
-        except OSError as error:
-            print(f"Can't write WDM_RESULT_FILE={file}: {error.strerror}.", file=sys.stderr)
-            crawler.stats.set_value("wdm/exit_code", 1)
+
+
+def log_result(result: Mapping[str, Any], scrapyd_job: str, log_level: Any) -> None:
+    """Puts the result in the job's log, as Scrapyd's API shows no exit code."""
+    level = max(logging.WARNING, logging.getLevelNamesMapping().get(log_level, log_level))
+    logging.getLogger("wdm").log(level, "%s%s", log_marker(scrapyd_job), json.dumps(result))
 
 
 def log_marker(scrapyd_job: str) -> str:
@@ -65,18 +54,18 @@ def log_marker(scrapyd_job: str) -> str:
     return f"Result of job {scrapyd_job}: "
 
 
+def as_json(value: object) -> bytes:
+    return f"{json.dumps(value, indent=2)}\n".encode()
+
+
 def write_json(path: Path, value: object) -> None:
     with replacing(path) as file:
-        file.write(f"{json.dumps(value, indent=2)}\n".encode())
+        file.write(as_json(value))
 
 
-def _files(crawler: "Crawler", written: Sequence[WrittenFile]) -> list[str]:
-    """The files that the summary names, and the local feeds for which none of those stands in."""
-    from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage
-
-    exporter = crawler.get_extension(FeedExporter)
-    storages = [slot.storage for slot in exporter.slots] if exporter else []
-    feeds = [Path(storage.path) for storage in storages if isinstance(storage, FileFeedStorage)]
+def _files(written: Sequence[WrittenFile], feeds: Sequence[Path]) -> list[str]:
+    """The files that hold this run's data: those that the summary names, and the feeds for which none stands in."""
+    written = [file for file in written if file.status is not FileStatus.LAST_GOOD]
     untouched = {file.target for file in written}
     paths = [file.path for file in written] + [feed for feed in feeds if feed not in untouched]
     return [str(path.absolute()) for path in paths if os.path.isfile(path)]  # noqa: PTH113

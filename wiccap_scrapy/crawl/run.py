@@ -19,6 +19,8 @@ from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.assembler import Assembler, Item
+from wiccap_scrapy.output.commit import FileDraft
+from wiccap_scrapy.output.drafts import Drafts
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
@@ -51,7 +53,9 @@ class Run(Sink):
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
         self.failures: list[Problem] = []
-        self.feed_drafts: dict[Path, Path] = {}  # Each with the file that it is to replace.
+        self.cannot_write = False
+        self.drafts = Drafts()
+        self.feed_drafts: list[FileDraft] = []  # Those that are whole.
         self.held_feeds: dict[Path, Path] = {}  # In the JOBDIR, each with the file that it is to be added to.
         self.items = self.errors = 0
         self.is_releasing = False
@@ -67,9 +71,16 @@ class Run(Sink):
         except sqlite3.Error as error:
             self.dispatcher.stopped_because = "journal_failed"
             message = f"Can't write the journal: {error}. If the disk is full, make room and run again."
-            self.failures.append(Problem(Code.JOURNAL_FAILED, message))
+            self.fail_to_write(Problem(Code.JOURNAL_FAILED, message))
             raise CloseSpider(self.dispatcher.stopped_because) from None
         self.log_errors(outcome)
+
+    def fail_to_write(self, failure: Problem) -> None:
+        """Stops the run. Only the first failure is told, as a full disk fails every later write too."""
+        if not self.cannot_write:
+            self.cannot_write = True
+            self.failures.append(failure)
+            self.dispatcher.stopped_because = self.dispatcher.stopped_because or "write_failed"
 
     def read(self, task: Task, page: Page | NoPage, notes: Notes | None) -> Outcome:
         """Returns the rows and tasks that a page gives, with the secrets concealed."""
@@ -128,13 +139,16 @@ class Run(Sink):
             return False
         return all(failure.code in LASTING_FAILURES for failure in self.failures)
 
-    def close(self) -> None:
-        """Closes the stores. A run that is over empties its JOBDIR, so that the next one begins afresh."""
+    def end(self) -> None:
+        """Empties the JOBDIR of a run that is over, so that the next one begins afresh."""
         if isinstance(self.journal, Journal) and (path := self.journal.path) and self.is_over:
             try:
                 self.journal.discard()
             except sqlite3.Error as error:
                 logger.error("Could not empty %s: %s. Delete it, or the next run repeats this one.", path, error)
+
+    def close(self) -> None:
+        self.drafts.close()
         self.journal.close()
         with suppress(OSError):  # On a full disk, its last bytes can't be flushed.
             self.spool.file.close()

@@ -12,12 +12,12 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call
+from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call, is_inspected
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
 from wiccap_scrapy.crawl.dispatcher import Dispatcher
-from wiccap_scrapy.crawl.job import Job, read_job
+from wiccap_scrapy.crawl.job import Job, as_inspection, read_job
 from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
 from wiccap_scrapy.crawl.requests import TASK
@@ -104,6 +104,8 @@ class WdmSpider(DispatchingSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         packed = kwargs.pop(_PACKED, {})
         job = read_job(cls, kwargs | packed, crawler.settings)
+        if is_inspected(cls):
+            job = as_inspection(job, crawler.settings)
         # A Param may be called "name" or "user_agent", and must not change how the spider runs.
         params = (param.name for param in job.plan.rule.params)
         shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}

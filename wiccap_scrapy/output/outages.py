@@ -34,6 +34,10 @@ class FetchCounts:
                 link.failed += 1
                 link.first_failed = link.first_failed or url
 
+    def failed_paths(self) -> set[str]:
+        """Returns the nodes that lie behind a fetch that failed."""
+        return {each.path for node, _, _ in self._failed_links() for each in node.reachable()}
+
     def lost_items(self) -> Counter[str]:
         """Returns, by an Item's path, how many of its values lay on pages that could not be fetched."""
         lost: Counter[str] = Counter()

@@ -12,7 +12,11 @@ class Spool:
     def __init__(self, to_json: Callable[[Any], Any]) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self.size = 0
+        self.is_broken = False  # A write has failed, so its lists can't be read.
         self.encode = json.JSONEncoder(ensure_ascii=False, default=to_json, allow_nan=False).encode
+
+    def __str__(self) -> str:
+        return f"the tree's temporary file in {tempfile.gettempdir()}"
 
     def new_list(self) -> "SpooledList":
         return SpooledList(self)

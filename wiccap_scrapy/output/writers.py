@@ -8,7 +8,6 @@ from typing import IO, Any
 
 from lxml import etree
 
-from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.spool import SpooledList, encode_json, is_record_list
 
@@ -33,15 +32,16 @@ def json_line(value: Any) -> bytes:
     return encode_json(text) + b"\n"
 
 
-def write_tree(path: Path, root: NodePlan, tree: Mapping[str, Any], encode: Callable[[Any], str]) -> None:
-    with replacing(path) as file:
-        if path.suffix.lower() == ".json":
-            _write_json(file, tree, encode, b"\n")
-        else:
-            with etree.xmlfile(file, encoding="utf-8") as xml:
-                xml.write_declaration()
-                _XmlWriter(xml, encode).container(root, tree[root.name], "")
-        file.write(b"\n")
+def write_tree(
+    file: IO[bytes], suffix: str, root: NodePlan, tree: Mapping[str, Any], encode: Callable[[Any], str]
+) -> None:
+    if suffix.lower() == ".json":
+        _write_json(file, tree, encode, b"\n")
+    else:
+        with etree.xmlfile(file, encoding="utf-8") as xml:
+            xml.write_declaration()
+            _XmlWriter(xml, encode).container(root, tree[root.name], "")
+    file.write(b"\n")
 
 
 def _write_json(file: IO[bytes], value: Any, encode: Callable[[Any], str], newline: bytes) -> None:

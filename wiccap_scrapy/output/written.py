@@ -9,6 +9,7 @@ class FileStatus(Enum):
     WRITTEN = auto()
     DRAFT = auto()  # The run failed, so the target keeps what it held.
     HELD = auto()  # It is added to the target once the run is finished.
+    LAST_GOOD = auto()  # What the target held when it was last complete.
 
 
 class WrittenFile(NamedTuple):

@@ -30,7 +30,8 @@ def diff(tmp_path, monkeypatch):
             if isinstance(tree, str):
                 path.write_text(tree)
             else:
-                write_tree(path, compile_rule(load_rule("rule.xml")).root, {"Shop": tree}, json.dumps)
+                with path.open("wb") as file:
+                    write_tree(file, path.suffix, compile_rule(load_rule("rule.xml")).root, {"Shop": tree}, json.dumps)
         done = CliRunner().invoke(app, [*map(str, paths), "--rule", "rule.xml", *options], catch_exceptions=False)
         lines = [json.loads(line) for line in done.stdout.splitlines()]
         run.log = done.stderr

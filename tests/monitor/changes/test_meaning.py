@@ -6,9 +6,10 @@ import zipfile
 
 import pytest
 
+from support.changes import deliver
 from support.simulation import target_of
 from wiccap_scrapy import parse_rule
-from wiccap_scrapy.crawl.monitors.changes import ChangeFeed, RunName
+from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage
@@ -57,8 +58,7 @@ class Runs:
         result = assembled(rule, {"/": pages} if isinstance(pages, str) else pages, **options)
         check_keys(compile_rule(result.tally.plan.rule), result.tally.plan)
         feed = ChangeFeed.open(self.folder / "changes.jsonl", self.folder, result.tally.plan)
-        delivery = feed.deliver(result.tree()["T"], result.tally, True, RunName("", False))
-        assert not delivery.failures
+        delivery = deliver(feed, result.tree()["T"], result.tally)
         self.warnings = "\n".join(map(str, delivery.warnings))
         self.lines = [json.loads(line) for line in feed.path.read_text().splitlines()]
         return [self.brief(line) for line in self.lines]

@@ -1,6 +1,7 @@
 """Holds a run to the last good one, and keeps it for the next."""
 
 import shlex
+from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -18,6 +19,7 @@ from wiccap_scrapy.monitor.drift.profile import Profile
 from wiccap_scrapy.monitor.drift.profiler import Profiler
 from wiccap_scrapy.monitor.drift.samples import Sampler
 from wiccap_scrapy.monitor.drift.store import BadState, Shelf, store_path
+from wiccap_scrapy.output.outages import FetchCounts
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
 
@@ -82,6 +84,18 @@ class DriftCheck:
             ]
             if paths := edited(normal, self._profile):
                 self._warnings.append(f"Edited since the last good run, and not checked for drift: {', '.join(paths)}")
+
+    def outages(self, fetches: FetchCounts) -> list[Problem]:
+        """Returns the further departures that there are when failed fetches count as misses. Call it after `judge`."""
+        if not (self._normal and self._profile) or self._is_repeat or not fetches.failed_paths():
+            return []
+        nodes = dict(self._profile.nodes)
+        for path, lost in fetches.lost_items().items():
+            nodes[path] = replace(nodes[path], tried=nodes[path].tried + lost, pages=nodes[path].pages + lost)
+        unseen = (nodes.keys() - fetches.failed_paths()) | self._profiler.skipped() | self._ignored()
+        unseen |= {str(failure.node) for failure in self.failures}
+        found = departures(self._plan, self._normal.profile, Profile(nodes), self._config.limits, unseen)
+        return [self._plan.problem(Code.OUTAGE, node, self._mask(url), self._mask(what)) for node, url, what in found]
 
     def advice(self) -> list[str]:
         line = self._command_line()

@@ -35,8 +35,14 @@ class Store:
             self.close()
             raise
 
+    def check(self) -> None:
+        """Reads every page of the file, and raises sqlite3.DatabaseError if one is damaged."""
+        (finding,) = self.db.execute("PRAGMA quick_check(1)").fetchone()
+        if finding != "ok":
+            raise sqlite3.DatabaseError("database disk image is malformed")
+
     def lock(self) -> None:
-        """Keeps other runs from writing, until `advance` or `close`."""
+        """Keeps other runs from writing, until `commit` or `close`."""
         self.db.commit()
         self.db.execute("BEGIN IMMEDIATE")
 
@@ -45,10 +51,12 @@ class Store:
         return about
 
     def advance(self, about: dict[str, Any]) -> None:
-        """Applies a comparison's updates, all or none."""
+        """Applies a comparison's updates. They last only if `commit` follows."""
         self.db.execute("DELETE FROM records WHERE id IN (SELECT id FROM updates WHERE entry IS NULL)")
         self.db.execute("INSERT OR REPLACE INTO records SELECT * FROM updates WHERE entry IS NOT NULL ORDER BY id")
         self.db.execute("UPDATE last_run SET json = ?", (json.dumps(about),))
+
+    def commit(self) -> None:
         self.db.commit()
 
     def close(self) -> None:
