@@ -165,6 +165,7 @@ class _Compiler:
         if re.match(r"https?:[^{]*$", link.url or "", re.IGNORECASE) and not host_of(link.url or ""):
             self.problems.error(line, f"{link.url} is not a valid URL. Write it as in https://shop.example/.")
         self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line, for_browser=True)
+        self._check_selectors([link.expect], line)
         with self._reporting(line):
             return LinkPlan(link, self.values)
         return None

@@ -63,6 +63,10 @@ def read_steps(element: Element, problems: RuleProblems) -> tuple[Step, ...]:
     # It goes on the first link, as all the others lie behind that.
     if "Session" in attributes and not _change_link(element, steps, 0, own_session=True):
         problems.error(element.line, "Session belongs on an element with Url or Follow, or on a <Link>.")
+    if expect := attributes.get("Expect"):
+        is_paged = "Next" in attributes or element.all("Next")
+        if not (_change_link(element, steps, -1, expect=expect) or is_paged):
+            problems.error(element.line, "Expect belongs on an element with Url, Follow or Next, or on a <Link>.")
     return tuple(steps)
 
 
@@ -92,7 +96,16 @@ def read_next(element: Element, problems: RuleProblems) -> Next | None:
         found.append(Next(Link(locators=(ByPath(css=element.attributes["Next"]),))))
     if len(found) > 1:
         problems.error(element.line, "A Region has one Next. Remove the others.")
+    if found and not found[0].link.expect and (expect := _expect_of_next(element)):
+        return replace(found[0], link=replace(found[0].link, expect=expect))
     return found[0] if found else None
+
+
+def _expect_of_next(region: Element) -> str | None:
+    """Returns the Expect of a Region's <Next>, or that of a Region whose only link is its Next."""
+    has_own_link = any(isinstance(step, Link) for step in read_steps(region, RuleProblems()))
+    holders = region.all("Next") if has_own_link else [*region.all("Next"), region]
+    return next((holder.attributes["Expect"] for holder in holders if "Expect" in holder.attributes), None)
 
 
 def read_form(element: Element, problems: RuleProblems) -> Form:
@@ -187,6 +200,7 @@ def _link(element: Element, problems: RuleProblems) -> Link:
         wait_for=get("WaitFor"),
         actions=actions,
         own_session=get("Session") == "Own",
+        expect=get("Expect"),
     )
     _check_link(element, link, problems)
     return link

@@ -96,6 +96,7 @@ class Link:
     wait_for: str | None = None
     actions: tuple[Action, ...] = ()
     own_session: bool = False
+    expect: str | None = None
 
     @property
     def type(self) -> Literal["Static", "Dynamic", "Form"]:

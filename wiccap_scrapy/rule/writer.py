@@ -123,7 +123,8 @@ def _link_attributes(link: Link) -> _Attributes:
 
 def _link_options(link: Link) -> _Attributes:
     """Returns the attributes that a link has in both forms."""
-    return {"Render": link.render, "WaitFor": link.wait_for, "Session": link.own_session and "Own"}
+    session = link.own_session and "Own"
+    return {"Render": link.render, "WaitFor": link.wait_for, "Session": session, "Expect": link.expect}
 
 
 def _locator_attributes(locator: Locator) -> _Attributes:

@@ -117,7 +117,7 @@ def _drop_leftovers(element: Any, cleared: str) -> None:
     elif cleared == "Render":
         leftovers = ("Render", "WaitFor")
     elif cleared in ("Url", "Follow") and not (element.get("Url") or element.get("Follow")):
-        leftovers = ("Render", "WaitFor", "Session")
+        leftovers = ("Render", "WaitFor", "Session", "Expect")
     for name in leftovers:
         element.attrib.pop(name, None)
 

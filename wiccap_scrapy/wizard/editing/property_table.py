@@ -35,6 +35,7 @@ GROUPS = {
         Property("Follow", "A CSS selector for the link that leads to this node's page."),
         Property("Render", "Load the linked page in a browser, and run its scripts.", _ALL, "bool"),
         Property("WaitFor", "A CSS selector that must match before the rendered page is read."),
+        Property("Expect", "A CSS selector that every right page behind the link matches."),
         Property("Session", "Own: what lies behind the link has its own cookies.", _ALL, "choice", ("", "Own")),
     ],
     "Value": [
