@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.step import Observer
@@ -75,7 +76,8 @@ def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Pl
 def extract_page(plan: Plan, page: Page | NoPage, observer: Observer | None = None) -> Extraction:
     """Takes `page` as the plan's start page, and leaves every link unfetched."""
     run = OfflineRun(plan, page.url if isinstance(page, Page) else None, observer)
-    run.settle(next(run.tasks()), page)
+    first = next(run.tasks())
+    run.settle(first, judged(plan, first, page))
     for task in run.tasks():
         run.settle(task, NoPage())
     assembler = Assembler(plan)

@@ -21,9 +21,9 @@ import wiccap_scrapy
 from support.redesigns import CHANGES, Redesign, access_denied
 from wiccap_scrapy.api import extract_page
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import RowKind
-from wiccap_scrapy.monitor.drift.blocks import BlockWatch
 from wiccap_scrapy.monitor.drift.comparison import departures
 from wiccap_scrapy.monitor.drift.odds import Limits
 from wiccap_scrapy.monitor.drift.profile import Profile
@@ -37,8 +37,7 @@ class Reading:
 
     def __init__(self, plan, name, source):
         page, task = Page(f"http://site.test/{name}", source), plan.first_task()
-        outcome = step(plan, task, page)
-        self.rows = [*outcome.rows, *filter(None, [BlockWatch(plan).warning(task, page, outcome)])]
+        self.rows = step(plan, task, judged(plan, task, page)).rows
         self.records = records_of(extract_page(plan, page).tree)
 
 

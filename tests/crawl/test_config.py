@@ -39,7 +39,7 @@ def test_reading_a_job_writes_nothing_and_changes_no_setting(tmp_path, monkeypat
 
 
 def test_the_guard_stays_when_a_spider_assigns_its_own_middlewares_and_none_removes_one():
-    guard, cut_off = (f"wiccap_scrapy.crawl.middlewares.{name}" for name in ("guard.Guard", "verdict.CutOff"))
+    guard, cut_off = (f"wiccap_scrapy.crawl.middlewares.{name}" for name in ("guard.Guard", "verdict.WholeBody"))
 
     class Mine(WdmSpider):
         @classmethod

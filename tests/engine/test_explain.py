@@ -22,7 +22,6 @@ from wiccap_scrapy.page.page import Page
         ('Begin="a" End="z"', "a b", "no end follows"),
         ('Json="b"', '{"a": 1}', "has the keys a"),
         ('Css="b"', '{"a": 1}', "Use Json"),
-        ('Css="li"', "<h1>Access denied</h1>", "block page"),
         ('Css="li"', "<input type=password>", "login page"),
         ('Css="li"', "<iframe src=x></iframe>", 'Follow="iframe"'),
         ('Follow="b" Css="p"', "<b>x</b>", "no link in it"),

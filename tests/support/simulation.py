@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from wiccap_scrapy import parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.journal.sqlite import Journal
@@ -41,7 +42,7 @@ def simulate(children, pages, rng=None, root='Url="http://shop.test/"', **option
         fetches.append(task.fetch)
         source = pages(task.fetch) if callable(pages) else pages.get(target_of(task.fetch))
         page = NoPage("HTTP 404", 404) if source is None else Page(task.fetch.url, source)
-        outcome = run.settle(task, page)
+        outcome = run.settle(task, judged(plan, task, page))
         assert all(row.address >= task.address for row in outcome.rows)
         assert all(child.address > task.address for child in outcome.tasks)
         assert journal.settle(task, outcome)

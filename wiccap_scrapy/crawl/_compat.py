@@ -11,11 +11,14 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
+from scrapy.utils import _compression
 
 if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
 _WAKE = "wdm_wake"
+# Scrapy chooses these libraries by the version and the implementation of Python.
+brotli, zstd = vars(_compression)["brotli"], vars(_compression)["zstd"]
 
 
 def call_parse(spider: Spider) -> None:

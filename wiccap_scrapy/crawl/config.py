@@ -46,6 +46,7 @@ class Config:
     feeds: list[str]  # Their URIs.
     max_errors: int
     result_file: Path | None
+    detects_error_pages: bool
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
@@ -57,6 +58,7 @@ class Config:
             feeds=[str(uri) for uri in settings.getdict("FEEDS")],
             max_errors=_number(settings, "WDM_MAX_ERRORS", 0, _FROM_0),
             result_file=Path(name) if (name := settings.get("WDM_RESULT_FILE")) else None,
+            detects_error_pages=_switch(settings, "WDM_DETECT_ERROR_PAGES", True),
         )
 
 

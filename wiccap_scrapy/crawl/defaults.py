@@ -45,9 +45,12 @@ _SWITCHES = {
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
-        f"{_HERE}.middlewares.verdict.CutOff": 555,
+        f"{_HERE}.middlewares.verdict.PageVerdict": 535,  # It sees a response after the browser does.
         f"{_HERE}.middlewares.retry.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
+        f"{_HERE}.middlewares.verdict.PromptRefresh": 585,
+        f"{_HERE}.middlewares.verdict.WholeBody": 595,
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
+        f"{_HERE}.middlewares.verdict.CacheGuard": 905,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},

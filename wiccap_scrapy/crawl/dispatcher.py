@@ -69,8 +69,9 @@ class Dispatcher:
         self._turn: _Turn | None = None
         self._max_retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self._retried_statuses = {None, *map(int, settings.getlist("RETRY_HTTP_CODES"))}
-        self.translator = Translator(job, settings)
-        self.gate = LoginGate(LoginFlow(job)) if job.plan.login else None
+        login = LoginFlow(job) if job.plan.login else None
+        self.gate = LoginGate(login) if login else None
+        self.translator = Translator(job, settings, login.is_logged_out if login else None)
         self.outstanding: dict[str, Task] = {}
         # Enough to keep the downloader busy. More would only widen the frontier.
         self.max_outstanding = 2 * settings.getint("CONCURRENT_REQUESTS") or 256

@@ -1,6 +1,7 @@
 """From the engine's fetches to Scrapy's requests, and from its responses and failures to pages."""
 
 import re
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -14,22 +15,40 @@ from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.job import NO_SAVED_SITE, Job
 from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
+from wiccap_scrapy.engine.expecting import expected_of
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.fetch.saved_site import NO_SUCH_FILE
 from wiccap_scrapy.page.page import Page, PageError, too_large
+from wiccap_scrapy.page.verdict import Expected, judge
 from wiccap_scrapy.problems import Code
 
 TASK = "wdm_task"
 SECRETS = "wdm_secrets"
 RENDERING = "wdm_rendering"
+ANSWER = "wdm_answer"  # A body that has been judged, and its page or failure.
+_EXPECTED = "wdm_expected"
+_NO_CONTENT = (204, 205)
+# The headers with which firewalls mark their own answers.
+_CHALLENGE_HEADERS = (b"Cf-Mitigated", b"X-Amzn-Waf-Action", b"X-Vercel-Mitigated")
 # Scrapy has no exception type for these.
 _TOO_LARGE = re.compile(r"larger than download max size|exceeded DOWNLOAD_MAXSIZE")
+
+
+class WrongPage(IgnoreRequest):
+    """Ends a request whose answer is not the page."""
+
+    def __init__(self, page: NoPage) -> None:
+        super().__init__(page.reason)
+        self.page = page
 
 
 class Translator:
     """Makes requests of tasks. `page` is the one place that decides whether a response is a page."""
 
-    def __init__(self, job: Job, settings: BaseSettings) -> None:
+    def __init__(self, job: Job, settings: BaseSettings, is_logged_out: Callable[[Page], bool] | None = None) -> None:
+        self.plan = job.plan
+        self.detects = job.config.detects_error_pages
+        self.is_logged_out = is_logged_out
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
         self.has_login = job.plan.login is not None
@@ -43,6 +62,8 @@ class Translator:
         if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
             return NoPage(refusal, code=Code.REQUEST_REFUSED)
         meta: dict[str, Any] = {TASK: key, "depth": task.depth}
+        if task.slots:  # A step of the login has none, and the login judges its own pages.
+            meta[_EXPECTED] = expected_of(self.plan, task)
         if fetch.rendering:
             if fetch.url.startswith("file:"):
                 return NoPage(NO_SAVED_SITE, code=Code.REQUEST_REFUSED)
@@ -79,17 +100,31 @@ class Translator:
             return None
         return self.referrers.referrer(fetch.referer, fetch.url)
 
-    def page(self, response: Response) -> Page | NoPage:
+    def page(self, request: Request, response: Response) -> Page | NoPage:
+        """Returns the page that the request asked for, or why the response is not that page."""
+        body, answer = request.meta.pop(ANSWER, (None, None))
         if not 200 <= response.status < 300:
             return _bad_status(response)
+        page: Page | NoPage = answer if body is response.body else self._judged(request.meta.get(_EXPECTED), response)
+        return page
+
+    def _judged(self, expected: Expected | None, response: Response) -> Page | NoPage:
         content_type = content_type_of(response)
         try:
-            return Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
+            page = Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
         except PageError as error:
             return NoPage(str(error), code=error.code)
+        if expected is None:
+            return page
+        verdict = judge(page, expected, self.detects and response.status not in _NO_CONTENT, _challenge(response))
+        if verdict is None or (self.is_logged_out and self.is_logged_out(page)):  # A new login may cure that.
+            return page
+        return NoPage(verdict.reason, code=verdict.code)
 
     def failure(self, failure: Failure) -> NoPage:
         error = failure.value
+        if isinstance(error, WrongPage):
+            return error.page
         if isinstance(error, HttpError):
             return _bad_status(error.response)
         if isinstance(error, DownloadCancelledError | IgnoreRequest) and _TOO_LARGE.search(str(error)):
@@ -113,8 +148,17 @@ def content_type_of(response: Response) -> str:
     return (response.headers.get("Content-Type") or b"").decode("latin-1")
 
 
+def _challenge(response: Response) -> str | None:
+    """Returns the header that marks the response as a firewall's, if there is one."""
+    for name in response.headers.keys() & _CHALLENGE_HEADERS:
+        return b": ".join([name, *response.headers.getlist(name)]).decode("latin-1")
+    return None
+
+
 def _bad_status(response: Response) -> NoPage:
     if response.url.startswith("file:"):
         return NO_SUCH_FILE
     phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
+    if challenge := _challenge(response):
+        phrase += f", a firewall's challenge ({challenge}). Crawl more slowly, or ask the site's owner for access."
     return NoPage(f"HTTP {response.status} {phrase}".strip(), response.status, Code.HTTP_STATUS)

@@ -62,7 +62,8 @@ class DispatchingSpider(Spider):
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         dispatcher = self._dispatcher
         if (key := response.meta.get(TASK)) is not None:
-            dispatcher.receive(key, dispatcher.translator.page(response), response.meta.get(NOTES))
+            assert response.request
+            dispatcher.receive(key, dispatcher.translator.page(response.request, response), response.meta.get(NOTES))
         for request in self._requests():
             # DepthMiddleware counts from the response at hand, which need not be this request's parent.
             response.meta["depth"] = request.meta["depth"] - 1

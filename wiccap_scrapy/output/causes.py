@@ -11,7 +11,6 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, Link, Locator, Step
 
-_BLOCKED = re.compile(r"access denied|captcha|just a moment|are you a (human|robot)|forbidden|too many requests", re.I)
 _RENDER = 'Add Render="True" to the link, or read the data in the script with Json.'
 
 
@@ -58,9 +57,6 @@ def _causes(locator: Locator, scope: Scope) -> Iterator[str]:
 
 def _causes_in_html(locator: Locator, page: Page) -> Iterator[str]:
     text, scripts = WholePage(page).text(), page.root.select("script")
-    title = "".join(element.text for element in page.root.select("title"))
-    if len(text) < 600 and _BLOCKED.search(f"{title} {text}"):
-        yield f"this looks like a block page: {(text or title)[:80]!r}."
     yield from _absent_names(locator, page, [script.text for script in scripts])
     if scripts and len(text) < 200:
         yield f"the page has scripts and almost no text, so they likely produce its content. {_RENDER}"

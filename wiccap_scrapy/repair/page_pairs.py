@@ -7,8 +7,8 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.monitor.drift.samples import PageType
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.refusals import looks_like_refusal
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.page.verdict import judge
 from wiccap_scrapy.repair.columns import PairedScopes
 from wiccap_scrapy.repair.findings import Reason
 from wiccap_scrapy.repair.words import all_tokens
@@ -91,7 +91,7 @@ def _new_fetches(samples: Sequence[PagePair], moves: Sequence[Move]) -> list[Fet
 
 def _is_no_sample(new: Page, old: Page) -> bool:
     try:
-        if not new.source.strip() or (looks_like_refusal(new) and not looks_like_refusal(old)):
+        if not new.source.strip() or (judge(new) and not judge(old)):
             return True
         ours, theirs = (all_tokens(WholePage(page).text()) for page in (old, new))
     except PageError:

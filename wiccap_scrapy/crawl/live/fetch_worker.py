@@ -77,7 +77,8 @@ def main() -> None:
 
     slots = Settings(settings).getdict("DOWNLOAD_SLOTS") | {_ASSET_SLOT: {"delay": 0, "concurrency": 16}}
     try:
-        with_fetcher(plan, serve, settings | {"DOWNLOAD_SLOTS": slots})
+        # The wizard shows whatever came. Its trial judges the page, as only that knows the draft's Expect.
+        with_fetcher(plan, serve, settings | {"DOWNLOAD_SLOTS": slots, "WDM_DETECT_ERROR_PAGES": False})
     except BadUsage as error:
         pipe.send((None, NoPage(str(error).replace(plan.rule.origin, "The rule"))))
     except KeyboardInterrupt:

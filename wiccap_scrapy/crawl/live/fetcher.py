@@ -58,8 +58,12 @@ class Fetcher:
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
         """Fetches them side by side, and blocks until it has an answer for each, in their order."""
-        answers: list[_Answer] = [Future() for _ in fetches]
-        self._soon(self._accept, fetches, answers)
+        return self.answer([Task(fetch, (Slot(b"", 0, 0),)) for fetch in fetches])
+
+    def answer(self, tasks: Sequence[Task]) -> list[Page | NoPage]:
+        """Fetches the pages of the plan's own tasks, and holds each to what the rule expects of it."""
+        answers: list[_Answer] = [Future() for _ in tasks]
+        self._soon(self._accept, tasks, answers)
         return [self._wait_for(answer) for answer in answers]
 
     def download(self, request: Request) -> Response:
@@ -71,9 +75,9 @@ class Fetcher:
         with suppress(RuntimeError):  # The loop is closed.
             self._loop.call_soon_threadsafe(action, *arguments)
 
-    def _accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
+    def _accept(self, tasks: Sequence[Task], answers: list[_Answer]) -> None:
         if self.crawler.spider and not self._closed.done():
-            self._orders.accept(fetches, answers)
+            self._orders.accept(tasks, answers)
             call_parse(self.crawler.spider)
 
     def _wait_for(self, answer: _Answer) -> Page | NoPage:
@@ -142,8 +146,11 @@ class _Orders(Sink):
         self._numbers = count()
         self._turns = Turns()
 
-    def accept(self, fetches: Sequence[Fetch], answers: list[_Answer]) -> None:
-        tasks = [Task(fetch, (Slot(below(b"", next(self._numbers)), 0, 0),)) for fetch in fetches]
+    def accept(self, wanted: Sequence[Task], answers: list[_Answer]) -> None:
+        tasks = []
+        for task in wanted:
+            address = below(b"", next(self._numbers))
+            tasks.append(task._replace(slots=tuple(slot._replace(address=address) for slot in task.slots)))
         # A link that echoes a secret is held to that secret's hosts.
         for task, answer in zip(self._job.secrets.conceal(Outcome(tasks=tasks)).tasks, answers, strict=True):
             if task.fetch.rendering and not self._job.browser:

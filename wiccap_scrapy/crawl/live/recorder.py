@@ -87,7 +87,7 @@ class _Recorder:
         names = [request_id(task.fetch) for task in tasks]
         if not any(name in self.answers for name in names):
             at_once = 1 if self.plan.has_own_sessions else None  # As a run does, it finishes one before the next.
-            if chosen := {request_id(task.fetch): task.fetch for task in self.budget.choose(tasks)[:at_once]}:
+            if chosen := {request_id(task.fetch): task for task in self.budget.choose(tasks)[:at_once]}:
                 self._fetch(chosen)
             else:
                 self.answers |= {name: (task.fetch, NoPage()) for name, task in zip(names, tasks, strict=True)}
@@ -97,14 +97,18 @@ class _Recorder:
                 self.budget.note(task, isinstance(page, Page))
             yield page
 
-    def _fetch(self, fetches: dict[str, Fetch]) -> None:
+    def _fetch(self, tasks: dict[str, Task]) -> None:
+        fetches = {name: task.fetch for name, task in tasks.items()}
         root = self.plan.boundary.site_root or SAVED_SITE
         real = [
             fetch._replace(url=root + fetch.url.removeprefix(SAVED_SITE)) if fetch.url.startswith(SAVED_SITE) else fetch
             for fetch in fetches.values()
         ]
         self.budget.spent += len(real)
-        for (name, fetch), page in zip(fetches.items(), self.fetcher.fetch(real), strict=True):
+        pages = self.fetcher.answer(
+            [task._replace(fetch=fetch) for task, fetch in zip(tasks.values(), real, strict=True)]
+        )
+        for (name, fetch), page in zip(fetches.items(), self.fetcher.answer(asked), strict=True):
             answer: RecordedPage | NoPage
             if isinstance(page, Page):
                 answer = RecordedPage(page.url.replace(root, SAVED_SITE), page.source, page.kind, page.encoding)

@@ -12,7 +12,6 @@ from wiccap_scrapy.crawl.run import Run
 from wiccap_scrapy.engine.work import Outcome, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.sqlite import Journal
-from wiccap_scrapy.monitor.drift.blocks import BlockWatch
 from wiccap_scrapy.monitor.drift.comparison import departures, edited
 from wiccap_scrapy.monitor.drift.keeping import Normal, forget_failed, keep, read_normal
 from wiccap_scrapy.monitor.drift.profile import Profile
@@ -58,7 +57,6 @@ class DriftCheck:
         self._is_repeat = bool(name.may_be_finished and self._normal and self._normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)
         self._sampler = Sampler(job.plan, self._mask)
-        self._blocks = BlockWatch(job.plan)
         self._profiler = Profiler(job.plan)
         self.watching = self._profiler.watching
         self._profile: Profile | None = None
@@ -67,10 +65,7 @@ class DriftCheck:
         run.listeners.append(self)
 
     def see(self, task: Task, page: Page, outcome: Outcome) -> None:
-        if row := self._blocks.warning(task, page, outcome):
-            outcome.rows.append(row)
-        else:
-            self._sampler.offer(task, page, outcome)
+        self._sampler.offer(task, page, outcome)
 
     def judge(self) -> None:
         """Compares the run with the last good one. Call it when the run has read all its rows."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import PART_BYTES, NoPage, Task
@@ -26,7 +27,8 @@ def located_tree(
             if page is None:
                 run.add(task)
                 continue
-            run.settle(task, page)
+            # Error pages were looked for when it was recorded, but the rule's Expect may be newer.
+            run.settle(task, judged(plan, task, page, detect=False))
             for slot in task.slots:
                 node = plan.nodes[slot.node]
                 if page == NoPage():

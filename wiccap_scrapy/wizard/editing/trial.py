@@ -9,6 +9,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
@@ -54,7 +55,8 @@ class Trial:
             taken[owner] += 1
             if isinstance(page, Page):
                 self.pages.append(page)
-            else:
+            page = judged(self.plan, task, page)
+            if isinstance(page, NoPage):
                 self.failures.update((slot.node, page) for slot in task.slots)
             run.settle(task, page)
 

@@ -1,0 +1,81 @@
+"""Tells the sentences of error pages from others, by the phrases in wording.toml."""
+
+import re
+import tomllib
+from enum import IntEnum
+from functools import cache, lru_cache
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from wiccap_scrapy.problems import Code
+
+_LONGEST_NOTICE = 200
+
+
+class Sign(NamedTuple):
+    """A kind of wrong page, and the text that shows it."""
+
+    code: Code
+    text: str
+
+
+class Strength(IntEnum):
+    """How surely a phrase, on its own, means an error."""
+
+    WEAK = 1
+    LIKELY = 2
+    CERTAIN = 3
+
+
+class Notice(NamedTuple):
+    strength: Strength
+    code: Code
+
+
+_APOLOGY = re.compile(
+    r"^(?:(?:(?:wh|o)?oops|uh.oh|oh no|hmm+|(?:we're |we are )?sorry(?:,? but)?"
+    r"|(?:it )?looks like|désolé|lo sentimos)\W+)+"
+)
+_STATUS = re.compile(r"^(?:(?:http|error|status|code)\W+)*([45]\d\d)(?:\.\d+)?\W+(?=\w)")
+_EDGES = " .!?…:;,()[]\"'«»¡¿。！？"
+BREAK = re.compile(r"\s+[-–—|·•»/]+\s+|\s*(?:\||::)\s*|(?<=[.!?:…])\s+|[。！，]")
+
+
+@lru_cache(maxsize=512)
+def notice_in(text: str) -> Notice | None:
+    """Returns the kind of error that the text states, if it states one and nothing else."""
+    folded = _fold(text[:_LONGEST_NOTICE]).strip(_EDGES)
+    said = _APOLOGY.sub("", folded)
+    if (status := _STATUS.match(said)) and (rest := notice_in(said[status.end() :])):
+        of_status = notice_in(status[1]) or rest
+        return Notice(Strength.CERTAIN, max(rest, of_status, key=lambda notice: notice.strength).code)
+    match = _patterns()[0].fullmatch(said)
+    if not (match and match.lastgroup):
+        return None
+    strength, _, code = match.lastgroup.partition("__")
+    return Notice(Strength[strength], Code(code))
+
+
+def explains_error(text: str) -> bool:
+    return _patterns()[1].search(_fold(text)) is not None
+
+
+def _fold(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").split())
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Returns the pattern of notices, whose groups are named by strength and code, and that of explanations."""
+    wording = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+    def pattern(lines: str) -> str:
+        return Template("|".join(lines.splitlines())).substitute(wording["words"])
+
+    notices = (
+        f"(?P<{strength.name}__{code}>{pattern(lines)})"
+        for strength in reversed(Strength)
+        for code, lines in wording[strength.name.lower()].items()
+    )
+    return re.compile("|".join(notices)), re.compile(pattern(wording["explaining"]["phrases"]))
