@@ -105,9 +105,7 @@ class _Recorder:
             for fetch in fetches.values()
         ]
         self.budget.spent += len(real)
-        pages = self.fetcher.answer(
-            [task._replace(fetch=fetch) for task, fetch in zip(tasks.values(), real, strict=True)]
-        )
+        asked = [task._replace(fetch=fetch) for task, fetch in zip(tasks.values(), real, strict=True)]
         for (name, fetch), page in zip(fetches.items(), self.fetcher.answer(asked), strict=True):
             answer: RecordedPage | NoPage
             if isinstance(page, Page):

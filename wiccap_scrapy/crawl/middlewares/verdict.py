@@ -16,8 +16,9 @@ from wiccap_scrapy.crawl.compression import is_stream_whole
 from wiccap_scrapy.crawl.requests import ANSWER, RENDERING, TASK, WrongPage
 from wiccap_scrapy.crawl.spider import Component, dispatcher_of
 from wiccap_scrapy.engine.work import NoPage
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of_markup
-from wiccap_scrapy.page.verdict import RETRIED
+from wiccap_scrapy.page.verdict import RETRIED, judge
 from wiccap_scrapy.page.verdict.endings import may_be_cut_off
 from wiccap_scrapy.problems import Code
 
@@ -87,11 +88,7 @@ class WholeBody(Component):
 
     def _whole(self, request: Request, response: Response) -> Response | NoPage:
         encoding = response.headers.get(b"Content-Encoding")
-        if (
-            encoding
-            and response.body
-            and (unpacker := self.crawler.get_downloader_middleware(HttpCompressionMiddleware))
-        ):
+        if encoding and response.body and (unpacker := self._unpacker):
             packed = response.body
             try:
                 unpacked = unpacker.process_response(request, response)
@@ -160,10 +157,10 @@ def _is_redirect(request: Request, response: HtmlResponse, seconds: float, url: 
     if not is_same_page:
         return not text or _MOVED.search(text) is not None
     # A stub may reload itself to wait for a result, or once to get its cookie back.
-    is_waiting = not text or _WAITING.match(text) is not None
-    return is_waiting or (
-        b"Set-Cookie" in response.headers and response.url not in request.meta.get("redirect_urls", ())
-    )
+    if _WAITING.match(text) and not judge(Page(response.url, response.text)):
+        return True
+    is_first_visit = response.url not in request.meta.get("redirect_urls", ())
+    return seconds <= _PROMPT_SECONDS and (not text or (is_first_visit and b"Set-Cookie" in response.headers))
 
 
 def _is_task_page(request: Request, response: Response) -> bool:

@@ -38,9 +38,7 @@ def is_cut_off(page: Page) -> bool:
 
 def may_be_cut_off(source: str) -> bool:
     """Whether HTML that came with no length fails to show that it is whole. A lost connection looks like its end."""
-    if source[-200:].rstrip().lower().endswith("</html>") or not source[:200].lstrip("\ufeffï»¿ \t\r\n").startswith(
-        "<"
-    ):
+    if source[-200:].rstrip().lower().endswith("</html>") or not _MARKUP_START.match(source):
         return False
     outline = _Outline(source)
     if outline.has_ended:

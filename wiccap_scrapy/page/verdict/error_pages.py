@@ -46,6 +46,7 @@ _BUY = re.compile(r"add to (?:cart|bag|basket)|buy now|in den warenkorb|ajouter 
 class _Headline(NamedTuple):
     notice: Notice
     text: str
+    is_seconded: bool = False  # The title and a heading each state an error, in different words.
 
 
 def is_blank(page: Page) -> bool:
@@ -59,7 +60,7 @@ def error_page(page: Page) -> Sign | None:
     body = page.root.select_one("body")
     if body is None:
         return None
-    titled = page.root.select_one("head > title")
+    titled = page.root.select_one("head title")
     title = collapse(titled.text) if titled else ""
     texts = list(islice(body.stripped_strings, _FEW_TEXTS))
     if len(texts) < _FEW_TEXTS and (sign := _challenge(page, body, title)):
@@ -110,9 +111,8 @@ def _challenge(page: Page, body: Element, title: str) -> Sign | None:
     if not page.root.select_one("script, iframe, form, [id], meta[http-equiv]"):
         return None
     if body.select_one(_CHALLENGE) or any("_cf_chl_opt" in script.text for script in page.root.select("script")):
-        if sum(map(len, _content_lines(body))) <= _EXPLAINED_PROSE and not body.select_one(
-            "textarea:not([name$=response])"
-        ):
+        is_real_form = body.select_one("textarea:not([name$=response])")
+        if sum(map(len, _content_lines(body))) <= _EXPLAINED_PROSE and not is_real_form:
             return Sign(Code.BLOCK_PAGE, title or "a firewall's challenge")
     elif page.root.select_one(_WIDGET) and not text_of([body]):
         holds_data = page.root.select_one("script[type*=json], #root, #app, #__next, input[type=email], textarea[id]")
@@ -127,11 +127,13 @@ def _headline(body: Element, title: str) -> _Headline | None:
     if not headings and len(lesser := _headings(body, "h2")) <= 2:
         headings = lesser[:1]
     found = [_Headline(notice, text) for text in headings if (notice := _opening_notice(text))]
+    in_headings = len(found)
     for part in (title, *BREAK.split(title)):
         # A heading that holds the title's words, and more, says what the page is about.
         if (notice := notice_in(part)) and not any(part.lower() in heading.lower() for heading in headings):
             found.append(_Headline(notice, title))
-    return max(found, key=lambda headline: headline.notice.strength, default=None)
+    strongest = max(found, key=lambda headline: headline.notice.strength, default=None)
+    return strongest and strongest._replace(is_seconded=0 < in_headings < len(found))
 
 
 def _headings(body: Element, tag: str) -> list[str]:
@@ -145,6 +147,7 @@ def _confirmed(headline: _Headline, lines: list[str], page: Page) -> Sign | None
     rest = [line for line in lines if line.lower() not in headline.text.lower()]
     prose = sum(len(line) for line in rest if len(line) >= _PROSE_LINE)
     is_explained = any(explains_error(line) or _is_certain(line) for line in rest[:12])
+    is_explained = is_explained or headline.is_seconded
     if notice.code is Code.BLOCK_PAGE and len(rest) <= 2 and page.root.select_one(_WIDGET):
         is_explained = True
     if notice.strength is Strength.CERTAIN:
@@ -166,6 +169,8 @@ def _sole_notice(body: Element, lines: list[str], title: str) -> Sign | None:
     if notice is None or (has_site_name and body.select_one("article, table, pre, code, blockquote, form textarea")):
         return None
     if not all(explains_error(line) or _opening_notice(line) for line in said[1:]):
+        return None
+    if len(said) > 1 and said[0] in (text_of([entry]) for entry in body.select("li, td")):  # A list of errors.
         return None
     is_alone = not (has_site_name or title or body.select_one("[class], [id], li, td"))
     if notice.strength is Strength.CERTAIN or (notice.strength is Strength.LIKELY and is_alone):
