@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.verdict import Expected, judge
 from wiccap_scrapy.page.verdict.endings import may_be_cut_off
@@ -24,8 +25,9 @@ def in_shop(title, main):
     return html(title, f'<header><a href="/">Teapot</a></header>{MENU}<main>{main}</main>{FOOTER}')
 
 
-def code_of(source, url="http://shop.test/a", **expected):
-    verdict = judge(Page(url, source if isinstance(source, str) else json.dumps(source)), Expected(**expected))
+def code_of(source, required=(), sufficient=()):
+    page = Page("http://shop.test/a", source if isinstance(source, str) else json.dumps(source))
+    verdict = judge(page, Expected(tuple(map(Css, required)), tuple(map(Css, sufficient))))
     return verdict and verdict.code
 
 
