@@ -80,5 +80,5 @@ def test_no_results_passes_only_when_the_page_says_so():
     rule = f'<Region Name="L" Css="ul" NoResults="p.none">{RECORD}</Region>'
     said = simulate(rule, {"/": "<p class=none>Nothing found"})
     assert (said.tree, said.failed_checks) == ({"L": []}, [])
-    assert "never matched" in simulate(rule, {"/": "<p>Access denied"}).failed_checks[0]
+    assert "never matched" in simulate(rule, {"/": "<p>Gone for lunch"}).failed_checks[0]
     assert names(simulate(rule, {"/": "<p class=none hidden></p>" + page("a")})) == "a"

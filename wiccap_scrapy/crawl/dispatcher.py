@@ -112,7 +112,8 @@ class Dispatcher:
         turn.is_on_the_way = bool(turn.way)
         fetch = turn.way.popleft() if turn.way else task.fetch
         jar = self.sessions.enter(fetch)
-        request = self.translator.request(task._replace(fetch=fetch), key, priority)
+        slots = () if turn.is_on_the_way else task.slots  # Their Expect is not for the pages on the way.
+        request = self.translator.request(task._replace(fetch=fetch, slots=slots), key, priority)
         if isinstance(request, Request):
             request.meta.update(cookiejar=jar, dont_cache=True, dont_retry=turn.needs_way_to_retry)
         return request

@@ -62,7 +62,7 @@ class Translator:
         if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
             return NoPage(refusal, code=Code.REQUEST_REFUSED)
         meta: dict[str, Any] = {TASK: key, "depth": task.depth}
-        if task.slots:  # A step of the login has none, and the login judges its own pages.
+        if task.slots or fetch.session:  # A step of the login has neither, and the login judges its own pages.
             meta[_EXPECTED] = expected_of(self.plan, task)
         if fetch.rendering:
             if fetch.url.startswith("file:"):

@@ -23,7 +23,8 @@ def expected_of(plan: Plan, task: Task) -> Expected:
         if slot.stage == len(node.stages) - 1:
             notices += _notices_on_page(node)
     url = task.fetch.url if task.fetch.body is None else None
-    return Expected(tuple(required), tuple(notices), url, is_start=task.depth == 0)
+    is_read = any(not slot.stage or _reads_page(plan.nodes[slot.node], slot.stage) for slot in task.slots)
+    return Expected(tuple(required), tuple(notices), url, task.depth == 0, is_read)
 
 
 def judged(plan: Plan, task: Task, page: Page | NoPage, detect: bool = True) -> Page | NoPage:
@@ -42,6 +43,16 @@ def _expect(node: NodePlan, slot: Slot) -> str | None:
     # A further page of a list is held to what the first was.
     steps = (step for owner in (node, *node.ancestors()) for step in reversed(owner.node.steps))
     return next((step.expect for step in steps if isinstance(step, Link)), None)
+
+
+def _reads_page(node: NodePlan, stage: int) -> bool:
+    """Whether the node, from this stage on, looks at the page at all."""
+    finder, link = node.stages[stage].finder, node.stages[stage].link
+    if link:
+        return finder is not None or link.link.type != "Static"
+    if finder or node.is_item or node.next_link or node.is_recursive:
+        return True
+    return any(_reads_page(child, 0) for child in node.children)
 
 
 def _notices_on_page(node: NodePlan) -> list[Css]:

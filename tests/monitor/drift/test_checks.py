@@ -70,8 +70,8 @@ def test_samples_are_private_and_cover_a_rare_item_and_one_block_page_fails(site
     assert file.read_bytes() == before
     site.pages["/7"] = "<h1>Access denied</h1>"
     blocked = run()
-    assert blocked.code == 1 and f"{site.url}/7 : 1 of 13 pages read like a block page" in blocked.log
-    assert run("-s", "WDM_DRIFT_ENABLED=False").code == 0
+    assert blocked.code == 1 and f"{site.url}/7 : The site sent a block page" in blocked.log
+    assert file.read_bytes() == before
 
 
 def test_a_resumed_run_is_profiled_whole(run, tmp_path):

@@ -26,7 +26,7 @@ _REASONS = {
     Code.LOGIN_PAGE: "The site asked for a login: {!r}. Add a <Login>, or check its LoggedOut.",
     Code.API_ERROR: "The API answered with an error: {!r}. Check the request, or try again later.",
     Code.EMPTY_PAGE: "The site sent an empty page. Try again later.",
-    Code.CUT_OFF: "The page broke off: its {} is cut off before the end. Try again later.",
+    Code.CUT_OFF: "The page broke off: its {} is cut off, and so not well-formed. Try again later.",
 }
 
 
@@ -43,6 +43,7 @@ class Expected(NamedTuple):
     sufficient: tuple[Selector, ...] = ()  # A page that matches one of these is right.
     url: str | None = None  # The address of a GET, before any redirect.
     is_start: bool = False
+    is_read: bool = True  # A page may be fetched only for its cookies, or as the base of fixed links.
 
 
 class Verdict(NamedTuple):
@@ -79,10 +80,10 @@ def _sign_of_wrong_page(page: Page, expected: Expected, challenge: str | None) -
     if challenge:
         return Sign(Code.BLOCK_PAGE, challenge)
     if is_blank(page):
-        return Sign(Code.EMPTY_PAGE, "")
+        return Sign(Code.EMPTY_PAGE, "") if expected.is_read else None
     if sign := error_page(page) if page.kind == "html" else api_error(page):
         return sign
-    return wrong_landing(expected.url, page.url, expected.is_start) if expected.url else None
+    return wrong_landing(expected.url, page.url, expected.is_start) if expected.url and expected.is_read else None
 
 
 def _matches(page: Page, css: Selector) -> bool:
