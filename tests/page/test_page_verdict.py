@@ -129,6 +129,8 @@ RIGHT = [
     html("Room 404", "<h1>404</h1><p>Sleeps two.</p>"),
     "<h1>404</h1>",
     "<b>503</b>",
+    "<b>501.514</b>",
+    "<h1>401 Maintenance</h1>",
     "OK",
     "<html><body><ul><li>One<li>Two</ul><p>The end",
     "<html><body><div><p>Careless</p>",

@@ -118,7 +118,9 @@ def test_two_equally_likely_places_leave_it_unsure(repaired):
 def test_a_block_page_gives_no_value(repaired, count):
     denied = "<title>Oops</title><h1>Access denied</h1><table><tr><td>Reference 18.2f</td></tr></table>"
     done = repaired(RULE, OLD[:count], [denied] * count)
-    assert set(done.verdicts.values()) == {"unsure"} and set(done.tree().values()) == {None}
+    assert set(done.verdicts.values()) == {"unsure"}
+    tree = done.tree()
+    assert "block page" in tree.pop("_errors")[0]["reason"] and set(tree.values()) == {None}
 
 
 def test_one_block_page_among_the_samples_is_left_out(repaired):

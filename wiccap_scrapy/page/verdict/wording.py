@@ -37,7 +37,7 @@ _APOLOGY = re.compile(
     r"^(?:(?:(?:wh|o)?oops|uh.oh|oh no|hmm+|(?:we're |we are )?sorry(?:,? but)?"
     r"|(?:it )?looks like|désolé|lo sentimos)\W+)+"
 )
-_STATUS = re.compile(r"^(?:(?:http|error|status|code)\W+)*([45]\d\d)(?:\.\d+)?\W+(?=\w)")
+_STATUS = re.compile(r"^(?:(?:http|error|status|code)\W+)*([45]\d\d)(?:\.\d+)?\W+(?=[^\W\d])")
 _EDGES = " .!?…:;,()[]\"'«»¡¿。！？"
 BREAK = re.compile(r"\s+[-–—|·•»/]+\s+|\s*(?:\||::)\s*|(?<=[.!?:…])\s+|[。！，]")
 
@@ -48,8 +48,9 @@ def notice_in(text: str) -> Notice | None:
     folded = _fold(text[:_LONGEST_NOTICE]).strip(_EDGES)
     said = _APOLOGY.sub("", folded)
     if (status := _STATUS.match(said)) and (rest := notice_in(said[status.end() :])):
-        of_status = notice_in(status[1]) or rest
-        return Notice(Strength.CERTAIN, max(rest, of_status, key=lambda notice: notice.strength).code)
+        of_status = notice_in(status[1])
+        if rest.strength > Strength.WEAK or (of_status and of_status.code is rest.code):
+            return Notice(Strength.CERTAIN, rest.code)
     match = _patterns()[0].fullmatch(said)
     if not (match and match.lastgroup):
         return None
