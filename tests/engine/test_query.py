@@ -42,7 +42,7 @@ def library(rng):
             pages[f"/{genre}/{number}"] = "<ul>" + "".join(f"<li><a href=/{a}>{a}</a>" for a in authors) + "</ul>"
             pages[f"/{genre}/{number}"] += f"<a class=next href={number + 1}>more</a>" * (number < last)
             for author in authors:
-                pages[f"/{author}"] = rng.choice(["", *(f"<time>{year}</time>" for year in range(1900, 1904))])
+                pages[f"/{author}"] = rng.choice(["<hr>", *(f"<time>{year}</time>" for year in range(1900, 1904))])
                 for book in (f"{author}-{each}" for each in "abc"[: rng.randrange(4)]):
                     tags = "".join(f"<i>{tag}</i>" for tag in rng.sample(["new", "old", "rare"], rng.randrange(3)))
                     pages[f"/{author}"] += f"<li><a href=/{book}>{book}</a>{tags}"
