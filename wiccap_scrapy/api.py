@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,8 @@ def extract(
     """
     plan = _plan(id(rule), rule, tuple((params or {}).items()))
     url = url or plan.start.url
-    return extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
+    found = extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
+    return replace(found, warnings=(*(warning.describe(rule.origin) for warning in plan.warnings), *found.warnings))
 
 
 @lru_cache(maxsize=32)

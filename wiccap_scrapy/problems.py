@@ -71,6 +71,7 @@ class Code(StrEnum):
     DRIFT_NOT_CHECKED = auto()
     NOT_COMPARED = auto()
     STALE_CACHE = auto()
+    JSON_FILTERED = auto()
     FETCHED_EARLIER = auto()
 
     # Failures of the whole run

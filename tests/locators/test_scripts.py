@@ -177,7 +177,18 @@ def test_a_json_string_is_verbatim(string):
     ],
 )
 def test_a_json_string_of_html_is_filtered(string, text):
-    assert value_of('Json="a"', json.dumps({"a": string})) == text
+    page = json.dumps({"a": string})
+    unstated, on, off = (
+        extraction(f'<Item Name="v" Json="a" {choice}/>', page) for choice in ("", 'TagFilter="On"', 'TagFilter="Off"')
+    )
+    assert [each.tree["T"]["v"] for each in (unstated, on, off)] == [text, text, string]
+    assert ['TagFilter="On"' in warning and 'TagFilter="Off"' in warning for warning in unstated.warnings] == [True]
+    assert on.warnings == off.warnings == ()
+
+
+def test_a_stated_tag_filter_is_kept_when_the_rule_is_written():
+    rule = wiccap_scrapy.parse_rule('<Wiccap Name="T"><Item Name="v" Json="a" TagFilter="On"/></Wiccap>')
+    assert 'TagFilter="On"' in wiccap_scrapy.dump_rule(rule)
 
 
 def test_a_regex_sees_a_json_string_as_one_line():

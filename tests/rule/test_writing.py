@@ -27,7 +27,7 @@ def locator(rng, depth=0):
         lambda: m.ByPath(xpath=text(rng)),
         lambda: m.ByPath(attr="id"),
         lambda: m.ByPattern(pattern(), pattern()),
-        lambda: rng.choice([m.ByLabel, m.ByRegex, m.ByJson, m.ByInput])(text(rng)),
+        lambda: rng.choice([m.ByLabel, m.ByRegex, m.ByJson, m.ByInput, m.ByValue])(text(rng)),
         lambda: m.FirstOf(tuple(tuple(locator(rng, 1) for _ in range(rng.randint(1, 2))) for _ in range(2))),
     ]
     return rng.choice(kinds[: 5 if depth else 6])()

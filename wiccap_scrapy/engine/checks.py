@@ -34,6 +34,12 @@ def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     items = len([child for child in plan.children if child.is_item])
     if node.num_of_item not in (None, items):
         problems.warn(line, f"NumOfItem is {node.num_of_item}, but {node.name} has {items} Items. It is not a limit.")
+    if _mistakes_default_for_value(plan):
+        problems.warn(
+            line,
+            f"{node.name} has no locator, so it gives all the text around it, and its Default only if there is none. "
+            'For a constant, write Value in place of Default. To keep the text, add XPath=".".',
+        )
     first = node.steps[0] if node.steps else None
     is_absolute = isinstance(first, ByPath) and (first.xpath or "").lstrip("( ").startswith("/")
     if is_absolute and plan.parent and plan.parent.repeats and not _has_link(plan.parent):
@@ -82,6 +88,14 @@ def _total_mistakes(plan: NodePlan) -> Iterator[str]:
         yield f'Total needs one whole number. Give {name} As="Integer", and no Multiple.'
     if len([child for child in plan.children if child.node.repetitive]) != 1:
         yield "Total counts the Records of one list. Put exactly one repeating Record directly in this Region."
+
+
+def _mistakes_default_for_value(plan: NodePlan) -> bool:
+    node, parent = plan.node, plan.parent
+    if node.default is None or node.steps or parent is None or (node.type or "").lower() in ("link", "image"):
+        return False
+    is_located = bool(parent.node.steps) and not isinstance(parent.node.steps[-1], Link)
+    return len(parent.children) > 1 or not is_located  # The only Item of a match is there for that match's text.
 
 
 def _has_link(plan: NodePlan) -> bool:

@@ -10,6 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from wiccap_scrapy.engine.boundary import Boundary, host_of
 from wiccap_scrapy.engine.checks import check_node, check_params
+from wiccap_scrapy.engine.derived import bind_values
 from wiccap_scrapy.engine.expansion import Expansion, select_branches
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.engine.links import LinkPlan
@@ -46,6 +47,7 @@ class _Compiler:
         self.stand_ins = stand_ins
         self.problems = RuleProblems(rule.problems)
         self.values = {param.name: params.get(param.name, param.default or "") for param in rule.params}
+        self.params = {param.name: params.get(param.name, param.default) for param in rule.params}
         self.param_names = set(self.values)
         self.secrets: dict[str, str] = {}
 
@@ -56,6 +58,7 @@ class _Compiler:
         for plan in nodes:
             check_node(plan, self.problems)
             self._compile_node(plan)
+        bind_values(nodes, self.params, self.problems)
         login = None
         if rule.login:
             line = rule.login.layout.line

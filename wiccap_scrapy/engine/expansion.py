@@ -98,9 +98,8 @@ def select_branches(root: NodePlan, selection: str, problems: RuleProblems) -> N
             kept.update(node.ancestors(), node.walk())
     for node in nodes:
         totals = {each.node.total for each in (node, *node.children) if each in kept}
-        node.unselected = tuple(
-            child.name for child in node.children if child.is_item and child.name in totals and child not in kept
-        )
+        needed = (child for child in node.children if child.is_item and (child.name in totals or child.is_quoted))
+        node.unselected = tuple(child.name for child in needed if child not in kept)
         node.children = [child for child in node.children if child in kept or child.name in node.unselected]
 
 

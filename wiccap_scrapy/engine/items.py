@@ -9,6 +9,7 @@ from wiccap_scrapy.page.markup import is_html
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange
 from wiccap_scrapy.page.shown import View
+from wiccap_scrapy.page.text import collapse
 from wiccap_scrapy.rule.model import ByLabel, FirstOf, Node
 
 
@@ -30,6 +31,7 @@ class ItemProcessor:
         self.view = view
         self.multiple = node.multiple
         self.tag_filter = node.tag_filter
+        self.states_tag_filter = node.states_tag_filter
         kind = (node.type or "").lower()
         self.is_address, self.is_image = kind in ("link", "image"), kind == "image"
         # Next to its label, an empty value is the site's answer. Elsewhere it is a miss.
@@ -76,5 +78,8 @@ class ItemProcessor:
         """Returns a JSON string as it is, unless it is HTML."""
         string: str = match.value
         if is_html(string):
-            return match.text() or None
+            text = match.text()
+            if not self.states_tag_filter and text != collapse(string):
+                match.page.filtered_by.add(self)
+            return text or None
         return string if string.strip() else None

@@ -42,7 +42,11 @@ class NodePlan:
     next_link: LinkPlan | None = None
     next_page_finder: Finder | None = None
     no_results: Css | None = None
-    unselected: tuple[str, ...] = ()  # Its Items that `select` leaves out, and that are read only for a Total.
+    unselected: tuple[str, ...] = ()  # Its Items that `select` leaves out, and that are read for a Total or a Value.
+    params: Mapping[str, str | None] | None = None  # An Item with a Value has them.
+    is_quoted: bool = False  # A later Item's Value names this one.
+    is_timestamp: bool = False  # Its Value holds the time of the fetch, so it differs in every run.
+    incidental: frozenset[str] = frozenset()  # Its Items with a Value, which don't make a Record real or new.
     # The query's conditions go by their places in Plan.query.
     tests: dict[int, Test] = field(default_factory=dict)  # Those on this Item.
     holds: frozenset[int] = frozenset()  # Those on this node, or on one below it.

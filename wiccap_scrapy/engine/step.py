@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from wiccap_scrapy.engine import paging, recursion
+from wiccap_scrapy.engine.derived import fill_placeholders, with_quoted, without_incidental
 from wiccap_scrapy.engine.items import Unreadable
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import needless_slots
@@ -31,6 +32,10 @@ MAX_ADDRESS_PARTS = 300
 
 Observer = Callable[[NodePlan, Scope, Sequence[Any]], None]
 _MISSED: Any = object()
+_JSON_FILTERED = (
+    'A JSON string held HTML, and its text was taken. Write TagFilter="On" if that is right, '
+    'or TagFilter="Off" to keep the string as it is.'
+)
 
 
 def step(
@@ -59,6 +64,8 @@ def step(
             walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
     if isinstance(page, NoPage) and page.code not in NEVER_SENT:
         walk.has_failed = any(row.kind == RowKind.ERROR for row in walk.rows)
+    if isinstance(page, Page) and page.filtered_by:
+        walk.warn_of_filtering(page)
     if plan.query:
         walk.prune()
     outcome = walk.outcome()
@@ -97,6 +104,12 @@ class _Walk:
         counts = [self.url, list(self.matches.items()), list(self.misses.items()), self.has_failed, slots_served]
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
 
+    def warn_of_filtering(self, page: Page) -> None:
+        for node in self.plan.nodes:
+            if node.processor in page.filtered_by:
+                self._note(RowKind.WARNING, node, self.task.address, Code.JSON_FILTERED, _JSON_FILTERED)
+        page.filtered_by.clear()
+
     def prune(self) -> None:
         """Withdraws the links that the query rules out. It comes last, so that paging and the checks see them all."""
         needless = needless_slots(self.plan, self.rows, [slot for _, slot in self.wanted])
@@ -111,7 +124,7 @@ class _Walk:
             if node.stages[stage].link:
                 self._follow(node, scope, slot)
             elif node.is_item:
-                if (value := self._read(node, scope, address)) is not _MISSED:
+                if (value := self._read(node, scope, address, lineage)) is not _MISSED:
                     self.rows.append(Row(address, RowKind.VALUE, node.id, value))
             elif node.next_link or node.no_results:
                 self.list_page(node, finder, scope, slot._replace(address=below(address, 1)))
@@ -157,11 +170,14 @@ class _Walk:
         children = node.children if is_first else [child for child in node.children if child.node.repetitive]
         try:
             for match in trial._find(node, finder, scope):
-                trial._open(node, match, slot.address, slot.lineage, children)
+                quoted = trial._open(node, match, slot.address, slot.lineage, children).quoted
+                slot = slot._replace(lineage=slot.lineage._replace(quoted=quoted))  # For the further pages.
             says_none = bool(
                 not trial.records and node.no_results and node.no_results.find(WholePage(scope.page), False)
             )
-            marks = paging.marks(slot, self.task.fetch, self.url, trial.rows, trial.wanted)
+            marks = paging.marks(
+                slot, self.task.fetch, self.url, without_incidental(self.plan, trial.rows), trial.wanted
+            )
             if not is_first and trial._adds_nothing(marks):
                 self._turn(node, slot).after_no_records(scope.page, says_none, is_repeat=trial.records > 0)
                 return
@@ -215,7 +231,10 @@ class _Walk:
             self.stopped[node.id] = error
             raise
 
-    def _open(self, node: NodePlan, scope: Scope, address: bytes, lineage: Lineage, children: list[NodePlan]) -> None:
+    def _open(
+        self, node: NodePlan, scope: Scope, address: bytes, lineage: Lineage, children: list[NodePlan]
+    ) -> Lineage:
+        """Reads one object of a node, and returns the lineage with the Items that it adds."""
         if node.is_recursive:
             if len(address) > MAX_ADDRESS_PARTS * PART_BYTES:
                 self.stopped[node.id] = PageError("The recursion is too deep. Set MaxDepth, or narrow the locator.")
@@ -232,13 +251,21 @@ class _Walk:
             elif len(child.stages) > 1:
                 # Items come first, so that a Section's own item is complete before its lists begin.
                 self.advance(child, scope, below(below(address, 0), position), 0, lineage)
-            elif (value := self._read(child, scope, address)) is not _MISSED:
-                values[child.name] = value
+            else:
+                if (value := self._read(child, scope, address, lineage)) is not _MISSED:
+                    values[child.name] = value
+                if child.is_quoted:
+                    lineage = with_quoted(lineage, child, values.get(child.name, child.default))
+        if node.incidental:
+            self.finds -= len(node.incidental.intersection(name for name in values if values[name] is not None))
         if node.repeats and self.finds > finds_before:
             self.records += 1
+        return lineage
 
-    def _read(self, item: NodePlan, scope: Scope, address: bytes) -> Any:
+    def _read(self, item: NodePlan, scope: Scope, address: bytes, lineage: Lineage) -> Any:
         assert item.processor
+        if item.params is not None:
+            fill_placeholders(scope.page, item, lineage)
         try:
             if item.id in self.stopped:  # As `_guarded` does, without a further call for each value.
                 raise self.stopped[item.id].with_traceback(None)

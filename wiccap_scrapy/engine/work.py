@@ -54,10 +54,11 @@ class Fetch(NamedTuple):
 
 
 class Lineage(NamedTuple):
-    """What a recursive rule must know of the way that it came."""
+    """What a recursive rule, or a Value, must know of the way that it came."""
 
     likes: tuple[int, ...] = ()
     pages: tuple[str, ...] = ()
+    quoted: tuple[tuple[str, str | None], ...] = ()  # The texts for {item:NAME}.
 
 
 class PageBefore(NamedTuple):

@@ -9,9 +9,10 @@ from wiccap_scrapy.locators.by_label import Label
 from wiccap_scrapy.locators.by_path import Attribute, Css, XPath, unflattened
 from wiccap_scrapy.locators.by_pattern import Between
 from wiccap_scrapy.locators.by_regex import Regex
+from wiccap_scrapy.locators.by_value import Template
 from wiccap_scrapy.locators.combined import Fallback, in_a_row
 from wiccap_scrapy.page.shown import View
-from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, FirstOf, Locator
+from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, ByValue, FirstOf, Locator
 
 
 def compile_locators(
@@ -47,7 +48,7 @@ def _first_kinds(locators: Sequence[Locator]) -> set[type]:
 
 
 def _finders(
-    locator: ByPath | ByPattern | ByRegex | ByJson | ByInput, wants_markup: bool, view: View | None
+    locator: ByPath | ByPattern | ByRegex | ByJson | ByInput | ByValue, wants_markup: bool, view: View | None
 ) -> list[Finder]:
     match locator:
         case ByPath(css, xpath, attr):
@@ -63,3 +64,5 @@ def _finders(
             return [Json(expression)]
         case ByInput(name):
             return [SentInput(name)]
+        case ByValue(template):
+            return [Template(template)]

@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 import turbohtml
-from turbohtml import Element, Node
+from turbohtml import Document, Element, Node
 
 from wiccap_scrapy.locators.parsel_xpath import FUNCTIONS, as_text, calls_and_predicates, with_own_functions
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
+from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, WholePage, Within
 
 _PROBE = turbohtml.parse("<p>").select("p")[0]
 _CSS_FIXES = {
@@ -129,6 +129,8 @@ class XPath:
         for result in results if isinstance(results, list) else [as_text(results)]:
             if isinstance(result, Element):
                 found.append(Within(page, originals[result]) if result in originals else Within(page, result))
+            elif isinstance(result, Document):
+                found.append(WholePage(page))
             elif (text := result if isinstance(result, str) else getattr(result, "data", "")).strip():
                 found.append(Plain(page, text))
             if found and not every:

@@ -184,8 +184,8 @@ class Assembler:
         if not branch.is_released:
             yield from self._release(branch)
         has_data = branch.has_data or branch.is_unknown or bool(branch.errors)
-        for value in branch.content.values():
-            if has_data := has_data or not isinstance(value, _Branch):
+        for name, value in branch.content.items():
+            if has_data := has_data or not (isinstance(value, _Branch) or name in node.incidental):
                 break
         parent.has_data |= has_data
         if parent.check and node.repeats:

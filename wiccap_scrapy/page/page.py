@@ -1,6 +1,7 @@
 """One fetched or saved document."""
 
 import re
+import time
 import zlib
 from collections import Counter
 from functools import cached_property
@@ -59,6 +60,8 @@ class Page:
         self.site_root = site_root
         self.namespaces: dict[str, str] = {}
         self.inputs: dict[str, list[str]] = {}
+        self.fetched = time.time()
+        self.placeholders: dict[str, str | None] = {}  # What fills the Value of the Item that is being read.
         self.deep_elements: frozenset[Element] = frozenset()  # Those near the depth limit, if the tree reaches it.
         self.has_expressions = False  # Json has met a value here that a script computes.
         self.filtered_by: set[object] = set()  # The Items' processors that took the tags out of a JSON string unasked.
@@ -86,7 +89,7 @@ class Page:
     def root(self) -> Node:
         if self.kind != "xml":
             root = self.parse(located=False)
-            if self.source.count("<") >= MAX_DEPTH - 2 and root.select_one(_AT_DEPTH_LIMIT):
+            if len(self.source) > MAX_DEPTH and root.select_one(_AT_DEPTH_LIMIT):
                 self.deep_elements = frozenset(root.select(_NEAR_DEPTH_LIMIT))
             return root
         try:
@@ -156,6 +159,9 @@ class Fragment(Page):
         super().__init__(page.url, markup, "html", page.encoding, page.site_root)
         self.base_url = page.base_url
         self.inputs = page.inputs
+        self.fetched = page.fetched
+        self.placeholders = page.placeholders
+        self.filtered_by = page.filtered_by
         self._whole = page
 
     @cached_property

@@ -13,6 +13,7 @@ from wiccap_scrapy.rule.model import (
     ByPath,
     ByPattern,
     ByRegex,
+    ByValue,
     FirstOf,
     Form,
     Input,
@@ -32,6 +33,7 @@ _LOCATOR_NEEDS = {
     "ByRegex": "Regex",
     "ByJson": "Json",
     "ByInput": "Input",
+    "ByValue": "Value",
     "FirstOf": "a <Locator> for each choice",
 }
 
@@ -126,9 +128,7 @@ def _short_locators(element: Element, problems: RuleProblems) -> list[Locator]:
     css, xpath, attr, label = get("Css"), get("XPath"), get("Attr"), get("Label")
     if css and xpath:
         problems.error(element.line, "Give Css or XPath, not both. To chain them, use <Locator>s in a <Mapping>.")
-    locators: list[Locator] = []
-    if name := get("Input"):
-        locators.append(ByInput(name))
+    locators = _sources(element, problems)
     if css or xpath:
         locators.append(ByPath(css, None if css else xpath, None if label else attr))
     if label:
@@ -145,6 +145,17 @@ def _short_locators(element: Element, problems: RuleProblems) -> list[Locator]:
     if regex := get("Regex"):
         locators.append(ByRegex(regex))
     return locators
+
+
+def _sources(element: Element, problems: RuleProblems) -> list[Locator]:
+    """Returns the short form's locators that take their text from elsewhere than the scope."""
+    value, name = element.attributes.get("Value"), element.attributes.get("Input")
+    if value and any(other in element.attributes for other in ("Input", "Css", "XPath", "Label", "Attr")):
+        message = "Value takes the place of Input, Css, XPath, Label and Attr. For a miss, use Default."
+        problems.error(element.line, message)
+    if value:
+        return [ByValue(value)]
+    return [ByInput(name)] if name else []
 
 
 def _mapping(element: Element, problems: RuleProblems) -> list[Step]:

@@ -53,11 +53,16 @@ class ByInput:
 
 
 @dataclass(frozen=True)
+class ByValue:
+    value: str
+
+
+@dataclass(frozen=True)
 class FirstOf:
     choices: tuple[tuple["Locator", ...], ...]
 
 
-Locator: TypeAlias = ByPattern | ByPath | ByLabel | ByRegex | ByJson | ByInput | FirstOf
+Locator: TypeAlias = ByPattern | ByPath | ByLabel | ByRegex | ByJson | ByInput | ByValue | FirstOf
 
 
 @dataclass(frozen=True)
@@ -155,6 +160,7 @@ class Node:
     locale: str | None = None
     format: str | None = None
     default: str | None = None
+    states_tag_filter: bool = field(default=False, compare=False)  # It only silences a warning.
     layout: Layout = field(default=Layout(), compare=False)
 
     @property

@@ -75,6 +75,7 @@ def _node(element: Element, parent: Element | None, problems: RuleProblems) -> N
         num_of_item=number(element, "NumOfItem"),
         type=get("Type"),
         tag_filter=get("TagFilter") != "Off",
+        states_tag_filter=get("TagFilter") == "On",
         multiple=flag(element, "Multiple"),
         convert_to=get("As"),
         locale=get("Locale"),

@@ -12,6 +12,7 @@ from wiccap_scrapy.rule.model import (
     ByPath,
     ByPattern,
     ByRegex,
+    ByValue,
     FirstOf,
     Form,
     Input,
@@ -76,7 +77,7 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "Siblings": node.siblings,
         "Key": ", ".join(node.key) or None,
         "NumOfItem": node.num_of_item,
-        "TagFilter": None if node.tag_filter else "Off",
+        "TagFilter": (node.states_tag_filter and "On") if node.tag_filter else "Off",
         "Multiple": node.multiple,
         "As": node.convert_to,
         "Locale": node.locale,
@@ -141,6 +142,8 @@ def _locator_attributes(locator: Locator) -> _Attributes:
             return {"Json": json}
         case ByInput(name):
             return {"Input": name}
+        case ByValue(template):
+            return {"Value": template}
     return {}
 
 

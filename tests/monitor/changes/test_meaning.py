@@ -282,3 +282,10 @@ def test_the_state_folder(tmp_path, monkeypatch):
         return state_folder(read_rule_file(find_rule(f"{version}.egg/{name}")), {})
 
     assert deployed(1, "a/shop.xml") == deployed(2, "a/shop.xml") != deployed(2, "b/shop.xml")
+
+
+def test_the_time_of_the_fetch_is_no_change(run, monkeypatch):
+    rule = region('<Item Name="at" Value="{page:fetched}"/><Item Name="note" Value="Seen {item:at}"/>')
+    assert run(rule, goods("Mug 4")) == ["added Mug"]
+    monkeypatch.setattr("wiccap_scrapy.page.page.time.time", lambda: 2e9)
+    assert run(rule, goods("Mug 5")) == ["changed Mug price:4>5"]

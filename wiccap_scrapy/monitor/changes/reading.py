@@ -81,6 +81,8 @@ class TreeReader:
             failed |= {self._ids.get(str(e.get("node")).partition("/")[2], node.id) for e in own_errors(content)}
         is_unsure = part.is_unsure or node.id in failed or content is not part.value
         for child in node.children:
+            if child.is_timestamp:
+                continue
             is_doubted = is_unsure or self._is_doubted(child, content, failed)
             if child.is_item:
                 fields.put(prefix + child.name, content.get(child.name), is_doubted)

@@ -49,7 +49,9 @@ def page_of(answer: RecordedPage | NoPage) -> Page | NoPage:
     if isinstance(answer, NoPage):
         return answer
     site_root = SAVED_SITE if answer.url.startswith("file:") else None
-    return Page(answer.url, answer.text, answer.kind, answer.encoding, site_root)
+    page = Page(answer.url, answer.text, answer.kind, answer.encoding, site_root)
+    page.fetched = 0  # So that {page:fetched} is the same in every replay.
+    return page
 
 
 def request_id(fetch: Fetch) -> str:

@@ -27,7 +27,7 @@ class Rejected(EditError):
 def properties_of(rule: Rule, place: Place) -> list[dict[str, Any]]:
     node = node_at(rule, place)
     element = _alone(rule, place)
-    values: dict[str, Any] = {"TagFilter": "On", **element.attrib, "Name": node.name}
+    values: dict[str, Any] = {**element.attrib, "Name": node.name}
     values["Repetitive"] = str(node.repetitive)
     values["Mapping"] = _inner_xml(Rule(Node("Wiccap", "_", node.steps, layout=Layout(long_form=True))))
     if not place:

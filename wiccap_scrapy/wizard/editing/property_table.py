@@ -29,6 +29,9 @@ GROUPS = {
         Property("Json", "JMESPath on a JSON response, or on the JSON inside the page."),
         Property("Regex", "Keep group 1 of this regular expression, else its whole match."),
         Property("Input", "What the rule put into this form field on the way here."),
+        Property(
+            "Value", "A text of your own. It may hold {param}, {page:url}, {page:fetched} and {item:NAME}.", _ITEM
+        ),
     ],
     "Link": [
         Property("Url", "Go to this address. At the root it may be the path of a saved site."),
@@ -51,7 +54,7 @@ GROUPS = {
         Property("Locale", "How the site writes numbers and dates, as in en-GB.", _ITEM),
         Property("Format", "A date format such as %d/%m/%Y, or the two texts of a Boolean: Yes|No.", _ITEM),
         Property("Default", "The value when nothing matches.", _ITEM),
-        Property("TagFilter", "Off keeps the markup inside the match.", _ITEM, "choice", ("On", "Off")),
+        Property("TagFilter", "Off keeps the markup inside the match.", _ITEM, "choice", ("", "On", "Off")),
     ],
     "Records": [
         Property("Repetitive", "One object for each match, not only the first.", _RECORD, "bool"),
