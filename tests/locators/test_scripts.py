@@ -29,6 +29,7 @@ def script(code):
         ("0xFFFFFFFFFFFFFFFFFF", 2**72 - 1),
         ("[0b11, 0o17, 017, 089, 1_000, 12n, -0x10, +2]", [3, 15, 15, 89, 1000, 12, -16, 2]),
         ("[.5, 5., 1e3, 0e0, -1.5E-1]", [0.5, 5.0, 1000.0, 0.0, -0.15]),
+        ("{b-c: 1, @type: 2}", {"b-c": 1, "@type": 2}),
         ("[1,,2,]", [1, None, 2]),
         ("{0x10: 1, 'a-b': 2, /* c: 3, */ d: 4 // e\n}", {"16": 1, "a-b": 2, "d": 4}),
         (r"""JSON.parse('{"b": "\x41"}')""", {"b": "A"}),
@@ -57,6 +58,7 @@ def test_a_literal_gives_its_true_value(code, value):
         "function (a, b) { return {z: 2}; }",
         "(a, b) => a < b",
         r"/['\"}]/g",
+        'function () { return /["]/.test(x) }',
         "[1, 2].length",
         "'abc'.toUpperCase()",
         "[...more, 1]",
@@ -116,6 +118,17 @@ def test_other_code_on_the_page_is_no_error():
         <Item Name="d" Json="absent" Optional="True"/>"""
     result = extraction(items, code + script("{product: {price: 5}, sku: 'A'}") + script("[{name: 'n'}]"))
     assert (result.tree["T"], result.ok) == ({"a": 5, "b": ["n"], "c": "A", "d": None}, True)
+
+
+def test_a_literal_that_is_commented_out_comes_last():
+    page = "<script>\n // var old = {a: 1, b: 1};\n/* was\n x = {a: 2} */\nvar now = {a: 3};</script>"
+    assert tree_of('<Item Name="a" Json="a"/><Item Name="b" Json="b"/>', page) == {"a": 3, "b": 1}
+
+
+def test_no_link_is_made_of_code():
+    link = '<Link Type="Dynamic" Template="/p/{value}"><Locator Type="ByJson" Json="id"/></Link>'
+    result = extraction(f'<Item Name="v"><Mapping>{link}</Mapping></Item>', script("{id: decode('Nw==')}"))
+    assert "computes this value" in result.problems[0]
 
 
 def generated(rng, depth=0):

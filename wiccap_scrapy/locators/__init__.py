@@ -29,12 +29,14 @@ def _steps(
     steps: list[Finder] = []
     for position, locator in enumerate(locators, start=1):
         following = [*locators[position : position + 1], *then][:1]
+        kinds = _first_kinds(following)
         if isinstance(locator, FirstOf):
             choices = [_steps(choice, following, wants_markup, is_scope, view) for choice in locator.choices]
             steps.append(Fallback(choices))
         elif isinstance(locator, ByLabel):
-            kinds = _first_kinds(following)
             steps.append(Label(locator.label, ByLabel in kinds if kinds else is_scope, is_listed=ByPath in kinds))
+        elif isinstance(locator, ByJson):
+            steps.append(Json(locator.json, shows_calls=bool(kinds) and kinds <= {ByRegex, ByPattern}))
         else:
             steps += _finders(locator, wants_markup, view)
     return steps
@@ -48,7 +50,7 @@ def _first_kinds(locators: Sequence[Locator]) -> set[type]:
 
 
 def _finders(
-    locator: ByPath | ByPattern | ByRegex | ByJson | ByInput | ByValue, wants_markup: bool, view: View | None
+    locator: ByPath | ByPattern | ByRegex | ByInput | ByValue, wants_markup: bool, view: View | None
 ) -> list[Finder]:
     match locator:
         case ByPath(css, xpath, attr):
@@ -60,8 +62,6 @@ def _finders(
             return [Between(locator)]
         case ByRegex(expression):
             return [Regex(expression, wants_markup, view)]
-        case ByJson(expression):
-            return [Json(expression)]
         case ByInput(name):
             return [SentInput(name)]
         case ByValue(template):

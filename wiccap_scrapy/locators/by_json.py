@@ -13,9 +13,11 @@ from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, WholePage, With
 
 
 class Json:
-    def __init__(self, expression: str) -> None:
+    def __init__(self, expression: str, shows_calls: bool = False) -> None:
+        """With `shows_calls`, a call such as new Date("2026-02-03") gives its code, for a pattern to search."""
         import jmespath
 
+        self.shows_calls = shows_calls
         try:
             self.compiled = jmespath.compile(expression)
             _check_references(self.compiled.parsed)
@@ -37,10 +39,14 @@ class Json:
             if literal.holds_expressions and all(isinstance(each, Expression) and each.is_doubtful for each in values):
                 in_doubt.append(Data(scope.page, values[0]))  # It is an error only if no other literal has a result.
             elif not every:
-                return [Data(scope.page, value)]
+                return [self._match(scope, value)]
             else:
-                found += [Data(scope.page, entry) for entry in values if entry is not None]
+                found += [self._match(scope, entry) for entry in values if entry is not None]
         return found or in_doubt[:1]
+
+    def _match(self, scope: Scope, value: Any) -> Data:
+        is_shown = self.shows_calls and isinstance(value, Expression) and value.is_plain_call
+        return Data(scope.page, value.code if is_shown else value)
 
     def _search(self, literal: Literal) -> Any:
         from jmespath.exceptions import JMESPathTypeError

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ _UNNAMED = "(...)"  # The same in an outermost object, where no search asks for 
 # A string or comment that is never closed takes the rest, or each later quote would be tried in turn.
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_REGEX = r"(?<=[(,=:\[!&|?])\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
+_REGEX = r"(?:(?<=[(,=:\[!&|?])|(?<=return))\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
 _BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|{_REGEX}|[\[\]{{}}]", re.DOTALL)
 _TOKEN = re.compile(
     rf"{_STRING}|(?P<comment>{_COMMENT})|{_REGEX}|\.\.\.|\.?\d(?:[eE][+-]\d|[\w.])*+|[\w$]++|\S", re.DOTALL
@@ -22,6 +23,8 @@ _TOKEN = re.compile(
 _LITERAL_START = re.compile(
     r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
 )
+_COMMENTED_OUT = re.compile(r"^[ \t]*+(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL | re.MULTILINE)
+_BARE_KEY = re.compile(r"([\w@#$][\w@#$. -]{0,80}?)\s*:")  # Wider than JavaScript's, as settings in attributes are.
 _PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.DOTALL)
 _PLAIN_CALL = re.compile(rf"(?:new )?[\w$.]+\((?:{_STRING}|[\d\s,.-])*+\)")
 _ESCAPE = re.compile(
@@ -57,16 +60,20 @@ class CutOffError(ValueError):
 
 
 def literals_in(text: str) -> list[Literal]:
-    """Returns the JSON and JavaScript literals in a text: those given to JSON.parse, and then the others in order."""
+    """Returns the literals in a text: those given to JSON.parse, the others in order, and last any in comments."""
     with suppress(ValueError, RecursionError):
         return [Literal(_load_json(text))]
     literals = []
     for call in _PARSE_CALL.finditer(text):
         with suppress(ValueError, RecursionError):
             literals.append(Literal(_load_json(_string(call[1]))))
-    for source in _literal_sources(text, may_be_cut=not literals):
+    spans = list(_literal_spans(text, may_be_cut=not literals))
+    if len(spans) > 1:
+        edges = [edge for comment in _COMMENTED_OUT.finditer(text) for edge in comment.span()]
+        spans.sort(key=lambda span: bisect(edges, span[0]) % 2)
+    for start, end in spans:
         with suppress(ValueError, RecursionError):
-            literals.append(read_literal(source))
+            literals.append(read_literal(text[start:end]))
     return literals
 
 
@@ -96,12 +103,12 @@ def expression_in(value: Any) -> Expression | None:
     return None
 
 
-def _literal_sources(text: str, may_be_cut: bool) -> Iterator[str]:
+def _literal_spans(text: str, may_be_cut: bool) -> Iterator[tuple[int, int]]:
     position, broken = 0, 0
     while (start := _LITERAL_START.search(text, position)) and broken < _MAX_BROKEN_LITERALS:
         if end := _end_of_literal(text, start.end()):
             position = end
-            yield text[start.end() : end]
+            yield start.end(), end
         elif may_be_cut and not text[: start.end()].strip():
             raise CutOffError  # Reading on would give a part of the document as if it were the whole.
         else:
@@ -180,6 +187,10 @@ class _Parser:
                 entries = dict.fromkeys([*entries, OTHER_KEYS], self._expression(start, is_doubtful=True))
             elif self._accept(":"):
                 entries[_key(key)] = self._value()
+            elif bare := _BARE_KEY.match(self.source, self.tokens[start].start()):
+                while not self._accept(":"):
+                    self._take()
+                entries[bare[1]] = self._value()
             else:  # A method, a getter, or a variable that gives the entry its name.
                 name = self._peek() if key in ("get", "set", "async") and self._peek().isidentifier() else key
                 entries[_key(name)] = self._expression(start, is_doubtful=True)

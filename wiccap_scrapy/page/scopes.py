@@ -179,8 +179,6 @@ class Data(Scope):
     def source(self) -> str:
         if isinstance(self.value, str):
             return self.value
-        if isinstance(self.value, Expression) and self.value.is_plain_call:
-            return self.value.code
         return json.dumps(self.value, ensure_ascii=False, default=_refuse)
 
     def text(self) -> str:
