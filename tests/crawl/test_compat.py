@@ -11,18 +11,30 @@ from support import Site
 SCRIPT = """
 import asyncio, json, sys
 from scrapy import Request, Spider, signals
+from scrapy.core.downloader import Downloader
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import DontCloseSpider, IgnoreRequest
 from wiccap_scrapy.crawl import _compat
 
-url, seen = sys.argv[1], {"turns": [], "steps": [], "fetched": [], "refused": [], "output": []}
+url, seen = sys.argv[1], {"turns": [], "steps": [], "fetched": [], "refused": [], "output": [], "sent": []}
 
-class Downloader(_compat.WaitingDownloader):
+class Own(Downloader):
+    async def _download(self, slot, request):
+        seen["sent"].append(request.url.removeprefix(url))
+        return await super()._download(slot, request)
+
+class Gate:
+    set_aside = 0
+
+    def __init__(self, crawler):
+        self.crawler = crawler
+
     async def wait_for_turn(self, request, delay):
         seen["turns"].append([request.url.removeprefix(url), _compat.slot_key(self.crawler, request), delay()])
         await asyncio.sleep(0.01)
         if request.url.endswith("refused"):
             raise IgnoreRequest
+        return request.replace(url=url + "/a") if request.url.endswith("replaced") else None
 
 class Middleware:
     async def process_spider_output(self, response, result):
@@ -40,11 +52,16 @@ class Plain(Spider):
     name = "plain"
     idles = 0
 
+    def closed(self, reason):
+        seen["closing"].append(_compat.is_closing(self.crawler))
+
     async def start(self):
+        self.crawler.engine.downloader.gate = Gate(self.crawler)
+        seen["closing"] = [_compat.is_closing(self.crawler)]
         self.crawler.signals.connect(_compat.discard_wake_call, signals.request_scheduled)
         self.crawler.signals.connect(self.idle, signals.spider_idle)
         yield Request(url + "/refused", errback=lambda failure: seen["refused"].append(failure.type.__name__))
-        yield Request(url + "/a", self.page, meta={"cookiejar": "mine"}, cookies={"key": "1"})
+        yield Request(url + "/replaced", self.page, meta={"cookiejar": "mine"}, cookies={"key": "1"})
 
     async def page(self, response):
         jars = _compat.cookie_jars(self.crawler)
@@ -62,7 +79,8 @@ class Plain(Spider):
         yield Request(url + "/b", lambda response: seen["fetched"].append("/b"))
 
 process = AsyncCrawlerProcess({
-    "DOWNLOADER": Downloader, "SPIDER_MIDDLEWARES": {Middleware: 1}, "ITEM_PIPELINES": {Pipeline: 1},
+    "DOWNLOADER": _compat.waiting_downloader(Own),
+    "SPIDER_MIDDLEWARES": {Middleware: 1}, "ITEM_PIPELINES": {Pipeline: 1},
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "ERROR",
     "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False,
 })
@@ -99,7 +117,15 @@ def test_cookie_jars_go_by_their_meta_key(seen):
 
 
 def test_each_download_waits_for_its_turn_and_a_wake_call_is_never_one(seen):
-    assert sorted(seen["turns"]) == [[path, "127.0.0.1", 0] for path in ("/a", "/b", "/refused")]
+    assert sorted(seen["turns"]) == [[path, "127.0.0.1", 0] for path in ("/a", "/b", "/refused", "/replaced")]
+
+
+def test_a_users_downloader_sends_only_what_the_gate_lets_through(seen):
+    assert seen["sent"] == ["/a", "/b"]
+
+
+def test_is_closing_tells_the_end_from_the_start(seen):
+    assert seen["closing"] == [False, True]
 
 
 def test_a_refused_download_reaches_its_errback_and_frees_its_place(seen):

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -26,6 +27,7 @@ class Seen:
     target: str
     headers: Message
     body: bytes
+    at: float = field(default_factory=time.monotonic, compare=False)
 
     @property
     def path(self):

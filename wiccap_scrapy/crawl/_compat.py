@@ -1,10 +1,10 @@
 """Every use of Scrapy's private or undocumented API. tests/crawl/test_compat.py holds each to its contract."""
 
-from collections.abc import Awaitable, Callable, MutableMapping
+from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
@@ -12,6 +12,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils import _compression
+from scrapy.utils.misc import load_object
 
 if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter, FeedSlot
@@ -87,18 +88,58 @@ def slot_key(crawler: Crawler, request: Request) -> str:
     return crawler.engine.downloader.get_slot_key(request)
 
 
+def is_closing(crawler: Crawler) -> bool:
+    """Whether the crawl has been told to stop, by a signal or by CloseSpider. Scrapy then waits for each request."""
+    slot = crawler.engine._slot
+    return not crawler.crawling or slot is None or slot.closing is not None
+
+
+class Gate(Protocol):
+    @property
+    def set_aside(self) -> int:
+        """The requests in the downloader that do not count towards CONCURRENT_REQUESTS."""
+
+    async def wait_for_turn(self, request: Request, slot_delay: Callable[[], float]) -> Request | None:
+        """Returns None when the request may be sent, or a request to schedule instead. It may raise IgnoreRequest."""
+
+
 class WaitingDownloader(Downloader):
     """A downloader that can hold a request back after it has left its slot's queue, which no middleware can."""
 
-    async def wait_for_turn(self, request: Request, delay: Callable[[], float]) -> None:
-        """Returns when the request may be sent, or raises IgnoreRequest. `delay` gives the slot's, in seconds."""
+    gate: Gate | None = None
 
-    async def _download(self, slot: Slot, request: Request) -> Response:
-        slot.transferring.add(request)  # It keeps its place among the slot's concurrent requests.
+    def needs_backout(self) -> bool:
+        if self.gate and self.gate.set_aside:
+            return 0 < self.total_concurrency <= len(self.active) - self.gate.set_aside
+        return super().needs_backout()
+
+    def _wait_for_download(self, slot: Slot, request: Request, queue_dfd: Any) -> Coroutine[Any, Any, None]:
+        # Scrapy counts a request only once its task has begun, so a slot with no delay lets its whole queue go at once.
+        slot.transferring.add(request)
+        return super()._wait_for_download(slot, request, queue_dfd)
+
+    async def _download(self, slot: Slot, request: Request) -> Any:
         try:
-            await self.wait_for_turn(request, slot.download_delay)
-        except IgnoreRequest:
-            slot.transferring.remove(request)
-            self._process_queue(slot)
+            instead = await self.gate.wait_for_turn(request, slot.download_delay) if self.gate else None
+        except Exception:
+            self._give_place_up(slot, request)
             raise
-        return await super()._download(slot, request)
+        if instead is None:
+            return await super()._download(slot, request)
+        self._give_place_up(slot, request)
+        return instead
+
+    def _give_place_up(self, slot: Slot, request: Request) -> None:
+        slot.transferring.remove(request)
+        self._process_queue(slot)
+        self.signals.send_catch_log(signals.request_left_downloader, request=request, spider=self.crawler.spider)
+
+
+def waiting_downloader(chosen: Any) -> Any:
+    """Returns the DOWNLOADER setting that adds the waiting to the chosen one, if that is a kind of Scrapy's."""
+    base = load_object(chosen)
+    if base is Downloader:
+        return f"{__name__}.WaitingDownloader"
+    if isinstance(base, type) and issubclass(base, Downloader) and not issubclass(base, WaitingDownloader):
+        return type(base.__name__, (WaitingDownloader, base), {})
+    return chosen

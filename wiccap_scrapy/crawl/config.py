@@ -32,7 +32,25 @@ class _Range(NamedTuple):
 _FROM_0 = _Range(lambda number: number >= 0, "a whole number from 0")
 _FROM_1 = _Range(lambda number: number >= 1, "a whole number from 1")
 _SHARE = _Range(lambda number: 0 < number <= 1, "a number above 0 and up to 1, such as {default}")
+_WAIT = _Range(lambda number: 0 <= number <= _YEAR, f"a number of seconds from 0 to {_YEAR:,}")
 _SECONDS = _Range(lambda number: 1 <= number <= _YEAR, f"a number of seconds from 1 to {_YEAR:,}")
+
+
+@dataclass(frozen=True)
+class PolitenessConfig:
+    """How far a site's wishes are followed. Times are in seconds."""
+
+    max_crawl_delay: float
+    max_retry_after: float
+    is_robots_txt_required: bool
+
+    @classmethod
+    def from_settings(cls, settings: BaseSettings) -> Self:
+        return cls(
+            max_crawl_delay=_number(settings, "WDM_MAX_CRAWL_DELAY", 60.0, _WAIT),
+            max_retry_after=_number(settings, "WDM_MAX_RETRY_AFTER", 600.0, _WAIT),
+            is_robots_txt_required=_switch(settings, "WDM_ROBOTSTXT_REQUIRED", True),
+        )
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,7 @@ class Config:
     max_errors: int
     result_file: Path | None
     detects_error_pages: bool
+    politeness: PolitenessConfig
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
@@ -59,6 +78,7 @@ class Config:
             max_errors=_number(settings, "WDM_MAX_ERRORS", 0, _FROM_0),
             result_file=Path(name) if (name := settings.get("WDM_RESULT_FILE")) else None,
             detects_error_pages=_switch(settings, "WDM_DETECT_ERROR_PAGES", True),
+            politeness=PolitenessConfig.from_settings(settings),
         )
 
 

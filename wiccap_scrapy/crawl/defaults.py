@@ -10,14 +10,18 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.misc import load_object
 
+from wiccap_scrapy.crawl._compat import waiting_downloader
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES
 
 logger = logging.getLogger("wdm")
 
 LOG_LEVEL = "WARNING"
 ADDON = SETTINGS_PRIORITIES["addon"]
+PRODUCT_TOKEN = "wiccap-scrapy"  # Our name in a robots.txt.
+SCRAPY_ROBOTS = "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware"
 
 _HERE = "wiccap_scrapy.crawl"
+_PACER = f"{_HERE}.politeness.pacer.Pacer"
 DEFAULTS = {
     "ROBOTSTXT_OBEY": True,
     "AUTOTHROTTLE_ENABLED": True,
@@ -46,7 +50,7 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
         f"{_HERE}.middlewares.verdict.PageVerdict": 535,  # It sees a response after the browser does.
-        f"{_HERE}.middlewares.retry.RetryAfter": 560,  # It sees a response before RetryMiddleware does.
+        _PACER: 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.verdict.PromptRefresh": 585,
         f"{_HERE}.middlewares.verdict.WholeBody": 595,
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
@@ -75,10 +79,13 @@ class Addon:
 
 def apply_defaults(settings: BaseSettings) -> None:
     settings.setdict(
-        {**DEFAULTS, "USER_AGENT": f"wiccap-scrapy/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
+        {**DEFAULTS, "USER_AGENT": f"{PRODUCT_TOKEN}/{version('wiccap-scrapy')} (a Scrapy crawler)"}, "addon"
     )
     for name, components in _COMPONENTS.items():
         _add(settings, name, components)
+    _replace_middleware(settings, SCRAPY_ROBOTS, f"{_HERE}.politeness.robots.RobotsTxt")
+    downloader = waiting_downloader(settings["DOWNLOADER"])
+    settings.set("DOWNLOADER", downloader, max(settings.getpriority("DOWNLOADER") or 0, ADDON))
     switched_off = {name for name, switch in _SWITCHES.items() if not settings.getbool(switch)}
     wanted = {name: place for name, place in settings["EXTENSIONS_BASE"].items() if name not in switched_off}
     settings.set("EXTENSIONS_BASE", wanted, max(settings.getpriority("EXTENSIONS_BASE") or 0, ADDON))
@@ -98,12 +105,9 @@ def enable_sharing(settings: BaseSettings) -> None:
         "SCHEDULER_PERSIST": True,
         "SCHEDULER_FLUSH_ON_START": False,
         "DUPEFILTER_CLASS": f"{_HERE}.cluster.queue.OwnDupeFilter",
-        "DOWNLOADER": f"{_HERE}.cluster.pacing.PacedDownloader",
     }
     settings.setdict(fixed, settings.maxpriority())
-    middlewares = settings["DOWNLOADER_MIDDLEWARES_BASE"]
-    place = middlewares.pop(f"{_HERE}.middlewares.retry.RetryAfter")
-    _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {f"{_HERE}.cluster.pacing.SharedRetryAfter": place})
+    _replace_middleware(settings, _PACER, f"{_HERE}.cluster.pacing.SharedPacer")
 
 
 def disable_sharing(settings: BaseSettings) -> None:
@@ -125,6 +129,11 @@ def place_cache(settings: BaseSettings) -> None:
 
 def _add(settings: BaseSettings, name: str, components: dict[str, int | str]) -> None:
     settings.set(name, {**settings[name], **components}, max(settings.getpriority(name) or 0, ADDON))
+
+
+def _replace_middleware(settings: BaseSettings, old: str, new: str) -> None:
+    if (place := settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(old, None)) is not None:
+        _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", {new: place})
 
 
 class LogFormatter(logformatter.LogFormatter):

@@ -75,6 +75,7 @@ class Dispatcher:
         self.outstanding: dict[str, Task] = {}
         # Enough to keep the downloader busy. More would only widen the frontier.
         self.max_outstanding = 2 * settings.getint("CONCURRENT_REQUESTS") or 256
+        self.set_aside = 0  # Outstanding requests that wait for a paused host, and leave their room to others.
         self.tasks_left = sys.maxsize  # The wizard's test crawl has a limit.
         self.stopped_because: str | None = None  # Once it is set, nothing is sent or settled.
         self._sent = self.pages = 0
@@ -181,7 +182,7 @@ class Dispatcher:
         return held + self._take(len(self.outstanding) + len(held))
 
     def _take(self, busy: int) -> list[Task]:
-        room = self.max_outstanding - busy
+        room = self.max_outstanding + self.set_aside - busy
         # Several at a time cost less than one for each response, and the downloader still has a queue.
         if 4 * room < self.max_outstanding:
             return []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -40,6 +41,17 @@ class WrongPage(IgnoreRequest):
     def __init__(self, page: NoPage) -> None:
         super().__init__(page.reason)
         self.page = page
+
+
+class RobotsTxtUnreachable(IgnoreRequest):
+    """A request was not sent, as the fetch of its site's robots.txt had ended in `cause`."""
+
+    def __init__(self, cause: Exception) -> None:
+        super().__init__(
+            "That was the answer for robots.txt, without which no page is fetched. "
+            "If the site is up and only that file fails, set WDM_ROBOTSTXT_REQUIRED=False."
+        )
+        self.cause = cause
 
 
 class Translator:
@@ -125,6 +137,9 @@ class Translator:
         error = failure.value
         if isinstance(error, WrongPage):
             return error.page
+        if isinstance(error, RobotsTxtUnreachable):  # A site that is down is reported as down.
+            page = self.failure(Failure(error.cause))  # type: ignore[no-untyped-call]
+            return replace(page, reason=f"{str(page.reason).rstrip('.')}. {error}")
         if isinstance(error, HttpError):
             return _bad_status(error.response)
         if isinstance(error, DownloadCancelledError | IgnoreRequest) and _TOO_LARGE.search(str(error)):

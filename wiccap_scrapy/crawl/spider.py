@@ -12,7 +12,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call, is_inspected
+from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call, is_closing, is_inspected
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
@@ -72,7 +72,7 @@ class DispatchingSpider(Spider):
             yield item
 
     def _on_failure(self, failure: Failure) -> None:
-        if not self.crawler.crawling:
+        if is_closing(self.crawler):
             return  # The stop may have caused it, and a resumed run will ask again.
         request: Request = failure.request  # type: ignore[attr-defined]
         self._dispatcher.receive(request.meta.get(TASK), self._dispatcher.translator.failure(failure))

@@ -47,7 +47,7 @@ class Worker(Sink):
     def lease(self) -> bool:
         """Leases what the downloader has room for. True if there are now requests to make, or items to release."""
         # A task that merely waited here could be fetched by another worker.
-        room = self.dispatcher.max_outstanding // 2 - len(self.journal.held)
+        room = self.dispatcher.max_outstanding // 2 + self.dispatcher.set_aside - len(self.journal.held)
         if not self._may_ask or room <= 0 or self._is_held_up or not self.journal.pending:
             return False
         self._may_ask = False
