@@ -1,7 +1,7 @@
 import pytest
 
 from support import QUICK, Crawl, start
-from support.redis_server import PROGRAM, RedisServer
+from support.redis_server import PROGRAM, Forwarder, RedisServer
 
 
 @pytest.fixture
@@ -10,12 +10,22 @@ def start_redis(require, tmp_path):
     servers = []
 
     def begin(*options, password=None):
-        servers.append(RedisServer(tmp_path, *options, password=password))
+        own = ("--dbfilename", f"{len(servers)}.rdb")
+        servers.append(RedisServer(tmp_path, *own, *options, password=password))
         return servers[-1]
 
     yield begin
     for server in servers:
         server.kill()
+
+
+@pytest.fixture
+def replicated(start_redis):
+    """An address that leads to a primary, and that primary's replica."""
+    address, replica = Forwarder(start_redis()), start_redis()
+    replica.follow(address.primary)
+    yield address, replica
+    address.close()
 
 
 class Worker:

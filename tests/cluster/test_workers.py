@@ -107,6 +107,47 @@ def test_a_restart_with_persistence_loses_nothing(serve, start_redis, worker):
 
 
 @pytest.mark.slow
+def test_workers_wait_out_a_failover_in_which_the_primary_is_demoted(serve, replicated, worker):
+    shop, (address, replica) = Shop(serve, held_from=12), replicated
+    workers = [worker(name, shop.rule, address, *FEW) for name in "ab"]
+    shop.wait_for("a", "b")
+    address.primary.client.execute_command("FAILOVER")
+    wait_for(lambda: replica.client.info("replication")["role"] == "master")
+    shop.open.set()
+    wait_for(lambda: all("Waiting up to" in each.log for each in workers))
+    address.primary = replica
+    for each in workers:
+        shop.assert_whole(each.written())
+
+
+@pytest.mark.slow
+def test_writes_that_the_promoted_replica_never_got_fail_the_run_and_the_same_command_mends_it(
+    serve, replicated, worker
+):
+    shop, (address, replica) = Shop(serve, held_from=12), replicated
+    primary, cut_off, meta = address.primary, [], "wdm:{Shop:tonight}:meta"
+
+    def listing(request):
+        if request.query["page"] == "1" and not cut_off:
+            wait_for(lambda: int(replica.client.hget(meta, "settled") or 0) > 0)
+            cut_off.append(replica.promote())
+        return shop.listing(request)
+
+    shop.site.pages["/list"] = listing
+    workers = [worker(name, shop.rule, address, *FEW) for name in "ab"]
+    shop.wait_for("a", "b")
+    assert int(replica.client.hget(meta, "settled")) < int(primary.client.hget(meta, "settled"))
+    address.primary = replica
+    primary.kill()
+    shop.open.set()
+    for each in workers:
+        result = each.finish()
+        assert (result.code, "Run the same command again" in result.log) == (1, True), result.log
+        assert not (each.folder / "out.json").exists()
+    shop.assert_whole(worker("again", shop.rule, address).written())
+
+
+@pytest.mark.slow
 def test_a_redis_that_forgets_or_stays_away_fails_the_run(serve, start_redis, worker):
     shop, flushed, gone = Shop(serve, held_from=12), start_redis(), start_redis()
     workers = {
@@ -152,6 +193,17 @@ def test_the_delay_and_retry_after_hold_for_all_workers_together(serve, start_re
     assert len(shop.times) >= 12
     assert shop.times[-1] - shop.times[0] > 2 + 0.15 * (len(shop.times) - 4)
     assert len([at for at in shop.times if refused[0] + 0.7 < at < refused[0] + 2]) == 0
+
+
+@pytest.mark.slow
+def test_crawl_delay_holds_for_all_workers_together(serve, start_redis, worker):
+    shop, redis = Shop(serve, pages=1), start_redis()
+    shop.open.set()
+    shop.site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.5"
+    for each in [worker(name, shop.rule, redis, "-s", "CONCURRENT_REQUESTS=2") for name in "ab"]:
+        shop.assert_whole(each.written())
+    assert {seen.headers["User-Agent"] for seen in shop.site.seen if seen.path == "/product"} == {"a", "b"}
+    assert shop.site.seen[-1].at - shop.site.seen[0].at >= 0.5 * 11
 
 
 def test_each_worker_logs_in_and_no_secret_reaches_redis(serve, start_redis, worker, monkeypatch, tmp_path):

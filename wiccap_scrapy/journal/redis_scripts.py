@@ -3,6 +3,7 @@
 FORMAT_VERSION = 1
 KEYS = ("meta", "tasks", "pending", "waiting", "leases", "rows", "visits", "sessions")
 LOST = "WDMLOST"
+BEHIND = "WDMBEHIND"
 LATER = "WDMLATER"
 
 # `pending`, `waiting` and `rows` have one score, so Redis sorts them as text. Time is the server's, as clocks differ.
@@ -36,13 +37,18 @@ end
 _CHECKED = f"""{_HEAD}
 local noted = redis.call('HMGET', meta, 'id', 'pending', 'settled', 'rows', 'visits', worker, 'session_keys')
 local left, settled, written = tonumber(noted[2]), tonumber(noted[3]), tonumber(noted[4])
-if noted[1] ~= id or tonumber(noted[6] or 0) < seen
+local function refuse(reason)
+  redis.call('HDEL', meta, '')  -- It changes nothing, but a replica, which may only be catching up, says READONLY.
+  return redis.error_reply(reason)
+end
+if noted[1] ~= id
   or redis.call('HLEN', tasks) ~= left or redis.call('ZCARD', pending) ~= left
   or redis.call('ZCARD', waiting) + redis.call('ZCARD', leases) ~= left
   or redis.call('ZCARD', rows) ~= written or redis.call('SCARD', visits) ~= tonumber(noted[5])
   or redis.call('HLEN', sessions) ~= tonumber(noted[7] or 0) then
-  return redis.error_reply('{LOST} keys are missing')
+  return refuse('{LOST} keys are missing')
 end
+if tonumber(noted[6] or 0) < seen then return refuse('{BEHIND} writes are missing') end
 """
 
 JOIN = f"""{_HEAD}

@@ -132,7 +132,7 @@ def _join(job: Job, config: ClusterConfig, settings: BaseSettings) -> tuple[Redi
     # The tasks of a saved site hold its folder, so that must be the same too.
     about = {"crawl": digest([fingerprint(job), job.plan.boundary.site_root]), "stand_ins": job.plan.secrets}
     name = ":".join(quote(part, safe="", errors="backslashreplace") for part in (rule.name, run))
-    link = RedisLink(_connect(settings))
+    link = RedisLink(_connect(settings), config.patience)
     try:
         journal = RedisJournal(job.plan.first_task(), link, name, about, config.lease, config.expiry)
     except LaterFormat:
@@ -148,7 +148,6 @@ def _join(job: Job, config: ClusterConfig, settings: BaseSettings) -> tuple[Redi
     if not journal.pending:
         ended = datetime.fromtimestamp(journal.worked_at, UTC).isoformat(" ", "seconds")
         logger.warning("%s finished at %s, so nothing is fetched. For fresh data, use another run name.", label, ended)
-    link.patience = config.patience  # Only now: at the start, silence is more likely a wrong address than a restart.
     return journal, with_stand_ins(job, journal.about["stand_ins"])
 
 
