@@ -81,16 +81,40 @@ def documented():
     return {match[2]: match[1] for match in re.finditer(r"```\w+\n(# (\S+)\n.*?)```", text, re.DOTALL)}
 
 
+class Scrapyd:
+    """A server with its default settings, apart from its port, how often it looks at its queue, and `settings`."""
+
+    def __init__(self, folder, settings=""):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.folder, self.url = folder, f"http://127.0.0.1:{self.port}/"
+        (folder / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port={self.port}\npoll_interval=0.1\n{settings}")
+        self.start()
+
+    def start(self):
+        log, environment = self.folder / "scrapyd.log", os.environ | {"HOME": str(self.folder)}
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                [BIN / "scrapyd"], cwd=self.folder, stdout=output, stderr=output, env=environment
+            )
+        wait_for(lambda: f"Site starting on {self.port}" in log.read_text())
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+
+@pytest.fixture
+def stock_scrapyd(tmp_path_factory):
+    server = Scrapyd(tmp_path_factory.mktemp("scrapyd"))
+    yield server
+    server.stop()
+
+
 @pytest.fixture(scope="module")
 def scrapyd(tmp_path_factory):
     """Its URL and folder. For the project `wiccap`, the package is not installed: it must come from the egg."""
     folder = tmp_path_factory.mktemp("scrapyd")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (folder / "scrapyd.conf").write_text(
-        f"[scrapyd]\nbind_address=127.0.0.1\nhttp_port={port}\npoll_interval=0.1\nitems_dir=items\nmax_proc=2\n"
-        "jobs_to_keep=50\nrunner=bare_runner\n"
-    )
     (folder / "bare_runner.py").write_text(
         "import importlib.metadata as metadata, os, sys\n"
         "if os.environ['SCRAPY_PROJECT'] == 'wiccap':\n"
@@ -99,14 +123,6 @@ def scrapyd(tmp_path_factory):
         "    metadata.Distribution.discover = lambda **k: (d for d in find(**k) if k.get('name') != 'wiccap-scrapy' or '.egg' in str(d._path))\n"
         "from scrapyd.runner import main\nmain()\n"
     )
-    log = folder / "scrapyd.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [BIN / "scrapyd"], cwd=folder, stdout=output, stderr=output, env=os.environ | {"HOME": str(folder)}
-        )
-    try:
-        wait_for(lambda: f"Site starting on {port}" in log.read_text())
-        yield f"http://127.0.0.1:{port}/", folder
-    finally:
-        process.terminate()
-        process.wait(60)
+    server = Scrapyd(folder, "items_dir=items\nmax_proc=2\nrunner=bare_runner\n")
+    yield server.url, folder
+    server.stop()

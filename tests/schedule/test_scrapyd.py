@@ -12,6 +12,9 @@ import requests
 from support import REPOSITORY, Reply, command
 from wiccap_scrapy import RuleError
 from wiccap_scrapy.rule.lookup import find_rule
+from wiccap_scrapy.schedule.endpoints import Endpoint
+from wiccap_scrapy.schedule.history import history_folder, stored_runs
+from wiccap_scrapy.schedule.scrapyd import ScrapydCrawl
 
 USUAL_URL = "http://127.0.0.1:6800/"
 BOOKS = "<ul><li><b>Emma</b><li><b>Kim</b></ul>"
@@ -24,6 +27,21 @@ def deploy(project, url):
     done = command("scrapyd-deploy", cwd=project)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout).get("spiders") == 1, done.stdout
+
+
+def deploy_shop(desk, documented, site, url):
+    """Deploys the manual's project, with a rule for the site. Writes the manual's job, and returns its text."""
+    project = desk.root / "project"
+    desk.write("", prices=site.url)
+    (project / "shop/rules").mkdir(parents=True)
+    (project / "shop/__init__.py").touch()
+    (desk.folder / "prices.xml").rename(project / "shop/rules/prices.xml")
+    for name in ("shop/settings.py", "setup.py", "scrapy.cfg"):
+        (project / name).write_text(documented[name])
+    deploy(project, url)
+    job = documented["remote.toml"].replace(USUAL_URL, url)
+    desk.write(job)
+    return job
 
 
 @pytest.mark.slow
@@ -48,19 +66,11 @@ def test_this_repository_runs_from_its_egg_alone(scrapyd, desk, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, documented, serve, tmp_path):
+def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, documented, serve):
     url, server = scrapyd
-    gate, project = Event(), tmp_path / "project"
+    gate = Event()
     site = serve({"/": lambda request: gate.wait(60) and BOOKS})
-    desk.write("", prices=site.url)
-    (project / "shop/rules").mkdir(parents=True)
-    (project / "shop/__init__.py").touch()
-    (desk.folder / "prices.xml").rename(project / "shop/rules/prices.xml")
-    for name in ("shop/settings.py", "setup.py", "scrapy.cfg"):
-        (project / name).write_text(documented[name])
-    deploy(project, url)
-    job = documented["remote.toml"].replace(USUAL_URL, url)
-    desk.write(job)
+    job = deploy_shop(desk, documented, site, url)
 
     def orphan_a_job():
         site.seen.clear()
@@ -96,6 +106,42 @@ def test_a_project_is_deployed_and_scheduled_as_the_manual_says(scrapyd, desk, d
     assert "project 'no' not found" in desk.stored("project")[0]["failures"][0]
     assert not requests.get(f"{url}daemonstatus.json", timeout=60).json()["running"]
     stall.set()
+
+
+@pytest.mark.slow
+def test_a_long_job_has_its_true_result_despite_six_short_ones_and_a_restart(stock_scrapyd, desk, documented, serve):
+    url, logs, gate = stock_scrapyd.url, stock_scrapyd.folder / "logs/shop/wdm", Event()
+    site = serve({"/": lambda request: gate.wait(300) and BOOKS, "/short": BOOKS})
+    desk.write(deploy_shop(desk, documented, site, url) + "settings = { DOWNLOAD_TIMEOUT = 300 }\n")
+    try:
+        scheduler = desk.start("--run", "prices")
+        desk.until(lambda: site.seen)
+        [log] = logs.iterdir()
+        for number in range(6):
+            short = {"rule": "prices.xml", "start_url": f"{site.url}/short", "out": f"{number}.json"}
+            requests.post(f"{url}schedule.json", {"project": "shop", "spider": "wdm", **short}, timeout=60)
+            desk.until(lambda number=number: site.targets.count("/short") > number)
+        assert not log.exists()
+
+        stock_scrapyd.stop()
+        stock_scrapyd.start()
+        asked = stock_scrapyd.folder / "scrapyd.log"
+        desk.until(lambda: asked.read_text().count(f"HEAD /logs/shop/wdm.kept/{log.stem}.alive") > 1)
+        assert desk.statuses("prices") == ["running"]
+    finally:
+        gate.set()
+    assert scheduler.wait(60) == 0
+    [run] = desk.current()
+    assert (run["status"], run["counts"]["items"]) == ("complete", 2)
+    assert "Complete: 1 page" in Path(run["log"]).read_text()
+
+    # A scheduler that was killed collects the result at its next run, when the log is long gone.
+    desk.until(lambda: not list(logs.with_name("wdm.kept").glob("*.alive")))
+    log.unlink()
+    [stored] = stored_runs(history_folder(desk.file))
+    stored.result_file.unlink()
+    ScrapydCrawl(stored, Endpoint(url), "shop").collect()
+    assert json.loads(stored.result_file.read_text())["status"] == "complete"
 
 
 def test_an_egg_built_without_its_rules_says_so(tmp_path, monkeypatch):

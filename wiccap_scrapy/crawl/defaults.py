@@ -58,6 +58,7 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
+    "EXTENSIONS_BASE": {f"{_HERE}.scrapyd_log.KeptLog": 0},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},
     "FEED_EXPORTERS_BASE": {
         "csv": f"{_HERE}.feeds.exporters.CsvExporter",

@@ -1,15 +1,19 @@
 """A run as a job on Scrapyd. Its API calls every job "finished", so the result is read from the job's log."""
 
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote
 
 from wiccap_scrapy.crawl.result import log_marker
+from wiccap_scrapy.crawl.scrapyd_log import ALIVE_SUFFIX, HEARTBEAT_SECONDS, KEPT_SUFFIX
 from wiccap_scrapy.schedule.endpoints import Endpoint, NoAnswer
 from wiccap_scrapy.schedule.history import JobRun
 from wiccap_scrapy.schedule.job import CrawlOptions
 
 _SPIDER = "wdm"
+_KEPT = _SPIDER + KEPT_SUFFIX
+_SILENT_SECONDS = 6 * HEARTBEAT_SECONDS
 _SLOW_CALL = 60  # Scrapyd starts a process to list a project's spiders.
 
 
@@ -31,7 +35,8 @@ class ScrapydCrawl:
 
     def is_active(self) -> bool:
         # Between its queue and its processes, Scrapyd may know nothing of a job for a moment.
-        return any(self._state() in ("pending", "running") for _ in range(2))
+        state = self._state() or self._state()
+        return state in ("pending", "running") if state else self._shows_life()
 
     def has_ended(self) -> bool:
         try:
@@ -46,16 +51,12 @@ class ScrapydCrawl:
         self._cancel("KILL")
 
     def collect(self) -> tuple[int | None, str]:
-        path = f"logs/{quote(self.project)}/{_SPIDER}/{self.job}.log"
         try:
-            with self.server.call("GET", path, stream=True) as response:
-                if response.status_code != 200:
-                    return None, (
-                        f"Scrapyd has no log of the job (HTTP {response.status_code}), so it has no result. "
-                        "Look in Scrapyd's own log, and check that it has a logs_dir."
-                    )
-                with self.run.log.open("wb") as log:
-                    log.writelines(response.iter_content(1 << 16))
+            if not (self._copy_log(_SPIDER) or self._copy_log(_KEPT)):
+                return None, (
+                    "Scrapyd has no log of the job, so it has no result. "
+                    "Look in Scrapyd's own log, and check that it has a logs_dir."
+                )
         except (NoAnswer, OSError) as error:
             return None, f"The job's log could not be fetched from Scrapyd ({type(error).__name__})."
         marker = log_marker(self.job).encode()
@@ -64,6 +65,29 @@ class ScrapydCrawl:
                 if marker in line:
                     self.run.result_file.write_bytes(line.partition(marker)[2])
         return None, "The job ended with no result. See its log, and Scrapyd's own for a bad rule or argument."
+
+    def _copy_log(self, folder: str) -> bool:
+        with self.server.call("GET", self._path(folder, ".log"), stream=True) as response:
+            if response.status_code != 200:
+                return False
+            with self.run.log.open("wb") as log:
+                log.writelines(response.iter_content(1 << 16))
+        return True
+
+    def _shows_life(self) -> bool:
+        """Whether the job has just touched its file. A restarted Scrapyd has forgotten the jobs that outlived it."""
+        response = self.server.call("HEAD", self._path(_KEPT, ALIVE_SUFFIX))
+        if response.status_code != 200:
+            return False
+        headers = response.headers
+        try:
+            silence = parsedate_to_datetime(headers["Date"]) - parsedate_to_datetime(headers["Last-Modified"])
+        except (KeyError, ValueError):
+            return False
+        return silence.total_seconds() < _SILENT_SECONDS
+
+    def _path(self, folder: str, suffix: str) -> str:
+        return f"logs/{quote(self.project)}/{folder}/{self.job}{suffix}"
 
     def _state(self) -> Any:
         return self._ask("GET", "status.json", params={"job": self.job}).get("currstate")
