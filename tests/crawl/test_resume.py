@@ -14,6 +14,7 @@ from contextlib import closing
 import pytest
 
 from support import QUICK, Reply, start
+from wiccap_scrapy.journal.sqlite import FORMAT_VERSION
 
 RULE = """<Wiccap Name="Shop" Url="{url}/list/1"><Param Name="q" Default="a"/>
   <Item Name="shop" Css="h1"/>
@@ -144,7 +145,7 @@ def test_another_crawl_or_a_later_format_is_refused_and_the_folder_survives(serv
     code, log = shop.run()
     assert code == 2 and "another rule" in log
     (tmp_path / "rule.xml").write_text(f"<!-- Only a comment is new. -->\n{rule}")
-    for version, expected in ((2, 2), (1, 0)):
+    for version, expected in ((FORMAT_VERSION + 1, 2), (FORMAT_VERSION, 0)):
         assert len(shop.site.seen) <= before + 4  # Those that were under way at the kill.
         with closing(sqlite3.connect(tmp_path / "job/wdm.sqlite")) as journal:
             journal.execute(f"PRAGMA user_version = {version}")

@@ -32,7 +32,9 @@ def say(message: str) -> None:
 
 
 def refuse(message: str) -> NoReturn:
-    say(message)
+    from wiccap_scrapy.fetch.masking import masked
+
+    say(masked(message))
     raise typer.Exit(2)
 
 

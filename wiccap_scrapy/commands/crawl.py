@@ -16,6 +16,7 @@ from wiccap_scrapy.crawl.defaults import LOG_LEVEL
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.masking import masked
 from wiccap_scrapy.rule.errors import RuleError
 
 
@@ -47,14 +48,14 @@ class Command(crawl.Command):
 
     def _explain_failed_start(self, failure: Failure, crawler: Crawler) -> None:
         if isinstance(error := failure.value, RuleError | BadUsage):
-            print(error, file=sys.stderr)
+            print(masked(str(error)), file=sys.stderr)
             if crawler.settings.get("LOG_FILE"):  # Under Scrapyd, that is all that anyone reads.
                 logger.error("%s", error)
             self.exitcode = 2
         elif isinstance(error, Exception):
             logger.debug("The crawl could not start.", exc_info=error)
             print(
-                f"The crawl could not start: {type(error).__name__}: {error}\n"
+                f"The crawl could not start: {type(error).__name__}: {masked(str(error))}\n"
                 "Check the settings and the components that they name. -L DEBUG shows where it was raised.",
                 file=sys.stderr,
             )

@@ -54,6 +54,7 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
         f"{_HERE}.middlewares.verdict.PromptRefresh": 585,
         f"{_HERE}.middlewares.verdict.WholeBody": 595,
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
+        f"{_HERE}.middlewares.guard.ProxyPasswords": 749,
         f"{_HERE}.middlewares.verdict.CacheGuard": 905,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },

@@ -47,7 +47,6 @@ class Report:
             crawler.signals.connect(self._draw_progress, signals.response_received)
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).addFilter(self._watch_log)
-        run.job.secrets.mask_logs()
         if isinstance(journal := run.journal, Journal) and journal.is_resumed and not journal.pending:
             message = (
                 f"Nothing was fetched: this is the data of the run begun {journal.about['began']}, which could not "

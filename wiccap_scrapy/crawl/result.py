@@ -39,7 +39,7 @@ def result_of(
             for key, label in _GROUPS.items()
         },
         "failure_codes": sorted({problem.code for problem in groups["failed"]}),
-        "files": list(dict.fromkeys(map(mask, _files(written, feeds)))),
+        "files": list(dict.fromkeys(_files(written, feeds))),
     }
 
 

@@ -1,6 +1,6 @@
 """The `wdm` spider."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,8 @@ from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
 from wiccap_scrapy.crawl.requests import TASK
 from wiccap_scrapy.crawl.resume import open_journal
 from wiccap_scrapy.crawl.run import Run
+from wiccap_scrapy.fetch.credentials import credentials_in, proxy_variables
+from wiccap_scrapy.fetch.masking import mask_logs
 from wiccap_scrapy.rule.model import Rule
 
 _READ_BY_SCRAPY = frozenset(
@@ -50,6 +52,8 @@ class DispatchingSpider(Spider):
 
     def _attach(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
+        attributes = {name: getattr(self, name, None) for name in ("http_pass", "start_urls")}
+        dispatcher.job.secrets.mask_logs(_credentials(self.settings, dispatcher.job.arguments, attributes))
         dispatcher.sessions.find_jars = cache(partial(cookie_jars, self.crawler))
         if dispatcher.job.browser:
             enable_rendering(self.settings)
@@ -104,6 +108,7 @@ class WdmSpider(DispatchingSpider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         packed = kwargs.pop(_PACKED, {})
+        mask_logs(_credentials(crawler.settings, kwargs, packed))
         job = read_job(cls, kwargs | packed, crawler.settings)
         if is_inspected(cls):
             job = as_inspection(job, crawler.settings)
@@ -144,6 +149,12 @@ class Component:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+
+def _credentials(settings: BaseSettings, *arguments: Mapping[str, Any]) -> Iterator[str]:
+    """Yields the passwords and tokens in the user's settings, the spider's arguments and the proxy variables."""
+    given = {name: value for name, value in settings.items() if settings.getpriority(name)}
+    return credentials_in([given, arguments, proxy_variables()])
 
 
 def _open_run(job: Job, settings: BaseSettings) -> Run:

@@ -1,6 +1,5 @@
-"""Keeps the values of {env:NAME} out of everything but the requests that they are meant for."""
+"""Keeps the values of {env:NAME} out of everything but their own requests, and passwords out of messages."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Mapping
 from secrets import token_hex
@@ -13,13 +12,13 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.templates import body_escape, fill_url
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Slot, Task
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.masking import MASK, MIN_MASKED_LENGTH, Masker, mask_logs
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.problems import Code
 
-MASK = "***"
-# A shorter value turns up in any text by chance, and masking it would only spoil the data.
-_MIN_MASKED_LENGTH = 4
 _ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
+_PROBLEMS = (RowKind.ERROR, RowKind.WARNING)
 _MASKED = f"A value holds a secret, which is written as {MASK}."
 
 
@@ -49,11 +48,13 @@ class Secrets:
         self._allow_below(plan.root, host_of(plan.start.url))
         self._spellings = {token: re.compile(any_spelling(value)) for token, value in self._values.items()}
         longest_first = sorted(self._values, key=lambda token: -len(self._values[token]))
-        masked = [token for token in longest_first if len(self._values[token].strip()) >= _MIN_MASKED_LENGTH]
+        masked = [token for token in longest_first if len(self._values[token].strip()) >= MIN_MASKED_LENGTH]
         stand_ins = [f"{token}(?:-[0-9a-f]{{16}})?" for token in self._values]
         spelled = [f"(?P<{token}>{self._spellings[token].pattern})" for token in masked]
         self._pattern = re.compile("|".join(stand_ins + spelled) or "(?!)")
         self._echoes: dict[str, str] = {}  # A site's own spelling of a secret, and its stand-in
+        self._mask_url = Masker(credentials_in([plan.start.url, plan.login_url]))
+        self._mask_message = Masker([*self._mask_url.values, *self._values, *self._values.values()])
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -132,8 +133,18 @@ class Secrets:
 
     def conceal(self, outcome: Outcome) -> Outcome:
         """Hides the secrets that a page echoed. Links keep working through a stand-in, and data gets the mask."""
-        if not self:
-            return outcome
+        if self:
+            outcome = self._without_values(outcome)
+        has_secret_url = bool(self._mask_url.values)
+        for index, row in enumerate(outcome.rows):
+            if row.kind in _PROBLEMS:
+                url, message, *rest = row.data
+                outcome.rows[index] = row._replace(data=[self._mask_url(url), self._mask_message(message), *rest])
+            elif has_secret_url and row.kind != RowKind.VALUE:
+                outcome.rows[index] = row._replace(data=[self._mask_url(row.data[0]), *row.data[1:]])
+        return outcome
+
+    def _without_values(self, outcome: Outcome) -> Outcome:
         rows = []
         for row in outcome.rows:
             if row.kind == RowKind.VALUE:
@@ -143,7 +154,7 @@ class Secrets:
                 url, rest = self._masked_value(row.data[0]), row.data[1:]
                 if row.kind == RowKind.OPEN:
                     rest = [{name: self._masked_value(value) for name, value in rest[0].items()}]
-                elif row.kind in (RowKind.ERROR, RowKind.WARNING):
+                elif row.kind in _PROBLEMS:
                     rest = [self._masked_value(rest[0]), row.code]
                 data, is_changed = [url, *rest], row.kind == RowKind.OPEN and rest != row.data[1:]
             rows.append(row._replace(data=data))
@@ -190,16 +201,15 @@ class Secrets:
         )
 
     def mask(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self else text
+        """Returns a message with no secret in it."""
+        return self._mask_message(self.mask_page(text))
 
-    def mask_logs(self) -> None:
-        if self:
-            for handler in logging.root.handlers:
-                handler.addFilter(self)
+    def mask_page(self, text: str) -> str:
+        """Masks only what was sent to the site. A feed's password may be a word that a page holds by chance."""
+        text = self._pattern.sub(MASK, text) if self else text
+        return self._mask_url(text) if self._mask_url.values else text
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        """Masks a log record, as a filter on a handler."""
-        record.msg, record.args = self.mask(record.getMessage()), None
-        if record.exc_info:
-            record.exc_text = self.mask(logging.Formatter().formatException(record.exc_info))
-        return True
+    def mask_logs(self, credentials: Iterable[str] = ()) -> None:
+        """Keeps the secrets out of the process's log. The credentials are kept out of messages too."""
+        self._mask_message.add(credentials)
+        mask_logs(self._mask_message.values)

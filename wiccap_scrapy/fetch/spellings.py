@@ -4,10 +4,22 @@ import re
 from html.entities import html5
 
 _RUNS = re.compile(r"\s+|.", re.DOTALL)
+_CUT_ESCAPE = r"(?:[%&\\][\w#%\\]{0,8})?"
 
 
 def any_spelling(text: str) -> str:
     """A regex with no groups. Each character is escaped or not on its own, as no two encoders agree."""
+    return "".join(_parts(text))
+
+
+def clipped_spelling(text: str, shortest: int) -> str:
+    """A regex for the start of the text, of `shortest` characters or more, where a "…" marks that it was cut."""
+    parts = _parts(text)
+    rest = (f"(?:{part}|{_CUT_ESCAPE}(?=…))" for part in parts[shortest:])
+    return "".join([*parts[:shortest], *rest, "(?=…)"])
+
+
+def _parts(text: str) -> list[str]:
     parts = []
     for run in _RUNS.findall(text.strip() or text):
         if run.isspace():
@@ -15,7 +27,7 @@ def any_spelling(text: str) -> str:
             parts.append(rf"(?:{spaces}|\+|%(?:25)?2[Bb]){{1,{len(run)}}}")
         else:
             parts.append(run if run.isascii() and run.isalnum() else _character(run))
-    return "".join(parts)
+    return parts
 
 
 def _character(character: str) -> str:

@@ -21,7 +21,7 @@ CREATE TABLE rows (
 ) WITHOUT ROWID;
 CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SINCE_VERSION_2 = "CREATE TABLE sessions (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"
+_SINCE_VERSION_2 = "CREATE TABLE IF NOT EXISTS sessions (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
 _LOWEST = "SELECT min(address) FROM tasks"
@@ -60,8 +60,7 @@ class Journal:
                     self._db.execute(statement)
                 self._db.execute("INSERT INTO about VALUES (?)", (json.dumps(about),))
                 self._add([first])
-            if version < 2:
-                self._db.execute(_SINCE_VERSION_2)
+            self._db.execute(_SINCE_VERSION_2)
             self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._db.execute("UPDATE tasks SET is_taken = 0 WHERE is_taken")
         self.session_news: SessionChanges = dict(self._db.execute("SELECT key, value FROM sessions"))

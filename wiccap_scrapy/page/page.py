@@ -16,6 +16,7 @@ from wiccap_scrapy.page.looks import Looks, split_browser_note
 from wiccap_scrapy.page.spans import SourceMap
 from wiccap_scrapy.page.urls import resolve
 from wiccap_scrapy.page.xml import parse_xml
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.problems import Code
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
@@ -142,7 +143,7 @@ class Page:
         try:
             return resolve(self.base_url, reference, self.site_root)
         except ValueError:
-            raise PageError(f"{reference[:200]!r} is not a valid URL.") from None
+            raise PageError(f"{clipped(reference, 200)!r} is not a valid URL.") from None
 
 
 class Fragment(Page):

@@ -11,6 +11,7 @@ from wiccap_scrapy.page.markup import is_html
 from wiccap_scrapy.page.page import Fragment, Page, PageError
 from wiccap_scrapy.page.text import collapse, text_of, text_of_markup
 from wiccap_scrapy.page.urls import image_of, link_of, unescape_url
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.problems import Code
 
 _FEED_MARKUP = frozenset({"description", "content:encoded"})
@@ -206,6 +207,6 @@ class ComputedValueError(PageError):
 
 def _refuse(expression: Expression) -> NoReturn:
     raise ComputedValueError(
-        f"The script computes this value, with {collapse(expression.code[:200])!r}. "
+        f"The script computes this value, with {collapse(clipped(expression.code, 200))!r}. "
         'Read it from where it is written out, or from the page as Render="True" shows it.'
     )

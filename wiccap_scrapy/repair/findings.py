@@ -16,8 +16,8 @@ class Example(NamedTuple):
     """A value that stands for its column in a report."""
 
     text: str
-    label: str
-    tag: str
+    label: str = ""
+    tag: str = ""
 
 
 class Reason(NamedTuple):

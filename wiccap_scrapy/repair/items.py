@@ -9,7 +9,7 @@ from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
-from wiccap_scrapy.repair.findings import UNCHANGED, Result
+from wiccap_scrapy.repair.findings import UNCHANGED, Example, Result
 from wiccap_scrapy.repair.inducing import induce
 from wiccap_scrapy.repair.matching import example_of, find_match
 from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, values_in
@@ -121,7 +121,9 @@ def _verify(node: Node, match: ColumnMatch, before: Sequence[Values], after: Seq
     """Returns "mended", unless the new values fail to convert, or are single where they always were several."""
     column, failed = example_of(match.column), _unconvertible(node, after)
     if len(failed) > len(_unconvertible(node, before)) and 5 * len(failed) > sum(map(len, after)):
-        return Result.of("unsure", "does_not_convert", column=column, value=failed[0][:50], to=node.convert_to or "")
+        return Result.of(
+            "unsure", "does_not_convert", column=column, value=Example(failed[0]), to=node.convert_to or ""
+        )
     if min(map(len, filter(None, before)), default=0) > 1 == max(map(len, after)):
         return Result.of("unsure", "too_few_values", column=column)
     return Result.of("mended", match.evidence.grounds or "same_place", found=sum(map(bool, after)), samples=len(after))

@@ -18,7 +18,7 @@ from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.columns import PairedScopes
 from wiccap_scrapy.repair.evidence import Evidence
-from wiccap_scrapy.repair.findings import UNCHANGED, Result
+from wiccap_scrapy.repair.findings import UNCHANGED, Example, Result
 from wiccap_scrapy.repair.pairing import OldList
 from wiccap_scrapy.repair.reading import column_of, reads_json, values_in
 from wiccap_scrapy.repair.searching import ranked_matches
@@ -158,7 +158,7 @@ class _ListSearch:
         best = trials[0]
         for rival in trials[1:]:
             if rival.score > best.score - 0.06 and _are_apart(best.lists, rival.lists):
-                first, second = (next(chain(*each.lists)).text()[:40] for each in (best, rival))
+                first, second = (Example(next(chain(*each.lists)).text()) for each in (best, rival))
                 return MendedList(Result.of("unsure", "two_lists", first=first, second=second))
         return self._outcome(Result.of("mended", "like_records", found=sum(map(len, best.lists))), best)
 

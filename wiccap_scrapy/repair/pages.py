@@ -10,6 +10,7 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.fetch.credentials import credential_stand_ins, swap_in_urls
 from wiccap_scrapy.fetch.saved_site import SavedSites
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.monitor.drift.samples import KeptPages, PageType, read_samples
@@ -46,10 +47,11 @@ def repair_from_samples(plan: Plan, samples: KeptPages, site: PageSource) -> Rep
     """Repairs a rule from the pages that a good run kept. `plan` must have their stand-ins, or no use for them."""
     from wiccap_scrapy.fetch.secrets import Secrets
 
+    credentials = {stand_in: value for value, stand_in in credential_stand_ins(plan.start.url).items()}
     kept: dict[PageType, list[PagePair]] = {}
     for each in samples.pages:
         for page_type in each.page_types:
-            kept.setdefault(page_type, []).append(PagePair(each.fetch, each.page))
+            kept.setdefault(page_type, []).append(PagePair(swap_in_urls(each.fetch, credentials), each.page))
     return repair(plan, PagePairs(kept, SavedSites(), site)).masked(Secrets(plan, os.environ, ()).mask)
 
 

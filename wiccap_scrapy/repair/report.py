@@ -40,14 +40,14 @@ SENTENCES = {
     "two_columns": "It may be {first}, or {second}.",
     "no_locator": "It seems to be {column}, but no locator gives just that on all samples.",
     "too_few_values": "It seems to be {column}, but that gives one value where there were always several.",
-    "does_not_convert": 'It seems to be {column}, but {value!r} does not convert As="{to}".',
+    "does_not_convert": 'It seems to be {column}, but {value} does not convert As="{to}".',
     # Lists
     "same_records": "Found {found} Records, {again} of them by their old values.",
     "like_records": "Found {found} Records whose fields have the shapes of the old.",
     "no_old_record": "The old pages have no Record to check it by.",
     "not_a_list": "Its values are on the new pages, but not as a list of Records.",
     "no_like_list": "The new pages have none of its Records, and no list like it.",
-    "two_lists": "It may be the list with {first!r}, or that with {second!r}.",
+    "two_lists": "It may be the list with {first}, or that with {second}.",
     # Links and paging
     "same_link_text": "The link with the same words now leads there.",
     "as_list": "As its list.",

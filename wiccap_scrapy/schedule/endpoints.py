@@ -6,15 +6,18 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Thread
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import requests
 
 from wiccap_scrapy.crawl.live.supervised import endpoint_of
+from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.masking import mask_logs
 
 TIME_LIMIT = 10.0
 
 _VARIABLE = re.compile(r"\{env:(\w+)\}(?=(?P<in_login>[^/]*@)|)")
+_TOKEN_IN_PATH = re.compile(r"[^/]{16,}")
 
 
 class NoAnswer(Exception):
@@ -54,4 +57,7 @@ def parse_endpoint(template: str) -> Endpoint:
     url = _VARIABLE.sub(value, template.strip())
     if not endpoint_of(url) or re.search("[{}]", _VARIABLE.sub("", template)):
         raise ValueError("Give a URL that starts with https:// or http://. Write a secret part as {env:NAME}.")
+    # A chat service's webhook has its token in the path, which urllib3 logs when an answer is malformed.
+    variables = [os.environ[variable[1]] for variable in _VARIABLE.finditer(template)]
+    mask_logs([*variables, *credentials_in(url), *_TOKEN_IN_PATH.findall(urlsplit(url).path)])
     return Endpoint(url)

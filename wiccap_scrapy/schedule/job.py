@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
+from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.masking import Masker
 from wiccap_scrapy.schedule.cron import Cron
 from wiccap_scrapy.schedule.endpoints import Endpoint
 from wiccap_scrapy.schedule.paths import fill
@@ -49,4 +51,5 @@ class ScheduledJob:
         feeds, changes = filled(*self.feeds), filled(self.changes) if self.changes else []
         paths = {name: ",".join(given) for name, given in (("out", out), ("changes", changes)) if given}
         files = out + [re.sub(r":\w+$", "", feed) for feed in feeds] + changes  # A feed may end in :FORMAT.
+        files = [Masker(credentials_in(file))(file) if "://" in file else file for file in files]
         return CrawlOptions({"rule": self.rule, **self.arguments, **paths}, dict(self.settings), feeds, files)

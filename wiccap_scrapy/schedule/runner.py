@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from threading import Event
 
+from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.masking import mask_logs
 from wiccap_scrapy.schedule.endpoints import NoAnswer
 from wiccap_scrapy.schedule.history import JobRun, LaterHistory, history_folder, locked, stored_runs
 from wiccap_scrapy.schedule.job import ScheduledJob
@@ -62,6 +64,7 @@ class Runner:
 
     def _crawl(self, job: ScheduledJob, run: JobRun, locks: list[int]) -> None:
         options = job.crawl_options(run.record["id"], run.started)
+        mask_logs(credentials_in(options))
         crawl: LocalCrawl | ScrapydCrawl
         run.record["_open"] = True
         if job.scrapyd and job.project:

@@ -203,7 +203,6 @@ class _FetchSpider(DispatchingSpider):
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        self.fetcher.job.secrets.mask_logs()
         self.fetcher.crawler, self.fetcher._loop = self.crawler, asyncio.get_running_loop()
         self.result.add_done_callback(lambda _: self.fetcher._soon(wake, self))
         self.worker.start()

@@ -14,6 +14,7 @@ from wiccap_scrapy.crawl.live.supervised import ENTERED, endpoint_of
 from wiccap_scrapy.crawl.requests import SECRETS, TASK
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import Component, job_of
+from wiccap_scrapy.fetch.credentials import credentials_in
 from wiccap_scrapy.output.summary import printable
 
 
@@ -51,6 +52,25 @@ class Guard(Component):
         target = urlsplit(request.url)._replace(scheme="", netloc="").geturl()
         in_body = carried if request.body else ()
         return self.secrets.refusal([*in_body, *self.secrets.found_in(target, ())], request.url)
+
+
+class ProxyPasswords(Component):
+    """Notes the password in a request's `proxy`, just before Scrapy takes it out, so that it is masked."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.secrets = job_of(crawler).secrets
+        self._known: set[str] = set()
+
+    def process_request(self, request: Request) -> None:
+        proxy = request.meta.get("proxy")
+        # A pool may have a user name for each request, and one password.
+        if isinstance(proxy, str) and "@" in proxy and (password := _password(proxy)) not in self._known:
+            self._known.add(password)
+            self.secrets.mask_logs(credentials_in(proxy, "proxy"))
+
+
+def _password(proxy: str) -> str:
+    return proxy.rpartition("@")[0].removesuffix(":").rpartition(":")[2]
 
 
 class PrivateGuard(Component):

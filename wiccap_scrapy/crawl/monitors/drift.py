@@ -56,7 +56,7 @@ class DriftCheck:
         # A worker that comes late finds its own run kept as the normal one.
         self._is_repeat = bool(name.may_be_finished and self._normal and self._normal.run == name.id)
         self._is_whole = not (job.arguments.get("select") or job.plan.query)
-        self._sampler = Sampler(job.plan, self._mask)
+        self._sampler = Sampler(job.plan, job.secrets.mask_page)
         self._profiler = Profiler(job.plan)
         self.watching = self._profiler.watching
         self._profile: Profile | None = None

@@ -11,6 +11,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 from wiccap_scrapy.engine.values.dates import date_reader
 from wiccap_scrapy.engine.values.numbers import read_decimal, read_integer, read_price
 from wiccap_scrapy.page.shown import View
+from wiccap_scrapy.phrases import clipped
 
 _NUMBER_READERS = {"Integer": read_integer, "Decimal": read_decimal, "Price": read_price}
 _TRUE = ("true", "yes", "y", "1", "on", "✓", "✔")
@@ -38,7 +39,7 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
             return read(value)
         except (ValueError, OverflowError) as error:
             text = value if isinstance(value, str) else json.dumps(value)
-            raise ValueError(f'"{text[:1000]}" can\'t be read as {kind}. {error}') from None
+            raise ValueError(f'"{clipped(text, 1000)}" can\'t be read as {kind}. {error}') from None
 
     return convert
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Fetch, Outcome, RowKind, Task
+from wiccap_scrapy.fetch.credentials import credential_stand_ins, swap_in_urls
 from wiccap_scrapy.monitor.drift.store import BadState, PackedPage, damaged, opened, store_path
 from wiccap_scrapy.page.page import Page
 
@@ -93,7 +94,7 @@ class Sampler:
         about = {
             "address": task.address.hex(),
             "doors": list(dict.fromkeys((nodes[s.node].path, s.stage) for s in task.slots if s.page_number == 1)),
-            "task": Task(task.fetch, ()).to_json(),
+            "task": Task(swap_in_urls(task.fetch, credential_stand_ins(self._plan.start.url)), ()).to_json(),
             "url": self._mask(page.url),
             "kind": page.kind,
             "encoding": page.encoding,
