@@ -93,17 +93,19 @@ def test_batches_are_all_listed_and_announced_when_they_are_in_place(shop):
     settings = ("-sFEED_EXPORT_BATCH_ITEM_COUNT=1", '-sEXTENSIONS={"mine.Uploader": 1}')
     arguments = ("-Ob%(batch_id)d.jsonl", "-sWDM_RESULT_FILE=result.json", *settings)
 
-    done = shop.run(*arguments)  # The uploader has no folder, and raises.
-    assert (done.returncode, json.loads(shop.files()["result.json"])["status"]) == (1, "failed")
     (shop.folder / "uploads").mkdir()
-    for shop.price, moment in [(2, "at the end"), (3, "at once")]:
+    for shop.price, moment in [(2, "at once"), (3, "at the end")]:
         done = shop.run(*arguments)
         assert (done.returncode, done.stdout.splitlines()) == (0, [moment] * 4), done.stderr
         assert [shop.prices(f"uploads/{name}") for name in batches] == [[shop.price]] * 4
         files = json.loads(shop.files()["result.json"])["files"]
         assert files == [str(shop.folder / name) for name in ("out.json", *batches)]
-        for name in batches:
-            (shop.folder / name).unlink()
+
+
+def test_a_component_that_fails_on_hearing_of_the_end_still_fails_the_run(shop):
+    (shop.folder / "mine.py").write_text(LISTENERS)  # It reads files that this run does not write.
+    done = shop.run("-sWDM_RESULT_FILE=result.json", '-sEXTENSIONS={"mine.Listener": 1}')
+    assert (done.returncode, json.loads(shop.files()["result.json"])["status"]) == (1, "failed")
 
 
 @pytest.mark.parametrize("is_first_run", [True, False])
@@ -160,7 +162,7 @@ def test_a_damaged_state_is_named_and_never_makes_an_old_crawl_pass_as_new(shop,
 def test_a_long_finish_is_silent(serve, crawl, tmp_path):
     items = "".join(f'<Item Name="v{n}"/>' for n in range(8))
     site = serve({"/": "".join(f"<li>Good {n}</li>" for n in range(15_000))})
-    rule = f'<Wiccap Name="T" Url="{site.url}/"><Record Name="R" Css="li" Key="v0">{items}</Record></Wiccap>'
+    rule = f'<Wiccap Name="T" Url="{site.url}/"><Region Name="L"><Record Name="R" Css="li" Key="v0">{items}</Record></Region></Wiccap>'
     done = crawl(rule, "-achanges=changes.jsonl", "-sLOG_ENABLED=False")
     assert (done.code, done.log, (tmp_path / "changes.jsonl").read_text().count("\n")) == (0, "", 15_000)
 

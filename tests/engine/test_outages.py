@@ -10,11 +10,12 @@ from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code
 
-DETAIL = '<Record Name="R" Css="li"><Item Name="v" Follow="a" Css="b" {}/></Record>'
-OPTIONAL_LINK = '<Record Name="R" Css="li, p"><Item Name="n"/><Item Name="v" Follow="a" Css="b"/></Record>'
-WHOLE_RECORD = '<Record Name="R" Css="li" Follow="a"><Item Name="v" Css="b" Required="True"/></Record>'
+RECORDS = '<Region Name="G"><Record Name="R" {}</Record></Region>'
+DETAIL = RECORDS.format('Css="li"><Item Name="v" Follow="a" Css="b" {}/>')
+OPTIONAL_LINK = RECORDS.format('Css="li, p"><Item Name="n"/><Item Name="v" Follow="a" Css="b"/>')
+WHOLE_RECORD = RECORDS.format('Follow="li a"><Item Name="v" Css="b" Required="True"/>')
 PAGED = '<Region Name="L" Next="a.next" {}><Record Name="R" Css="b"><Item Name="v" Required="True"/></Record></Region>'
-LISTS = f'<Record Name="C" Css="li">{PAGED.format("Follow=%r" % "a")}</Record>'  # noqa: UP031
+LISTS = RECORDS.format('Css="li">' + PAGED.format('Follow="a"'))
 SECTION = '<Section Name="S" Follow="a" {}><Item Name="v" Css="b"/></Section>'
 
 
@@ -37,23 +38,23 @@ def outages(children, links, down, are_errors_allowed=False, code=Code.HTTP_STAT
 @pytest.mark.parametrize(
     ("children", "links", "down", "expected"),
     [
-        (DETAIL.format(""), 6, "0 1 2 3 4 5", ["T/R/v"]),
-        (DETAIL.format(""), 6, "0 1 2", ["T/R/v"]),
+        (DETAIL.format(""), 6, "0 1 2 3 4 5", ["T/G/R/v"]),
+        (DETAIL.format(""), 6, "0 1 2", ["T/G/R/v"]),
         (DETAIL.format(""), 7, "0 1 2", []),
         (DETAIL.format(""), 3, "0 1", []),
-        (DETAIL.format(""), 2, "0 1", ["T/R/v"]),
+        (DETAIL.format(""), 2, "0 1", ["T/G/R/v"]),
         (DETAIL.format(""), 1, "0", []),
-        (OPTIONAL_LINK, 3, "0 1 2", ["T/R/v"]),
-        (DETAIL.format('Required="True"'), 20, "7", ["T/R/v"]),
-        (WHOLE_RECORD, 20, "7", ["T/R/v"]),
+        (OPTIONAL_LINK, 3, "0 1 2", ["T/G/R/v"]),
+        (DETAIL.format('Required="True"'), 20, "7", ["T/G/R/v"]),
+        (WHOLE_RECORD, 20, "7", ["T/G/R/v"]),
         (SECTION.format(""), 1, "0", ["T/S"]),
         (SECTION.format('Optional="True"'), 1, "0", []),
         ('<Item Name="v" Follow="a" Css="b"/>', 1, "0", []),
         (PAGED.format(""), 0, "start-", ["T/L"]),
         (PAGED.format(""), 0, "start---", []),
         (PAGED.format(""), 0, "start", []),
-        (LISTS, 4, "0- 1- 2- 3-", ["T/C/L"]),
-        (LISTS, 4, "0 1 2", ["T/C/L"]),
+        (LISTS, 4, "0- 1- 2- 3-", ["T/G/R/L"]),
+        (LISTS, 4, "0 1 2", ["T/G/R/L"]),
         (LISTS, 4, "0 1-", []),
     ],
 )
@@ -61,7 +62,7 @@ def test_what_is_an_outage(children, links, down, expected):
     assert outages(children, links, down) == expected
 
 
-@pytest.mark.parametrize(("links", "expected"), [(3, ["T/R/v"]), (4, [])])
+@pytest.mark.parametrize(("links", "expected"), [(3, ["T/G/R/v"]), (4, [])])
 def test_allowed_errors_excuse_all_but_a_total_loss(links, expected):
     assert outages(DETAIL.format('Required="True"'), links, "0 1 2", are_errors_allowed=True) == expected
 
