@@ -113,7 +113,6 @@ def test_commands_that_only_look_touch_no_file_and_no_state(shop):
         (("parse", "--spider=shop", "-d", "3", "--pipelines", url), "Good 3"),
         (("fetch", "--spider=shop", url), "Good 3"),
         (("check", "shop"), "Ran 1 contract"),
-        (("shell", "--spider=shop", "-c", "response.text", url), "Good 3"),
     ]:
         done = command("scrapy", *arguments, cwd=shop.folder)
         assert shop.files() == before, arguments

@@ -23,12 +23,11 @@ class ItemsInOrder(Component):
     """The last spider middleware. Scrapy would run items side by side, and a slow one would fall behind."""
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        run = run_of(self.crawler)
         async for output in result:
             if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
                 _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
                 await send_to_pipelines(self.crawler, output, response)
-                if run.cannot_write:
+                if (run := run_of(self.crawler)).cannot_write:
                     raise CloseSpider(run.dispatcher.stopped_because or "")
             else:
                 yield output
