@@ -11,7 +11,7 @@ from wiccap_scrapy.page.verdict.wording import Sign, Strength, notice_in
 from wiccap_scrapy.problems import Code
 
 _LONGEST = 20_000
-_HINT = re.compile(r'error|fault|fail|"(?:success|ok|message|msg|detail|status|code)"', re.IGNORECASE)
+_HINT = re.compile(r'err|fault|fail|"(?:success|ok|message|msg|detail|status|code)"', re.IGNORECASE)
 _ERROR_KEY = re.compile(r"err(?:ors?)?(?:message|msg|description)?|exception|fault")
 _MESSAGE_KEYS = frozenset({"message", "msg", "detail", "reason", "statusmessage", "title"})
 _STATUS_KEYS = frozenset({"status", "stat", "result", "code", "cod", "statuscode", "errorcode", "httpstatus"})
@@ -20,9 +20,12 @@ _FAILED = re.compile(r"error|fail(?:ed|ure)?|[45]\d\d|request_denied|over_query_
 _ENVELOPE = re.compile(
     r"err\w*|exception|fault\w*|message|msg|details?|reason|status\w*|stat|code|cod|httpstatus|success|ok|type|title"
     r"|description|instance|path|timestamp|(?:request|trace|correlation)id|trace|stack|retry\w*|doc\w*url|extensions"
-    r"|meta|jsonrpc|(?:api)?version|hostid|page|perpage|pagesize|limit|offset"
+    r"|meta|jsonrpc|(?:api)?version|hostid|page|perpage|pagesize|limit|offset|remaining|reset|took|response"
 )
-_RECORD_KEYS = frozenset({"timestamp", "time", "date", "createdat", "level", "count"})
+_ERROR_PARTS = re.compile(rf"{_ENVELOPE.pattern}|locations?|source|field|param\w*|domain|name")
+# Records have these too, so they are an envelope's only beside a status number.
+_RECORD_KEYS = frozenset({"timestamp", "title"})
+_SUCCEEDED = re.compile(r"0+|1|10+|2\d\d+|ok|success", re.IGNORECASE)
 _NO_RESULTS = re.compile(r"no (?:more |matching )?(?:results?|records?|items?|data|match|entries|pages)", re.IGNORECASE)
 
 
@@ -45,6 +48,12 @@ def _is_json_error(document: Any) -> bool:
     fields = _fields(document)
     if "jsonrpc" in fields:
         fields.pop("id", None)
+    if not _RECORD_KEYS.isdisjoint(fields) and not any(str(fields.get(name)).isdigit() for name in _STATUS_KEYS):
+        return "message" in fields and "error" in fields and all(map(_ENVELOPE.fullmatch, fields))
+    if fields.keys() == {"meta"}:
+        return _is_json_error(fields["meta"])
+    if document.get("data", {}) is None and fields.keys() in ({"code", "message"}, {"code", "msg"}):
+        return not _SUCCEEDED.fullmatch(str(fields["code"]))
     reports = [name for name, value in fields.items() if _reports_error(name, value, fields)]
     return bool(reports) and all(name in reports or _ENVELOPE.fullmatch(name) for name in fields)
 
@@ -60,7 +69,8 @@ def _reports_error(name: str, value: Any, fields: dict[str, Any]) -> bool:
         return value in (False, "false")
     if _ERROR_KEY.fullmatch(name):
         if isinstance(value, list):  # A log's entries are data.
-            return not any(isinstance(entry, dict) and _RECORD_KEYS & _fields(entry).keys() for entry in value)
+            names = {name for entry in value if isinstance(entry, dict) for name in _fields(entry)}
+            return "timestamp" not in names and all(map(_ERROR_PARTS.fullmatch, names))
         if isinstance(value, str):
             return value.lower() not in ("0", "false", "none", "null", "ok", "success", "no error")
         return value is True or isinstance(value, dict) or not _MESSAGE_KEYS.isdisjoint(fields)
@@ -68,7 +78,7 @@ def _reports_error(name: str, value: Any, fields: dict[str, Any]) -> bool:
         is_explained = str(value).lower() == "error" or not _MESSAGE_KEYS.isdisjoint(fields)
         return is_explained and "description" not in fields and _FAILED.fullmatch(str(value)) is not None
     notice = notice_in(value) if name in _MESSAGE_KEYS - {"title"} and isinstance(value, str) else None
-    return notice is not None and notice.strength > Strength.WEAK and "timestamp" not in fields
+    return notice is not None and notice.strength > Strength.WEAK
 
 
 def _is_empty(value: Any) -> bool:

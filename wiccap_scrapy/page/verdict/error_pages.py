@@ -13,10 +13,20 @@ from turbohtml import Element, Node, Text
 
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
-from wiccap_scrapy.page.verdict.wording import BREAK, Notice, Sign, Strength, explains_error, notice_in
+from wiccap_scrapy.page.verdict.wording import (
+    BREAK,
+    Notice,
+    Sign,
+    Strength,
+    explains_error,
+    notice_in,
+    tells_of_own_content,
+)
 from wiccap_scrapy.problems import Code
 
 _FEW_TEXTS = 40
+_FEW_LINES = 6
+_OTHER_LINES = {Code.BLOCK_PAGE: 2}  # Beside a notice. Other notices are more often a part of a real page.
 _PROSE_LINE = 60  # Characters. Labels, prices and teasers are shorter.
 _BARE_PROSE = 300
 _EXPLAINED_PROSE = 1200
@@ -38,9 +48,11 @@ _WIDGET = (
     ".g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, [src*=captcha i], [src*=_Incapsula_Resource], "
     '[src*="awswaf.com"], [src*="/cdn-cgi/challenge-platform/"], meta[content*=bm-verify]'
 )
+_FIREWALL_WORDS = ("challenge", "captcha", "cf-", "_cf_", "-cpt-", "_incapsula_", "awswaf", "bm-verify")
+_NOTICE_HOLDERS = "h2, main > :first-child, .error, .alert, .not-found, [role=alert]"
 _OWN_CONTENT = "time, [rel=author], [itemprop=author], .author, .byline, [itemprop=price], [itemprop=sku]"
 _OWN_TYPE = re.compile(r'(?:"@type"\s*:\s*"|schema\.org/)(?:Product|Book|Movie|\w*Article|\w+Posting|QAPage)"')
-_BUY = re.compile(r"add to (?:cart|bag|basket)|buy now|in den warenkorb|ajouter au panier", re.IGNORECASE)
+_BUY = re.compile(r"add to (?:cart|bag|basket)|in den warenkorb|ajouter au panier", re.IGNORECASE)
 
 
 class _Headline(NamedTuple):
@@ -55,37 +67,47 @@ def is_blank(page: Page) -> bool:
 
 def error_page(page: Page) -> Sign | None:
     """Returns what shows that this HTML page is an error page, if it is one."""
-    if crash := _PHP_FATAL.search(page.source[-2000:]):
+    if crash := page.source[-80:].rstrip().endswith("</b><br />") and _PHP_FATAL.search(page.source[-2000:]):
         return Sign(Code.ERROR_PAGE, collapse(re.sub("<[^>]*>", "", crash[0])))
     body = page.root.select_one("body")
     if body is None:
         return None
-    titled = page.root.select_one("head title")
-    title = collapse(titled.text) if titled else ""
+    titled = page.root.select_one("title")
+    title = collapse(titled.text) if titled and not titled.closest("svg") else ""
     texts = list(islice(body.stripped_strings, _FEW_TEXTS))
     if len(texts) < _FEW_TEXTS and (sign := _challenge(page, body, title)):
         return sign
-    if not any(map(_opens_with_notice, _prominent_texts(body, texts))) and not _strongest(BREAK.split(title)):
+    if not any(map(_may_be_notice, {*BREAK.split(title), *_prominent_texts(body, texts)})):
         return None
     lines = _content_lines(body)
     headline = _headline(body, title)
-    sign = (headline and _confirmed(headline, lines, page)) or _sole_notice(body, lines, title)
-    return None if sign is None or _has_own_content(page, body) else sign
+    sign = (headline and _confirmed(headline, lines, body)) or _sole_notice(body, lines, title)
+    if sign is None or len(_OWN_TYPE.findall(page.source)) == 1 or any(map(tells_of_own_content, lines[:4])):
+        return None
+    return sign
 
 
 def _prominent_texts(body: Element, texts: list[str]) -> Iterator[str]:
     """Yields the few texts that are read on every page. Only if one of them is a notice is the rest looked at."""
-    yield from texts[:2]
-    for heading in body.select("h1")[:2] or body.select("h2")[:2]:
+    heading = body.select_one("h1")
+    if heading:
         yield heading.text
     if len(texts) < _FEW_TEXTS:
-        yield from (block.text for block in body.select("h2, p")[:3])
-    elif main := body.select_one("main"):
-        yield from islice(main.stripped_strings, 1)
+        yield from texts[:3]
+        yield from (block.text for block in body.select("h1, h2, p")[:3])
+        if texts and texts[0] in ("Warning", "Fatal error"):  # PHP sets these words apart.
+            yield "".join(texts[:3])
+    elif heading is None:
+        yield from texts[:1]
+        yield from (part.text for part in body.select(_NOTICE_HOLDERS)[:3])
+    elif heading.closest("header, #header, .header") or heading.select_one("a"):  # It may be the site's name.
+        yield from (part.text for part in body.select("h1, h2")[1:3])
 
 
-def _opens_with_notice(text: str) -> bool:
-    return _opening_notice(text.strip()[:300]) is not None
+def _may_be_notice(text: str) -> bool:
+    text = text.strip()[:300]
+    first, *others = BREAK.split(text, 1)
+    return bool(notice_in(first) or (others and notice_in(text)))
 
 
 def _opening_notice(text: str) -> Notice | None:
@@ -108,7 +130,8 @@ def _strongest(texts: list[str]) -> Notice | None:
 
 def _challenge(page: Page, body: Element, title: str) -> Sign | None:
     """Recognises a firewall's page by its parts, whatever its language."""
-    if not page.root.select_one("script, iframe, form, [id], meta[http-equiv]"):
+    source = page.source.lower()
+    if not any(word in source for word in _FIREWALL_WORDS):
         return None
     if body.select_one(_CHALLENGE) or any("_cf_chl_opt" in script.text for script in page.root.select("script")):
         is_real_form = body.select_one("textarea:not([name$=response])")
@@ -132,6 +155,8 @@ def _headline(body: Element, title: str) -> _Headline | None:
         # A heading that holds the title's words, and more, says what the page is about.
         if (notice := notice_in(part)) and not any(part.lower() in heading.lower() for heading in headings):
             found.append(_Headline(notice, title))
+    if title.lower() == "not found":  # As web servers title theirs.
+        found = [_Headline(Notice(Strength.CERTAIN, Code.SOFT_404), title)]
     strongest = max(found, key=lambda headline: headline.notice.strength, default=None)
     return strongest and strongest._replace(is_seconded=0 < in_headings < len(found))
 
@@ -141,53 +166,62 @@ def _headings(body: Element, tag: str) -> list[str]:
     return [text for each in shown if not each.select_one("a[href]") and (text := text_of([each]))]
 
 
-def _confirmed(headline: _Headline, lines: list[str], page: Page) -> Sign | None:
+def _confirmed(headline: _Headline, lines: list[str], body: Element) -> Sign | None:
     """Returns the headline's sign, if the rest of the page bears it out. A weaker notice needs more."""
     notice = headline.notice
     rest = [line for line in lines if line.lower() not in headline.text.lower()]
     prose = sum(len(line) for line in rest if len(line) >= _PROSE_LINE)
-    is_explained = any(explains_error(line) or _is_certain(line) for line in rest[:12])
-    is_explained = is_explained or headline.is_seconded
-    if notice.code is Code.BLOCK_PAGE and len(rest) <= 2 and page.root.select_one(_WIDGET):
-        is_explained = True
-    if notice.strength is Strength.CERTAIN:
-        is_borne_out = prose <= (_EXPLAINED_PROSE if is_explained else _BARE_PROSE)
-    elif notice.strength is Strength.LIKELY:
-        is_borne_out = not rest or (is_explained and prose <= _EXPLAINED_PROSE)
-    else:
-        is_borne_out = is_explained and prose <= _BARE_PROSE and len(rest) <= 6
+    has_widget = notice.code is Code.BLOCK_PAGE and len(rest) <= 2 and body.select_one(_WIDGET)
+    if not (headline.is_seconded or has_widget or any(_backs_up(line, notice) for line in rest[:12])):
+        if notice.strength is Strength.CERTAIN:
+            is_borne_out = prose <= _BARE_PROSE and not _has_marks_of_content(body)
+        else:
+            is_borne_out = notice.strength is Strength.LIKELY and not rest and not body.select_one("img")
+    elif notice.strength is Strength.WEAK:
+        is_borne_out = prose <= _BARE_PROSE and len(rest) <= _FEW_LINES
         notice = next(filter(None, map(_opening_notice, rest)), notice)
+    else:
+        is_borne_out = prose <= _EXPLAINED_PROSE
     return Sign(notice.code, headline.text) if is_borne_out else None
 
 
-def _sole_notice(body: Element, lines: list[str], title: str) -> Sign | None:
-    """Returns the sign of a page whose whole content is a notice, under no heading or under the site's name."""
-    headings = _headings(body, "h1")
-    has_site_name = bool(lines and headings and lines[0] == headings[0] and not _opening_notice(lines[0]))
-    said = lines[1:] if has_site_name else lines
-    notice = _opening_notice(said[0]) if said else None
-    if notice is None or (has_site_name and body.select_one("article, table, pre, code, blockquote, form textarea")):
-        return None
-    if not all(explains_error(line) or _opening_notice(line) for line in said[1:]):
-        return None
-    if len(said) > 1 and said[0] in (text_of([entry]) for entry in body.select("li, td")):  # A list of errors.
-        return None
-    is_alone = not (has_site_name or title or body.select_one("[class], [id], li, td"))
-    if notice.strength is Strength.CERTAIN or (notice.strength is Strength.LIKELY and is_alone):
-        return Sign(notice.code, said[0])
-    return Sign(notice.code, said[0]) if explains_error(" ".join(said)) and not has_site_name else None
-
-
-def _is_certain(line: str) -> bool:
+def _backs_up(line: str, headline: Notice) -> bool:
     notice = _opening_notice(line)
-    return notice is not None and notice.strength is Strength.CERTAIN
+    if notice and notice.strength is Strength.LIKELY and notice.code is headline.code:
+        return True
+    return explains_error(line) or (notice is not None and notice.strength is Strength.CERTAIN)
 
 
-def _has_own_content(page: Page, body: Element) -> bool:
-    """Whether the page is marked as one product or one piece of writing. Several are only suggestions."""
-    marks = [mark for mark in body.select(_OWN_CONTENT) if not mark.closest("nav, aside, footer, li")]
-    is_typed = len(_OWN_TYPE.findall(page.source)) == 1
-    return is_typed or len(_BUY.findall(text_of([body]))) == 1 or (bool(marks) and len(body.select("article")) <= 1)
+def _sole_notice(body: Element, lines: list[str], title: str) -> Sign | None:
+    """Returns the sign of a page of a few lines that come down to a notice, whatever its heading says."""
+    if not lines or len(lines) > _FEW_LINES or _has_marks_of_content(body):
+        return None
+    for position, line in enumerate(lines[:3]):
+        notice = _opening_notice(line)
+        others = [other for other in lines[position + 1 :] if not explains_error(other)]
+        if notice is None or (len(lines) > 1 and _is_quoted(body, line)):
+            continue
+        if position == 0 and not others:
+            is_bare = notice.strength is Strength.LIKELY and not (title or body.select_one("[class], [id], li, td"))
+            if notice.strength is Strength.CERTAIN or is_bare or explains_error(" ".join(lines)):
+                return Sign(notice.code, line)
+        elif notice.strength is Strength.CERTAIN and len(others) + position <= _OTHER_LINES.get(notice.code, 1):
+            return Sign(notice.code, line)
+    return None
+
+
+def _is_quoted(body: Element, line: str) -> bool:
+    """Whether the line is an entry of a list, or a quotation."""
+    return any(line in text_of([part]) for part in body.select("article, pre, code, blockquote, li, td"))
+
+
+def _has_marks_of_content(body: Element) -> bool:
+    """Whether the page has the trappings of one product or one piece of writing. Teasers for others don't count."""
+    for mark in body.select(_OWN_CONTENT):
+        holder = mark.closest("nav, aside, footer, li, article")
+        if holder is None or (holder.tag == "article" and not holder.select_one(":is(h2, h3) a, a :is(h2, h3)")):
+            return True
+    return len(_BUY.findall(text_of([body]))) == 1
 
 
 def _content_lines(body: Element) -> list[str]:

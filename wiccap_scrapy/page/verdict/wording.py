@@ -46,12 +46,12 @@ BREAK = re.compile(r"\s+[-–—|·•»/]+\s+|\s*(?:\||::)\s*|(?<=[.!?:…])\s+
 def notice_in(text: str) -> Notice | None:
     """Returns the kind of error that the text states, if it states one and nothing else."""
     folded = _fold(text[:_LONGEST_NOTICE]).strip(_EDGES)
-    said = _APOLOGY.sub("", folded)
+    said = folded[apology.end() :] if (apology := _APOLOGY.match(folded)) else folded
     if (status := _STATUS.match(said)) and (rest := notice_in(said[status.end() :])):
         of_status = notice_in(status[1])
         if rest.strength > Strength.WEAK or (of_status and of_status.code is rest.code):
             return Notice(Strength.CERTAIN, rest.code)
-    match = _patterns()[0].fullmatch(said)
+    match = _patterns()["notice"].fullmatch(said)
     if not (match and match.lastgroup):
         return None
     strength, _, code = match.lastgroup.partition("__")
@@ -59,7 +59,11 @@ def notice_in(text: str) -> Notice | None:
 
 
 def explains_error(text: str) -> bool:
-    return _patterns()[1].search(_fold(text)) is not None
+    return _patterns()["explanation"].search(_fold(text)) is not None
+
+
+def tells_of_own_content(text: str) -> bool:
+    return _patterns()["own_content"].search(_fold(text)) is not None
 
 
 def _fold(text: str) -> str:
@@ -67,8 +71,8 @@ def _fold(text: str) -> str:
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Returns the pattern of notices, whose groups are named by strength and code, and that of explanations."""
+def _patterns() -> dict[str, re.Pattern[str]]:
+    """Returns the patterns by name. The groups in that of notices are named by strength and code."""
     wording = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
     def pattern(lines: str) -> str:
@@ -79,4 +83,5 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
         for strength in reversed(Strength)
         for code, lines in wording[strength.name.lower()].items()
     )
-    return re.compile("|".join(notices)), re.compile(pattern(wording["explaining"]["phrases"]))
+    others = {name: re.compile(pattern(lines)) for name, lines in wording["anywhere"].items()}
+    return {"notice": re.compile("|".join(notices)), **others}
