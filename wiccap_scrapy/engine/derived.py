@@ -29,6 +29,11 @@ def bind_values(nodes: list[NodePlan], params: Mapping[str, str | None], problem
             for name in (name for template in templates for name in placeholders_in(template)):
                 if mistake := _bind(plan, name, params):
                     problems.error(plan.node.layout.line, mistake)
+    _mark_incidental(nodes)
+
+
+def _mark_incidental(nodes: list[NodePlan]) -> None:
+    """Marks each Item with a Value in a Record that also has Items from the page."""
     for plan in filter(_is_derived, nodes):
         record = next((each for each in plan.ancestors() if each.is_record), None)
         if plan.parent and record and any(each.is_item and not _is_derived(each) for each in record.walk()):
