@@ -222,6 +222,33 @@ def test_a_site_whose_robots_txt_comes_back_is_crawled_again(serve, crawl):
     assert (len(run.errors), len(other.targets)) == (1, 3)
 
 
+def test_the_http_cache_does_not_make_a_failure_of_robots_txt_last(serve, crawl):
+    site = serve({"/robots.txt": once(Reply("", 500), NO_SECRETS), "/": listing("/secret", "/open"), "*": PAGE})
+    crawl(RULE.format(site.url), *RETRY, "-sHTTPCACHE_ENABLED=True")
+    assert site.targets == ["/", "/open"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "setting", ["TWISTED_REACTOR=twisted.internet.selectreactor.SelectReactor", "TWISTED_REACTOR_ENABLED=False"]
+)
+def test_delays_and_pauses_hold_without_the_usual_reactor(serve, tmp_path, setting):
+    pages = {"/": listing(*numbered(4)), "*": once(Reply("", 429, {"Retry-After": "1"}))}
+    site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 0.2", **pages})
+    (tmp_path / "rule.xml").write_text(RULE.format(site.url))
+    (tmp_path / "own.py").write_text("import wiccap_scrapy\nclass Own(wiccap_scrapy.WdmSpider): rule = 'rule.xml'")
+    options = (
+        "-s",
+        setting,
+        "-sFORCE_CRAWLER_PROCESS=" + str("select" in setting),
+        "-sCONCURRENT_REQUESTS_PER_DOMAIN=1",
+    )
+    done = command("scrapy", "runspider", "own.py", *options, cwd=tmp_path, cold=True)
+    assert "Complete: 5 pages" in done.stderr
+    assert_spaced(site.seen, 0.2)
+    assert site.seen[3].at - site.seen[2].at >= 1
+
+
 def test_a_day_old_robots_txt_is_fetched_again_and_kept_if_that_fails(serve, tmp_path):
     answers = iter(["", NO_SECRETS])
     site = serve({"/robots.txt": lambda request: next(answers, Reply("", 500)), "/": listing("/secret1", "/secret2")})

@@ -91,6 +91,8 @@ class RobotsTxt(RobotsTxtMiddleware):
         stats.inc_value("robotstxt/request_count")
         try:
             response = await self.crawler.engine.download_async(self._request_before(request))
+            if response.status >= 500 and "cached" in response.flags:  # The HTTP cache would repeat it for ever.
+                response = await self.crawler.engine.download_async(self._request_before(request, dont_cache=True))
         except Stopping:
             raise
         except IgnoreRequest:
@@ -104,14 +106,17 @@ class RobotsTxt(RobotsTxtMiddleware):
             raise HttpError(response, f"HTTP {response.status}")
         return response
 
-    def _request_before(self, request: Request) -> Request:
+    def _request_before(self, request: Request, dont_cache: bool = False) -> Request:
         """Returns the request for the robots.txt that governs this one. It goes through the same proxy."""
         parts = urlparse_cached(request)
-        meta = {"dont_obey_robotstxt": True, "download_maxsize": MAX_PAGE_BYTES}
-        meta |= {key: request.meta[key] for key in ("proxy",) if key in request.meta}
-        headers = {name: request.headers[name] for name in ("Proxy-Authorization",) if name in request.headers}
+        meta = {"dont_obey_robotstxt": True, "download_maxsize": MAX_PAGE_BYTES, "dont_cache": dont_cache}
         url = f"{parts.scheme}://{parts.netloc}/robots.txt"
-        return Request(url, NO_CALLBACK, headers=headers, meta=meta, priority=self.DOWNLOAD_PRIORITY)
+        before = Request(url, NO_CALLBACK, meta=meta, priority=self.DOWNLOAD_PRIORITY)
+        if "proxy" in request.meta:
+            before.meta["proxy"] = request.meta["proxy"]
+        if login := request.headers.get("Proxy-Authorization"):
+            before.headers["Proxy-Authorization"] = login
+        return before
 
     def _note_failure(self, copy: _Copy, request: Request, error: Exception) -> None:
         now = time.monotonic()
