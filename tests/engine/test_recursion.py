@@ -58,3 +58,23 @@ def test_select_fetches_only_its_branches(select, tree, targets):
 def test_a_selection_that_names_nothing_is_refused():
     with pytest.raises(RuleError, match="Did you mean Sport"):
         simulate(SECTIONS, {}, select="Sprot")
+
+
+def calendar(fetch):
+    return "".join(f'<a href="/{month}">{month}</a>' for month in range(24))
+
+
+def test_a_recursion_that_keeps_coming_back_to_its_pages_is_stopped():
+    result = simulate(FOLDERS.format(""), calendar)
+    assert len(result.fetches) < 2000
+    assert "came to one page 100 times" in result.errors[0] and "MaxDepth" in result.errors[0]
+
+
+def test_max_depth_lifts_the_limit_on_returns_and_a_shared_leaf_never_meets_it(monkeypatch):
+    monkeypatch.setattr("wiccap_scrapy.engine.recursion.MAX_RETURNS", 2)
+    pages = {"/": "".join(f'<a href="/{n}">x</a>' for n in range(5)), "/leaf": "<p>End"}
+    pages |= {f"/{n}": '<a href="/shared">x</a>' for n in range(5)}
+    assert not simulate(FOLDERS.format(""), pages | {"/shared": "<p>End"}).errors
+    pages["/shared"] = '<a href="/leaf">x</a>'
+    assert simulate(FOLDERS.format(""), pages).errors
+    assert not simulate(FOLDERS.format('MaxDepth="9"'), pages).errors

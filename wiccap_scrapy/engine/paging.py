@@ -93,7 +93,7 @@ class Turn:
             )
             self._error(Code.TOO_MANY_PAGES, message)
         else:
-            offers = self._offers(page, records) if records or page.kind == "json" else []
+            offers = self._offers(page, records, self._next_element(page)) if records or page.kind == "json" else []
             self._check_next(page, following, offers)
             before = PageBefore(
                 len(listed),
@@ -146,6 +146,8 @@ class Turn:
             self._follow_cursor(page)
         elif before.blanks:
             self._end_after_probe(before.is_doubted)
+        elif blank is Blank.REPEAT and self.fetch.session and self.fetch.referer in (self.fetch.url, self.url):
+            return  # The session's position has stopped moving.
         elif blank is Blank.REPEAT and before.passed_over:
             message = f"Next led back to a page already read, though the page before offers {before.passed_over}."
             self._error(Code.NEXT_MISSES_PAGER, f"{message} {_MEND_NEXT}")
@@ -260,6 +262,10 @@ class Turn:
             raise found[0]
         return next((each for each in found if isinstance(each, Fetch)), None)
 
+    def _next_element(self, page: Page) -> Element | None:
+        found = self.link.finder.find(WholePage(page), False) if self.link.finder and page.kind == "html" else []
+        return next(iter(_elements(found)), None)
+
     def _may_have_next(self, page: Page) -> bool:
         """Whether Next finds a link. One that can't be read counts, and is no error."""
         try:
@@ -268,19 +274,20 @@ class Turn:
             return True
 
     def _is_new(self, fetch: Fetch) -> bool:
-        if _DOES_NOTHING.fullmatch(fetch.url) or (
-            fetch.url in (self.fetch.url, self.url) and fetch.body == self.fetch.body
-        ):
+        if _DOES_NOTHING.fullmatch(fetch.url):
             return False
+        if fetch.url in (self.fetch.url, self.url) and fetch.body == self.fetch.body:
+            # Where the session keeps the position, the same request gives the next page.
+            return self.fetch.session is not None and self.slot.page_number > 1
         return _mark(self.slot, fetch.url, fetch.body) not in self.visited
 
-    def _offers(self, page: Page, records: Sequence[Element]) -> list[Offer]:
+    def _offers(self, page: Page, records: Sequence[Element], near: Element | None = None) -> list[Offer]:
         """What the page offers beyond itself. A list that is read backwards has been there already."""
         if self.paging.ignore_pager or page.kind == "xml":
             return []
         if page.kind == "json":
             return offers_in_json(next(documents_in(WholePage(page)), None))
-        offers = offers_in_html(page, records, self.slot.page_number)
+        offers = offers_in_html(page, records, self.slot.page_number, near)
         return [] if offers and offers[0].url and not self._is_new(Fetch(offers[0].url)) else offers
 
     def _shows_empty_list(self, page: Page) -> bool:

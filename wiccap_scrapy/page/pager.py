@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.page.looks import Look, own_look
-from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.looks import UNSHOWN, Look, own_look
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
 from wiccap_scrapy.page.text import collapse, text_of
 
@@ -24,15 +24,17 @@ _SAYS_NEXT = re.compile(
     rf"\W*(?:go to (?:the )?|(?:page|p[aá]gina) )?(?:{_NEXT_WORDS})(?: (?:\d+|{_PAGE_WORDS}))*\W*", re.IGNORECASE
 )
 _NAMES_PAGES = re.compile(_PAGE_WORDS, re.IGNORECASE)
+_PAGE_CAPTION = re.compile(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1,6})\W?", re.IGNORECASE)
 ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
 
+_NEXT_NAME = re.compile("next", re.IGNORECASE)
 _PAGER = re.compile(r"pagina|paging|pager|page-?(?:num|nav|link)", re.IGNORECASE)
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
 _WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|splide|lightbox|datepicker|\bowl-", re.IGNORECASE)
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
-# Few of a page's links can be a pager's, and the parser finds those faster than Python would.
-_MAY_PAGE = re.compile(r"page|seite|pagina|offset|start|skip|\b(?:p|pg|pn)[=/-]?\d", re.IGNORECASE)
+_HINT = re.compile(f"{_NEXT_WORDS}|pag|seite")
+_MAY_PAGE = re.compile(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
 _MOST_WALKED = 2000
 
 _MORE_FLAG = re.compile(r"has_?(?:more|next)\w*|more(?:_?(?:results|available))?", re.IGNORECASE)
@@ -60,13 +62,16 @@ class Offer(NamedTuple):
         return f'"{self.caption}" ({self.url})' if self.url else self.caption
 
 
-def offers_in_html(page: Page, records: Sequence[Element], number: int) -> list[Offer]:
+def offers_in_html(page: Page, records: Sequence[Element], number: int, near: Element | None = None) -> list[Offer]:
     """Returns the links by which this list's pager leads further, with the likeliest next page first.
 
     `records` are the elements of the list's Records, if they are known. `number` counts the list's pages from 1.
+    With a link of the pager as `near`, only the links around it are read, which costs far less.
     """
     found: list[tuple[Element, Offer]] = []
-    for link in page.root.select("a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"):
+    for link in (_links_around(near) if near else page.root).select(
+        "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
+    ):
         if _may_page(link) and (offer := _offer_of(page, link, number)):
             found.append((link, offer))
     in_body = {offer.url for link, offer in found if link.tag != "link"}
@@ -79,7 +84,7 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int) -> list[
         elif not _is_switched_off(link):
             box = _box_of(link)
             if box not in verdicts:
-                verdicts[box] = _belongs_to(box, records)
+                verdicts[box] = (near is not None and box in near.ancestors) or _belongs_to(box, records)
             if verdicts[box]:
                 offers.append(offer)
     return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
@@ -127,51 +132,73 @@ def _looks(element: Element) -> tuple[str | None, ...]:
     return element.tag, element.attr("class"), element.attr("aria-current")
 
 
+def _links_around(link: Element) -> Node:
+    """Returns the nearest element that holds this link and others."""
+    return next((each for each in link.ancestors if len(each.select("a")) > 1), link.parent or link)
+
+
 def _may_page(link: Element) -> bool:
     """The cheap test, which most of a page's links fail."""
-    text = link.text.strip()
-    if len(text) < 5 or _MAY_PAGE.search(link.attr("href") or ""):
+    href, text = link.attr("href") or "", link.text.strip()
+    if not text:
+        return (
+            link.tag != "a"
+            or bool(_HINT.search(link.html[:600].lower()))
+            or link.closest("[class*=next i]") is not None
+        )
+    if len(text) < 3 or text.isdecimal() or _MAY_PAGE.search(href) or link.attr("rel") == "next":
         return True
-    return bool(_SAYS_NEXT.search(text) or link.attr("rel") == "next")
+    return bool(_HINT.search(text[:200].lower()))
 
 
 def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     caption = next(_captions(link), "next")[:60]
     href = (link.attr("href") or "#").strip()
-    is_counted = caption.isdecimal() and len(caption) < 7
-    is_next = _follows_current(link, number) if caption == str(number + 1) else _points_next(link, caption)
+    shown = _PAGE_CAPTION.fullmatch(caption)
+    is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else _points_next(link, caption)
     if href.lower().startswith(("#", "javascript:")):
         # A last page often keeps its Next, with "#" for an address.
-        is_offer = is_next and ("PostBack" in href or ((is_counted or link.tag == "button") and _is_in_pager(link)))
+        is_offer = is_next and ("PostBack" in href or ((shown or link.tag == "button") and _is_in_pager(link)))
         return Offer(Firmness.NEXT, f'"{caption}", which runs a script') if is_offer else None
-    if not (is_next or is_counted or _MAY_PAGE.search(href)):
+    if not (is_next or _MAY_PAGE.search(href)):
         return None
     try:
         url = page.absolute(href).partition("#")[0]
-        if url == page.url.partition("#")[0] or urlsplit(url).netloc != urlsplit(page.url).netloc:
+        if url == page.url.partition("#")[0] or _host(url) != _host(page.url):
             return None
-    except (PageError, ValueError):
+    except ValueError:
         return None
-    if not _leads_further(page.url, url, link, number, is_next):
+    if not _has_later_number(page.url, url, number, is_next) and not (
+        is_next and _is_page_turn(page.url, url, link, number)
+    ):
         return None
-    return Offer(Firmness.COUNTED if is_counted else Firmness.NEXT, caption, url)
+    return Offer(Firmness.COUNTED if shown else Firmness.NEXT, caption, url)
 
 
-def _leads_further(here: str, url: str, link: Element, number: int, is_next: bool) -> bool:
-    """Whether a link leads to a later page of this list, and not to the next article or chapter."""
-    if (target := page_number_in(url)) is not None:
-        if is_same_list(here, url):
-            current = page_number_in(here)
-            return target > current if current is not None else is_next or target > number
-        return is_next and target == (page_number_in(here) or number) + 1
-    if not is_next or link.tag == "link":
+def _host(url: str) -> str:
+    return urlsplit(url).netloc.removeprefix("www.")
+
+
+def _has_later_number(here: str, url: str, number: int, is_next: bool) -> bool:
+    """Whether the address calls itself a later page of this list."""
+    target, current = page_number_in(url), page_number_in(here)
+    if target is None:
+        return False
+    if is_same_list(here, url) or (is_next and urlsplit(url).path == urlsplit(here).path):
+        return target > current if current is not None else is_next or target > number
+    return is_next and target == (current or number) + 1
+
+
+def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
+    """Whether a link that points on leads to the list's next page, and not to the next article or chapter."""
+    if link.tag == "link" or (page_number_in(url) is not None and page_number_in(here) is not None):
         return False
     caption = next(_captions(link), "")
-    if caption.isdecimal() or (says_next(link) and _NAMES_PAGES.search(caption)):
+    if _PAGE_CAPTION.fullmatch(caption) or (says_next(link) and _NAMES_PAGES.search(caption)):
         return True
-    if not (says_next(link) or len(caption) < 3 or caption == "next") or _is_named(link, _OTHER_THING, 3):
+    if not (says_next(link) or len(caption) < 3) or _is_named(link, _OTHER_THING, 3):
         return False
-    ends_in_next_number = re.search(rf"(?<!id=)(?<!\d){number + 1}(?:/|\.\w+)?$", url)
+    ends_in_next_number = re.search(rf"(?<!id=)(?<![\d.]){number + 1}(?:/|\.\w+)?$", url)
     has_other_query = urlsplit(url).path == urlsplit(here).path and steps_between(here, url) is None
     return bool(ends_in_next_number) or has_other_query or _is_in_pager(link)
 
@@ -185,7 +212,7 @@ def _captions(link: Element) -> Iterator[str]:
 def _points_next(link: Element, caption: str) -> bool:
     if "next" in (link.attr("rel") or "").lower().split() or ARROW.fullmatch(caption) or says_next(link):
         return True
-    return not link.text.strip() and _is_named(link, re.compile("next", re.IGNORECASE), 2)
+    return not link.text.strip() and _is_named(link, _NEXT_NAME, 2)
 
 
 def _follows_current(link: Element, number: int) -> bool:
@@ -272,7 +299,7 @@ def _has_another_list(between: list[Element], around: set[Node]) -> bool:
     """Whether a heading, or two like rows with text, stand among these elements."""
     rows = set()
     for element in between:
-        if element.tag in _HEADINGS and not re.search(r"pag|navigation", element.text, re.IGNORECASE):
+        if element.tag in _HEADINGS and not (own_look(element) & UNSHOWN or _PAGER.search(element.text)):
             return True
         is_row = element.tag in ("li", "tr", "article") or (element.tag == "div" and element.attr("class"))
         if is_row and element not in around and re.search(r"[^\W\d]{3}", element.text):
