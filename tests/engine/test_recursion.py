@@ -61,12 +61,13 @@ def test_a_selection_that_names_nothing_is_refused():
 
 
 def calendar(fetch):
-    return "".join(f'<a href="/{month}">{month}</a>' for month in range(24))
+    return "".join(f'<a href="/{month}">{month}</a>' for month in range(9))
 
 
-def test_a_recursion_that_keeps_coming_back_to_its_pages_is_stopped():
+def test_a_recursion_that_keeps_coming_back_to_its_pages_is_stopped(monkeypatch):
+    monkeypatch.setattr("wiccap_scrapy.engine.recursion.MAX_RETURNS", 10)
     result = simulate(FOLDERS.format(""), calendar)
-    assert len(result.fetches) < 2000
+    assert len(result.fetches) < 200
     assert "came to one page 100 times" in result.errors[0] and "MaxDepth" in result.errors[0]
 
 

@@ -4,8 +4,9 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 _PAGE_NUMBER = re.compile(
-    r"(?:[/?&_,;-]|%5B)(?:page[_-]?(?:num(?:ber)?|no|nr|index)?|paged|pagina|seite|pg|pn|offset|start|skip|p(?=\W?\d\d?\b))"
-    r"(?:%5D)?[=/_-]?(\d{1,9})(?=$|[/&#.])(?!\.\d)",
+    r"(?<!per)(?:[/?&_,;-]|%5B)(?:page[_-]?(?:num(?:ber)?|no|nr|index)?|paged|pagina|seite|pg|pn|offset|start|skip"
+    r"|p(?=\W?\d\d?\b))"
+    r"(?:%5D)?[=/_-]?(\d{1,7})(?=$|[/&#.])(?!\.\d)",
     re.IGNORECASE,
 )
 _DEFAULT_PAGE = re.compile(r"(?:/(?:index|default))?(?:\.\w+)?/*$")

@@ -76,13 +76,14 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
             found.append((link, offer))
     in_body = {offer.url for link, offer in found if link.tag != "link"}
     verdicts: dict[Node | None, bool] = {}
+    taken = {*records, *_holders(records)} if found else set()
     offers = []
     for link, offer in found:
         if link.tag == "link":
             if offer.url not in in_body:
                 offers.append(offer)
         elif not _is_switched_off(link):
-            box = _box_of(link)
+            box = _box_of(link, taken)
             if box not in verdicts:
                 verdicts[box] = (near is not None and box in near.ancestors) or _belongs_to(box, records)
             if verdicts[box]:
@@ -243,11 +244,15 @@ def _is_switched_off(link: Element) -> bool:
     return any(each.matches(_DISABLED) or Look.HIDDEN in own_look(each) for each in near)
 
 
-def _box_of(link: Element) -> Element:
+def _holders(records: Sequence[Element]) -> set[Node]:
+    return {*records[0].ancestors, *records[-1].ancestors} if records else set()
+
+
+def _box_of(link: Element, taken: set[Node]) -> Element:
     """Returns the largest element around a link that holds no more than a pager does."""
     box = link
     for outer in islice(link.ancestors, 3):
-        if not isinstance(outer, Element) or outer.tag == "body" or not _is_bare(outer):
+        if not isinstance(outer, Element) or outer.tag == "body" or outer in taken or not _is_bare(outer):
             break
         box = outer
     return box
@@ -262,9 +267,7 @@ def _is_bare(element: Element) -> bool:
 def _belongs_to(pager: Element, records: Sequence[Element]) -> bool:
     """Whether a pager is that of these Records, and not of one of them, of a carousel or of another list."""
     own = set(records)
-    holders = {*records[0].ancestors, *records[-1].ancestors} if records else set()
-    if pager in holders:
-        return True
+    holders = _holders(records)
     apart = [
         each
         for each in takewhile(lambda node: node not in holders, (pager, *pager.ancestors))
