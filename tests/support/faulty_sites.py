@@ -12,6 +12,7 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.http import Headers
 from scrapy.responsetypes import responsetypes
 from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
@@ -189,10 +190,10 @@ def run_in_process(shop):
     """Runs the shop's rule through the crawl's own checks of a response. Returns its verdict, and its tree."""
     settings = Settings({"WDM_DRIFT_ENABLED": False})
     job = read_job(Spider, {"rule": parse_rule(shop.rule)}, settings)
-    translator, unpacker = Translator(job, settings), HttpCompressionMiddleware()
-    whole_body = WholeBody(
-        SimpleNamespace(settings=settings, spider=None, get_downloader_middleware=lambda _: unpacker)
-    )
+    crawler = SimpleNamespace(settings=settings, spider=None, stats=None, signals=SignalManager())
+    unpacker = HttpCompressionMiddleware.from_crawler(crawler)
+    crawler.get_downloader_middleware = lambda _: unpacker
+    translator, whole_body = Translator(job, settings), WholeBody(crawler)
 
     def fetch(task):
         request = translator.request(task, "key", 0)

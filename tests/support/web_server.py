@@ -61,7 +61,8 @@ class Site:
                 self.send_response(reply.status)
                 headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(content), **reply.headers}
                 for name, value in headers.items():
-                    self.send_header(name, value)
+                    if value is not None:
+                        self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(content)
 

@@ -1,0 +1,80 @@
+"""A run that says "Complete" with no warning gives the truth, and a list that was cut short removes nothing."""
+
+import json
+
+import pytest
+
+from support import command
+from support.faulty_sites import Shop, check, run_in_process
+
+RETRIES = ("-s", "RETRY_TIMES=2")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_clean_run_on_a_faulty_site_gives_the_truth(seed):
+    assert check(seed)[1] is None
+
+
+@pytest.mark.parametrize(
+    ("part", "broken"),
+    [
+        ("wiccap_scrapy.crawl.requests.judge", lambda *_: None),
+        ("wiccap_scrapy.engine.paging.Turn.after_failure", lambda *_: None),
+        ("wiccap_scrapy.output.lists._Repeats.conclude", lambda *_: []),
+    ],
+)
+def test_the_property_fails_without_each_judgement(part, broken, monkeypatch):
+    monkeypatch.setattr(part, broken)
+    shops = (Shop(seed, is_faulty=True) for seed in range(200))
+    runs = ((shop, *run_in_process(shop)) for shop in shops)
+    assert any(verdict == "clean" and not shop.is_truth(tree) for shop, verdict, tree in runs)
+
+
+@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 20))])
+def test_a_real_crawl_of_a_faulty_site_agrees(seed, serve, crawl):
+    shop = Shop(seed, is_faulty=True)
+    site = serve({"*": lambda request: shop.answer(request.target, request.body)})
+    done = crawl(shop.rule.replace("http://shop.test", site.url), *RETRIES)
+    verdict = "failed" if done.code else "warned" if "warning:" in done.log else "clean"
+    assert verdict == run_in_process(Shop(seed, is_faulty=True))[0]
+    assert verdict != "clean" or shop.is_truth(done.tree)
+
+
+RULE = """<Wiccap Name="T" Url="{url}/"><Item Name="count" Css=".count"/>
+  <Region Name="L" {attributes}>{inside}<Record Name="R" Css="li" Key="n"><Item Name="n"/></Record></Region></Wiccap>"""
+COUNTING = '<Next><Link Type="Static">/?page={page}</Link></Next>'
+
+
+def page(names, following=None, link="on"):
+    pager = f'<a class={link} href="/?page={following}">Next</a>' if following else ""
+    return f"<p class=count>8 results</p><ul>{''.join(f'<li>{name}' for name in names)}</ul>{pager}"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "inside", "third", "code", "message", "times_asked"),
+    [
+        ('NoResults=".none"', COUNTING, "", 1, "empty page", 3),
+        ('Next="a.on"', "", page("ef", 4, link="renamed"), 1, "/?page=4", 1),
+        ('Total="count"', COUNTING, page("ab"), 1, "6 of 8", 1),
+        ('Next="a.on"', "", page("df", 4), 0, "Key (n)", 1),
+    ],
+)
+def test_a_list_that_was_cut_short_removes_nothing(
+    serve, crawl, tmp_path, attributes, inside, third, code, message, times_asked
+):
+    whole = {"/": page("ab", 2), "/?page=2": page("cd", 3), "/?page=3": page("ef", 4), "/?page=4": page("gh")}
+    site = serve(whole | {"/?page=5": "<p class=none>No more"})
+    rule = RULE.format(url=site.url, attributes=attributes, inside=inside)
+    options = (*RETRIES, "-a", "changes=changes.jsonl", "-s", "WDM_DRIFT_ENABLED=False")
+    assert crawl(rule, *options, out="old.json").code == 0
+    site.pages["/?page=3"] = third
+    site.seen.clear()
+    done = crawl(rule, *options, out="new.json")
+    assert (done.code, message in done.log, site.targets.count("/?page=3")) == (code, True, times_asked)
+    assert '"removed"' not in "".join(path.read_text() for path in tmp_path.glob("changes*.jsonl"))
+    (new,) = tmp_path.glob("new*.json")
+    assert (new.name == "new.partial.json") == ("renamed" in third)
+    assert command("wiccap", "diff", "old.json", new.name, "--rule", "rule.xml", cwd=tmp_path).stdout == ""
+    site.pages.update(whole)
+    assert crawl(rule, *options).code == 0
+    assert list(map(json.loads, (tmp_path / "changes.jsonl").read_text().splitlines())) == []
