@@ -7,10 +7,10 @@ import pytest
 from support import command
 from support.faulty_sites import Shop, check, run_in_process
 
-RETRIES = ("-s", "RETRY_TIMES=2")
+RETRIES = ("-s", "RETRY_ENABLED=True")
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(50))
 def test_a_clean_run_on_a_faulty_site_gives_the_truth(seed):
     assert check(seed)[1] is None
 

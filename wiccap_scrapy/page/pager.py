@@ -13,6 +13,7 @@ from wiccap_scrapy.page.looks import UNSHOWN, Look, own_look
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
 from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.phrases import clipped
 
 _NEXT_WORDS = (
     "next|older|more|weiter|nächste|suivante?|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|neste"
@@ -153,7 +154,7 @@ def _may_page(link: Element) -> bool:
 
 
 def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
-    caption = next(_captions(link), "next")[:60]
+    caption = clipped(next(_captions(link), "next"), 60)
     href = (link.attr("href") or "#").strip()
     shown = _PAGE_CAPTION.fullmatch(caption)
     is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else _points_next(link, caption)

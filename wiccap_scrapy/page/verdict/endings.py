@@ -7,12 +7,14 @@ from collections import Counter
 from turbohtml import TokenType, tokenize
 
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.text import text_of_markup
 
 _END_TAG_NEEDED = frozenset(
     "article aside blockquote div dl footer form h1 h2 h3 h4 header main nav ol pre script section select style table "  # noqa: SIM905
     "textarea title ul".split()
 )
 _END_TAG_OPTIONAL = frozenset({"dd", "dt", "head", "li", "option", "p", "td", "th", "tr"})
+_BEFORE_CONTENT = frozenset({"html", "head", "title", "meta", "link", "base", "style"})
 _INLINE = frozenset({"a", "b", "button", "em", "i", "span", "strong"})
 _IN_TAG = re.compile(r"""<(?:/?[a-z][\w-]*+(?:\s[^<>]*+)?|/)\Z|<!--(?!.*-->)""", re.IGNORECASE | re.DOTALL)
 _MARKUP_START = re.compile(r"[^\w<{\[]*(?:ï»¿)?\s*<")
@@ -44,6 +46,10 @@ def may_be_cut_off(source: str) -> bool:
     if outline.has_ended:
         return False
     if outline.stops_in_tag or outline.lacks_end_tag or outline.stops_in_element:
+        return True
+    if outline.opened.keys() <= _BEFORE_CONTENT and not (
+        text_of_markup(source.rstrip("</")) or "refresh" in source.lower()
+    ):
         return True
     return bool(outline.opened["html"] or outline.opened["body"]) and not outline.omits_end_tags
 
