@@ -57,6 +57,14 @@ def submit(page, inputs="", form=""):
         ("<input type=reset name=a><button type=button name=b></button><input value=x>", "", ""),
         ("<input name=a form=other><input type=hidden name=_charset_>", "", "_charset_=UTF-8"),
         (BUTTONS, "", "b=1"),
+        ("<template><input name=a></template><noscript><input name=b><button name=c></button></noscript>", "", ""),
+        (
+            "<noscript><input name=b><button name=c value=1></button></noscript>",
+            given("b", "x") + given("c"),
+            "b=x&c=1",
+        ),
+        ("<input type=submit name=go>", "", "go=Submit"),
+        ("<input type=range name=r max=10><input type=color name=c>", "", "r=5&c=%23000000"),
         (f"{BUTTONS}<button name=go value=Find></button>", '<Input Name="go"/>', "go=Find"),
         ("<input type=image name=go>", "", "go.x=0&go.y=0"),
         ("<input type=image name=go><input type=image name=to>", '<Input Name="to"/>', "to.x=0&to.y=0"),
@@ -75,6 +83,12 @@ def test_fields(fields, inputs, query):
         ("<form action=/s><div><form action=/inner><input name=a></div></form>", "", "/s?a="),
         (f"<form action=/s>{BUTTONS}</form>", 'Click="#two"', "/other?b=2"),
         ("<form id=f method=post></form><button form=f formmethod=get formaction=/s name=b>", "", "/s?b="),
+        ("<noscript><form action=/s><input name=a></form></noscript>", "", "/s?a="),
+        (
+            "<base href=/web/2020/http://a.test/x/><form action='..\\img\\p'></form>",
+            "",
+            "/web/2020/http://a.test/img/p",
+        ),
         ("<base href=/b/><form action='s?old=1#top'><input name=a></form>", "", "/b/s?a="),
     ],
 )

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from ada_url import URL
+
 
 def host_of(url: str) -> str | None:
+    """Returns the host that a request for the URL goes to, in ASCII, or None if it has no valid one."""
     return _host_of("/".join(url.split("/", 3)[:3]))  # A crawl has many URLs and few hosts.
 
 
 @lru_cache(maxsize=256)
 def _host_of(url: str) -> str | None:
     with suppress(ValueError):
-        return (urlsplit(url).hostname or "").rstrip(".").encode("idna").decode() or None
+        host = urlsplit(url.replace("\\", "/")).hostname or ""
+        spelled = f"[{host}]" if ":" in host else host
+        return URL(f"http://{spelled}/").hostname.strip("[]").rstrip(".") or None
     return None
 
 

@@ -8,7 +8,8 @@ from wiccap_scrapy.engine.submissions import FormPlan, Inputs, submission_on_cli
 from wiccap_scrapy.engine.templates import body_escape, fill, fill_url
 from wiccap_scrapy.engine.work import Fetch, Rendering, SessionPlace
 from wiccap_scrapy.locators import compile_locators
-from wiccap_scrapy.page.forms import Submission, request_encoding
+from wiccap_scrapy.page.charsets import request_encoding
+from wiccap_scrapy.page.forms import Submission
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, Within
 from wiccap_scrapy.problems import Problem

@@ -7,14 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode, urlsplit
 
-from turbohtml import Element
+from turbohtml import Element, Namespace
 from w3lib.encoding import resolve_encoding
 
+from wiccap_scrapy.page.charsets import charset_name, encode, encode_query, request_encoding
+from wiccap_scrapy.page.controls import (
+    box_value,
+    button_value,
+    direction_entries,
+    initial_values,
+    name_of,
+    option_value,
+    type_of,
+)
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.text import collapse
 
 _CONTROLS = "input, select, textarea, button"
-_FORM_END = re.compile("</form", re.IGNORECASE)
+_FORM_END = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|(?P<end></form\b)", re.IGNORECASE | re.DOTALL
+)
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _CHECKED, _UNCHECKED = ("true", "on"), ("false", "off", "")
 
@@ -31,7 +43,8 @@ class HtmlForm:
     def __init__(self, page: Page, element: Element) -> None:
         self.page = page
         self.element = element
-        self.controls = [control for control in _controls_of(page, element) if not control.matches(":disabled")]
+        self._owned = _controls_of(page, element)
+        self.controls = [control for control in self._owned if not control.matches(":disabled")]
 
     def named(self, name: str) -> list[Element]:
         return [control for control in self.controls if control.attr("name") == name]
@@ -40,21 +53,22 @@ class HtmlForm:
         """The button that an Input names, or else the one that the Enter key presses."""
         buttons = [control for control in self.controls if is_submit_button(control)]
         named = [button for button in buttons if button.attr("name") in values]
-        exact = [button for button in named if (button.attr("value") or "") in values[_name(button)]]
-        return next(iter(exact or named or buttons), None)
+        exact = [button for button in named if button_value(button) in values[name_of(button)]]
+        return next(iter(exact or named or filter(self._is_shown, buttons)), None)
 
     def choices(self, name: str) -> list[str]:
         """The values that a select or a group of boxes offers, without a "Choose one" prompt."""
         return [value for value, _ in self.offered(self.named(name)) if value]
 
     def initial_values(self, name: str) -> list[str]:
-        return [value for control in self.named(name) for value in _initial_values(control)]
+        return [value for control in self.named(name) for value in initial_values(control)]
 
     def submit(self, values: Mapping[str, Sequence[str]], button: Element | None) -> Submission:
         """Returns the request that a browser makes once `values` are filled in and `button` is pressed."""
 
         def setting(name: str) -> str:
-            return ((button and button.attr(f"form{name}")) or self.element.attr(name) or "").strip()
+            own = button and button.attr(f"form{name}")
+            return (self.element.attr(name) if own is None else own) or ""
 
         accepted = map(resolve_encoding, (self.element.attr("accept-charset") or "").replace(",", " ").split())
         encoding = request_encoding(next(filter(None, accepted), self.page.encoding))
@@ -62,18 +76,21 @@ class HtmlForm:
             (_encoded(name, encoding), _encoded(value, encoding))
             for name, value in self._entries(values, button, encoding)
         ]
-        action = urlsplit(self.page.absolute(setting("action")) if setting("action") else self.page.url)
+        action = urlsplit(self.page.absolute(setting("action")) if setting("action").strip() else self.page.url)
         query = urlencode(entries, safe="*")
         if setting("method").lower() != "post":
             return Submission(action._replace(query=query, fragment="").geturl(), encoding)
+        url, own_encoding = action.geturl(), request_encoding(self.page.encoding)
+        if encoding != own_encoding and not action.query.isascii():  # accept-charset holds only for the fields.
+            url = action._replace(query=encode_query(action.query, own_encoding)).geturl()
         match setting("enctype").lower():
             case "multipart/form-data":
-                uploads = (control for control in self.controls if _type(control) == "file")
-                files = {_name(upload).encode(encoding, "replace") for upload in uploads}
-                return Submission(action.geturl(), encoding, *_multipart(entries, files))
+                uploads = (control for control in self.controls if type_of(control) == "file")
+                files = {_encoded(name_of(upload), encoding) for upload in uploads}
+                return Submission(url, encoding, *_multipart(entries, files))
             case "text/plain":
-                return Submission(action.geturl(), encoding, "text/plain", b"".join(b"%s=%s\r\n" % e for e in entries))
-        return Submission(action.geturl(), encoding, "application/x-www-form-urlencoded", query.encode())
+                return Submission(url, encoding, "text/plain", b"".join(b"%s=%s\r\n" % e for e in entries))
+        return Submission(url, encoding, "application/x-www-form-urlencoded", query.encode())
 
     def _entries(
         self, values: Mapping[str, Sequence[str]], button: Element | None, encoding: str
@@ -82,40 +99,50 @@ class HtmlForm:
         entries: list[tuple[str, str]] = []
         unsent = {name: self._as_offered(name, given) for name, given in values.items()}
         for control in self.controls:
-            name, kind = _name(control), _type(control)
+            name, kind = name_of(control), type_of(control)
             if control == button and (pressed := _pressed_entries(control, unsent.get(name))):
                 entries += pressed
                 unsent.pop(name, None)
-            elif not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
                 continue
-            elif name in values and not (kind == "hidden" and self.offered(self.named(name))):
-                entries += [(name, value) for value in unsent.pop(name, ())]
+            if not name or kind in ("reset", "button") or (is_submit_button(control) and control != button):
+                continue
+            if name in values and not (kind == "hidden" and self.offered(self.named(name))):
+                sent = unsent.pop(name, ())
+            elif control == button or self._is_shown(control):
+                sent = self._untouched_values(control, encoding)
             else:
-                entries += [(name, value) for value in self._untouched_values(control, encoding)]
+                continue
+            entries += [(name, value) for value in sent] + direction_entries(control, "".join(sent))
         return entries + [(name, value) for name, given in unsent.items() for value in given]
 
     def _untouched_values(self, control: Element, encoding: str) -> list[str]:
         """Returns what a control sends when no Input names it."""
-        name, kind = _name(control), _type(control)
-        if kind == "hidden" and name == "_charset_":
-            return ["windows-1252" if encoding == "cp1252" else encoding.upper()]
+        name, kind = name_of(control), type_of(control)
+        if kind == "hidden" and name.lower() == "_charset_":
+            return [charset_name(encoding)]
         if kind == "radio" and self._checked_radios.get(name) != control:
             return []
-        return _initial_values(control)
+        return initial_values(control)
 
     @cached_property
     def _checked_radios(self) -> dict[str, Element]:
-        return {_name(each): each for each in self.controls if _type(each) == "radio" and "checked" in each.attrs}
+        checked = (each for each in self._owned if type_of(each) == "radio" and "checked" in each.attrs)
+        return {name_of(each): each for each in checked if self._is_shown(each)}
+
+    def _is_shown(self, control: Element) -> bool:
+        """Whether the control is there for a browser that runs scripts. A rule can still name one that isn't."""
+        holder = control.closest("template, noscript")
+        return holder is None or holder in self.element.ancestors
 
     def _as_offered(self, name: str, given: Sequence[str]) -> Sequence[str]:
         """Lets an option be chosen by its value or its text, and a lone checkbox by True or False."""
-        controls = [control for control in self.named(name) if _type(control) != "hidden"]
+        controls = [control for control in self.named(name) if type_of(control) != "hidden"]
         offered = self.offered(controls)
         if not offered:
             return given
         by_value = {value: value for value, _ in offered}
         by_text = {text.casefold(): value for value, text in reversed(offered)}
-        if all(_type(control) == "checkbox" for control in controls):
+        if all(type_of(control) == "checkbox" for control in controls):
             given = [value for value in given if value in by_value or value.lower() not in _UNCHECKED]
             by_text |= dict.fromkeys(_CHECKED if len(controls) == 1 else (), offered[0][0])
         try:
@@ -129,10 +156,10 @@ class HtmlForm:
         offered = []
         for control in controls:
             if control.tag == "select":
-                offered += [(_option_value(o), collapse(o.text)) for o in control.select("option:not(:disabled)")]
-            elif _type(control) in ("checkbox", "radio"):
+                offered += [(option_value(o), collapse(o.text)) for o in control.select("option:not(:disabled)")]
+            elif type_of(control) in ("checkbox", "radio"):
                 label = control.closest("label") or self._labels.get(control.attr("id"))
-                offered.append((_box_value(control), collapse(label.text) if label else _box_value(control)))
+                offered.append((box_value(control), collapse(label.text) if label else box_value(control)))
         return offered
 
     @cached_property
@@ -150,79 +177,39 @@ def form_owning(page: Page, control: Element) -> HtmlForm | None:
 
 
 def is_submit_button(control: Element) -> bool:
-    return _type(control) in ("submit", "image")
-
-
-def request_encoding(page_encoding: str) -> str:
-    """Returns the encoding in which a browser sends the forms and queries of a page."""
-    return "utf-8" if page_encoding.startswith(("utf", "ascii")) else page_encoding
+    return type_of(control) in ("submit", "image")
 
 
 def _encoded(text: str, encoding: str) -> bytes:
-    return _NEWLINE.sub("\r\n", text).encode(encoding, "xmlcharrefreplace")
+    return encode(_NEWLINE.sub("\r\n", text), encoding)
 
 
 def _pressed_entries(button: Element, given: Sequence[str] | None) -> list[tuple[str, str]]:
     """Returns what the pressed button sends if it is an image, or if an Input with no value only picks it."""
-    name = _name(button)
-    if _type(button) == "image":
+    name = name_of(button)
+    if type_of(button) == "image":
         return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
     if given is not None and not any(given):
-        return [(name, button.attr("value") or "")]
+        return [(name, button_value(button))]
     return []
 
 
-def _name(control: Element) -> str:
-    return control.attr("name") or ""
-
-
-def _type(control: Element) -> str:
-    declared = (control.attr("type") or "").lower()
-    if control.tag == "button":
-        return declared if declared in ("reset", "button") else "submit"
-    return declared if control.tag == "input" else control.tag
-
-
 def _controls_of(page: Page, form: Element) -> list[Element]:
-    inside = set(form.select(_CONTROLS))
     # A form opened between table rows is left empty by the parser, yet owns the controls up to its end tag.
     start, _ = page.spans.outer(form)
-    closing = _FORM_END.search(page.source, start)
+    closing = next((found for found in _FORM_END.finditer(page.source, start) if found["end"]), None)
     in_source = range(start, closing.start() if closing else len(page.source))
+    own_id = form.attr("id")
+    is_first_with_id = own_id and next(each for each in page.root.select("[id]") if each.attr("id") == own_id) == form
 
     def is_owned(control: Element) -> bool:
-        if owner := control.attr("form"):
-            return owner == form.attr("id")
-        return control in inside or (page.spans.start_tag(control) or (-1,))[0] in in_source
+        if (owner := control.attr("form")) is not None:
+            return bool(is_first_with_id) and owner == own_id
+        return control.closest("form") == form or (page.spans.start_tag(control) or (-1,))[0] in in_source
 
-    return list(filter(is_owned, page.root.select(_CONTROLS)))
-
-
-def _initial_values(control: Element) -> list[str]:
-    match _type(control):
-        case "select":
-            chosen = control.select("option[selected]")
-            if "multiple" not in control.attrs:
-                is_list_box = (control.attr("size") or "1").strip() not in ("0", "1")
-                chosen = chosen[-1:] or ([] if is_list_box else control.select("option:not(:disabled)")[:1])
-            return [_option_value(option) for option in chosen if not option.matches(":disabled")]
-        case "textarea":
-            return [control.text]
-        case "checkbox" | "radio":
-            return [_box_value(control)] if "checked" in control.attrs else []
-        case "file":
-            return [""]
-    return [control.attr("value") or ""]
-
-
-def _option_value(option: Element) -> str:
-    value = option.attr("value")
-    return collapse(option.text) if value is None else value
-
-
-def _box_value(box: Element) -> str:
-    value = box.attr("value")
-    return "on" if value is None else value
+    return [
+        control for control in page.root.select(_CONTROLS) if control.namespace is Namespace.HTML and is_owned(control)
+    ]
 
 
 def _multipart(entries: list[tuple[bytes, bytes]], files: set[bytes]) -> tuple[str, bytes]:

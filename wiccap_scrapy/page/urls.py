@@ -1,34 +1,95 @@
 """The address that a link or an image stands for."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urljoin
 
+from ada_url import check_url, join_url, normalize_url
 from turbohtml import Element, unescape
+
+from wiccap_scrapy.page.charsets import encode_query
 
 _LAZY_IMAGE = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-original-src", "data-echo")
 _ORDINARY = frozenset({"src", "alt", "class", "id", "title", "width", "height", "loading"})
 _SRCSET_ENTRY = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s+([\d.]*)[^,]*|,*$)")
 _BACKGROUND = re.compile(r"url\(\s*['\"]?([^'\")]+)")
 _PLAIN_PATH = re.compile(r"/?(?:[\w%~-][\w.%~+,=-]*+/)*+[\w%~-][\w.%~+,=-]*+/?(?:\?[\w.%~+,=&/-]+)?", re.ASCII)
-_ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#]+/)(?:[^?#]*/)?")
+_PLAIN_URL = re.compile(rf"https?://[\w.-]++(?::\d++)?(?:/|(?=/){_PLAIN_PATH.pattern})", re.ASCII)
+_SENT_AS_IT_IS = re.compile(
+    r"https?://(?:(?:[a-z0-9-]++\.)*+[a-z]++|127\.0\.0\.1)(?::(?!80/|443/)[1-9]\d{0,3}+|:[1-5]\d{4})?"
+    r"/(?:(?!%2[eE])[\w%~-][\w.%~+,=-]*+/?)*+(?:\?[\w.%~+,=&/-]++)?",
+    re.ASCII,
+)
+_ODD_START = re.compile(r"https?:(?!//[^/])", re.IGNORECASE)
+_NO_BREAKS = str.maketrans("", "", "\t\n\r")
+_PADDING = "".join(map(chr, range(0x21)))
+_ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+/)(?:[^?#]*/)?+(?![.%]|[^?#]*\\)")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
 def resolve(base: str, reference: str, site_root: str | None = None) -> str:
-    reference = reference.strip()
-    if site_root and reference.startswith("/") and base.startswith("file:"):
+    """Returns the address that a browser makes of a link, spelled as the page spells it wherever that means the same.
+
+    Output, Keys and recordings hold this spelling. `request_url` gives the one that is sent.
+    """
+    reference = reference.strip(_PADDING)
+    if site_root and reference.startswith(("/", "\\")) and base.startswith("file:"):
         # In a saved site, "/" is its folder.
-        return "https:" + reference if reference.startswith("//") else urljoin(site_root, "." + reference)
+        names_host = reference[1:].startswith(("/", "\\"))
+        return _join("https://host/", reference) if names_host else _join(site_root, "." + reference)
     if _PLAIN_PATH.fullmatch(reference) and (web := _ORIGIN_AND_FOLDER.match(base)):
-        # As urljoin would, in a tenth of its time.
+        # As _join would, in a small part of its time.
         return _normal(web[1]) + reference[1:] if reference[0] == "/" else _normal(web[0]) + reference
-    return urljoin(base, reference)
+    return reference if _PLAIN_URL.fullmatch(reference) else _join(base, reference)
 
 
 @lru_cache(maxsize=64)
 def _normal(folder: str) -> str:
-    return urljoin(folder, "x")[:-1]
+    return _join(folder, "x")[:-1]
+
+
+def _join(base: str, reference: str) -> str:
+    try:
+        standard = _without_empty_ends(join_url(base, reference))
+    except ValueError:
+        spelled = urljoin(base, reference)
+        if check_url(base) and check_url(spelled):  # urljoin takes "http://" for the page itself.
+            raise
+        return spelled
+    with suppress(ValueError):
+        spelled = _without_empty_ends(urljoin(base, reference))
+        if spelled == standard or (_has_plain_slashes(spelled) and normalize_url(spelled) == standard):
+            return spelled
+    # The query stays as it was written, since only the request knows its encoding.
+    query = reference.partition("#")[0].partition("?")[2].translate(_NO_BREAKS)
+    address, mark, fragment = standard.partition("#")
+    return f"{address.partition('?')[0]}?{query}{mark}{fragment}" if query else standard
+
+
+def _has_plain_slashes(url: str) -> bool:
+    path = url.partition("?")[0]
+    return "\\" not in path and not _ODD_START.match(path)
+
+
+def _without_empty_ends(url: str) -> str:
+    """Drops a "?" or a "#" that has nothing after it. Versions of Python differ on these."""
+    address, _, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    return (address if query else path) + (f"#{fragment}" if fragment else "")
+
+
+def is_sent_as_it_is(url: str) -> bool:
+    """A quick test that passes for most addresses, and only for those that `request_url` would not change."""
+    return bool(_SENT_AS_IT_IS.fullmatch(url))
+
+
+def request_url(url: str, encoding: str) -> str:
+    """Returns a web address as Chromium sends it from a page in `encoding`. Raises ValueError if it is not valid."""
+    address, _, fragment = url.strip(_PADDING).partition("#")
+    path, _, query = address.partition("?")
+    path, _, rest = normalize_url(f"{path}?{encode_query(query, encoding)}#{fragment}").partition("?")
+    return _without_empty_ends(f"{path.replace('|', '%7C')}?{rest}")  # Chromium escapes |, unlike the standard.
 
 
 def unescape_url(markup: str) -> str:
