@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 
-.PHONY: demo test test-slow lint system-packages
+.PHONY: demo test test-slow test-lowest test-python lint system-packages
 
 demo: $(VENV)/.installed
 	$(BIN)/scrapy crawl wdm -a rule=bbc.xml
@@ -18,6 +18,21 @@ test:
 # Scrapyd, Django, an install from a wheel, whole real sites, and the long runs with Redis, Chromium and kills.
 test-slow: system-packages $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
+
+# All tests with the lowest version of each direct dependency that pyproject.toml allows.
+test-lowest: system-packages $(BIN)/uv
+	$(call test-in,lowest,$(BIN)/python,lowest-direct)
+
+# All tests on another Python, as in: make test-python OTHER=python3.14
+test-python: system-packages $(BIN)/uv
+	$(if $(OTHER),,$(error Name the Python, as in: make test-python OTHER=python3.14))
+	$(call test-in,other,$(OTHER),highest)
+
+define test-in
+	$(BIN)/uv venv -q --clear --seed --python $(2) $(VENV)/$(1)
+	$(BIN)/uv pip install -q --python $(VENV)/$(1) --resolution $(3) -e '.[dev]'
+	$(VENV)/$(1)/bin/pytest -q -n auto --dist worksteal $(TESTS)
+endef
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -36,6 +51,9 @@ system-packages:
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install -q uv
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .

@@ -12,7 +12,7 @@ import typer
 from wiccap_scrapy.cli.common import new_app, refuse
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.rule.errors import suggest
-from wiccap_scrapy.schedule.history import LaterHistory, history_folder, stored_runs
+from wiccap_scrapy.schedule.history import CAN_RUN_JOBS, LaterHistory, history_folder, stored_runs
 
 if TYPE_CHECKING:
     from wiccap_scrapy.schedule.job import ScheduledJob
@@ -44,6 +44,8 @@ def schedule(
         if check:
             print("\n".join(map(_outlook, jobs.values())))
             return
+        if not CAN_RUN_JOBS:
+            refuse("Schedules don't run on Windows. Use WSL, or let Task Scheduler start `wiccap run`.")
         if once is not None and once not in jobs:
             refuse(f"{file} has no job {once}. {suggest(once, jobs)}")
         history_folder(file).mkdir(parents=True, exist_ok=True)

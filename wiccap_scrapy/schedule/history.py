@@ -1,8 +1,8 @@
 """The runs of a schedule's jobs: one folder for each, under .wiccap/ beside the file."""
 
-import fcntl
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from typing import Any, Self
 from wiccap_scrapy.crawl.result import RESULT_VERSION, write_json
 
 HISTORY_VERSION = 1
+CAN_RUN_JOBS = sys.platform != "win32"  # A run needs locks that a child inherits, and process groups.
 
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _LOST = "Its scheduler was killed, and the crawl's result is not known."
@@ -29,9 +30,12 @@ def history_folder(schedule: Path) -> Path:
 
 
 @contextmanager
-def locked(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int | None]:
+def locked(path: Path, shared: bool = False) -> Iterator[int | None]:
     """The descriptor that holds the lock, or None if another has it. It lasts while any process has it open."""
-    with path.open("a" if mode == fcntl.LOCK_EX else "r") as file:
+    import fcntl  # Windows has none.
+
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    with path.open("r" if shared else "a") as file:
         try:
             fcntl.flock(file, mode | fcntl.LOCK_NB)
             descriptor = file.fileno()
@@ -125,8 +129,8 @@ def stored_runs(folder: Path, job: str = "*") -> list[JobRun]:
 def current_runs(folder: Path) -> list[JobRun]:
     """The runs as they stand now, also if their scheduler was killed. It writes nothing."""
     runs = stored_runs(folder)
-    for run in (run for run in runs if run.status == "running"):
-        with suppress(FileNotFoundError), locked(run.alive_file, fcntl.LOCK_SH) as descriptor:
+    for run in (run for run in runs if run.status == "running" and CAN_RUN_JOBS):
+        with suppress(FileNotFoundError), locked(run.alive_file, shared=True) as descriptor:
             if descriptor is not None:
                 run.record = _read(run.folder / "run.json", HISTORY_VERSION) or run.record  # It may just have ended.
                 if run.status == "running":
