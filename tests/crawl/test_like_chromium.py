@@ -5,12 +5,13 @@ import random
 import re
 import shutil
 from contextlib import suppress
+from html import escape
 
 import pytest
 from playwright.sync_api import sync_playwright
 from scrapy import Request
 
-from support import Reply
+from support import Reply, redirect
 from support.made_up_forms import ENCODINGS, form_page, links_page
 from wiccap_scrapy.crawl.addresses import addressed
 from wiccap_scrapy.engine.boundary import host_of
@@ -108,3 +109,20 @@ def test_links(site, tab):
             if (ours := asked_for(page, anchor.attr("href"))) != theirs:
                 differences.append((page.encoding, page.base_url, anchor.attr("href"), ours, theirs))
     assert differences[:3] == []
+
+
+def test_a_crawl_sends_links_and_follows_redirects_as_chromium_does(serve, crawl):
+    links = {
+        "..\\img\\p.html": "/web/http://a.test/img/p.html",
+        "s?a[]=é|{&#26085;}": "/web/http://a.test/x/s?a[]=%E9|{%26%2326085%3B}",
+        "é [1]": "/web/http://a.test/x/%C3%A9%20[1]",
+        "old": "/web/http://a.test/x/new",
+    }
+    markup = "<base href=/web/http://a.test/x/>" + "".join(f'<li><a href="{link}">x</a>' for link in links)
+    page = Reply(markup.encode("cp1252"), headers={"Content-Type": "text/html; charset=latin1"})
+    site = serve(
+        {"/": page, "/web/http://a.test/x/old": redirect("new"), "*": lambda request: f"<h1>{escape(request.target)}"}
+    )
+    record = '<Record Name="R" Css="li"><Item Name="v" Follow="a" Css="h1"/></Record>'
+    run = crawl(f'<Wiccap Name="T" Url="{site.url}/"><Region Name="All">{record}</Region></Wiccap>')
+    assert [row["v"] for row in run.tree["All"]] == list(links.values()), run.log

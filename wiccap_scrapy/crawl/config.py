@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -12,16 +11,17 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from scrapy.settings import BaseSettings, default_settings
 
+from wiccap_scrapy.crawl.browser.program import find_chromium
 from wiccap_scrapy.crawl.live.supervised import PAGE_LIMIT
+from wiccap_scrapy.crawl.tls import own_authorities
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.monitor.drift.odds import Limits
 
 _Number = TypeVar("_Number", int, float)
 
 _YEAR = 365 * 24 * 3600
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
-_GET_CHROMIUM = "Install it, as with `apt install chromium`, or set WDM_CHROMIUM to its path."
+_GET_CHROMIUM = "Install it, as with `apt install chromium` or `playwright install chromium`, or set WDM_CHROMIUM."
 
 
 class _Range(NamedTuple):
@@ -98,10 +98,9 @@ class BrowserConfig:
         if settings["TWISTED_REACTOR"] != _REACTOR or not settings.getbool("TWISTED_REACTOR_ENABLED"):
             raise BadUsage(f"{needs} Scrapy's default reactor. Unset TWISTED_REACTOR and TWISTED_REACTOR_ENABLED.")
         named = settings["WDM_CHROMIUM"]
-        candidates = [os.path.expanduser(named)] if named else _BROWSERS  # noqa: PTH111 (Path drops a leading ./)
-        program = next(filter(None, map(shutil.which, candidates)), None)
+        program = find_chromium(named)
         if not program:
-            missing = f"WDM_CHROMIUM={named} is not a program" if named else "there is none on PATH"
+            missing = f"WDM_CHROMIUM={named} is not a program" if named else "none was found"
             raise BadUsage(f"{needs} Chromium, and {missing}. {_GET_CHROMIUM}")
         return cls(
             program,
@@ -172,6 +171,10 @@ def setting_mistakes(settings: BaseSettings) -> Iterator[str]:
                 (settings.getbool if is_switch else settings.getfloat)(name)
             except ValueError:
                 yield _mistake(str(name), value, "True or False" if is_switch else "a number")
+    try:
+        own_authorities(settings)
+    except BadUsage as error:
+        yield str(error)
     level = settings["LOG_LEVEL"]
     if isinstance(level, str) and level not in logging.getLevelNamesMapping():
         yield _mistake("The log level", level, "DEBUG, INFO, WARNING, ERROR or CRITICAL")

@@ -53,11 +53,13 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
         _PACER: 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.verdict.PromptRefresh": 585,
         f"{_HERE}.middlewares.verdict.WholeBody": 595,
+        f"{_HERE}.addresses.AbsoluteLocation": 605,
         f"{_HERE}.middlewares.link_cookies.LinkCookies": 710,
         f"{_HERE}.middlewares.guard.ProxyPasswords": 749,
         f"{_HERE}.middlewares.verdict.CacheGuard": 905,
         f"{_HERE}.middlewares.saved_site.SavedSite": 990,
     },
+    "DOWNLOAD_HANDLERS_BASE": {"https": f"{_HERE}.tls.HttpsHandler"},
     "SPIDER_MIDDLEWARES_BASE": {f"{_HERE}.pipeline.ItemsInOrder": -1},
     "EXTENSIONS_BASE": {f"{_HERE}.scrapyd_log.KeptLog": 0},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipeline.TreePipeline": 1_000_000},

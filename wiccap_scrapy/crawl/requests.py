@@ -14,8 +14,10 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.addresses import addressed
 from wiccap_scrapy.crawl.job import NO_SAVED_SITE, Job
 from wiccap_scrapy.crawl.middlewares.link_cookies import COOKIE
+from wiccap_scrapy.crawl.tls import certificate_advice
 from wiccap_scrapy.engine.expecting import expected_of
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.fetch.saved_site import NO_SUCH_FILE
@@ -94,13 +96,14 @@ class Translator:
         if carried or cookie or self.has_login:
             meta["dont_cache"] = True  # The cache can't tell whose page it holds.
         try:
+            url, sending = addressed(fetch.url, fetch.encoding)
             return Request(
-                fetch.url,
+                url,
                 method="GET" if fetch.body is None else "POST",
                 body=(fetch.body or "").encode("latin-1"),
                 headers={name: value.encode() for name, value in (headers | dict(fetch.headers)).items()},
                 encoding=fetch.encoding,
-                meta=meta,
+                meta=meta | sending,
                 priority=priority,
                 dont_filter=True,  # A page that two parents link to belongs under both.
             )
@@ -146,13 +149,13 @@ class Translator:
             return NoPage(too_large(self.max_bytes), code=Code.PAGE_TOO_LARGE)
         if isinstance(error, IgnoreRequest):
             return NoPage(str(error) or "A downloader middleware ignored the request.", code=Code.REQUEST_REFUSED)
-        fix = " To accept it, set DOWNLOAD_VERIFY_CERTIFICATES=False." if "certificate" in str(error).lower() else ""
+        fix = certificate_advice(str(error))
         return NoPage(f"{type(error).__name__}: {error}{fix}")
 
     def dropped(self, task: Task) -> NoPage:
         if 0 < self.settings.getint("DEPTH_LIMIT") < task.depth:
             reason = "The link is deeper than DEPTH_LIMIT. Raise that setting."
-        elif 0 < self.settings.getint("URLLENGTH_LIMIT") < len(Request(task.fetch.url).url):
+        elif 0 < self.settings.getint("URLLENGTH_LIMIT") < len(addressed(task.fetch.url, task.fetch.encoding)[0]):
             reason = "The URL is longer than URLLENGTH_LIMIT. Raise that setting."
         else:
             reason = "A middleware or the scheduler dropped the request. Run with -L DEBUG to see which."

@@ -5,6 +5,7 @@ from time import monotonic
 
 from playwright.async_api import Error, Page, Request, Response
 
+from wiccap_scrapy.crawl.tls import certificate_advice
 from wiccap_scrapy.engine.boundary import Boundary
 
 _POLL_SECONDS = 0.05
@@ -98,9 +99,10 @@ class Activity:
 
     def _on_failure(self, request: Request) -> None:
         if request.failure != "net::ERR_ABORTED":  # That is the page's own change of mind.
+            failure = f"{request.failure}{certificate_advice(str(request.failure))}"
             if self._is_main(request):
-                reason = self.boundary.refusal(request.url, "http:") or f"That failed: {request.failure}"
+                reason = self.boundary.refusal(request.url, "http:") or f"That failed: {failure}"
                 self._lost = f"The page sent the browser to {request.url} . {reason}"
             elif request in self._pending and self._is_own(request):
-                self.failures[request.url] = str(request.failure)
+                self.failures[request.url] = failure
         self._on_end(request)

@@ -1,8 +1,13 @@
 """Starts Chromium, with a gate on all that it sends."""
 
+import asyncio
+import base64
+import json
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from playwright.async_api import Browser, CDPSession, Error
@@ -42,8 +47,20 @@ def new_handler(crawler: Crawler, job: Job) -> ScrapyPlaywrightDownloadHandler:
     config.navigation_timeout_ms = job.browser.timeout * 1000
     config.target_closed_max_retries = 0
     handler.process_request_headers = None
-    handler.browser_provider_cls = partial(_GatedChromium, crawler, job)
+    handler.browser_provider_cls = partial(_GatedChromium, crawler, job, asyncio.get_event_loop())
     return handler
+
+
+def trust(handler: ScrapyPlaywrightDownloadHandler, authorities: list[bytes]) -> None:
+    """Makes the browser trust these authorities besides its own. Call it before the first page."""
+    handler.browser_provider.authorities = authorities
+
+
+async def close_context(handler: ScrapyPlaywrightDownloadHandler, name: str) -> None:
+    """Closes a context in the browser's event loop, which on Windows is not Scrapy's."""
+    if wrapper := handler.context_wrappers.get(name):
+        with suppress(Error):
+            await handler._maybe_future_from_coro(wrapper.context.close())
 
 
 def allow_intranet(handler: ScrapyPlaywrightDownloadHandler) -> None:
@@ -54,20 +71,36 @@ def allow_intranet(handler: ScrapyPlaywrightDownloadHandler) -> None:
 class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
     """Checks each request of the browser, in any window. Playwright's routes would not see redirects."""
 
-    def __init__(self, crawler: Crawler, job: Job, config: Config) -> None:
+    def __init__(self, crawler: Crawler, job: Job, scrapy_loop: asyncio.AbstractEventLoop, config: Config) -> None:
         super().__init__(config)
+        self.scrapy_loop = scrapy_loop
+        self.authorities: list[bytes] = []
+        self.profiles = ExitStack()
         self.private = crawler.get_downloader_middleware(PrivateGuard)  # Only in the wizard.
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
         self.reported: set[str] = set()
 
     async def launch_browser(self) -> Browser:
-        browser: Browser = await super().launch_browser()
+        browser: Browser = await (self._launch_trusting() if self.authorities else super().launch_browser())
         session = await browser.new_browser_cdp_session()
         session.on("Fetch.requestPaused", partial(self._decide, session))
         pattern = {} if self.secrets or self.private else {"resourceType": "Document"}
         await session.send("Fetch.enable", {"patterns": [pattern]})
         return browser
+
+    async def _launch_trusting(self) -> Any:
+        """Starts Chromium with a new profile, as only that can name authorities without a change to the system."""
+        profile = Path(self.profiles.enter_context(TemporaryDirectory(prefix="wiccap-", ignore_cleanup_errors=True)))
+        encoded = [base64.b64encode(authority).decode() for authority in self.authorities]
+        (profile / "Default").mkdir()
+        (profile / "Default/Preferences").write_text(json.dumps({"certificates": {"ca_certificates": encoded}}))
+        context = await self.launch_persistent_context({**self.config.launch_options, "user_data_dir": profile})
+        return context.browser
+
+    async def close(self) -> None:
+        with self.profiles:
+            await super().close()
 
     async def _decide(self, session: CDPSession, paused: dict[str, Any]) -> None:
         which = {"requestId": paused["requestId"]}
@@ -80,8 +113,11 @@ class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
                 await session.send("Fetch.continueRequest", which)
 
     async def _is_private(self, url: str) -> bool:
+        if not self.private:
+            return False
         try:
-            return bool(self.private and await self.private.refusal(url))
+            asking = asyncio.run_coroutine_threadsafe(self.private.refusal(url), self.scrapy_loop)
+            return bool(await asyncio.wrap_future(asking))
         except DNSLookupError:
             return True
 

@@ -5,6 +5,7 @@ import base64
 from contextlib import suppress
 from itertools import count
 from typing import Any
+from urllib.request import getproxies
 
 from playwright.async_api import Error
 from scrapy import Request, signals
@@ -16,12 +17,13 @@ from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
 
 from wiccap_scrapy.crawl._compat import cookie_jars
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
-from wiccap_scrapy.crawl.browser.launch import allow_intranet, new_handler
+from wiccap_scrapy.crawl.browser.launch import allow_intranet, close_context, new_handler, trust
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.browser.visit import Visit
 from wiccap_scrapy.crawl.requests import RENDERING, content_type_of
 from wiccap_scrapy.crawl.sessions import Storage
 from wiccap_scrapy.crawl.spider import Component, dispatcher_of, job_of
+from wiccap_scrapy.crawl.tls import browser_authorities
 from wiccap_scrapy.engine.work import Rendering
 from wiccap_scrapy.page.page import Page, PageError
 
@@ -48,6 +50,8 @@ class Renderer(Component):
             self.is_first_page = False
             if response.ip_address and not response.ip_address.is_global and not request.meta.get("proxy"):
                 allow_intranet(self.handler)
+            if response.url.startswith("https:") or self.crawler.settings.get("WDM_CA_FILE"):
+                trust(self.handler, browser_authorities(self.crawler.settings))
         storage = self.storages[request.meta.get("cookiejar")]
         visit = Visit(self.job, response, encoding, self._jar(request), storage)
         async with self.open_pages:
@@ -74,9 +78,7 @@ class Renderer(Component):
         try:
             await self.handler.download_request(Request(request.url, meta=meta))
         finally:
-            if wrapper := self.handler.context_wrappers.get(name):
-                with suppress(Error):
-                    await wrapper.context.close()
+            await close_context(self.handler, name)
         assert isinstance(reading.result, Response)
         request.meta[NOTES] = visit.notes
         return reading.result
@@ -110,6 +112,8 @@ class Renderer(Component):
             options["storage_state"] = {"origins": origins}
         if proxy := request.meta.get("proxy"):
             options["proxy"] = {"server": proxy}
+            if direct := getproxies().get("no"):
+                options["proxy"]["bypass"] = direct
             if (credentials := request.headers.get("Proxy-Authorization") or b"").startswith(b"Basic "):
                 user, _, password = base64.b64decode(credentials[6:]).decode("latin-1").partition(":")
                 options["proxy"] |= {"username": user, "password": password}
