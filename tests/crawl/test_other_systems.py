@@ -79,9 +79,12 @@ def test_the_browser_is_found_where_it_is_installed(tmp_path, monkeypatch, syste
 def test_pages_render_with_the_browser_in_a_loop_of_its_own_as_on_windows(serve, crawl, require):
     require(shutil.which("chromium"), "chromium")
     site = serve(
-        {"/": "<a href=1>x</a><a href=2>y</a>", "*": "<script>document.write('<h1>' + location.pathname)</script>"}
+        {
+            "/": "<li><a href=1>x</a><li><a href=2>y</a>",
+            "*": "<script>document.write('<h1>' + location.pathname)</script>",
+        }
     )
-    record = '<Record Name="R" Css="a"><Item Name="v" Follow="a" Render="True" Css="h1"/></Record>'
+    record = '<Record Name="R" Css="li"><Item Name="v" Follow="a" Render="True" Css="h1"/></Record>'
     rule = f'<Wiccap Name="T" Url="{site.url}/"><Region Name="All">{record}</Region></Wiccap>'
     run = crawl(rule, "-s_PLAYWRIGHT_THREADED_LOOP=True", timeout=60)
     assert (run.code, run.tree) == (0, {"All": [{"v": "/1"}, {"v": "/2"}]}), run.log

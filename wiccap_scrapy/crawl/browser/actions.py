@@ -14,6 +14,7 @@ from wiccap_scrapy.crawl.browser.login_form import submit_login
 from wiccap_scrapy.crawl.browser.notes import Notes
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
+from wiccap_scrapy.crawl.tls import certificate_advice
 from wiccap_scrapy.engine.work import Rendering
 from wiccap_scrapy.problems import Code, Problem
 
@@ -95,6 +96,7 @@ class Actor:
             message = f"The page was read while it was still loading data. {fix}"
             self.notes.warnings.append(Problem(Code.STILL_LOADING, message))
         elif not wait_for and self.activity.failures:
+            fix = certificate_advice(" ".join(self.activity.failures.values())).strip() or fix
             message = f"A request of the page failed, so content may be missing. {fix}"
             self.notes.warnings.append(Problem(Code.PAGE_REQUEST_FAILED, message))
 

@@ -99,10 +99,10 @@ class Activity:
 
     def _on_failure(self, request: Request) -> None:
         if request.failure != "net::ERR_ABORTED":  # That is the page's own change of mind.
-            failure = f"{request.failure}{certificate_advice(str(request.failure))}"
+            failure = request.failure or ""
             if self._is_main(request):
                 reason = self.boundary.refusal(request.url, "http:") or f"That failed: {failure}"
-                self._lost = f"The page sent the browser to {request.url} . {reason}"
+                self._lost = f"The page sent the browser to {request.url} . {reason}{certificate_advice(failure)}"
             elif request in self._pending and self._is_own(request):
                 self.failures[request.url] = failure
         self._on_end(request)
