@@ -16,7 +16,7 @@ from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, val
 from wiccap_scrapy.repair.searching import ColumnMatch
 from wiccap_scrapy.repair.targets import wanted_values
 from wiccap_scrapy.repair.words import key_of, label_likeness, mostly
-from wiccap_scrapy.rule.model import ByInput, ByRegex, Locator, Node
+from wiccap_scrapy.rule.model import ByInput, ByRegex, ByValue, Locator, Node
 
 Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if it is mended.
 
@@ -27,7 +27,7 @@ def mend_item(node: Node, paired: PairedScopes) -> Mending:
     """Returns the verdict on an Item, and any new locators. `node` has only the locators that it runs on this page."""
     before, now = values_in(node, paired.old.scopes), values_in(node, paired.new.scopes)
     unchanged = _shown(UNCHANGED, before, now, paired)
-    if any(isinstance(step, ByInput) for step in node.steps) or _gives_the_same(before, now, paired):
+    if any(isinstance(step, ByInput | ByValue) for step in node.steps) or _gives_the_same(before, now, paired):
         return unchanged, None
     old = _old_column(node, before, now, paired)
     if not old and (any(now) or node.optional):
