@@ -10,6 +10,10 @@ from typing import Literal
 URL = re.compile(r"((https?|file)://|www\.)\S+")
 _PATH_OR_URL = re.compile(r"\S*[/?]\S*[a-z]\S*|\S+\.(html?|php|aspx?|cgi|jpe?g|png|gif)\S*")
 _CODE = re.compile(r"\d{9,}[\dX]")  # Too long for an amount, so its length means something.
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_SIGN = re.compile(r"^[+-]+|(?<=[\s($£€])[+-](?=[$£€]?\d)")
+_SCALE = re.compile(r"(?<=\d)(?:[kKMB]\b\+?|\+)")
+_DURATION = re.compile(r"(?:\d+ ?(?:[dhms]|(?:day|hour|hr|min|minute|sec|second)s?)\b,? ?)+(?:ago|left)?")
 _STUDIED_LENGTH = 200
 _SHAPE_LENGTH = 24
 _MAX_NUMBER_LENGTH = 40
@@ -22,12 +26,18 @@ def skeleton(value: str) -> str:
 
 
 def rough_shape(value: str) -> str:
-    """Return a skeleton that leaves out what varies within one field: signs, digit groups, and marks between words."""
+    """Return a skeleton that leaves out what varies within one field: signs, digit groups, and marks between words.
+
+    It also leaves out what changes as a number grows: 999 becomes 1.2k, and "59m" becomes "1h 2m".
+    """
     if URL.fullmatch(value):
         return "a"
     if _CODE.fullmatch(value):
         return f"code {len(value)}"
-    prose_joined = re.sub(r"a([^9:]*a)?", "a", _masked(value.lstrip("+-\u2212")))
+    unsigned = _SIGN.sub("", _SCALE.sub("", value.translate(_TYPOGRAPHY)))
+    if _DURATION.fullmatch(unsigned):
+        return "9a"
+    prose_joined = re.sub(r"a([^9:]*a)?", "a", _masked(unsigned))
     return re.sub(r"9('?9)*", "9", prose_joined)
 
 

@@ -60,6 +60,37 @@ def test_a_broken_item_is_named(change, node, words):
         assert words in found(profiled(goods(seed))[1], [change(*row) for row in goods(seed + 100)])[node]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (lambda n: f"Product {50 + n} & co", lambda n: f"Product {100 + n} & co"),
+        (lambda n: f"Lot {100 + n} of oak set", lambda n: f"Lot {10 + n} of oak set"),
+        (lambda n: f"{n % 9 + 1} comments", lambda n: f"{1000 + n} comments"),
+        (lambda n: f"{100 + n} days ago", lambda n: f"{n % 8 + 2} minutes ago"),
+        (lambda n: f"{1 + n % 28} May", lambda n: f"{1 + n % 9} September"),
+        (lambda n: f"{900 + n}", lambda n: f"{1 + n / 10:.1f}k"),
+        (lambda n: f"{10 + n}m", lambda n: f"1h {n}m"),
+        (lambda n: f"{n}-{n + 2}", lambda n: f"{n}–{n + 3}"),
+        (lambda n: f"Low {n}°", lambda n: f"Low -{n}°"),
+        (lambda n: f"{999_999_900 + n}", lambda n: f"{1_000_000_000 + n}"),
+        (lambda n: f"€{60 + n}", lambda n: f"€{100 + n}"),
+    ],
+)
+def test_a_number_that_moves_on_is_no_departure(before, after):
+    def rows(value):
+        return [(value(n), colour, f"€{300 + n}") for n, (_, colour, _) in enumerate(goods(0))]
+
+    assert found(profiled(rows(before))[1], rows(after)) == {}
+
+
+@pytest.mark.parametrize("after", ["${}.50", "SKU {}00", "{} March 2026", "Page {} of 90"])
+def test_numbered_titles_that_become_something_else_are_a_departure(after):
+    def rows(title):
+        return [(title.format(n + 50), *row[1:]) for n, row in enumerate(goods(0))]
+
+    assert "name" in found(profiled(rows("Product {} & co"))[1], rows(after))
+
+
 def test_a_collapse_is_told_once():
     assert found(profiled(goods(0))[1], goods(1, 4)) == {"Good": "The list has collapsed from 40 to 4."}
 

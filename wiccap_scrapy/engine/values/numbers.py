@@ -83,7 +83,9 @@ def _beside_currency(matches: list[re.Match[str]]) -> list[re.Match[str]]:
     for match in matches:
         before, after = _around(match)
         if re.search(rf"{currency} ?[-−]?\Z", before) or re.match(rf" ?{currency}", after):
-            may_go_on = rf" ?(?:{currency}|[.,])? \d\d\b(?![.,]\d| ?%)|[{APART}{POWER}]\d"  # As in "$12 99".
+            may_go_on = (
+                rf" ?(?:{currency}|[.,])? \d\d\b(?![.,]\d| ?%| ?{currency})|[{APART}{POWER}]\d"  # As in "$12 99".
+            )
             if after.startswith(POWER) or (re.match(may_go_on, after) and not re.search(r"[.,]\d\d\Z", match[0])):
                 return []
             beside.append(match)

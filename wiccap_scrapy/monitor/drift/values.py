@@ -1,7 +1,9 @@
 """The ways in which an Item's values stop being what they were."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from math import inf
 from statistics import median_low
 from typing import NamedTuple
@@ -14,6 +16,9 @@ _USUAL = 0.9
 _MOST = 0.5
 _NEARLY_ALL = 0.8
 _LENGTH_FACTOR = 2
+_GROWTH_FACTOR = 2
+_LETTERS_OF_PLAY = 6  # As from May to September.
+_WHOLE_NUMBER = re.compile(r"\d{1,3}(?:[,. ]\d{3})+(?!\d)|\d+")
 
 
 class Change(NamedTuple):
@@ -64,13 +69,13 @@ class ValueCheck:
         ((other, _),) = Counter(owners).most_common(1)
         if other != self.name:
             old = [owner != other for owner in likeness.owners(self.old, self.name, are_known=True)]
-            new = [owner != other for owner in owners]
+            new = [owner != other or has_grown for owner, has_grown in zip(owners, self._grown, strict=True)]
             yield from self._lost(old, new, _NEARLY_ALL, f"look like those of {other}")
 
     def _kind(self) -> Iterator[Change]:
         kinds = [value.kind for value in self.old]
         ((usual, _),) = Counter(kinds).most_common(1)
-        old, new = [kind == usual for kind in kinds], [value.kind == usual for value in self.new]
+        old, new = [kind == usual for kind in kinds], self._keep_kind(usual)
         what = f"are no longer {usual}"
         if usual == "numbers":
             has_digit = [any(map(str.isdigit, value.text)) for value in self.new]
@@ -79,9 +84,32 @@ class ValueCheck:
             yield from self._lost(old, has_digit, self.limits.share, what)
         yield from self._lost(old, new, _MOST, what)
 
+    def _keep_kind(self, kind: str) -> list[bool]:
+        """Tells which new values are of a kind. Words with a number in them stay so, however long it gets."""
+        wordings = {
+            (value.shape, _letters(value) + more)
+            for value in self.old
+            if value.kind == kind and "9" in value.shape
+            for more in range(-_LETTERS_OF_PLAY, _LETTERS_OF_PLAY + 1)
+        }
+        return [value.kind == kind or (value.shape, _letters(value)) in wordings for value in self.new]
+
+    @cached_property
+    def _grown(self) -> list[bool]:
+        """Tells which new values are written as old ones were, with a number that has only moved on a little."""
+        sizes: dict[str, list[int]] = {}
+        for form, size in filter(None, map(_form_and_size, self.old)):
+            sizes.setdefault(form, []).append(size)
+        limits = {form: (min(each) / _GROWTH_FACTOR, max(each) * _GROWTH_FACTOR) for form, each in sizes.items()}
+        return [
+            found is not None and found[0] in limits and limits[found[0]][0] <= found[1] <= limits[found[0]][1]
+            for found in map(_form_and_size, self.new)
+        ]
+
     def _shape(self) -> Iterator[Change]:
         counts = Counter(value.shape for value in self.old)
-        old, new = [counts[value.shape] > 1 for value in self.old], [value.shape in counts for value in self.new]
+        old = [counts[value.shape] > 1 for value in self.old]
+        new = [value.shape in counts or has_grown for value, has_grown in zip(self.new, self._grown, strict=True)]
         yield from self._lost(old, new, _NEARLY_ALL, "have a new form")
 
     def _length(self) -> Iterator[Change]:
@@ -107,6 +135,16 @@ class ValueCheck:
         typical = next(value for value in self.old if value.length == length)
         share = len(odd) / len(self.new)
         return Change(odd[0].url, f"{share:.0%} of its values {what}: {odd[0].text!r}, where it had {typical.text!r}.")
+
+
+def _letters(value: Value) -> int:
+    return sum(map(str.isalpha, value.text))
+
+
+def _form_and_size(value: Value) -> tuple[str, int] | None:
+    """Returns a value with its whole numbers masked, and the first of them."""
+    first = _WHOLE_NUMBER.search(value.text)
+    return (_WHOLE_NUMBER.sub("9", value.text), int(re.sub(r"\D", "", first[0]))) if first else None
 
 
 def _pages(values: Sequence[Value]) -> int:
