@@ -67,6 +67,8 @@ def test_a_time_zone_is_the_one_that_the_locale_means(text, locale, end):
         ("Date", "03 / 04 / 2026", "en-GB", None, "2026-04-03"),
         ("Date", "2026-03-04+01:00", None, None, "2026-03-04"),
         ("Price", "99 cents", None, None, 0.99),
+        ("Price", "3 for 50p", None, None, 0.5),
+        ("DateTime", "10:30 - 13.03.2026", None, None, "2026-03-13T10:30:00"),
         ("Price", "12.5¢", None, None, 0.125),
         ("Price", "£50p/m", None, None, 50),
         ("Price", "19€99", None, None, 19.99),
@@ -99,7 +101,7 @@ def test_what_is_stated_is_read(kind, text, locale, pattern, value):
         ("Date", "th", ["3 กุมภาพันธ์ 2569", "03/02/2569"]),
         ("Price", None, ["($5.00)", "$(5.00)", "(5.00 €)", "5.00-", "- $5", "25%", "0.99¢", "99 ct", "¢500"]),
         ("Price", None, ["$5 / €4", "19.99 + $5 shipping", "5 bis 10 €", "5〜10円", "$12 99", "$1.2 M", "2,5 Mio. €"]),
-        ("Integer", None, ["1.2 K", "3m views", "3 million", "2 тыс.", "3 millones", "5 mil", "3만", "5–10"]),
+        ("Integer", None, ["1.2 K", "$5MM", "3m views", "3 million", "2 тыс.", "3 millones", "5 mil", "3만", "5–10"]),
         ("Decimal", None, ["(1,234.50)", "1⅛", "€3m"]),
     ],
 )

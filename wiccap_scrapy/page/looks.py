@@ -37,7 +37,7 @@ _CLASSES = {
     Look.SPOKEN: r"(?!not-)([\w-]+-)?(sr-only|visually-?hidden|screen-?reader(-text|-only)?|off-?screen|show-for-sr"
     r"|assistive-text|a11y-(text|hidden)|hidden-visually|element-invisible)(-[\w-]+)?",
     Look.STRUCK: r"(?!not?-)([\w-]+-)?(line-?through|strike(d|through|out)?|struck|crossed(-out)?)(-[\w-]+)?",
-    Look.SMALL: r"[\w-]*\b(cents?|centavos|pence|penny|fraction(al)?|decimals?|minor|sup|super(script)?)\b[\w-]*",
+    Look.SMALL: r"[\w-]*\b(cents?|centavos|pence|penny|fraction(al)?|decimals?|mantissa|sup|super(script)?)\b[\w-]*",
     Look.NOTE: r"footnote(-?(ref|reference|mark|marker|link))?|fn-?ref|noteref",
 }
 _SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl):(inline|block|flex|grid|table|not-sr-only)|\bd-(sm|md|lg|xl)-(?!none)")
@@ -59,7 +59,7 @@ _PROPERTIES = frozenset(
     ]
 )
 _ZERO = re.compile(r"0(\.0+)?[a-z%]*")
-_SMALLER = re.compile(r"smaller|(x+-)?small|0?\.[1-8]\d*em|[1-8]\d%")
+_SMALLER = re.compile(r"smaller|(x+-)?small|0?\.[1-8]\d*em|[1-8]\d%|(\d|1[0-4])px")
 _FAR_OFF = re.compile(r"-\d{3,}")
 _SELECTOR_KEY = re.compile(r"([.#]?[\w-]+)(?:\[[^\]]*\]|:[\w-]+(?:\([^()]*\))?)*$")
 _BROWSER_NOTE = "<!--wiccap-looks "
@@ -67,15 +67,20 @@ _BROWSER_NOTE = "<!--wiccap-looks "
 
 def own_look(element: Element) -> Look:
     """Returns the look that an element's own tag and attributes give it."""
-    return look_of_tag(element.tag, element.attr("class"), element.attr("style"), element.attr("hidden") is not None)
+    style, is_hidden = element.attr("style"), element.attr("hidden") is not None
+    return look_of_tag(element.tag, element.attr("class"), style, is_hidden, bool(style) and _is_leaf(element))
 
 
 @lru_cache(maxsize=8192)
-def look_of_tag(tag: str, classes: str | None, style: str | None, is_hidden: bool) -> Look:
+def look_of_tag(tag: str, classes: str | None, style: str | None, is_hidden: bool, is_leaf: bool = False) -> Look:
+    """Returns the look that a start tag gives. A leaf has no element inside."""
     look = _TAGS.get(tag, Look.USUAL) | _look_of_classes(classes or "")
     if is_hidden:
         look |= Look.HIDDEN
-    return _styled(look, _declarations(StyleDeclaration.parse(style))) if style else look
+    if not style:
+        return look
+    declared = _declarations(StyleDeclaration.parse(style))
+    return _styled(look & ~Look.HIDDEN if "display" in declared else look, declared, is_leaf)
 
 
 def browser_note(looks: Mapping[int, int]) -> str:
@@ -110,7 +115,9 @@ class Looks:
         if element in self._noted:
             look = look & (Look.RAISED | Look.SMALL | Look.NOTE) | self._noted[element]
         elif self._sheets and (declared := self._declared(element)):
-            look = _styled(look, declared)
+            look = _styled(look, declared, _is_leaf(element))
+            if _SHOWN_WHEN_WIDE.search(element.attr("class") or ""):  # By a rule in @media, which is not read.
+                look &= ~UNSHOWN
         if element.attr("aria-hidden") == "true":
             look |= Look.UNSPOKEN
         return look
@@ -159,6 +166,10 @@ def _rules_by_key(css: str) -> dict[str, list[tuple[int, _StyleRule]]]:
     return rules
 
 
+def _is_leaf(element: Element) -> bool:
+    return element.select_one("*") is None
+
+
 def _matches(element: Element, selector: str) -> bool:
     try:
         return element.matches(selector)
@@ -179,18 +190,22 @@ def _look_of_classes(classes: str) -> Look:
     return look & ~UNSHOWN if _SHOWN_WHEN_WIDE.search(classes) else look
 
 
-def _styled(look: Look, style: dict[str, str]) -> Look:
+def _styled(look: Look, style: dict[str, str], is_leaf: bool) -> Look:
     """Returns a look as changed by CSS declarations."""
     display, size = style.get("display"), style.get("font-size", "")
     if display == "none" or style.get("visibility") in ("hidden", "collapse") or style.get("opacity") == "0":
         look |= Look.HIDDEN
-    elif _ZERO.fullmatch(size) or _is_out_of_sight(style):
+    elif (is_leaf and _ZERO.fullmatch(size)) or _is_out_of_sight(style):  # An inner element may set a size again.
         look |= Look.SPOKEN
     if decoration := style.get("text-decoration-line") or style.get("text-decoration"):
         look = look | Look.STRUCK if "line-through" in decoration else look & ~Look.STRUCK
     if style.get("vertical-align") == "super":
         look |= Look.RAISED
-    elif style.get("vertical-align") in ("top", "text-top") or _SMALLER.fullmatch(size):
+    elif (
+        style.get("vertical-align") in ("top", "text-top")
+        or _SMALLER.fullmatch(size)
+        or style.get("top", "")[:1] == "-"
+    ):
         look |= Look.SMALL
     return look
 

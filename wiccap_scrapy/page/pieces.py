@@ -11,7 +11,7 @@ from turbohtml import Element, Node, Text
 from wiccap_scrapy.page.looks import UNSHOWN, Look, Looks
 from wiccap_scrapy.page.page import Fragment
 from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
-from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse
+from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
 
 SUPERSCRIPT = re.compile("(⁻?[⁰¹²³⁴-⁹]+)")
 HOLDS_VALUE = re.compile(r"\d|^\W*(?:now\W+)?free\W*$", re.IGNORECASE)
@@ -30,17 +30,20 @@ class Piece(NamedTuple):
     holder: object = None  # Equal for pieces of one element.
 
 
-def pieces_of(scope: Scope) -> list[Piece] | None:
-    """Returns a scope's pieces, or None if it is plain text with nothing set apart, as most values are."""
+def pieces_of(scope: Scope, skims: bool = False) -> list[Piece] | None:
+    """Returns a scope's pieces, or None if it is plain text with nothing set apart, as most values are.
+
+    With `skims`, a block of words with no digit is taken whole, which makes a large scope cheaper.
+    """
     if isinstance(scope, Within) and scope.page.kind != "xml":
         if scope.node.select_one("*") is not None:
-            return _walk(scope.node.children, scope.page.looks)
+            return _walk(scope.node.children, scope.page.looks, skims)
     elif isinstance(scope, SiblingRange):
         if any(isinstance(node, Element) for node in scope.nodes):
-            return _walk(scope.nodes, scope.page.looks)
+            return _walk(scope.nodes, scope.page.looks, skims)
     elif _is_markup(scope):
         fragment = Fragment(scope.page, _with_cuts_marked(scope.source()))
-        return _walk(fragment.root.children, fragment.looks)
+        return _walk(fragment.root.children, fragment.looks, skims)
     return None
 
 
@@ -63,15 +66,19 @@ def shown_pieces(pieces: list[Piece]) -> list[Piece]:
     pieces = _without_twins([piece for piece in pieces if not _is_note(piece)])
     seen = "".join(piece.text for piece in pieces if not piece.look & _UNSHOWN)
     if not seen.strip():
-        return [piece for piece in pieces if not piece.look & Look.HIDDEN or not _has_spoken(pieces)]
+        return [piece for piece in pieces if not piece.look & Look.HIDDEN] if _has_spoken(pieces) else pieces
     spoken = "".join(piece.text for piece in pieces if piece.look & _UNSHOWN == Look.SPOKEN)
-    left_out = Look.HIDDEN if HOLDS_VALUE.search(spoken) and not HOLDS_VALUE.search(seen) else _UNSHOWN
-    following = [*pieces[1:], Piece("")]
-    return [
-        piece
-        for piece, after in zip(pieces, following, strict=True)
-        if not piece.look & left_out or (piece.text.strip() in (".", ",") and re.match(r"\s*\d\d\b", after.text))
-    ]
+    left_out = int(Look.HIDDEN) if HOLDS_VALUE.search(spoken) and not HOLDS_VALUE.search(seen) else _UNSHOWN
+    pairs = zip(pieces, [*pieces[1:], Piece("")], strict=True)
+    return [piece for piece, after in pairs if not piece.look & left_out or _is_part_of_number(piece, after)]
+
+
+def _is_part_of_number(unshown: Piece, after: Piece) -> bool:
+    """A page may hide the point before raised cents, or the minus of a number in red."""
+    mark = unshown.text.strip()
+    if mark in (".", ","):
+        return bool(re.match(r"\s*\d\d\b", after.text))
+    return unshown.text in ("-", "−") and not unshown.look & Look.HIDDEN
 
 
 def _is_markup(scope: Scope) -> bool:
@@ -94,7 +101,7 @@ def _with_cuts_marked(markup: str) -> str:
     return _TAG.sub(marked, markup)
 
 
-def _walk(nodes: Sequence[Node], looks: Looks) -> list[Piece]:
+def _walk(nodes: Sequence[Node], looks: Looks, skims: bool) -> list[Piece]:
     pieces = []
     pending: list[tuple[Node | None, int, object]] = [(node, 0, None) for node in reversed(nodes)]
     while pending:
@@ -104,18 +111,27 @@ def _walk(nodes: Sequence[Node], looks: Looks) -> list[Piece]:
         elif node is None:
             pieces.append(Piece(BREAK, look))
         elif isinstance(node, Element) and (tag := node.tag) not in UNSEEN:
-            look |= int(looks.of(node))
+            if skims and tag in BLOCKS and _is_prose(node):
+                pieces.append(Piece(f"{BREAK}{text_of([node])}{BREAK}", look, node))
+                continue
+            own = int(looks.of(node))
+            is_in_raised, look = look & _RAISED and not own & _RAISED, look | own
             if look & _RAISED and tag == "a":
                 look |= int(Look.NOTE)
             if tag in BLOCKS:
                 pieces.append(Piece(BREAK, look))
                 pending.append((None, look, None))
-            if tag not in _WITHIN_A_WORD:
+            if tag not in _WITHIN_A_WORD and not is_in_raised:
                 holder = node
                 if not node.children:
                     pieces.append(Piece("", look, node))  # An icon, or a mark that CSS draws.
             pending += [(child, look, holder) for child in node.children[::-1]]
     return pieces
+
+
+def _is_prose(element: Element) -> bool:
+    text = element.text
+    return len(text.strip()) > 3 and not re.search(r"[\d⁰¹²³⁴-⁹]", text)
 
 
 def _is_note(piece: Piece) -> bool:

@@ -20,20 +20,27 @@ from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import collapse
 
 CURRENCY_SIGN = "[$£¤¥֏؋৳฿៛₠-₿﷼＄￡￥円元원]"
-MINOR_UNIT = re.compile(r" ?(?:[¢￠]|(?i:cents?|pence|centimes?|centavos?|paise|öre|øre)\b)|[pc]\b(?![/.]\w)")
+CURRENCY_WORD = "(?i:kr|zł|lei|kč|rs|руб|грн|лв)"
+MINOR_UNIT = re.compile(r" ?(?:[¢￠]|(?i:cents?|pence|centimes?|centavos?|paise|öre|øre)\b)|[pcP]\b(?![/.]\w)")
 APART = "|"  # Stands between the digits of two elements, where a space would group them as thousands.
 POWER = "^"  # Stands before raised digits that may be an exponent, cents or a footnote.
 
-_CURRENCY = re.compile(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|(?i:kr|zł|lei|kč|ft|rs|руб|грн|лв))\b")
+_CURRENCY = re.compile(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|{CURRENCY_WORD})\b")
 _LAST_NUMBER = re.compile(rf"(?P<number>\d(?:[\d.,'’]*\d)?)(?P<point> ?[.,])? ?(?P<sign>{CURRENCY_SIGN})? ?\Z")
-_CENTS = re.compile(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†]+|/ ?\w+))*\.?)")
+_CENTS = re.compile(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†¢]+|/ ?\w+|ea|each))*\.?)")
 _HAS_FRACTION = re.compile(r"[.,]\d\d?\Z")
 _FOOTNOTE = re.compile(r"\[[^\]]*\]|\(\w{1,3}\)|\d{1,2}\)|[*†‡§]+\d?")
 _RAISED_DIGITS = re.compile(r"[-−+]?\d{1,3}(?:, ?\d{1,2})*")
 _TIMES_TEN = re.compile(r"(?<=\d) ?[×x·⋅*] ?10\Z")
-_NOT_A_PRICE = re.compile(r"\d[\d.,]* ?%|\bsav(?:e|ings?)\b\D{0,6}\d[\d.,]*|\d[\d.,]*\W{0,3}\boff\b", re.IGNORECASE)
+_NOT_A_PRICE = re.compile(r"\d[\d.,]{0,12}(?: ?%|\W{0,3}\boff\b)|\bsav(?:e|ings?)\b\D{0,6}\d[\d.,]*", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"\b(?:sold out|sold$|out of stock|unavailable|not available|discontinued|call|on request|none|n/a|tb[acd]"
+    r"|cancel+ed|postponed|ausverkauft|épuisé|agotado|esaurito|esgotado|uitverkocht)\b",
+    re.IGNORECASE,
+)
 _NEAR = 60  # How far back a piece's meaning depends on the text.
-_SET_APART, _STRUCK = int(Look.RAISED | Look.SMALL), int(Look.STRUCK)  # Flags are slow to combine.
+_RAISED, _STRUCK = int(Look.RAISED), int(Look.STRUCK)  # Flags are slow to combine.
+_SET_APART = int(Look.RAISED | Look.SMALL)
 
 
 @dataclass
@@ -54,6 +61,8 @@ class Shown:
             return self.text
         starts, stops = [0, *(span.stop for span in self.struck)], [*(span.start for span in self.struck), None]
         rest = collapse(" ".join(self.text[start:stop] for start, stop in zip(starts, stops, strict=True)))
+        if _NO_VALUE.search(rest[-_NEAR:]) and not HOLDS_VALUE.search(rest):
+            return rest
         worded_as_price = _CURRENCY.search(rest) or not _CURRENCY.search(self.text) or not re.search(r"\d \w\w", rest)
         return rest if worded_as_price and HOLDS_VALUE.search(_NOT_A_PRICE.sub("", rest)) else self.text
 
@@ -78,7 +87,7 @@ class View:
 
     def readings(self, scope: Scope) -> Iterator[Shown]:
         """Yields the texts for a Regex to try: what is shown, and then all that is there, which it may ask for."""
-        pieces = pieces_of(scope)
+        pieces = pieces_of(scope, skims=True)
         yield self._write(shown_pieces(pieces or split_superscripts(Piece(scope.text()))))
         if pieces:
             yield self._write([piece._replace(look=piece.look & ~_SET_APART) for piece in pieces])
@@ -100,7 +109,7 @@ class View:
 
     def _write(self, pieces: list[Piece]) -> Shown:
         pieces = _raised_runs_joined(pieces)
-        has_level_digits = any(re.search(r"\d", piece.text) for piece in pieces if not piece.look & Look.RAISED)
+        has_level_digits = any(re.search(r"\d", piece.text) for piece in pieces if not piece.look & _RAISED)
         line = _Line(self, has_level_digits)
         for piece, after in zip(pieces, [*pieces[1:], Piece("")], strict=False):
             line.add(piece, after.text)
@@ -121,6 +130,7 @@ class _Line:
         self.struck: list[range] = []
         self.cents: dict[int, int] = {}
         self.last = Piece("")  # The last piece with more than blanks.
+        self.digits_look = 0  # Of the last piece with a digit near its end.
         self.gap = ""  # The blanks since then.
 
     @property
@@ -150,6 +160,8 @@ class _Line:
         if piece.look & _STRUCK:
             self.struck.append(range(start, self.end))
         self.last, self.gap = piece, piece.text[len(piece.text.rstrip()) :]
+        if any(map(str.isdecimal, text[-3:])):
+            self.digits_look = piece.look
         if len(self.tail) > _NEAR:
             self.settled.append(self.tail[:-_NEAR])
             self.offset, self.tail = self.end - _NEAR, self.tail[-_NEAR:]
@@ -175,11 +187,11 @@ class _Line:
             return True
         if cents[1] and (self.gap or _CURRENCY.search(self.tail[-16:])):
             return False  # It is a second price.
-        return bool(piece.look & _SET_APART and (whole["point"] or self.is_money))
+        return bool(piece.look & _SET_APART & ~self.digits_look and (whole["point"] or self.is_money))
 
     def _add_mark(self, piece: Piece, text: str, following: str) -> bool:
         """Leaves out a footnote mark, or writes raised digits as a power. Tells whether the text was either."""
-        if not piece.look & Look.RAISED or following.startswith(("/", "⁄")):
+        if not piece.look & _RAISED or following.startswith(("/", "⁄")):
             return False
         if _FOOTNOTE.fullmatch(text):
             return self.has_level_digits or not self.is_number
@@ -225,10 +237,11 @@ class _Line:
 def _raised_runs_joined(pieces: list[Piece]) -> list[Piece]:
     """Returns the pieces with each raised element as one, since a mark such as [1] is often three."""
     joined = []
-    for is_raised, grouped in groupby(pieces, lambda piece: piece.look & Look.RAISED):
+    for is_raised, grouped in groupby(pieces, lambda piece: piece.look & _RAISED):
         run = list(grouped)
-        text = "".join(piece.text for piece in run)
-        if is_raised and sum(bool(re.search(r"\d", piece.text)) for piece in run) <= 1:
+        text = "".join(piece.text for piece in run) if is_raised else ""
+        holders = {piece.holder for piece in run if re.search(r"\d", piece.text)} if is_raised else ()
+        if is_raised and (len(holders) <= 1 or re.fullmatch(r"\d\d", text)):
             joined.append(run[0]._replace(text=text))
         else:
             joined += run

@@ -16,7 +16,7 @@ from wiccap_scrapy.engine.values.zones import split_zone, zone_named
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]|\Z)")  # Python would take any character before the time.
 _ISO_DAY_WITH_ZONE = re.compile(r"\d{4}-\d\d-\d\d(?:Z|[+-]\d\d:\d\d)")
-_SPAN = re.compile(r"(?<![\d:T])(\d\d?)[:.]\d\d ?[-–] ?(\d\d?)[:.]\d\d")
+_SPAN = re.compile(r"(?<![\d:T])(\d\d?)[:.]\d\d(?:[-–]| [-–] )(\d\d?)[:.]\d\d(?!\.\d)")
 _EMAIL_DATE = re.compile(r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(:\d\d)? ([+-]\d{4}|GMT|UTC?|[ECMP][SD]T)")
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})( ?[./|–-]| ) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
 _LETTER_CODES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}

@@ -10,7 +10,7 @@ from typing import Any
 from babel import Locale
 from babel.numbers import NumberFormatError, get_decimal_symbol, get_group_symbol, parse_decimal
 
-from wiccap_scrapy.page.shown import APART, CURRENCY_SIGN, MINOR_UNIT, POWER
+from wiccap_scrapy.page.shown import APART, CURRENCY_SIGN, CURRENCY_WORD, MINOR_UNIT, POWER
 
 _NUMBER = re.compile(
     r"(?:(?<![\w.,])[.,](?=\d))?(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+|\d+)"
@@ -33,12 +33,13 @@ _SCALE = re.compile(
     r"|thousands?|tausend|(?:[mb]|tr)il+i?[oóõ]n?e?\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
 )
 _SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
-_SCALE_OF_MONEY = re.compile(r"[mbT]\b| (?:[mB]|Cr|Md)\b(?![/²])")
+_SCALE_OF_MONEY = re.compile(r"(?:[mbT]|MM|mm)\b| (?:[mB]|Cr|Md)\b(?![/²])")
 _RANGE = re.compile(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
 _SIGN_AS_POINT = re.compile(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
 _ENGLISH_CURRENCY = re.compile(r"(?<![R$])[$£¥₹] ?\Z")
 _SIGN_BEFORE = re.compile(rf"{CURRENCY_SIGN} ?\Z")
 _SIGN_AFTER = re.compile(rf" ?(?:{CURRENCY_SIGN}|[¢￠])")
+_MOST_NUMBERS = 100  # A text with more is no price.
 
 
 def read_integer(value: Any, locale: Locale | None) -> int:
@@ -74,15 +75,15 @@ def _beside_currency(matches: list[re.Match[str]]) -> list[re.Match[str]]:
     from price_parser import Price  # Slow to import, and most prices stand alone.
 
     text = matches[0].string
-    if _RANGE.search(text):
+    if len(matches) > _MOST_NUMBERS or _RANGE.search(text):
         return []
     # price-parser names one currency only, so the signs of others are sought too.
-    named = re.escape(Price.fromstring(text).currency or "$")
-    currency = rf"(?:{CURRENCY_SIGN}|[¢￠]|USD|EUR|GBP|(?<![^\W\d]){named}(?![^\W\d]))"
+    named = re.escape(Price.fromstring(text[:1000]).currency or "$")
+    currency = rf"(?:{CURRENCY_SIGN}|[¢￠]|USD|EUR|GBP|(?<![^\W\d])(?:{named}|{CURRENCY_WORD})(?![^\W\d]))"
     beside = []
     for match in matches:
         before, after = _around(match)
-        if re.search(rf"{currency} ?[-−]?\Z", before) or re.match(rf" ?{currency}", after):
+        if re.search(rf"{currency} ?[-−]?\Z", before) or re.match(rf" ?{currency}", after) or MINOR_UNIT.match(after):
             may_go_on = (
                 rf" ?(?:{currency}|[.,])? \d\d\b(?![.,]\d| ?%| ?{currency})|[{APART}{POWER}]\d"  # As in "$12 99".
             )
