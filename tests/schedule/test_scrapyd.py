@@ -1,7 +1,9 @@
 """One test for each way to deploy, so that a parallel run starts few servers."""
 
 import json
+import os
 import shutil
+import time
 import zipfile
 from pathlib import Path
 from threading import Event
@@ -142,6 +144,21 @@ def test_a_long_job_has_its_true_result_despite_six_short_ones_and_a_restart(sto
     stored.result_file.unlink()
     ScrapydCrawl(stored, Endpoint(url), "shop").collect()
     assert json.loads(stored.result_file.read_text())["status"] == "complete"
+
+
+def test_a_job_keeps_only_its_result_and_deletes_those_of_long_ago(serve, crawl, tmp_path):
+    logs, kept = tmp_path / "logs/wdm", tmp_path / "logs/wdm.kept"
+    for folder in (logs, kept):
+        folder.mkdir(parents=True)
+    for name, days in {"old.log": 36, "recent.log": 34, "running.log": 36, "running.alive": 0}.items():
+        (kept / name).touch()
+        os.utime(kept / name, (time.time() - days * 86400,) * 2)
+    rule = f'<Wiccap Name="Shop" Url="{serve({"/": BOOKS}).url}"><Item Name="title" Css="b"/></Wiccap>'
+    assert crawl(rule, "-a", "_job=new", "-s", f"LOG_FILE={logs / 'new.log'}").code == 0
+    assert sorted(path.name for path in kept.iterdir()) == ["new.log", "recent.log", "running.alive", "running.log"]
+    [result] = (kept / "new.log").read_text().splitlines()
+    assert "Result of job new: " in result
+    assert "Complete: 1 page" in (logs / "new.log").read_text()
 
 
 def test_an_egg_built_without_its_rules_says_so(tmp_path, monkeypatch):

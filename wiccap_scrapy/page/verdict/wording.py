@@ -4,7 +4,7 @@ import re
 import tomllib
 from enum import IntEnum
 from functools import cache, lru_cache
-from pathlib import Path
+from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
@@ -73,7 +73,7 @@ def _fold(text: str) -> str:
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
     """Returns the patterns by name. The groups in that of notices are named by strength and code."""
-    wording = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    wording = tomllib.loads(files(__package__).joinpath("wording.toml").read_text("utf-8"))
 
     def pattern(lines: str) -> str:
         return Template("|".join(lines.splitlines())).substitute(wording["words"])
