@@ -1,4 +1,7 @@
-"""What crawl/_compat.py expects of Scrapy. A plain spider calls each function in one real crawl."""
+"""What crawl/_compat.py expects of Scrapy. A plain spider calls each function in one real crawl.
+
+Those for feeds and commands need more, and are held by test_finishing.py, test_remote_feeds.py and test_last_good.py.
+"""
 
 import json
 import subprocess

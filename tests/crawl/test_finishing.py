@@ -1,5 +1,6 @@
 """Finishing a run: its order, runs that overlap, damaged state and full disks."""
 
+import gzip
 import json
 import resource
 import sqlite3
@@ -176,7 +177,13 @@ class Pad:
 
 @pytest.mark.parametrize(
     ("option", "field", "place"),
-    [("-Ox.jsonl", "_pad", "x.jsonl"), ("-ox.jsonl", "_pad", "x.jsonl"), ("-sLOG_ENABLED=1", "pad", "temporary file")],
+    [
+        ("-Ox.jsonl", "_pad", "x.jsonl"),
+        ("-ox.jsonl", "_pad", "x.jsonl"),
+        pytest.param("-Ox.csv", "_pad", "x.csv", marks=pytest.mark.slow),
+        pytest.param("-Ox.jsonl", "pad", "the tree's temporary file", marks=pytest.mark.slow),
+        pytest.param("-Oftp://{host}/x.jsonl", "_pad", "a feed's temporary file", marks=pytest.mark.slow),
+    ],
 )
 def test_a_full_disk_stops_the_crawl_at_once_with_one_message(serve, tmp_path, option, field, place):
     shop = PricedShop(serve, tmp_path, length=300)
@@ -188,6 +195,7 @@ def test_a_full_disk_stops_the_crawl_at_once_with_one_message(serve, tmp_path, o
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 
+    option = option.format(host=shop.site.url.removeprefix("http://"))  # Nothing is uploaded, so any server will do.
     padding = '-sITEM_PIPELINES={"mine.Pad": 1}'
     process = shop.start(option, padding, cold=True, preexec_fn=limit_files, stderr=subprocess.PIPE, text=True)
     log = process.communicate(timeout=100)[1]
@@ -196,6 +204,28 @@ def test_a_full_disk_stops_the_crawl_at_once_with_one_message(serve, tmp_path, o
     assert len(shop.site.targets) < 150
     assert shop.files()["out.json"] == old["out.json"] and not list(tmp_path.glob(".wiccap.*"))
     assert shop.prices("x.jsonl") == ([0, *[1] * 7] if option == "-ox.jsonl" else [0])
+
+
+@pytest.mark.slow
+def test_appended_and_compressed_feeds_with_a_reactor_that_is_not_asyncio(shop):
+    gzipped = {"format": "jsonl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]}
+    feeds = {"added.gz": gzipped, "whole.gz": gzipped | {"overwrite": True}, "x.csv": {"format": "csv"}}
+    for shop.price in (1, 2):
+        settings = (f"-sFEEDS={json.dumps(feeds)}", "-sTWISTED_REACTOR=twisted.internet.selectreactor.SelectReactor")
+        done = shop.run(*settings, cold=True)
+        assert done.returncode == 0, done.stderr
+    files = shop.files()
+    prices = {
+        name: [json.loads(line)["price"] for line in gzip.decompress(files[name]).splitlines()]
+        for name in ("added.gz", "whole.gz")
+    }
+    assert prices == {"added.gz": [1] * 4 + [2] * 4, "whole.gz": [2] * 4}
+    assert [line.split(b",")[1] for line in files["x.csv"].splitlines()] == [
+        b"price",
+        *[b"1"] * 4,
+        b"price",
+        *[b"2"] * 4,
+    ]
 
 
 def test_a_torn_line_does_not_swallow_the_next_item(shop):

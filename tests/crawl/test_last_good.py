@@ -73,7 +73,7 @@ def test_files_with_no_notes_are_judged_by_the_errors_in_them(shop, was_complete
     arguments = ["-aout=out.json,out.xml", *(f"-O{name}" for name in names[2:])]
     shop.down = () if was_complete else details(1)
     shop.run(*arguments)
-    (shop.folder / ".wiccap.notes.json").unlink(missing_ok=True)  # The first release wrote none.
+    (shop.folder / ".wiccap.notes").unlink(missing_ok=True)  # The first release wrote none.
     old = shop.files()
     shop.down, shop.price = details(1), 2
     assert shop.run(*arguments).returncode == 1
@@ -113,6 +113,7 @@ def test_commands_that_only_look_touch_no_file_and_no_state(shop):
         (("parse", "--spider=shop", "-d", "3", "--pipelines", url), "Good 3"),
         (("fetch", "--spider=shop", url), "Good 3"),
         (("check", "shop"), "Ran 1 contract"),
+        (("shell", "--spider=shop", "-c", "response.text", url), "Good 3"),
     ]:
         done = command("scrapy", *arguments, cwd=shop.folder)
         assert shop.files() == before, arguments

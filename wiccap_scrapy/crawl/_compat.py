@@ -11,6 +11,7 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils import _compression
 from scrapy.utils.misc import load_object
 
@@ -75,6 +76,12 @@ def redirect_feed(exporter: "FeedExporter", slot: "FeedSlot", uri: str) -> None:
 def is_inspected(spider_class: type[Spider]) -> bool:
     """Tells whether `scrapy parse`, `fetch`, `view` or `check` has taken the spider over, by replacing its `start`."""
     return spider_class.start.__module__.startswith("scrapy.commands.")
+
+
+def is_shell(settings: BaseSettings) -> bool:
+    """Tells `scrapy shell` by the defaults that only that command sets."""
+    names = ("DUPEFILTER_CLASS", "LOGSTATS_INTERVAL")
+    return any(settings.getpriority(name) == SETTINGS_PRIORITIES["command"] for name in names)
 
 
 def cookie_jars(crawler: Crawler) -> MutableMapping[Any, CookieJar]:

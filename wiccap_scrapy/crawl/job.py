@@ -81,7 +81,7 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
 def as_inspection(job: Job, settings: BaseSettings) -> Job:
     """Returns the job with no output and no state. Of the feeds, only those named on the command line stay."""
     settings.set("FEEDS", {}, SETTINGS_PRIORITIES["cmdline"] - 1)
-    settings.set("JOBDIR", None, settings.maxpriority())
+    settings.setdict({"JOBDIR": None, "FEED_URI": None}, settings.maxpriority())
     config = replace(job.config, feeds=[], result_file=None)
     arguments = {name: value for name, value in job.arguments.items() if name != "run"}
     return replace(job, config=config, arguments=arguments, outputs=(), changes=None, drift=None, is_inspection=True)

@@ -62,17 +62,17 @@ class Run(Sink):
         self._released_up_to: bytes | None = b""
 
     def take(self, count: int) -> list[Task]:
-        return self.journal.take(count) if self.journal.pending > len(self.dispatcher.outstanding) else []
+        try:
+            return self.journal.take(count) if self.journal.pending > len(self.dispatcher.outstanding) else []
+        except sqlite3.Error as error:
+            raise self._journal_failed(error) from None
 
     def settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         outcome = self.read(task, page, notes)
         try:
             self.journal.settle(task, outcome)
         except sqlite3.Error as error:
-            self.dispatcher.stopped_because = "journal_failed"
-            message = f"Can't write the journal: {error}. If the disk is full, make room and run again."
-            self.fail_to_write(Problem(Code.JOURNAL_FAILED, message))
-            raise CloseSpider(self.dispatcher.stopped_because) from None
+            raise self._journal_failed(error) from None
         self.log_errors(outcome)
 
     def fail_to_write(self, failure: Problem) -> None:
@@ -126,6 +126,8 @@ class Run(Sink):
                     rows = listener.watching(rows)
                 yield from self.assembler.feed(rows)
                 yield from self.assembler.close_before(frontier)
+        except sqlite3.Error as error:  # To read, it may have to write a page out of its cache.
+            raise self._journal_failed(error) from None
         finally:
             self.is_releasing = False
 
@@ -152,6 +154,12 @@ class Run(Sink):
         self.journal.close()
         with suppress(OSError):  # On a full disk, its last bytes can't be flushed.
             self.spool.file.close()
+
+    def _journal_failed(self, error: sqlite3.Error) -> CloseSpider:
+        self.dispatcher.stopped_because = "journal_failed"
+        message = f"Can't write the journal: {error}. If the disk is full, make room and run again."
+        self.fail_to_write(Problem(Code.JOURNAL_FAILED, message))
+        return CloseSpider(self.dispatcher.stopped_because)
 
     def _step(self, task: Task, page: Page | NoPage) -> Outcome:
         try:

@@ -12,7 +12,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call, is_closing, is_inspected
+from wiccap_scrapy.crawl._compat import call_parse, cookie_jars, discard_wake_call, is_closing, is_inspected, is_shell
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
@@ -48,7 +48,8 @@ class DispatchingSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        apply_defaults(settings)
+        if not is_shell(settings):  # It builds the components before the spider, and fetches as for any other.
+            apply_defaults(settings)
 
     def _attach(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
@@ -107,6 +108,8 @@ class WdmSpider(DispatchingSpider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        if is_shell(crawler.settings):
+            return super().from_crawler(crawler, *args, **kwargs)
         packed = kwargs.pop(_PACKED, {})
         mask_logs(_credentials(crawler.settings, kwargs, packed))
         job = read_job(cls, kwargs | packed, crawler.settings)

@@ -11,7 +11,7 @@ from wiccap_scrapy.output.drafts import Drafts
 
 NOTES_VERSION = 1
 
-_NOTES = ".wiccap.notes.json"
+_NOTES = ".wiccap.notes"
 # An `_errors` entry in JSON, in a CSV cell, in an XML tree and in an XML feed.
 _ERROR_ENTRY = re.compile(rb'"node""?: ""?[^"]*""?,\s+""?url"|<Error Node=|</node>\s*<url>')
 

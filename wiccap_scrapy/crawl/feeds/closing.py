@@ -1,6 +1,7 @@
 """Closes Scrapy's feeds as steps of finishing the run, and tells other components of it only afterwards."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,6 +23,7 @@ class Feeds:
         self.paths: list[Path] = []  # Of the local feeds, batch by batch.
         self._unannounced: list[FeedSlot] = []
         self._is_closing = False
+        self._is_torn = False  # A temporary file has lost a part of an item, so none is uploaded.
         crawler.signals.disconnect(exporter.close_spider, signals.spider_closed)
         crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
         crawler.signals.connect(self._export, signals.item_scraped)
@@ -38,10 +40,11 @@ class Feeds:
         """Stores the other feeds, and waits for the batches under way. A failed run spares what is there."""
         exporter, slots = self._exporter, self._exporter.slots
         for slot in slots:
+            if isinstance(slot.storage, FileFeedStorage) or self._is_torn:
+                continue
             if self._run.failures and _replaces_remote_file(slot):
                 redirect_feed(exporter, slot, _partial_uri(slot.uri))
-            if not isinstance(slot.storage, FileFeedStorage):
-                await self._close(slot)
+            await self._close(slot)
         exporter.slots = []
         await ensure_awaitable(exporter.close_spider(self._crawler.spider))  # type: ignore[arg-type]
         exporter.slots = slots
@@ -52,6 +55,8 @@ class Feeds:
         await self._send_all_closed()
 
     def _export(self, item: Any, spider: Spider) -> None:
+        if self._is_torn:
+            return
         try:
             self._exporter.item_scraped(item, spider)
         except OSError as error:
@@ -66,13 +71,21 @@ class Feeds:
     def _fail(self, slots: list[FeedSlot], error: OSError) -> None:
         """Stops the run, as a local feed could not be opened, or a remote one's temporary file be written."""
         unopened = next((slot.storage for slot in slots if slot.file is None), None)
-        folder = self._crawler.settings["FEED_TEMPDIR"] or tempfile.gettempdir()
-        is_local = isinstance(unopened, FileFeedStorage) and error.filename
-        place = getattr(unopened, "path", "") if is_local else f"a feed's temporary file in {folder}"
+        if isinstance(unopened, FileFeedStorage) and error.filename:
+            place = unopened.path
+        else:
+            self._is_torn = True
+            place = f"a feed's temporary file in {self._crawler.settings['FEED_TEMPDIR'] or tempfile.gettempdir()}"
+            for slot in slots:
+                if slot.file and isinstance(slot.storage, BlockingFeedStorage):
+                    with suppress(OSError):  # Else it fails again, and aloud, when it is collected.
+                        slot.file.close()
         self._run.fail_to_write(write_failure(place, error))
 
     async def _on_slot_closed(self, slot: FeedSlot) -> None:
         storage = slot.storage
+        if isinstance(storage, FileStorage) and storage.is_broken:
+            return
         if isinstance(storage, FileFeedStorage):
             self.paths.append(Path(storage.path))
         if self._is_closing or (isinstance(storage, FileStorage) and storage.is_waiting):

@@ -59,13 +59,18 @@ class FileStorage(FileFeedStorage):
     def store(self, file: IO[bytes]) -> None:
         file.close()
         draft, run = self._draft, self._run
-        if draft is None or self._file.is_broken:
+        if draft is None or self.is_broken:
             return
         is_batch = bool(self._options.get("batch_item_count"))
         if is_batch and not draft.target.exists() and not run.feed_drafts:
             run.drafts.replace(draft.target, draft.draft)  # It mixes with no old batches, so it need not wait.
         else:
             run.feed_drafts.append(draft)
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the draft could not be written, and so is dropped."""
+        return self._draft is not None and self._file.is_broken
 
     @property
     def is_waiting(self) -> bool:
