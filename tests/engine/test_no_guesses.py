@@ -2,10 +2,10 @@
 
 import random
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
-from babel.dates import format_date
+from babel.dates import format_date, format_datetime
 from babel.localedata import locale_identifiers
 from babel.numbers import format_compact_decimal, format_currency
 
@@ -42,6 +42,7 @@ def read(kind, text, locale=None, pattern=None):
         ("Tue Feb 03 2026 07:18:00 GMT+0100 (Central European Standard Time)", None, "+01:00"),
         ("3 Feb 2026 07:18 Asia/Kolkata", None, "+05:30"),
         ("2026-02-03T07:18-08:00", None, "-08:00"),
+        ("2026年2月3日 UTC 07:18:00", "zh", "+00:00"),
         ("3 Feb 2026 07:18 UTC", None, "+00:00"),
     ],
 )
@@ -124,9 +125,17 @@ def misread_dates(locale, count):
     return misread
 
 
+def misread_times(locale):
+    """Returns the moments that give another value, not an error, as the Locale writes them."""
+    moments = [datetime(2026, 11, 23, hour, 30) for hour in (0, 9, 12, 15)]
+    texts = {" ".join(format_datetime(moment, "medium", locale=locale).split()): moment for moment in moments}
+    values = {text: read("DateTime", text, locale) for text in texts}
+    return {text: value for text, value in values.items() if value not in (texts[text].isoformat(), None)}
+
+
 @pytest.mark.parametrize("locale", COMMON.split())
 def test_dates_and_prices_read_back_in_their_locale(locale):
-    assert misread_dates(locale, 4) == {}
+    assert misread_dates(locale, 3) == misread_times(locale) == {}
     rng = random.Random(locale)
     for _ in range(20):
         amount = round(rng.uniform(-1, 1) * 10 ** rng.randint(0, 7), 2)
@@ -144,4 +153,5 @@ def test_no_language_misreads_a_date_and_each_reads_some():
     for language in LANGUAGES:
         misread = misread_dates(language, 2)
         assert not any(misread.values()), (language, misread)
+        assert misread_times(language) == {}, language
         assert len(misread) < 10, language

@@ -126,7 +126,7 @@ class Looks:
     def _noted(self) -> dict[Element, Look]:
         if self._note is None:
             return {}
-        looks = dict(map(int, entry.split(":")) for entry in self._note.split())
+        looks = {int(position): int(look) for position, look in re.findall(r"(\d+):(\d+)", self._note)}
         return {element: Look(looks.get(position, 0)) for position, element in enumerate(self._root.select("*"))}
 
     @cached_property

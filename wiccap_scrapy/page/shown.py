@@ -28,6 +28,7 @@ POWER = "^"  # Stands before raised digits that may be an exponent, cents or a f
 _CURRENCY = re.compile(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|{CURRENCY_WORD})\b")
 _LAST_NUMBER = re.compile(rf"(?P<number>\d(?:[\d.,'’]*\d)?)(?P<point> ?[.,])? ?(?P<sign>{CURRENCY_SIGN})? ?\Z")
 _CENTS = re.compile(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†¢]+|/ ?\w+|ea|each))*\.?)")
+_DIGIT = re.compile(r"\d")
 _HAS_FRACTION = re.compile(r"[.,]\d\d?\Z")
 _FOOTNOTE = re.compile(r"\[[^\]]*\]|\(\w{1,3}\)|\d{1,2}\)|[*†‡§]+\d?")
 _RAISED_DIGITS = re.compile(r"[-−+]?\d{1,3}(?:, ?\d{1,2})*")
@@ -83,6 +84,8 @@ class View:
             if text.isascii() or not SUPERSCRIPT.search(text):
                 return text
             pieces = split_superscripts(Piece(text))
+        if not any(piece.look for piece in pieces) and sum(bool(_DIGIT.search(piece.text)) for piece in pieces) < 2:
+            return collapse("".join(piece.text for piece in pieces))  # As with a currency sign in its own element.
         return self._write(shown_pieces(pieces)).current()
 
     def readings(self, scope: Scope) -> Iterator[Shown]:
@@ -109,7 +112,7 @@ class View:
 
     def _write(self, pieces: list[Piece]) -> Shown:
         pieces = _raised_runs_joined(pieces)
-        has_level_digits = any(re.search(r"\d", piece.text) for piece in pieces if not piece.look & _RAISED)
+        has_level_digits = any(_DIGIT.search(piece.text) for piece in pieces if not piece.look & _RAISED)
         line = _Line(self, has_level_digits)
         for piece, after in zip(pieces, [*pieces[1:], Piece("")], strict=False):
             line.add(piece, after.text)
@@ -240,7 +243,7 @@ def _raised_runs_joined(pieces: list[Piece]) -> list[Piece]:
     for is_raised, grouped in groupby(pieces, lambda piece: piece.look & _RAISED):
         run = list(grouped)
         text = "".join(piece.text for piece in run) if is_raised else ""
-        holders = {piece.holder for piece in run if re.search(r"\d", piece.text)} if is_raised else ()
+        holders = {piece.holder for piece in run if _DIGIT.search(piece.text)} if is_raised else ()
         if is_raised and (len(holders) <= 1 or re.fullmatch(r"\d\d", text)):
             joined.append(run[0]._replace(text=text))
         else:

@@ -14,6 +14,8 @@ BLOCKS = frozenset(_BLOCK_NAMES.split())
 UNSEEN = frozenset({"script", "style", "template", "noscript", "noframes", "iframe", "head", "title"})
 _EMPTY = frozenset({"img", "input", "wbr", "meta", "link", "source", "area"})
 
+_OpenTag = tuple[str | None, int | None]  # Its name and, if it hides its text, the piece at which that starts.
+
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
@@ -46,7 +48,7 @@ def text_of_markup(markup: str) -> str:
         return collapse(markup)
     pieces = []
     unseen = None
-    opened: list[tuple[str | None, int | None]] = []  # Each open tag and, if it hides its text, where that starts.
+    opened: list[_OpenTag] = []
     for token in tokenize(markup):
         if unseen:
             unseen = None if token.type is TokenType.END_TAG and token.tag == unseen else unseen
@@ -56,13 +58,19 @@ def text_of_markup(markup: str) -> str:
             unseen = token.tag
         elif token.tag in BLOCKS:
             pieces.append(" ")
-        elif token.type is TokenType.START_TAG and token.tag not in _EMPTY:
-            opened.append((token.tag, len(pieces) if _is_hidden(token) else None))
-        elif token.type is TokenType.END_TAG and opened and opened[-1][0] == token.tag:
-            start = opened.pop()[1]
-            if start is not None and _has_words(hidden := "".join(pieces[start:])):
-                pieces[start:] = [f" {hidden} "]
+        else:
+            _follow_inline_tag(token, opened, pieces)
     return collapse("".join(pieces))
+
+
+def _follow_inline_tag(token: Token, opened: list[_OpenTag], pieces: list[str]) -> None:
+    """Keeps track of the open tags, and sets the text of a hidden element apart when it ends."""
+    if token.type is TokenType.START_TAG and token.tag not in _EMPTY:
+        opened.append((token.tag, len(pieces) if _is_hidden(token) else None))
+    elif token.type is TokenType.END_TAG and opened and opened[-1][0] == token.tag:
+        start = opened.pop()[1]
+        if start is not None and _has_words(hidden := "".join(pieces[start:])):
+            pieces[start:] = [f" {hidden} "]
 
 
 def _is_hidden(tag: Element | Token) -> bool:

@@ -151,4 +151,5 @@ def _fillers(locale: Locale) -> list[str]:
     patterns = [pattern.format for pattern in locale.date_formats.values()]
     words = {word for pattern in patterns for word in re.sub(r"%\(\w+\)s", " ", pattern).split()}
     words.add(locale.eras["abbreviated"][1])
+    words -= {locale.day_periods["format"]["abbreviated"].get(half) for half in ("am", "pm")}  # Arabic's AD is its p.m.
     return sorted((word for word in words if not word.isascii() or re.search("[a-z]", word)), key=len, reverse=True)

@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta, timezone, tzinfo
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from babel import Locale
@@ -16,6 +17,7 @@ _AFTER_TIME = re.compile(
     rf"{_TIME}(?P<all>,? ?\(?(?:(?P<offset>{_OFFSET})\)?(?: \([^()]*\))?|(?P<name>{_NAME})\)?))", re.I
 )
 _AT_END = re.compile(r"(?P<all> \(?(?:(?P<offset>(?:GMT|UTC) ?[-+−][\d:]+)|(?P<name>[A-Z]{2,5}))\)?)\Z")
+_BEFORE_TIME = re.compile(r"(?P<all> (?:(?P<offset>(?:GMT|UTC)[-+][\d:]+)|(?P<name>[A-Z]{3,4}))) \d\d?:\d\d")
 
 # Hours from UTC, each with the countries that mean it.
 _BY_COUNTRY: dict[str, dict[float | None, str]] = {
@@ -54,7 +56,7 @@ _CHANGING = {  # Their offsets depend on the day.
 
 def split_zone(text: str) -> tuple[str, str | None]:
     """Returns a text without its time zone, and that zone as an offset or a name."""
-    for match in (*_AFTER_TIME.finditer(text), *_AT_END.finditer(text)):
+    for match in (*_AFTER_TIME.finditer(text), *_AT_END.finditer(text), *_BEFORE_TIME.finditer(text)):
         name = match["name"]
         is_word = name and not name.isupper() and match.end() < len(text)  # As "set" is a month in Italian.
         if match["offset"] or "/" in name or (_is_abbreviation(name.upper()) and not is_word):
@@ -107,5 +109,6 @@ def _is_abbreviation(name: str) -> bool:
 def _known_hours() -> dict[str, float]:
     from dateparser.timezones import timezone_info_list  # Slow to import.
 
-    zones = (zone for family in timezone_info_list for zone in family["timezones"])
-    return {name.upper(): seconds / 3600 for name, seconds in zones if name.isalpha() and name not in ("SET", "zzz")}
+    zones: list[Any] = [zone for family in timezone_info_list for zone in family["timezones"]]
+    hours = {name.upper(): seconds / 3600 for name, seconds in zones if name.isalpha() and name not in ("SET", "zzz")}
+    return hours | {"TU": 0}  # French for UTC, which dateparser takes for Tuesday.
