@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from support import Reply, command, redirect
+from support import QUICK, Reply, command, redirect
 from support.simulation import simulate
 from wiccap_scrapy import dump_rule, extract, parse_rule
 from wiccap_scrapy.crawl._compat import brotli, zstd
@@ -183,6 +183,15 @@ def test_extract_gives_no_data_from_a_wrong_page():
     refused = extract(parse_rule(rule.format("")), CHALLENGE)
     assert not refused.ok and refused.tree["T"]["title"] is None
     assert extract(parse_rule(rule.format('Expect="h1"')), CHALLENGE).ok
+
+
+def test_learning_stops_at_a_fetched_wrong_page_and_warns_of_a_saved_one(serve, tmp_path):
+    example = "title=Checking your browser"
+    fetched = command("wiccap", "learn", serve({"/": CHALLENGE}).url, example, *QUICK, cwd=tmp_path)
+    assert fetched.returncode == 1 and "WDM_DETECT_ERROR_PAGES=False" in fetched.stderr
+    (tmp_path / "saved.html").write_text(CHALLENGE)
+    saved = command("wiccap", "learn", "saved.html", example, cwd=tmp_path)
+    assert "may not be the page" in saved.stderr and "<Item" in saved.stdout
 
 
 @pytest.mark.parametrize(

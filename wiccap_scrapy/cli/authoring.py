@@ -17,6 +17,7 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.verdict import VERDICTS, judge
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
@@ -51,12 +52,16 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
     pages: dict[Source, Page | NoPage] = {}
     for path in (source for source in sources if isinstance(source, Path)):
         try:
-            pages[path] = read_page(path)
+            pages[path] = saved = read_page(path)
         except PageError as error:
             refuse(f"Can't read the page {path}: {error}")
+        if verdict := judge(saved):
+            say(f"warning: {path} may not be the page that you meant to save. {verdict.cause}")
     if urls := list(dict.fromkeys(source for source in sources if isinstance(source, str))):
         pages.update(zip(urls, _fetch(urls, dict(settings)), strict=True))
     if failures := [f"Can't fetch {url} : {page.reason}" for url, page in pages.items() if isinstance(page, NoPage)]:
+        if any(isinstance(page, NoPage) and page.code in VERDICTS for page in pages.values()):
+            failures.append("To use it all the same, add -s WDM_DETECT_ERROR_PAGES=False.")
         fail("\n".join(failures))
     return [page for source in sources if isinstance(page := pages[source], Page)]
 

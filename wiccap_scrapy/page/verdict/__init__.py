@@ -10,12 +10,14 @@ from wiccap_scrapy.page.verdict.endings import is_cut_off
 from wiccap_scrapy.page.verdict.error_pages import error_page, is_blank
 from wiccap_scrapy.page.verdict.landings import wrong_landing
 from wiccap_scrapy.page.verdict.wording import Sign
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.problems import Code
 
 # The verdicts that asking again can change.
 RETRIED = frozenset(
     {Code.BLOCK_PAGE, Code.ERROR_PAGE, Code.EMPTY_PAGE, Code.CUT_OFF, Code.API_ERROR, Code.UNEXPECTED_PAGE}
 )
+VERDICTS = RETRIED | {Code.SOFT_404, Code.LOGIN_PAGE}
 
 _ANY_PAGE = "*"
 _OVERRULE = "If it is the right page, give its link an Expect that matches it."
@@ -50,7 +52,12 @@ class Verdict(NamedTuple):
     """Why an answer is not the page."""
 
     code: Code
-    reason: str
+    cause: str
+    advice: str = ""  # For the author of the rule.
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause} {self.advice}".rstrip()
 
 
 def judge(
@@ -71,9 +78,10 @@ def judge(
         return None
     mismatch = f'The page does not match Expect="{missing}".'
     if sign:
-        return Verdict(sign.code, f"{_REASONS[sign.code].format(sign.text[:160])} {mismatch if missing else _OVERRULE}")
+        cause = _REASONS[sign.code].format(clipped(sign.text, 160))
+        return Verdict(sign.code, cause, mismatch if missing else _OVERRULE)
     fix = "If the site has changed, correct that. If this is how a list ends, name its notice with NoResults."
-    return Verdict(Code.UNEXPECTED_PAGE, f"{mismatch} {fix}")
+    return Verdict(Code.UNEXPECTED_PAGE, mismatch, fix)
 
 
 def _sign_of_wrong_page(page: Page, expected: Expected, challenge: str | None) -> Sign | None:

@@ -24,7 +24,7 @@ from wiccap_scrapy.page.verdict.wording import (
 )
 from wiccap_scrapy.problems import Code
 
-_FEW_TEXTS = 40
+_FEW_TEXTS = 30
 _FEW_LINES = 6
 _OTHER_LINES = {Code.BLOCK_PAGE: 2}  # Beside a notice. Other notices are more often a part of a real page.
 _PROSE_LINE = 60  # Characters. Labels, prices and teasers are shorter.
@@ -67,7 +67,7 @@ def is_blank(page: Page) -> bool:
 
 def error_page(page: Page) -> Sign | None:
     """Returns what shows that this HTML page is an error page, if it is one."""
-    if crash := page.source[-80:].rstrip().endswith("</b><br />") and _PHP_FATAL.search(page.source[-2000:]):
+    if page.source[-80:].rstrip().endswith("</b><br />") and (crash := _PHP_FATAL.search(page.source[-2000:])):
         return Sign(Code.ERROR_PAGE, collapse(re.sub("<[^>]*>", "", crash[0])))
     body = page.root.select_one("body")
     if body is None:
@@ -77,7 +77,7 @@ def error_page(page: Page) -> Sign | None:
     texts = list(islice(body.stripped_strings, _FEW_TEXTS))
     if len(texts) < _FEW_TEXTS and (sign := _challenge(page, body, title)):
         return sign
-    if not any(map(_may_be_notice, {*BREAK.split(title), *_prominent_texts(body, texts)})):
+    if not any(map(_may_be_notice, {*BREAK.split(title), *_prominent_texts(page.root, texts)})):
         return None
     lines = _content_lines(body)
     headline = _headline(body, title)
@@ -87,21 +87,21 @@ def error_page(page: Page) -> Sign | None:
     return sign
 
 
-def _prominent_texts(body: Element, texts: list[str]) -> Iterator[str]:
+def _prominent_texts(root: Node, texts: list[str]) -> Iterator[str]:
     """Yields the few texts that are read on every page. Only if one of them is a notice is the rest looked at."""
-    heading = body.select_one("h1")
+    heading = root.select_one("h1")
     if heading:
         yield heading.text
     if len(texts) < _FEW_TEXTS:
         yield from texts[:3]
-        yield from (block.text for block in body.select("h1, h2, p")[:3])
+        yield from (block.text for block in root.select("h1, h2, p")[:3])
         if texts and texts[0] in ("Warning", "Fatal error"):  # PHP sets these words apart.
             yield "".join(texts[:3])
     elif heading is None:
         yield from texts[:1]
-        yield from (part.text for part in body.select(_NOTICE_HOLDERS)[:3])
+        yield from (part.text for part in root.select(_NOTICE_HOLDERS)[:3])
     elif heading.closest("header, #header, .header") or heading.select_one("a"):  # It may be the site's name.
-        yield from (part.text for part in body.select("h1, h2")[1:3])
+        yield from (part.text for part in [*root.select("h1")[1:2], *root.select("h2")[:2]])
 
 
 def _may_be_notice(text: str) -> bool:
