@@ -49,6 +49,10 @@ _WIDGET = (
     '[src*="awswaf.com"], [src*="/cdn-cgi/challenge-platform/"], meta[content*=bm-verify]'
 )
 _FIREWALL_WORDS = ("challenge", "captcha", "cf-", "_cf_", "-cpt-", "_incapsula_", "awswaf", "bm-verify")
+_QUOTING = (
+    "article, pre, code, blockquote, li, td, "
+    "form:has(textarea[id], input:not([type=hidden], [type=submit], [type=checkbox], [name*=captcha i]))"
+)
 _NOTICE_HOLDERS = "h2, main > :first-child, .error, .alert, .not-found, [role=alert]"
 _OWN_CONTENT = "time, [rel=author], [itemprop=author], .author, .byline, [itemprop=price], [itemprop=sku]"
 _OWN_TYPE = re.compile(r'(?:"@type"\s*:\s*"|schema\.org/)(?:Product|Book|Movie|\w*Article|\w+Posting|QAPage)"')
@@ -211,8 +215,8 @@ def _sole_notice(body: Element, lines: list[str], title: str) -> Sign | None:
 
 
 def _is_quoted(body: Element, line: str) -> bool:
-    """Whether the line is an entry of a list, or a quotation."""
-    return any(line in text_of([part]) for part in body.select("article, pre, code, blockquote, li, td"))
+    """Whether the line is an entry of a list, a quotation, or a part of a real form."""
+    return any(line in text_of([part]) for part in body.select(_QUOTING))
 
 
 def _has_marks_of_content(body: Element) -> bool:
