@@ -105,7 +105,7 @@ def test_a_scheduled_run_in_which_everything_fails_writes_no_secret(serve, blabb
     site.pages["/"] = f"<b>{padding}{escape(planted['env'])}</b><a href='/gone?token={planted.quoted('token')}'>x</a>"
     ftp, proxy = blabbing(b"220 Hello\r\n", ftp_answer), blabbing(b"", proxy_answer)
     scrapyd = serve(
-        {"*": lambda seen: json.dumps({"status": "error", "message": f"{seen.headers} {seen.body}"[-700:]})}
+        {"*": lambda seen: json.dumps({"status": "error", "message": f"{seen.headers['Authorization']} {seen.body}"})}
     )
     start_url = f"{site.url}/?token={planted.quoted('token')}"
     arguments = {"start_url": start_url}

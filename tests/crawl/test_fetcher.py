@@ -7,6 +7,7 @@ import sys
 import threading
 
 from support import redirect
+from support.session_site import CLASSES, PUPILS, SCHOOLS, STAFF, SessionSite, classes, pages_of, pupils, staff
 
 PRELUDE = """
 import json, sys
@@ -106,3 +107,23 @@ except KeyboardInterrupt:
     asked.wait(30)
     process.send_signal(signal.SIGINT)
     assert finish(process) == ("interrupted\n", "")
+
+
+def test_pages_of_own_sessions_may_be_asked_for_in_any_order(serve, tmp_path):
+    site = SessionSite(serve)
+    script = """
+import random
+from wiccap_scrapy.engine.offline import OfflineRun
+from wiccap_scrapy.output.assembler import Assembler
+def work(fetcher):
+    run, rng = OfflineRun(plan), random.Random(1)
+    while tasks := list(run.tasks()):
+        rng.shuffle(tasks)
+        for task, page in zip(tasks, fetcher.fetch([task.fetch for task in tasks])):
+            run.settle(task, page)
+    return Assembler(plan).build(run.rows)["T"]
+print(json.dumps(with_fetcher(plan, work, quick)))
+"""
+    line = [sys.executable, "-c", PRELUDE + script, site.rule(STAFF + CLASSES + PUPILS)]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=90, check=True)
+    assert pages_of(json.loads(done.stdout)) == [staff(name) | classes(name) | pupils(name) for name in SCHOOLS]

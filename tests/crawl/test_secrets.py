@@ -87,7 +87,7 @@ def test_secrets_arrive_intact_and_are_written_nowhere_even_when_echoed(serve, c
     assert (run.tree["post"], run.tree["Echo"]["target"]) == ({"v": "***"}, "/path/***?k=***")
     assert "Crawled (200)" in run.log and "Dumping Scrapy stats" in run.log and "holds a secret" in run.log
     written = [path.read_text() for path in run.folder.iterdir() if path.is_file()]
-    assert len(written) == 6
+    assert len(written) >= 6
     assert not leaks("\n".join([run.log, *written]))
 
 

@@ -9,6 +9,7 @@ from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, Link, Locator, Step
 
 _RENDER = 'Add Render="True" to the link, or read the data in the script with Json.'
@@ -42,7 +43,7 @@ def _causes(locator: Locator, scope: Scope) -> Iterator[str]:
         yield "the page is JSON. Use Json."
     if isinstance(locator, ByPath) and locator.attr:
         for match in compile_locators([ByPath(locator.css, locator.xpath)]).find(scope, False):
-            yield f"the element has no attribute {locator.attr}. It is {match.source()[:120]!r}."
+            yield f"the element has no attribute {locator.attr}. It is {clipped(match.source(), 120)!r}."
     if isinstance(locator, ByPattern) and compile_locators([ByPattern(locator.begin)]).find(scope, False):
         yield "the beginning is there, but no end follows it inside the scope."
     if isinstance(locator, ByJson):

@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from wiccap_scrapy.crawl.result import log_marker
 from wiccap_scrapy.crawl.scrapyd_log import ALIVE_SUFFIX, HEARTBEAT_SECONDS, KEPT_SUFFIX
+from wiccap_scrapy.fetch.masking import masked
+from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.schedule.endpoints import Endpoint, NoAnswer
 from wiccap_scrapy.schedule.history import JobRun
 from wiccap_scrapy.schedule.job import CrawlOptions
@@ -110,5 +112,5 @@ class ScrapydCrawl:
             raise NoAnswer(f"The answer (HTTP {response.status_code}) is not Scrapyd's. Check its URL.") from None
         if is_refused:
             last_line = str(answer.get("message")).strip().rpartition("\n")[2]
-            raise Refused(f"Scrapyd refused the job: {last_line[:300]}")
+            raise Refused(f"Scrapyd refused the job: {clipped(masked(last_line), 300)}")
         return answer
