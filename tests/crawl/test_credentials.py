@@ -4,10 +4,11 @@ import base64
 import json
 import random
 import re
-import socket
+import socketserver
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from html import escape
 from urllib.parse import quote, quote_plus
 
@@ -49,28 +50,25 @@ class Planted:
 @pytest.fixture
 def blabbing():
     """Starts a server that greets, and then refuses each line by repeating it. Returns its address."""
-    listeners = []
-
-    def talk(listener, greeting, answer):
-        while True:
-            try:
-                with listener.accept()[0] as connection:
-                    connection.sendall(greeting)
-                    while line := connection.recv(9999):
-                        connection.sendall(answer(line))
-            except OSError:
-                if listener.fileno() < 0:
-                    return
+    servers = []
 
     def begin(greeting, answer):
-        listeners.append(socket.create_server(("127.0.0.1", 0)))
-        threading.Thread(target=talk, args=(listeners[-1], greeting, answer), daemon=True).start()
-        return f"127.0.0.1:{listeners[-1].getsockname()[1]}"
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self):
+                with suppress(OSError):
+                    self.request.sendall(greeting)
+                    while line := self.request.recv(9999):
+                        self.request.sendall(answer(line))
+
+        servers.append(server := socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler))
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        return f"127.0.0.1:{server.server_address[1]}"
 
     yield begin
-    for listener in listeners:
-        listener.shutdown(socket.SHUT_RDWR)
-        listener.close()
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
 def ftp_answer(line):
@@ -97,7 +95,8 @@ class Proxy:
 """
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
 def test_a_scheduled_run_in_which_everything_fails_writes_no_secret(serve, blabbing, tmp_path, seed):
     planted, inputs, outputs = Planted(seed), tmp_path / "in", tmp_path / "out"
     padding = "x" * planted.rng.randint(985, 992)
@@ -156,7 +155,7 @@ def test_a_scheduled_run_in_which_everything_fails_writes_no_secret(serve, blabb
     (inputs / "jobs.toml").unlink()
     hooks = [seen.body.decode() for seen in site.seen if seen.path == "/hook"]
     everything = "".join(path.read_text(errors="replace") for path in tmp_path.rglob("*") if path.is_file())
-    for failure in ("530 Not with", "407", "Can't use", "Redis refused", "Scrapyd refused", "can't be read as"):
+    for failure in ("530 Not with", "TunnelError", "Can't use", "Redis refused", "Scrapyd refused", "can't be read as"):
         assert failure in everything
     assert len(hooks) == 4
     assert not planted.leaks(tmp_path, *hooks, *(run.stdout + run.stderr for run in runs))

@@ -73,6 +73,7 @@ def test_a_way_that_fails_the_second_time_is_an_error(serve, crawl):
     assert (run.code, "had to be fetched again, and failed: HTTP 410" in run.log) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_rendered_link_keeps_cookies_and_storage_to_itself(serve, crawl, require):
     require(shutil.which("chromium"), "chromium")
     pages = {

@@ -15,4 +15,4 @@ class Pages(PageSource, Protocol):
 
 
 def key(fetch: Fetch) -> tuple[object, ...]:
-    return fetch.url.partition("#")[0], fetch.body, fetch.headers, fetch.rendering
+    return fetch.url.partition("#")[0], fetch.body, fetch.headers, fetch.rendering, fetch.session
