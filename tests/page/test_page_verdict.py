@@ -195,6 +195,7 @@ def test_a_right_page_that_resembles_a_wrong_one_passes(source):
         ("/product/12", "/account/login?next=/product/12", Code.LOGIN_PAGE),
         ("/product/12", "/product/12-mug", None),
         ("/product/12", "/?p=12", None),
+        ("/television", "/tv", None),
         ("/product/12", "/#/product/12", None),
         ("/book/12", "/books/error", None),
         ("/item?id=404", "/404", None),

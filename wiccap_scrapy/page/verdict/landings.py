@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, urlsplit
 from wiccap_scrapy.page.verdict.wording import Sign
 from wiccap_scrapy.problems import Code
 
-_LOCALE = r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?"
+_LOCALE = r"(?:/(?:[a-z]{2}[-_][a-z]{2}|ar|cs|da|de|el|en|es|fi|fr|hu|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|uk|us|zh))?"
 _END = r"(?:\.[a-z]{2,5})?/?"
 _HOME = re.compile(rf"{_LOCALE}(?:/(?:index|default|home|homepage))?{_END}")
 _GENERIC = re.compile(
