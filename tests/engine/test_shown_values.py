@@ -148,6 +148,8 @@ def test_two_readings_are_an_error_that_holds_the_text(kind, markup, text):
         ("Date", f"{HIDDEN}2026-03-04</span>4 March 2026<sup>[2]</sup>", 'Css="#v"', "2026-03-04"),
         ("Date", "<s>1 March 2026</s> 4<sup>th</sup> March 2026", 'Css="#v"', "2026-03-04"),
         ("DateTime", "<b>2026-03-04</b><b>10:30</b>", 'Css="#v"', "2026-03-04T10:30:00"),
+        ("Date", "March 4<i class=sr-only>, 2026</i>", 'Css="#v"', "2026-03-04"),
+        ("Price", "<i class=sr-only>$</i>1,299", 'Css="#v"', 1299),
         ("Boolean", "<i hidden>0</i>Yes<sup>1</sup>", 'Css="#v"', True),
     ],
 )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
+from unicodedata import category
 
 from turbohtml import Element, Node, Text
 
@@ -14,7 +15,6 @@ from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
 from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
 
 SUPERSCRIPT = re.compile("(⁻?[⁰¹²³⁴-⁹]+)")
-HOLDS_VALUE = re.compile(r"\d|^\W*(?:now\W+)?free\W*$", re.IGNORECASE)
 BREAK = "\f"  # The text of the piece at the edge of a block.
 
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
@@ -59,8 +59,8 @@ def split_superscripts(piece: Piece) -> list[Piece]:
     ]
 
 
-def shown_pieces(pieces: list[Piece]) -> list[Piece]:
-    """Returns the pieces that a reader sees. Where they hold no value, what a screen reader says stands in."""
+def shown_pieces(pieces: list[Piece], value: re.Pattern[str]) -> list[Piece]:
+    """Returns the pieces that a reader sees. Where they hold no `value`, what a screen reader says is added."""
     if not any(piece.look for piece in pieces):
         return pieces
     pieces = _without_twins([piece for piece in pieces if not _is_note(piece)])
@@ -68,17 +68,18 @@ def shown_pieces(pieces: list[Piece]) -> list[Piece]:
     if not seen.strip():
         return [piece for piece in pieces if not piece.look & Look.HIDDEN] if _has_spoken(pieces) else pieces
     spoken = "".join(piece.text for piece in pieces if piece.look & _UNSHOWN == Look.SPOKEN)
-    left_out = int(Look.HIDDEN) if HOLDS_VALUE.search(spoken) and not HOLDS_VALUE.search(seen) else _UNSHOWN
+    left_out = int(Look.HIDDEN) if value.search(spoken) and not value.search(seen) else _UNSHOWN
     pairs = zip(pieces, [*pieces[1:], Piece("")], strict=True)
     return [piece for piece, after in pairs if not piece.look & left_out or _is_part_of_number(piece, after)]
 
 
 def _is_part_of_number(unshown: Piece, after: Piece) -> bool:
-    """A page may hide the point before raised cents, or the minus of a number in red."""
+    """A page may hide the point before raised cents, the minus of a number in red, or the currency."""
     mark = unshown.text.strip()
     if mark in (".", ","):
         return bool(re.match(r"\s*\d\d\b", after.text))
-    return unshown.text in ("-", "−") and not unshown.look & Look.HIDDEN
+    is_sign = unshown.text in ("-", "−") or (len(mark) == 1 and category(mark) == "Sc")
+    return is_sign and not unshown.look & Look.HIDDEN
 
 
 def _is_markup(scope: Scope) -> bool:

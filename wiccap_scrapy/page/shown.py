@@ -9,7 +9,6 @@ from itertools import groupby
 from wiccap_scrapy.page.looks import Look
 from wiccap_scrapy.page.pieces import (
     BREAK,
-    HOLDS_VALUE,
     SUPERSCRIPT,
     Piece,
     pieces_of,
@@ -28,6 +27,8 @@ POWER = "^"  # Stands before raised digits that may be an exponent, cents or a f
 _CURRENCY = re.compile(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|{CURRENCY_WORD})\b")
 _LAST_NUMBER = re.compile(rf"(?P<number>\d(?:[\d.,'’]*\d)?)(?P<point> ?[.,])? ?(?P<sign>{CURRENCY_SIGN})? ?\Z")
 _CENTS = re.compile(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†¢]+|/ ?\w+|ea|each))*\.?)")
+_HOLDS_VALUE = re.compile(r"\d|^\W*(?:now\W+)?free\W*$", re.IGNORECASE)
+_HOLDS_YEAR = re.compile(r"\d{4}|\d\W\w+\W\d\d")
 _DIGIT = re.compile(r"\d")
 _HAS_FRACTION = re.compile(r"[.,]\d\d?\Z")
 _FOOTNOTE = re.compile(r"\[[^\]]*\]|\(\w{1,3}\)|\d{1,2}\)|[*†‡§]+\d?")
@@ -62,10 +63,10 @@ class Shown:
             return self.text
         starts, stops = [0, *(span.stop for span in self.struck)], [*(span.start for span in self.struck), None]
         rest = collapse(" ".join(self.text[start:stop] for start, stop in zip(starts, stops, strict=True)))
-        if _NO_VALUE.search(rest[-_NEAR:]) and not HOLDS_VALUE.search(rest):
+        if _NO_VALUE.search(rest[-_NEAR:]) and not _HOLDS_VALUE.search(rest):
             return rest
         worded_as_price = _CURRENCY.search(rest) or not _CURRENCY.search(self.text) or not re.search(r"\d \w\w", rest)
-        return rest if worded_as_price and HOLDS_VALUE.search(_NOT_A_PRICE.sub("", rest)) else self.text
+        return rest if worded_as_price and _HOLDS_VALUE.search(_NOT_A_PRICE.sub("", rest)) else self.text
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,12 @@ class View:
             pieces = split_superscripts(Piece(text))
         if not any(piece.look for piece in pieces) and sum(bool(_DIGIT.search(piece.text)) for piece in pieces) < 2:
             return collapse("".join(piece.text for piece in pieces))  # As with a currency sign in its own element.
-        return self._write(shown_pieces(pieces)).current()
+        return self._seen(pieces).current()
 
     def readings(self, scope: Scope) -> Iterator[Shown]:
         """Yields the texts for a Regex to try: what is shown, and then all that is there, which it may ask for."""
         pieces = pieces_of(scope, skims=True)
-        yield self._write(shown_pieces(pieces or split_superscripts(Piece(scope.text()))))
+        yield self._seen(pieces or split_superscripts(Piece(scope.text())))
         if pieces:
             yield self._write([piece._replace(look=piece.look & ~_SET_APART) for piece in pieces])
         text = scope.text()
@@ -109,6 +110,9 @@ class View:
             has_sign = re.search(rf"{CURRENCY_SIGN} ?\Z", shown.text[max(start - 2, 0) : start])
             picked.append(shown.text[start : unit.end() if unit and not has_sign else end])
         return picked
+
+    def _seen(self, pieces: list[Piece]) -> Shown:
+        return self._write(shown_pieces(pieces, _HOLDS_YEAR if self.kind in ("Date", "DateTime") else _HOLDS_VALUE))
 
     def _write(self, pieces: list[Piece]) -> Shown:
         pieces = _raised_runs_joined(pieces)

@@ -28,9 +28,9 @@ _BRACKETED = re.compile(
     r"[^\w(]*(?:[A-Z]{3} ?)?\((?:[A-Z]{0,3}\W{0,2})\d[\d.,' ]*(?:\W{0,2}|[A-Z]{3})\)\W*(?:[A-Z]{3})?"
 )
 _SCALE = re.compile(
-    r"[kKMB]\b| M\b(?!/)| ?[万萬亿億千兆만억천¼-¾⅐-⅞]"
+    r"[kKMB]\b| M\b(?!/)| ?千(?![克米瓦卡])| ?[万萬亿億兆만억천¼-¾⅐-⅞]"
     r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
-    r"|thousands?|tausend|(?:[mb]|tr)il+i?[oóõ]n?e?\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
+    r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
 )
 _SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
 _SCALE_OF_MONEY = re.compile(r"(?:[mbT]|MM|mm)\b| (?:[mB]|Cr|Md)\b(?![/²])")
@@ -108,7 +108,9 @@ def _amount(match: re.Match[str], locale: Locale | None) -> Decimal:
     if after.lstrip().startswith("%"):
         raise ValueError('It is a percentage. Use As="Decimal".')
     is_minor = MINOR_UNIT.match(after)
-    if before.rstrip().endswith("¢") or re.match(r" ?cts?\b| [pc]\b|p[/.]\w", after) or (is_minor and 0 < number < 1):
+    is_unclear = before.rstrip().endswith("¢") or re.match(r" ?cts?\b| [pc]\b|p[/.]\w|P\b", after)
+    may_be_roubles = after.startswith("p") and locale is not None and locale.language in ("ru", "be", "uk")
+    if is_unclear or (is_minor and (may_be_roubles or 0 < number < 1)):
         raise ValueError('It may be in cents or in whole units. Use As="Decimal" for the number as it stands.')
     return number.scaleb(-2) if is_minor else number
 
