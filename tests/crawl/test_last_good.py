@@ -97,6 +97,7 @@ SETTINGS = """
 SPIDER_MODULES = ["shop"]
 COMMANDS_MODULE = "wiccap_scrapy.commands"
 AUTOTHROTTLE_ENABLED = False
+TELNETCONSOLE_ENABLED = False
 JOBDIR, WDM_RESULT_FILE = "job", "result.json"
 FEEDS = {"x.json": {"format": "json", "overwrite": True}, "log.csv": {"format": "csv"}}
 """
@@ -115,6 +116,6 @@ def test_commands_that_only_look_touch_no_file_and_no_state(shop):
         (("check", "shop"), "Ran 1 contract"),
         (("shell", "--spider=shop", "-c", "response.text", url), "Good 3"),
     ]:
-        done = command("scrapy", *arguments, cwd=shop.folder)
+        done = command("scrapy", *arguments, cwd=shop.folder, timeout=60)
         assert shop.files() == before, arguments
         assert (done.returncode, shown in done.stdout + done.stderr) == (0, True), done.stderr

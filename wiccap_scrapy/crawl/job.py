@@ -79,12 +79,17 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
 
 
 def as_inspection(job: Job, settings: BaseSettings) -> Job:
-    """Returns the job with no output and no state. Of the feeds, only those named on the command line stay."""
-    settings.set("FEEDS", {}, SETTINGS_PRIORITIES["cmdline"] - 1)
-    settings.setdict({"JOBDIR": None, "FEED_URI": None}, settings.maxpriority())
+    """Returns the job with no output and no state."""
+    disable_outputs(settings)
     config = replace(job.config, feeds=[], result_file=None)
     arguments = {name: value for name, value in job.arguments.items() if name != "run"}
     return replace(job, config=config, arguments=arguments, outputs=(), changes=None, drift=None, is_inspection=True)
+
+
+def disable_outputs(settings: BaseSettings) -> None:
+    """Keeps Scrapy from writing a JOBDIR, or any feed that the command line does not name."""
+    settings.set("FEEDS", {}, SETTINGS_PRIORITIES["cmdline"] - 1)
+    settings.setdict({"JOBDIR": None, "FEED_URI": None}, settings.maxpriority())
 
 
 def browser_for(plan: Plan, settings: BaseSettings) -> BrowserConfig | None:

@@ -17,7 +17,7 @@ from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
 from wiccap_scrapy.crawl.dispatcher import Dispatcher
-from wiccap_scrapy.crawl.job import Job, as_inspection, read_job
+from wiccap_scrapy.crawl.job import Job, as_inspection, disable_outputs, read_job
 from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
 from wiccap_scrapy.crawl.requests import TASK
@@ -48,7 +48,9 @@ class DispatchingSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        if not is_shell(settings):  # It builds the components before the spider, and fetches as for any other.
+        if is_shell(settings):  # It builds the components before the spider, and fetches as for any other.
+            disable_outputs(settings)
+        else:
             apply_defaults(settings)
 
     def _attach(self, dispatcher: Dispatcher) -> None:
