@@ -14,8 +14,12 @@ _LAZY_IMAGE = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-
 _ORDINARY = frozenset({"src", "alt", "class", "id", "title", "width", "height", "loading"})
 _SRCSET_ENTRY = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s+([\d.]*)[^,]*|,*$)")
 _BACKGROUND = re.compile(r"url\(\s*['\"]?([^'\")]+)")
-_PLAIN_PATH = re.compile(r"/?(?:[\w%~-][\w.%~+,=-]*+/)*+[\w%~-][\w.%~+,=-]*+/?(?:\?[\w.%~+,=&/-]+)?", re.ASCII)
-_PLAIN_URL = re.compile(rf"https?://[\w.-]++(?::\d++)?(?:/|(?=/){_PLAIN_PATH.pattern})", re.ASCII)
+_PLAIN_QUERY = re.compile(r"\?[\w.%~+,=&/-]+", re.ASCII)
+_PLAIN_LINK = re.compile(
+    r"((?:https?:)?//[\w.-]++(?::\d++)?/|/|(?:\.\.?/)*+)"
+    rf"((?:[\w%~-][\w.%~+,=-]*+/?)++(?:{_PLAIN_QUERY.pattern})?)",
+    re.ASCII,
+)
 _SENT_AS_IT_IS = re.compile(
     r"https?://(?:(?:[a-z0-9-]++\.)*+[a-z]++|127\.0\.0\.1)(?::(?!80/|443/)[1-9]\d{0,3}+|:[1-5]\d{4})?"
     r"/(?:(?!%2[eE])[\w%~-][\w.%~+,=-]*+/?)*+(?:\?[\w.%~+,=&/-]++)?",
@@ -38,15 +42,18 @@ def resolve(base: str, reference: str, site_root: str | None = None) -> str:
         # In a saved site, "/" is its folder.
         names_host = reference[1:].startswith(("/", "\\"))
         return _join("https://host/", reference) if names_host else _join(site_root, "." + reference)
-    if _PLAIN_PATH.fullmatch(reference) and (web := _ORIGIN_AND_FOLDER.match(base)):
-        # As _join would, in a small part of its time.
-        return _normal(web[1]) + reference[1:] if reference[0] == "/" else _normal(web[0]) + reference
-    return reference if _PLAIN_URL.fullmatch(reference) else _join(base, reference)
+    if (plain := _PLAIN_LINK.fullmatch(reference)) and (web := _ORIGIN_AND_FOLDER.match(base)):
+        # As _join would, in a small part of its time, since a site's links begin in few ways.
+        start, rest = plain.groups()
+        return _joined_start(web[1] if start[:1] in ("/", "h") else web[0], start) + rest
+    if _PLAIN_QUERY.fullmatch(reference):
+        return _joined_start(base.partition("?")[0], "?") + reference[1:]
+    return _join(base, reference)
 
 
-@lru_cache(maxsize=64)
-def _normal(folder: str) -> str:
-    return _join(folder, "x")[:-1]
+@lru_cache(maxsize=256)
+def _joined_start(base: str, start: str) -> str:
+    return _join(base, f"{start}x")[:-1]
 
 
 def _join(base: str, reference: str) -> str:

@@ -68,6 +68,7 @@ class Renderer(Component):
         reading = PageMethod(visit.read, rendering)
         meta = {
             "playwright": True,
+            "verbatim_url": True,
             "playwright_include_page": True,
             "playwright_context": name,
             "playwright_context_kwargs": self._context_options(request, visit.storage),
