@@ -107,8 +107,10 @@ LASTING_FAILURES = RULE_MISFITS | {
 NEVER_SENT = frozenset({Code.INVALID_LINK, Code.REQUEST_REFUSED, Code.REQUEST_DROPPED})
 # Warnings after which a node's list may be incomplete.
 CUTS_LIST_SHORT = frozenset({Code.STILL_LOADING, Code.PAGE_REQUEST_FAILED})
-# Warnings that a paged list may lack rows. It then has no removals.
-DOUBTS_OF_LIST = frozenset({Code.LIST_END_UNPROVEN, Code.PAGE_NUMBER_IGNORED, Code.ROWS_REPEATED})
+# Warnings that a list may lack rows. It then has no removals.
+DOUBTS_OF_LIST = frozenset(
+    {Code.LIST_END_UNPROVEN, Code.PAGE_NUMBER_IGNORED, Code.ROWS_REPEATED, Code.NO_LOAD_MORE_BUTTON}
+)
 # What is said of a list's end, and is dropped if the list has as many Records as its Total says.
 SETTLED_BY_TOTAL = frozenset(
     {

@@ -248,6 +248,8 @@ def test_total_is_not_checked_where_the_list_is_left_on_purpose():
 def test_a_total_that_is_met_settles_the_doubts():
     page = rows("ab", '<a href="/?page=2">Next</a>', "<p class=count>2</p>")
     assert outcome(simulate(COUNT + region('Next="a.on" Total="count"'), {"/": page})) == "clean"
+    always_next = site(rows("ab", on(2), "<p class=count>4</p>"), rows("cd", on(3)))
+    assert outcome(simulate(TOTALLED, always_next)) == "clean"
 
 
 @pytest.mark.parametrize("options", [{"where": "n = a"}, {"select": "L"}])

@@ -124,6 +124,8 @@ class Turn:
             self.rows.append(Row(self.slot.address, RowKind.CUT_SHORT, self.node.id, [self.url]))
         elif self.before.blanks:
             self._end_after_probe(is_doubted=self.before.is_doubted or blank is None)
+        elif blank and self._is_counted and self.node.node.total and self.before.offer < Firmness.COUNTED:
+            self._warn(Code.LIST_END_UNPROVEN, failure.reason)  # The count will tell whether this was the end.
         elif blank is None or self._is_broken_off(blank) or not (self._is_counted or self._may_overshoot(blank)):
             self._error(failure.code, failure.reason)
         else:

@@ -183,10 +183,7 @@ class Assembler:
             self._conclude_lists(branch)
         if not branch.is_released:
             yield from self._release(branch)
-        has_data = branch.has_data or branch.is_unknown or bool(branch.errors)
-        for name, value in branch.content.items():
-            if has_data := has_data or not (isinstance(value, _Branch) or name in node.incidental):
-                break
+        has_data = _has_data(branch)
         parent.has_data |= has_data
         if parent.check and node.repeats:
             _count_in(parent.check, branch, has_data)
@@ -290,6 +287,15 @@ class Assembler:
         if child.is_recursive and not child.is_list:
             return None
         return self._render(_Branch(child, "", True, is_unknown=branch.is_unknown))
+
+
+def _has_data(branch: _Branch) -> bool:
+    if branch.has_data or branch.is_unknown or branch.errors:
+        return True
+    for name, value in branch.content.items():
+        if not (isinstance(value, _Branch) or name in branch.node.incidental):
+            return True
+    return False
 
 
 def _count_in(check: ListCheck, record: _Branch, has_data: bool) -> None:

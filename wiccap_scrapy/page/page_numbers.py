@@ -1,6 +1,7 @@
 """The page numbers in addresses."""
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
 _PAGE_NUMBER = re.compile(
@@ -12,6 +13,7 @@ _PAGE_NUMBER = re.compile(
 _DEFAULT_PAGE = re.compile(r"(?:/(?:index|default))?(?:\.\w+)?/*$")
 
 
+@lru_cache(maxsize=256)
 def page_number_in(url: str) -> int | None:
     """Returns the number or offset that an address calls its page, as in ?page=2 or /page-2.html."""
     numbers = _PAGE_NUMBER.findall(url)
@@ -32,6 +34,7 @@ def steps_between(here: str, url: str) -> int | None:
     return steps[0] if len(steps) == 1 else None
 
 
+@lru_cache(maxsize=256)
 def _without_number(url: str) -> tuple[str, set[tuple[str, str]]]:
     parts = urlsplit(url)
     path = _DEFAULT_PAGE.sub("", _PAGE_NUMBER.sub("", parts.path), count=1)

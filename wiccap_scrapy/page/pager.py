@@ -33,6 +33,7 @@ _PAGER = re.compile(r"pagina|paging|pager|page-?(?:num|nav|link)", re.IGNORECASE
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
 _WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|splide|lightbox|datepicker|\bowl-", re.IGNORECASE)
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
+_LINKS = "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
 _HINT = re.compile(f"{_NEXT_WORDS}|pag|seite")
 _MAY_PAGE = re.compile(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
@@ -69,26 +70,18 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
     `records` are the elements of the list's Records, if they are known. `number` counts the list's pages from 1.
     With a link of the pager as `near`, only the links around it are read, which costs far less.
     """
-    found: list[tuple[Element, Offer]] = []
-    for link in (_links_around(near) if near else page.root).select(
-        "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
-    ):
-        if _may_page(link) and (offer := _offer_of(page, link, number)):
-            found.append((link, offer))
+    area = _links_around(near) if near else page.root
+    candidates = ((link, _offer_of(page, link, number)) for link in area.select(_LINKS) if _may_page(link))
+    found = [(link, offer) for link, offer in candidates if offer]
     in_body = {offer.url for link, offer in found if link.tag != "link"}
-    verdicts: dict[Node | None, bool] = {}
-    taken = {*records, *_holders(records)} if found else set()
-    offers = []
-    for link, offer in found:
-        if link.tag == "link":
-            if offer.url not in in_body:
-                offers.append(offer)
-        elif not _is_switched_off(link):
-            box = _box_of(link, taken)
-            if box not in verdicts:
-                verdicts[box] = (near is not None and box in near.ancestors) or _belongs_to(box, records)
-            if verdicts[box]:
-                offers.append(offer)
+    offers = [offer for link, offer in found if link.tag == "link" and offer.url not in in_body]
+    found = [(link, offer) for link, offer in found if link.tag != "link" and not _is_switched_off(link)]
+    if found and (near is None or area in _holders(records)):
+        taken = {*records, *_holders(records)}
+        boxes = {link: _box_of(link, taken) for link, _ in found}
+        own = {box for box in set(boxes.values()) if _belongs_to(box, records)}
+        found = [(link, offer) for link, offer in found if boxes[link] in own]
+    offers = [offer for _, offer in found] + offers
     return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
 
 
@@ -206,9 +199,10 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
 
 
 def _captions(link: Element) -> Iterator[str]:
+    if text := text_of(link.children):
+        yield text
     alts = (image.attr("alt") for image in link.select("img"))
-    texts = [text_of(link.children), link.attr("aria-label"), link.attr("title"), *alts]
-    return (collapse(text) for text in texts if text)
+    yield from (collapse(text) for text in (link.attr("aria-label"), link.attr("title"), *alts) if text)
 
 
 def _points_next(link: Element, caption: str) -> bool:
