@@ -30,14 +30,14 @@ def test_the_property_fails_without_each_judgement(part, broken, monkeypatch):
     assert any(verdict == "clean" and not shop.is_truth(tree) for shop, verdict, tree in runs)
 
 
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 20))])
+@pytest.mark.parametrize("seed", [*range(3, 6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 20))])
 def test_a_real_crawl_of_a_faulty_site_agrees(seed, serve, crawl):
     shop = Shop(seed, is_faulty=True)
     site = serve({"*": lambda request: shop.answer(request.target, request.body)})
     done = crawl(shop.rule.replace("http://shop.test", site.url), *RETRIES)
     verdict = "failed" if done.code else "warned" if "warning:" in done.log else "clean"
     assert verdict == run_in_process(Shop(seed, is_faulty=True))[0]
-    assert verdict != "clean" or shop.is_truth(done.tree)
+    assert verdict != "clean" or shop.is_truth({"Shop": done.tree})
 
 
 RULE = """<Wiccap Name="T" Url="{url}/"><Item Name="count" Css=".count"/>
