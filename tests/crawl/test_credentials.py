@@ -219,6 +219,12 @@ def test_a_secret_is_masked_wherever_it_was_clipped(spell):
         assert not re.search("zebr|qu", Masker([secret])(clipped(text, width or 1)))
 
 
+def test_a_near_miss_of_a_secret_with_many_escapes_is_given_up():
+    secret = '"&<' * 30
+    text = f"… {escape(secret)}y"
+    assert Masker([f"{secret}x"])(text) == text
+
+
 @pytest.mark.parametrize(
     "harmless",
     [

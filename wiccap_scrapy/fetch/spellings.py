@@ -15,7 +15,7 @@ def any_spelling(text: str) -> str:
 def clipped_spelling(text: str, shortest: int) -> str:
     """A regex for the start of the text, of `shortest` characters or more, where a "…" marks that it was cut."""
     parts = _parts(text)
-    rest = (f"(?:{part}|{_CUT_ESCAPE}(?=…))" for part in parts[shortest:])
+    rest = (f"(?>{_CUT_ESCAPE}(?=…)|{part})" for part in parts[shortest:])
     return "".join([*parts[:shortest], *rest, "(?=…)"])
 
 
@@ -34,7 +34,8 @@ def _character(character: str) -> str:
     code = ord(character)
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
     escapes = [
-        *(f"&{name}" for name, meaning in html5.items() if meaning == character and name.endswith(";")),
+        # Both &lt; and &LT; would match each time, and a near miss would try every combination.
+        *sorted({f"&{name.lower()}" for name, meaning in html5.items() if meaning == character and name[-1] == ";"}),
         f"&#0*{code};",
         f"&#x0*{code:x};",
         f"%26%23{code}%3B",
