@@ -84,6 +84,11 @@ def is_shell(settings: BaseSettings) -> bool:
     return any(settings.getpriority(name) == SETTINGS_PRIORITIES["command"] for name in names)
 
 
+def wrap_tls_policy(handler: Any, wrap: Callable[[Any], Any]) -> None:
+    """Wraps the object that sets up an HTTP/1.1 handler's TLS connections. The setting for that is deprecated."""
+    handler._contextFactory = wrap(handler._contextFactory)
+
+
 def cookie_jars(crawler: Crawler) -> MutableMapping[Any, CookieJar]:
     """Returns the jars by their `cookiejar` meta key. With cookies on, a new key gives a new jar."""
     middleware = crawler.get_downloader_middleware(CookiesMiddleware)

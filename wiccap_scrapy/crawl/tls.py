@@ -15,8 +15,9 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from twisted.internet.interfaces import IOpenSSLClientConnectionCreator
 from twisted.web.iweb import IPolicyForHTTPS
-from zope.interface import implementer
+from zope.interface import implementer  # type: ignore[import-untyped]
 
+from wiccap_scrapy.crawl._compat import wrap_tls_policy
 from wiccap_scrapy.errors import BadUsage
 
 # On these, OpenSSL doesn't know where the system keeps its authorities.
@@ -62,7 +63,7 @@ class HttpsHandler(HTTP11DownloadHandler):
         super().__init__(crawler)
         own = own_authorities(crawler.settings)
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and (own or _HAS_OWN_STORE):
-            self._contextFactory = _TrustingPolicy(self._contextFactory, own)
+            wrap_tls_policy(self, lambda policy: _TrustingPolicy(policy, own))
 
 
 @implementer(IPolicyForHTTPS)
