@@ -86,5 +86,5 @@ def test_pages_render_with_the_browser_in_a_loop_of_its_own_as_on_windows(serve,
     )
     record = '<Record Name="R" Css="li"><Item Name="v" Follow="a" Render="True" Css="h1"/></Record>'
     rule = f'<Wiccap Name="T" Url="{site.url}/"><Region Name="All">{record}</Region></Wiccap>'
-    run = crawl(rule, "-s_PLAYWRIGHT_THREADED_LOOP=True", timeout=60)
+    run = crawl(rule, "-s_PLAYWRIGHT_THREADED_LOOP=True")
     assert (run.code, run.tree) == (0, {"All": [{"v": "/1"}, {"v": "/2"}]}), run.log
