@@ -42,7 +42,7 @@ setup(
     name="wiccap-project",
     version=PROJECT["version"],
     packages=find_packages(include=["wiccap_scrapy*"], exclude=["wiccap_scrapy.wizard"]),
-    package_data={"": ["*.xsd", "*.toml"]},
+    package_data={"": ["*.xsd", "*.toml", "weights/*.json"]},
     entry_points={"scrapy": ["settings = wiccap_egg_settings"]},
     distclass=Egg,
     cmdclass={"build_py": BuildWithRules},

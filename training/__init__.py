@@ -1,0 +1,20 @@
+"""Refits the package's models: `python -m training NAME FOLDER...`.
+
+The model NAME has a module here, `training/NAME.py`, with a function `examples(folder)` that yields `Example`s.
+The module may set `PENALTY`, the strength of the regularisation.
+"""
+
+from dataclasses import dataclass
+
+from wiccap_scrapy.analysis.model import Features
+
+
+@dataclass(frozen=True)
+class Example:
+    """One labelled thing. Examples of one site that compete, so that only the best is taken, share a `choice`."""
+
+    site: str
+    features: Features
+    is_right: bool
+    choice: str = ""
+    weight: float = 1
