@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from scrapy.settings import BaseSettings
@@ -31,6 +32,7 @@ def open_journal(job: Job, settings: BaseSettings) -> tuple[Journal, Job]:
     settings.set("JOBDIR", None, settings.maxpriority())
     began = datetime.now(UTC).isoformat(" ", "seconds")
     about = {"crawl": fingerprint(job), "rule": job.plan.rule.origin, "began": began, "stand_ins": job.plan.secrets}
+    about["id"] = token_hex(8)  # The change state must tell apart two runs that began in the same second.
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
         journal = Journal(job.plan.first_task(), Path(folder, "wdm.sqlite"), about)
