@@ -20,10 +20,16 @@ from wiccap_scrapy.rule.writer import short_form
 _SAMPLES = 3
 _ENOUGH_SOURCE = 350_000
 _SAMPLE_WIDTH = 60
+_DOUBTFUL = 0.5  # Below this, a node is more likely wrong than right.
 
 
-def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> None:
-    """Prints a table of what each node finds on the first few pages. `reasons` are by an Item's path or name."""
+def preview(
+    rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str], confidences: Mapping[str, float] | None = None
+) -> None:
+    """Prints a table of what each node finds on the first few pages, and points out the doubtful nodes.
+
+    `reasons` and `confidences` are by a node's name, or by its path below the root, such as `books/book/price`.
+    """
     plan = compile_rule(rule)
     found: dict[int, list[Any]] = defaultdict(list)
     tried: Counter[int] = Counter()
@@ -41,15 +47,24 @@ def preview(rule: Rule, pages: Sequence[Page], reasons: Mapping[str, str]) -> No
     rows = []
     for node in list(plan.root.walk())[1:]:
         name = "  " * (len(list(node.ancestors())) - 1) + node.name
+        reason = _note(node, reasons, confidences or {})
         if node.is_item:
-            reason = reasons.get(node.path) or reasons.get(node.name, "")
             count = f"{filled[node.id]} of {tried[node.id]}"
             rows.append((name, count, _locator(node), reason, _samples(found[node.id])))
         else:
-            rows.append((name, str(len(found[node.id])) if node.repeats else "", _locator(node), "", ""))
+            rows.append((name, str(len(found[node.id])) if node.repeats else "", _locator(node), reason, ""))
     _draw([[printable(cell) for cell in row] for row in rows])
     for problem in problems:
         say(f"warning: {problem}")
+
+
+def _note(node: NodePlan, reasons: Mapping[str, str], confidences: Mapping[str, float]) -> str:
+    """Returns why an Item was located as it was, and a warning if the node is doubtful."""
+    keys = (node.path, node.path.partition("/")[2], node.name)
+    reason = next((reasons[key] for key in keys if key in reasons and node.is_item), "")
+    confidence = next((confidences[key] for key in keys if key in confidences), 1)
+    doubt = f"doubtful ({confidence:.0%} sure): check it" if confidence < _DOUBTFUL else ""
+    return "; ".join(filter(None, (reason, doubt)))
 
 
 def _locator(plan: NodePlan) -> str:

@@ -17,6 +17,8 @@ class FoundItem:
     lead_in: str | None = None  # Fixed text just before it that is not marked up as a label.
     part_of: "FoundItem | None" = None
     words: str | None = None  # Fixed text beside it in its own text node.
+    confidence: float | None = None  # The probability that it is data, where a model has judged it.
+    role: str | None = None  # A name that its place gives it, such as "old_price" or "introduction".
 
     @property
     def all_values(self) -> list[str]:
@@ -31,3 +33,4 @@ class FoundList:
     labels: tuple[str, ...]
     length: int  # Of all its text.
     is_everywhere: bool
+    confidence: float | None = None  # The probability that it is the page's main data.
