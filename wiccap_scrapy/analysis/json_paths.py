@@ -31,7 +31,7 @@ def json_entries(scope: Scope, subscripts: Sequence[int | Literal["*"]] = (0,)) 
         keys, path, value = pending.popleft()
         yield JsonEntry(keys, path.lstrip(".") or "@", value)
         if isinstance(value, dict):
-            pending.extend(JsonEntry((*keys, key), f"{path}.{_quoted(key)}", inner) for key, inner in value.items())
+            pending.extend(JsonEntry((*keys, key), f"{path}.{quoted_key(key)}", inner) for key, inner in value.items())
         elif isinstance(value, list):
             for subscript in subscripts:
                 position = 0 if subscript == "*" else subscript
@@ -47,5 +47,6 @@ def json_paths_to(scope: Scope, text: str) -> Iterator[str]:
             yield path
 
 
-def _quoted(key: str) -> str:
+def quoted_key(key: str) -> str:
+    """Returns an object's key as JMESPath spells it."""
     return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key, ensure_ascii=False)

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.structured_data import StructuredData
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.infer.words import slug
-from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.locators.by_label import Label
 from wiccap_scrapy.page.labels import split_at_colon
 from wiccap_scrapy.page.page import Page, PageError
-from wiccap_scrapy.page.scopes import WholePage, Within
+from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import collapse, text_of
 
 Named = Iterator[tuple[str, str]]
@@ -42,13 +41,8 @@ def names_in_data(data: Any) -> Named:
 
 
 def structured_names(page: Page) -> Named:
-    """Yields the names and values in a page's JSON-LD and Open Graph tags."""
-    with suppress(PageError):
-        for script in page.root.select("script[type='application/ld+json']"):
-            for document in documents_in(Within(page, script)):
-                yield from (("_".join(words_in(name)), value) for name, value in names_in_data(document))
-    for meta in page.root.select("meta[property][content]"):
-        yield slug((meta.attr("property") or "").partition(":")[2]), meta.attr("content") or ""
+    """Yields the names and values in a page's JSON-LD, microdata and meta tags."""
+    return ((named.name, value) for named in StructuredData(page).declared for value in named.values)
 
 
 def names_on_page(page: Page) -> Named:
@@ -61,6 +55,4 @@ def names_on_page(page: Page) -> Named:
             yield from (
                 (slug(label), value.text()) for value in Label(label).find(WholePage(page), True) if slug(label)
             )
-    for element in page.root.select("[itemprop]"):
-        yield "_".join(words_in(element.attr("itemprop") or "")), element.attr("content") or text_of(element.children)
     yield from structured_names(page)
