@@ -26,14 +26,15 @@ _SAYS_NEXT = re.compile(
 )
 _NAMES_PAGES = re.compile(_PAGE_WORDS, re.IGNORECASE)
 _PAGE_CAPTION = re.compile(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1,6})\W?", re.IGNORECASE)
-ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
+_ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
 
-_NEXT_NAME = re.compile("next", re.IGNORECASE)
+_NEXT_NAME = re.compile("(?<!^__)next", re.IGNORECASE)  # Next.js puts the whole page in #__next.
 _PAGER = re.compile(r"pagina|paging|pager|page-?(?:num|nav|link)", re.IGNORECASE)
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
 _WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|splide|lightbox|datepicker|\bowl-", re.IGNORECASE)
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
 _LINKS = "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
+_CLASSED_NEXT = "a.next, a[class*='-next'], a[class*=_next], a[class*='next-'], .next > a, [class$='-next'] > a"
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
 _HINT = re.compile(f"{_NEXT_WORDS}|pag|seite")
 _MAY_PAGE = re.compile(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
@@ -85,6 +86,29 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
     return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
 
 
+def next_links(page: Page, number: int) -> list[Element]:
+    """Returns the links to the page after this one, which is page `number` of its list, with the surest first."""
+    classed = set(page.root.select(_CLASSED_NEXT))
+    links = [link for link in page.root.select("a[href], link[href][rel~=next]") if link in classed or _may_page(link)]
+    links = [link for link in links if not _is_switched_off(link) and not _is_named(link, _WIDGET, 3)]
+    offered = {link: offer.url for link in links if (offer := _offer_of(page, link, number))}
+    onward = [link for link in links if link in classed or _points_next(link, text_of(link.children))]
+    # Of two arrows, the double one leads to the last page.
+    onward.sort(key=lambda link: (link not in offered, link.tag == "link", text_of(link.children) in ("»", ">>")))
+    onward = [
+        link for link in onward if _leads_away(page, link) and (link in offered or not _is_named(link, _OTHER_THING, 3))
+    ]
+    nearest = sorted(filter(offered.get, offered), key=lambda link: page_number_in(offered[link]) or 0)
+    if onward and (onward[0] in offered or not nearest):
+        best = onward[0]
+    elif nearest:
+        best = nearest[0]
+    else:
+        return []
+    twins = (link for link in (*onward, *offered) if link.attr("href") == best.attr("href"))
+    return list(dict.fromkeys([best, *twins]))
+
+
 def offers_in_json(data: Any) -> list[Offer]:
     """Returns the field that says that there is more, if no field of its kind says otherwise."""
     flags, links, current, last = [], [], [], []
@@ -108,7 +132,7 @@ def offers_in_json(data: Any) -> list[Offer]:
     return [Offer(Firmness.NEXT, signs[0][0])] if signs and all(says_more for _, says_more in signs) else []
 
 
-def says_next(link: Element) -> bool:
+def _says_next(link: Element) -> bool:
     """Whether a link's text, label or image says "next", in any common language."""
     return any(_SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*more\W*", text, re.I) for text in _captions(link))
 
@@ -170,6 +194,16 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     return Offer(Firmness.COUNTED if shown else Firmness.NEXT, caption, url)
 
 
+def _leads_away(page: Page, link: Element) -> bool:
+    href = (link.attr("href") or "#").strip()
+    if href.lower().startswith(("#", "javascript:", "mailto:")):
+        return "PostBack" in href
+    try:
+        return page.absolute(href).partition("#")[0] != page.url.partition("#")[0]
+    except ValueError:
+        return False
+
+
 def _host(url: str) -> str:
     return urlsplit(url).netloc.removeprefix("www.")
 
@@ -189,9 +223,9 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
     if link.tag == "link" or (page_number_in(url) is not None and page_number_in(here) is not None):
         return False
     caption = next(_captions(link), "")
-    if _PAGE_CAPTION.fullmatch(caption) or (says_next(link) and _NAMES_PAGES.search(caption)):
+    if _PAGE_CAPTION.fullmatch(caption) or (_says_next(link) and _NAMES_PAGES.search(caption)):
         return True
-    if not (says_next(link) or len(caption) < 3) or _is_named(link, _OTHER_THING, 3):
+    if not (_says_next(link) or len(caption) < 3) or _is_named(link, _OTHER_THING, 3):
         return False
     ends_in_next_number = re.search(rf"(?<!id=)(?<![\d.]){number + 1}(?:/|\.\w+)?$", url)
     has_other_query = urlsplit(url).path == urlsplit(here).path and steps_between(here, url) is None
@@ -206,7 +240,7 @@ def _captions(link: Element) -> Iterator[str]:
 
 
 def _points_next(link: Element, caption: str) -> bool:
-    if "next" in (link.attr("rel") or "").lower().split() or ARROW.fullmatch(caption) or says_next(link):
+    if "next" in (link.attr("rel") or "").lower().split() or _ARROW.fullmatch(caption) or _says_next(link):
         return True
     return not link.text.strip() and _is_named(link, _NEXT_NAME, 2)
 

@@ -82,8 +82,8 @@ def mark_next(context: ToolContext, pick: Pick) -> Done:
         raise EditError("This page has no list yet. Use Extract Record first, then mark its next-page link.")
     place = max(regions, key=lambda each: (_shared(each, context.selected), -len(each)))
     index = text_index_of(page)
-    path = (anchor.tag == "a" and path_to_next(index, anchor)) or ByPath(css=selector_for_one(index, anchor, ()))
-    link = Link(locators=(path,))
+    path = path_to_next(index, anchor, context.pages) if anchor.tag == "a" else None
+    link = Link(locators=(path or ByPath(css=selector_for_one(index, anchor, ())),))
     if not LinkPlan(link, {}).fetches(page, False, lambda _warning: None):
         raise EditError("That leads to no page. If it loads more with a script, see LoadMore in the manual.")
     region = replace(node_at(context.rule, place), next=Next(link))
