@@ -1,5 +1,6 @@
 """An element's signature: what it has in common with the others that one place in a template makes."""
 
+import re
 from collections.abc import Set
 from functools import lru_cache
 
@@ -29,10 +30,14 @@ def overlap(first: Set[object], second: Set[object]) -> float:
 @lru_cache(maxsize=20_000)
 def _signature(tag: str, classes: str) -> Signature:
     # A generated name still tells kinds apart within a site, unless it numbers its element, as post-1234 does.
-    names = [name for name in classes.split() if not is_state(name) and not (is_generated(name) and name[-1].isdigit())]
+    names = [name for name in classes.split() if not is_state(name) and not _numbers_its_element(name)]
     return (tag, min(names, key=is_layout)) if names else (tag,)
 
 
 @lru_cache(maxsize=4096)
 def _full_signature(tag: str, classes: str) -> Signature:
     return tag, *(name for name in classes.split() if not is_state(name) and not is_generated(name))
+
+
+def _numbers_its_element(name: str) -> bool:
+    return is_generated(name) and bool(re.search(r"\d{3}$|[-_]\d+$", name)) and not re.search("__|sc-|css-|^_", name)
