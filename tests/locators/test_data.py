@@ -38,7 +38,7 @@ ATOM = """<?xml version="1.0"?><feed xmlns="http://www.w3.org/2005/Atom" xmlns:d
             "<rss><channel><item><link>/1</link></item></channel></rss>",
             "http://shop.test/1",
         ),
-        ('Css="loc"', gzip.compress(b"<urlset><url><loc>u</loc></url></urlset>"), "u"),
+        ('Css="loc"', gzip.compress(b"<urlset><url><loc>u</loc></url></urlset>", mtime=0), "u"),
         ('Css="p"', '<?xml version="1.0"?><!DOCTYPE html><html><p>a&nbsp;b', "a b"),
     ],
     ids=lambda value: repr(value)[:40],
