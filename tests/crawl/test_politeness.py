@@ -173,12 +173,14 @@ def test_each_origin_is_crawled_as_its_own_robots_txt_allows(serve, crawl):
         "absent": Reply(NO_SECRETS, 404),
         "forbidden": Reply(NO_SECRETS, 403),
         "redirect loop": redirect("/robots.txt"),
-        "words of our comment": "User-agent: crawler\nUser-agent: scrapy\nDisallow: /",
+        "words of our comment": "User-agent: crawler\nDisallow: /",
+        "our group before Scrapy's": "User-agent: Scrapy\nDisallow: /\n\nUser-agent: wiccap-scrapy\nAllow: /",
         "our group first": "User-agent: *\nDisallow: /\n\nUser-agent: wiccap-scrapy\nAllow: /",
         "cut by the size limit": f"User-agent: *\n{padding}Disallow: /something-else\nDisallow: /",
     }
     forbidding = {
         "our token": "User-agent: WICCAP-Scrapy\nDisallow: /secret\n\nUser-agent: *\nAllow: /",
+        "Scrapy's group": "User-agent: *\nAllow: /\n\nUser-agent: Scrapy\nDisallow: /secret",
         "five redirects": redirect("/hop0"),
         "UTF-8 mark": NO_SECRETS.encode("utf-8-sig"),
         "UTF-16 mark": NO_SECRETS.replace("\n", "\r\n").encode("utf-16"),

@@ -129,12 +129,12 @@ class RobotsTxt(RobotsTxtMiddleware):
         copy.failure, copy.failed_at = error, now
 
     def _agent(self, request: Request) -> str:
-        """Returns the name to look for. Of our own, only the product counts, and not the words of its comment."""
+        """Returns the names to look for. The longest that has a group wins, so ours comes before Scrapy."""
         if self._own_agent:
             return str(self._own_agent)
         header = request.headers.get("User-Agent")
         agent = header.decode("latin-1") if header else self._usual_agent
-        return agent.partition(" ")[0] if agent.startswith(f"{PRODUCT_TOKEN}/") else agent
+        return f"{agent.partition(' ')[0]} Scrapy" if agent.startswith(f"{PRODUCT_TOKEN}/") else agent
 
 
 def rules_in(body: bytes) -> bytes:
