@@ -168,6 +168,9 @@ def test_generated_literals_read_back():
         "What closes </div>?",
         "List<String> prints <br>",
         "The <img> tag",
+        "Why is <br> ignored",
+        "How to use <br> in React?",
+        "<br /> tags are doubled",
         "AT&T; and x<y",
         "Try `<b>x</b>`:\n```html\n<p>a &amp; b</p>\n```",
     ],
@@ -219,3 +222,13 @@ def test_extract_refuses_a_mistyped_param():
     rule = wiccap_scrapy.parse_rule('<Wiccap Name="T"><Param Name="query"/><Item Name="v" Css="p"/></Wiccap>')
     with pytest.raises(wiccap_scrapy.RuleError, match=r"qeury is not a Param.*Did you mean query"):
         wiccap_scrapy.extract(rule, "<p>a", params={"qeury": "x"})
+
+
+@pytest.mark.parametrize("code", ["{a: 1, b: [1, 2", "{b: , a: 1}", """{"b": "5" tall", "a": 1}""", "{a: 1, b: (}"])
+def test_a_key_of_a_malformed_literal_is_an_error_unless_another_has_it(code):
+    items = '<Item Name="a" Json="a" Optional="True"/><Item Name="z" Json="z" Optional="True"/>'
+    result = extraction(items, script(code))
+    assert result.tree["T"]["a"] is None
+    assert ["malformed" in problem for problem in result.problems] == [True]
+    result = extraction(items, script(code) + script("{a: 7}"))
+    assert (result.tree["T"], result.ok) == ({"a": 7, "z": None}, True)

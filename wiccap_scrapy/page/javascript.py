@@ -25,6 +25,7 @@ _LITERAL_START = re.compile(
 )
 _COMMENTED_OUT = re.compile(r"^[ \t]*+(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL | re.MULTILINE)
 _BARE_KEY = re.compile(r"([\w@#$][\w@#$. -]{0,80}?)\s*:")  # Wider than JavaScript's, as settings in attributes are.
+_ANY_KEY = re.compile(r"""[{,]\s*+["']?([\w@$-]++)["']?\s*+:""")
 _PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.DOTALL)
 _PLAIN_CALL = re.compile(rf"(?:new )?[\w$.]+\((?:{_STRING}|[\d\s,.-])*+\)")
 _ESCAPE = re.compile(
@@ -72,9 +73,18 @@ def literals_in(text: str) -> list[Literal]:
         edges = [edge for comment in _COMMENTED_OUT.finditer(text) for edge in comment.span()]
         spans.sort(key=lambda span: bisect(edges, span[0]) % 2)
     for start, end in spans:
-        with suppress(ValueError, RecursionError):
+        try:
             literals.append(read_literal(text[start:end]))
+        except (ValueError, RecursionError):
+            literals += _unreadable(text[start:end])
     return literals
+
+
+def _unreadable(source: str) -> list[Literal]:
+    """Stands in for a malformed object, so that a search for one of its keys is an error and not a miss."""
+    if not source.startswith("{"):
+        return []
+    return [Literal(dict.fromkeys(_ANY_KEY.findall(source), Expression(source[:300], is_doubtful=True)), True)]
 
 
 def read_literal(source: str) -> Literal:
@@ -112,6 +122,8 @@ def _literal_spans(text: str, may_be_cut: bool) -> Iterator[tuple[int, int]]:
         elif may_be_cut and not text[: start.end()].strip():
             raise CutOffError  # Reading on would give a part of the document as if it were the whole.
         else:
+            if not broken:
+                yield start.end(), len(text)
             position, broken = start.end() + 1, broken + 1
 
 

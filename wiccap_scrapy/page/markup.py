@@ -9,6 +9,11 @@ _SIGN_OF_TAGS = re.compile(r"</[a-z][a-z0-9]*\s*>|<(?:br|hr|img|p)\b[^<>]*>", re
 _ENTITY = re.compile(r"&#?\w+;")
 _TAG = re.compile(r"<(?P<end>/?)(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
 _MARKDOWN_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+# A line break may stand between any two words, so only these make it a word itself.
+_BEFORE_NAMED_BREAK = re.compile(
+    r"\b(?:use|using|replace|remove|insert|vs\.?|html|(?:why|what|how) (?:is|does|do)) \Z", re.IGNORECASE
+)
+_AFTER_NAMED_BREAK = re.compile(r" (?:tags?|elements?|vs|not working|doesn't|does not|is ignored)\b|\?", re.IGNORECASE)
 _BEFORE_WORD = frozenset(["", " ", "\n", "(", '"', "'"])
 _AFTER_WORD = frozenset(["", " ", "\n", ")", '"', "'", ".", ",", "?", "!", ":", ";"])
 
@@ -35,8 +40,12 @@ def is_html(text: str) -> bool:
 def _is_mentioned(tag: re.Match[str]) -> bool:
     """Whether a tag with no partner is a word of the sentence, or no tag at all, as in List<String>."""
     name, text = tag["name"].lower(), tag.string
-    if "=" in tag["rest"] or name in ("br", "hr", "wbr"):
+    if "=" in tag["rest"]:
         return False
+    if name in ("br", "hr", "wbr"):
+        words = text[max(tag.start() - 12, 0) : tag.start()]
+        is_apart = words[-1:] in _BEFORE_WORD and text[tag.end() : tag.end() + 1] in _AFTER_WORD
+        return is_apart and bool(_BEFORE_NAMED_BREAK.search(words) or _AFTER_NAMED_BREAK.match(text, tag.end()))
     if name not in HTML_TAGS:
         return True
     before, after = text[max(tag.start() - 2, 0) : tag.start()], text[tag.end() : tag.end() + 1]

@@ -78,10 +78,7 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
     offers = [offer for link, offer in found if link.tag == "link" and offer.url not in in_body]
     found = [(link, offer) for link, offer in found if link.tag != "link" and not _is_switched_off(link)]
     if found and (near is None or area in _holders(records)):
-        taken = {*records, *_holders(records)}
-        boxes = {link: _box_of(link, taken) for link, _ in found}
-        own = {box for box in set(boxes.values()) if _belongs_to(box, records)}
-        found = [(link, offer) for link, offer in found if boxes[link] in own]
+        found = _in_own_pager(found, records)
     offers = [offer for _, offer in found] + offers
     return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
 
@@ -275,6 +272,14 @@ def _is_switched_off(link: Element) -> bool:
 
 def _holders(records: Sequence[Element]) -> set[Node]:
     return {*records[0].ancestors, *records[-1].ancestors} if records else set()
+
+
+def _in_own_pager(found: list[tuple[Element, Offer]], records: Sequence[Element]) -> list[tuple[Element, Offer]]:
+    """Returns the offers whose links are in the pager of these Records."""
+    taken = {*records, *_holders(records)}
+    boxes = {link: _box_of(link, taken) for link, _ in found}
+    own = {box for box in set(boxes.values()) if _belongs_to(box, records)}
+    return [(link, offer) for link, offer in found if boxes[link] in own]
 
 
 def _box_of(link: Element, taken: set[Node]) -> Element:

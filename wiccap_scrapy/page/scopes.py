@@ -207,6 +207,6 @@ class ComputedValueError(PageError):
 
 def _refuse(expression: Expression) -> NoReturn:
     raise ComputedValueError(
-        f"The script computes this value, with {collapse(clipped(expression.code, 200))!r}. "
+        f"The script computes this value, or is malformed, at {collapse(clipped(expression.code, 200))!r}. "
         'Read it from where it is written out, or from the page as Render="True" shows it.'
     )

@@ -33,6 +33,8 @@ _SCALE = re.compile(
     r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
 )
 _SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
+_MILLIONS_OR_METRES = re.compile(r"m(?:\+|\Z| [a-z]+s\b(?<!across))")
+_NAMES_MEASURE = re.compile(r"length|height|width|depth|size|distance|range|duration|time", re.IGNORECASE)
 _SCALE_OF_MONEY = re.compile(r"(?:[mbT]|MM|mm)\b| (?:[mB]|Cr|Md)\b(?![/²])")
 _RANGE = re.compile(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
 _SIGN_AS_POINT = re.compile(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
@@ -64,6 +66,8 @@ def read_price(value: Any, locale: Locale | None) -> float:
     point = get_decimal_symbol(locale) if locale else "."
     text = _SIGN_AS_POINT.sub(rf"\1{point}\2€", _normal(value, locale))
     matches = list(_NUMBER.finditer(text))
+    if len(matches) % 2 and len({match[0] for match in matches}) == 1 and _SIGN_AFTER.match(text, matches[0].end()):
+        matches = matches[:1]  # Copies of one price. An even number of them could be units and cents.
     amounts = {_amount(match, locale) for match in (_beside_currency(matches) if len(matches) > 1 else matches)}
     if len(amounts) != 1:
         raise _not_one_number(matches)
@@ -105,8 +109,8 @@ def _amount(match: re.Match[str], locale: Locale | None) -> Decimal:
     number = _parse(match, locale, "Price")
     if _SIGN_BEFORE.search(before):
         return number
-    if after.lstrip().startswith("%"):
-        raise ValueError('It is a percentage. Use As="Decimal".')
+    if after.lstrip().startswith("%") and (before or after.strip() != "%"):  # A bare rate is what a fee costs.
+        raise ValueError('It is a percentage, and may be a discount. Use As="Decimal".')
     is_minor = MINOR_UNIT.match(after)
     is_unclear = before.rstrip().endswith("¢") or re.match(r" ?cts?\b| [pc]\b|p[/.]\w|P\b", after)
     may_be_roubles = after.startswith("p") and locale is not None and locale.language in ("ru", "be", "uk")
@@ -156,6 +160,8 @@ def _parse(match: re.Match[str], locale: Locale | None, kind: str) -> Decimal:
     is_money = bool(kind == "Price" or _SIGN_BEFORE.search(before) or _SIGN_AFTER.match(after))
     if after and _has_scale(match[0], after, is_money, locale):
         raise ValueError("Its size depends on the word after it. Keep it as text, or pick the number with Regex.")
+    if after.startswith("m") and _may_be_millions(match):
+        raise ValueError('Its "m" may be millions, metres or minutes. Pick the number with Regex, or keep it as text.')
     if _may_be_negative(match, is_money, kind):
         raise ValueError("Its brackets or dash may make it negative. Pick the number with Regex, or keep it as text.")
     digits, _, exponent = re.sub("[ '’]", "", match[0]).lower().partition("e")
@@ -178,6 +184,13 @@ def _has_scale(digits: str, after: str, is_money: bool, locale: Locale | None) -
     if re.fullmatch(r"\d{1,3}(?:[.,]\d\d?)?", digits) is None:
         return False
     return bool(_SCALE_OF_SMALL_NUMBER.match(after) or (locale and _scale_words(locale).match(after)))
+
+
+def _may_be_millions(match: re.Match[str]) -> bool:
+    """Tells whether a number is written as counts are shortened. "100m", "1.85m" and "2m long" are measures."""
+    before, after = _around(match)
+    is_round = re.fullmatch(r"\d\d?(?:[.,]\d)?", match[0])
+    return bool(is_round and _MILLIONS_OR_METRES.match(after) and not _NAMES_MEASURE.search(before))
 
 
 @cache
