@@ -13,6 +13,8 @@ HOME = "http://shop.test/"
 
 
 class User:
+    detects_error_pages = True
+
     def __init__(self, pages, children=""):
         pages = {"/": pages} if isinstance(pages, str) else pages
         self.site = {HOME + path[1:]: Page(HOME + path[1:], source) for path, source in pages.items()}

@@ -10,6 +10,7 @@ from wiccap_scrapy import load_rule, parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.wizard.editing.trial import Trial
 from wiccap_scrapy.wizard.pages import PageStore
 
 
@@ -84,3 +85,12 @@ def test_saved_pages_are_read_only_inside_their_site(store, tmp_path):
     assert isinstance(store.fetch([Fetch((tmp_path / "outside.html").as_uri())])[0], NoPage)
     store.configure(bundled := load_rule("bookshop"))
     assert store.fetch([compile_rule(bundled).start])[0].root.select("a")
+
+
+@pytest.mark.parametrize("detects", [True, False])
+def test_the_preview_detects_error_pages_as_the_crawl_would(serve, tmp_path, detects):
+    site = serve({"/": "<h1>Access denied</h1>"})
+    rule = parse_rule(f'<Wiccap Name="T" Url="{site.url}/"><Item Name="a" Css="h1"/></Wiccap>')
+    with closing(PageStore(tmp_path, {"WDM_DETECT_ERROR_PAGES": str(detects)})) as store:
+        [page] = store.fetch([store.enter(f"{site.url}/")])
+        assert bool(Trial(rule, store, page).failures) == detects

@@ -22,6 +22,7 @@ class WatchedPages:
         self.store = store
         self.fetches: WeakKeyDictionary[Page, Fetch] = WeakKeyDictionary()
         self.changes = 0
+        self.detects_error_pages = store.detects_error_pages
 
     def peek(self, fetch: Fetch) -> Page | NoPage | None:
         if isinstance(page := self.store.peek(fetch), Page):

@@ -41,6 +41,7 @@ class PageStore:
         self.folder = folder.resolve()
         self.view_key = token_urlsafe(24)
         self.connection = Connection(settings or {})
+        self.detects_error_pages = (settings or {}).get("WDM_DETECT_ERROR_PAGES") not in ("False", "false", "0")
         self._lock = RLock()
         self._cache: OrderedDict[object, Page | NoPage] = OrderedDict()
         self._numbers = count(1)

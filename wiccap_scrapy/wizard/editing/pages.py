@@ -10,6 +10,8 @@ from wiccap_scrapy.page.page import Page
 class Pages(PageSource, Protocol):
     """A page source that keeps its pages. Fetches with one `key` give one and the same Page object."""
 
+    detects_error_pages: bool
+
     def peek(self, fetch: Fetch) -> Page | NoPage | None:
         """Returns the answer that it has kept, or None, and fetches nothing."""
 

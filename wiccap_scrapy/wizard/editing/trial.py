@@ -55,7 +55,7 @@ class Trial:
             taken[owner] += 1
             if isinstance(page, Page):
                 self.pages.append(page)
-            page = judged(self.plan, task, page)
+            page = judged(self.plan, task, page, pages.detects_error_pages)
             if isinstance(page, NoPage):
                 self.failures.update((slot.node, page) for slot in task.slots)
             run.settle(task, page)
