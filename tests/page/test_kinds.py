@@ -116,3 +116,22 @@ def test_rows_that_nest_past_the_depth_limit_are_an_error(locator):
 def test_patterns_give_all_rows_past_the_depth_limit():
     result = rows(2000, 'Begin="&lt;div class=row>"')
     assert (len(result.tree["T"]["R"]), result.ok) == (2000, True)
+
+
+@pytest.mark.parametrize("closed", [(), (0, 2), (1, 3), (0, 1, 3)])
+@pytest.mark.parametrize("wrappers", [0, 1, 6])
+@pytest.mark.parametrize("locator", ['Css="i"', 'Begin="&lt;i>" End="&lt;/i>"', 'Regex="sale \\d"'])
+def test_a_row_that_is_left_open_takes_no_value_from_the_next(closed, wrappers, locator):
+    sales = [None, "sale 1", None, "sale 3"]
+    cells = (f"<b>{n}</b> {f'<i>{sale}</i>' if sale else ''}" for n, sale in enumerate(sales))
+    listed = "".join(f"<div class=row>{cell}{'</div>' if n in closed else ''}" for n, cell in enumerate(cells))
+    items = f'<Item Name="n" Css="b" Multiple="True"/><Item Name="sale" {locator}/>'
+    record = f'<Region Name="R"><Record Name="r" Css=".row">{items}</Record></Region>'
+    result = extraction(record, "<div>" * wrappers + listed + "</div>" * wrappers)
+    assert result.tree["T"]["R"] == [{"n": [str(n)], "sale": sale} for n, sale in enumerate(sales)]
+
+
+def test_rows_that_nest_on_purpose_keep_what_they_hold():
+    page = "<div class=row><b>1</b><div class=row><b>2</b></div></div><div><p>Left open"
+    record = '<Record Name="r" Css=".row"><Item Name="n" Css="b" Multiple="True"/></Record>'
+    assert extraction(f'<Region Name="R">{record}</Region>', page).tree["T"]["R"] == [{"n": ["1", "2"]}, {"n": ["2"]}]

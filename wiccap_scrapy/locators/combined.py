@@ -9,6 +9,7 @@ from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_json import Json
 from wiccap_scrapy.locators.by_path import Attribute, Css, XPath
 from wiccap_scrapy.locators.by_regex import Regex
+from wiccap_scrapy.page.open_rows import close_open_rows
 from wiccap_scrapy.page.page import MAX_DEPTH, PageError
 from wiccap_scrapy.page.scopes import ComputedValueError, Plain, Scope, SiblingRange, Within
 
@@ -104,7 +105,7 @@ def _has_content(match: Scope) -> bool:
 
 
 class DepthGuard:
-    """Refuses a search whose result the parser's depth limit may have spoiled."""
+    """Deals with rows that leave a tag open. It parts them, or refuses the search if they nest past the depth limit."""
 
     def __init__(self, inner: Finder) -> None:
         self.inner = inner
@@ -116,7 +117,13 @@ class DepthGuard:
                 f"The page's elements nest past the depth limit of {MAX_DEPTH}, as when each row leaves a tag open, "
                 "so the rest has no structure. Cut the rows out with Begin and End."
             )
+        if every and len(found) > 1 and _may_nest(found[0], found[-1]):
+            close_open_rows(found[0].page, [match.node for match in found if isinstance(match, Within)])
         return found
+
+
+def _may_nest(first: Scope, last: Scope) -> bool:
+    return isinstance(first, Within) and isinstance(last, Within) and first.node.parent != last.node.parent
 
 
 def _is_spoiled(scope: Scope, found: Sequence[Scope], every: bool) -> bool:

@@ -7,6 +7,17 @@ class SourceMap:
     def __init__(self, source: str, root: Node, located_twin: Node) -> None:
         self.source = source
         self._twins = dict(zip(root.select("*"), located_twin.select("*"), strict=True))
+        self._early_ends: dict[Element, int] = {}
+
+    def is_left_open(self, element: Element) -> bool:
+        """Whether the source has its start tag, and no end tag."""
+        twin = self._twins.get(element)
+        location = twin.source_location if twin else None
+        return location is not None and location.end_tag is None
+
+    def end_before(self, element: Element, inner: Element) -> None:
+        """Takes an element to end where one inside it begins."""
+        self._early_ends[element] = self.outer(inner)[0]
 
     def start_tag(self, element: Element) -> tuple[int, int] | None:
         """Returns the start tag's offsets, or None if the parser supplied the element, as with a missing tbody."""
@@ -19,7 +30,7 @@ class SourceMap:
         if twin is None:
             return 0, len(self.source)
         start = _start(twin)
-        end = self._end(twin, start or 0)
+        end = self._early_ends.get(element) or self._end(twin, start or 0)
         return end if start is None else start, end
 
     def inner(self, element: Element) -> tuple[int, int]:
@@ -27,7 +38,7 @@ class SourceMap:
         twin = self._twins.get(element)
         if twin and (location := twin.source_location):
             start = location.start_tag.end_offset
-            end = location.end_tag.start_offset if location.end_tag else end
+            end = min(location.end_tag.start_offset, end) if location.end_tag else end
         return start, end
 
     def _end(self, twin: Element, start: int) -> int:
