@@ -309,3 +309,18 @@ def test_rows_that_come_twice(record, pages, message, monkeypatch):
     monkeypatch.setattr("wiccap_scrapy.output.lists.KEYS_IN_MEMORY", 4)
     result = simulate(region("", COUNTING, record), site(*map(rows, pages)))
     assert [message in each and "probably missed" in each for each in result.warnings] == ([True] if message else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_end"),
+    [
+        ("No more results.", True),
+        ("Sorry, no products were found.", True),
+        ("Keine weiteren Treffer", True),
+        ("No items in your basket", False),
+        ("Our story", False),
+    ],
+)
+def test_a_next_link_to_a_notice_of_the_end_only_warns(text, is_end):
+    result = simulate(region(), site(rows("ab", on(2)), rows("cd", on(3)), f"<h1>Teas</h1><p>{text}</p>"))
+    assert (names(result), bool(result.warnings), bool(result.errors)) == ("abcd", is_end, not is_end)

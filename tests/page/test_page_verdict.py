@@ -33,6 +33,9 @@ def code_of(source, required=(), sufficient=()):
 
 WRONG = {
     Code.BLOCK_PAGE: [
+        html("Un instant…", "<h1>shop.test</h1><p>Vérification que vous êtes humain. Cela prend un moment.</p>"),
+        html("Вы не робот?", "<h1>Вы не робот?</h1><p>Подтвердите, что запросы отправляли вы, а не робот</p>"),
+        html("安全验证", "<h1>安全验证</h1><p>请完成下方验证后继续操作</p>"),
         "<h1>Checking your browser</h1>",
         "<h1>Access denied</h1>",
         "Too many requests",
@@ -62,6 +65,7 @@ WRONG = {
         html("Teapot", "<p>Your IP address 10.1.2.3 has been temporarily blocked.</p>"),
     ],
     Code.SOFT_404: [
+        in_shop("Teapot", "<h1>Whoops, our bad...</h1><p>The page you requested was not found, and we know why.</p>"),
         html("404 Not Found", '<div class="banner">Free delivery over <b class="price">$50</b></div>'),
         in_shop("Page not found | Teapot", f"<h1>Lost?</h1><ul>{CARDS}</ul>"),
         in_shop("Teapot", "<h1>Oops! That page can&rsquo;t be found.</h1><p>Try a search.</p>"),
@@ -92,6 +96,7 @@ WRONG = {
     ],
     Code.EMPTY_PAGE: ["", " \n", "<html><head></head><body></body></html>"],
     Code.API_ERROR: [
+        {"name": "TimeoutError", "message": "Query timed out", "statusCode": 500},
         {"error": "rate limited", "remaining": 0, "reset": 1700},
         {"meta": {"code": 429, "error_message": "Slow down"}, "data": []},
         {"code": 1001, "message": "Invalid token", "data": None},

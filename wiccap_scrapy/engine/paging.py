@@ -15,6 +15,7 @@ from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in
 from wiccap_scrapy.page.pager import Firmness, Offer, offers_in_html, offers_in_json
 from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage, Within
+from wiccap_scrapy.page.verdict.error_pages import says_list_has_ended
 from wiccap_scrapy.problems import Code, Problem
 
 MAX_PAGES = 25_000  # Of a list that has no MaxPages.
@@ -31,7 +32,7 @@ class Blank(Enum):
     """What came in place of a page of new Records."""
 
     NO_RESULTS = auto()
-    EMPTY_LIST = auto()  # The list's place is there, with nothing in it.
+    EMPTY_LIST = auto()  # The list's place is there, with nothing in it, or a notice says that there is no more.
     REPEAT = auto()
     NOT_FOUND = auto()
     OTHER_PAGE = auto()
@@ -295,6 +296,8 @@ class Turn:
     def _shows_empty_list(self, page: Page) -> bool:
         if page.kind == "json":
             return bool(_HOLDS_NOTHING.search(page.source))
+        if (self.before.offer or not self._is_counted) and says_list_has_ended(page):
+            return True
         tag = self.before.place.partition(" ")[0]
         holders = (each for each in page.root.iter_elements() if each.tag == tag) if tag else ()
         return any(_place_of(each) == self.before.place and len(each.select(":scope > *")) < 3 for each in holders)

@@ -7,7 +7,7 @@ from typing import Any
 
 from turbohtml import Element
 
-from wiccap_scrapy.page.javascript import CutOffError, Expression, Literal, literals_in
+from wiccap_scrapy.page.javascript import CutOffError, Expression, Literal, MalformedLiteral, literals_in
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, WholePage, Within
 
@@ -95,7 +95,7 @@ def _literals_of(scope: Scope) -> Iterator[Literal]:
             yield from _literals(scope.source() if isinstance(scope, WholePage) else scope.text())
     elif isinstance(scope, WholePage):
         literals = _literals(scope.source())
-        if not literals and scope.source().lstrip().startswith("{"):
+        if all(isinstance(each, MalformedLiteral) for each in literals) and scope.source().lstrip().startswith("{"):
             raise PageError("The page is not valid JSON.")
         yield from literals
     else:

@@ -56,6 +56,10 @@ class Literal(NamedTuple):
     holds_expressions: bool = False
 
 
+class MalformedLiteral(Literal):
+    """Has the keys of an object that can't be read, so that a search for one of them is an error and not a miss."""
+
+
 class CutOffError(ValueError):
     """The text is one literal, and it never ends."""
 
@@ -81,10 +85,10 @@ def literals_in(text: str) -> list[Literal]:
 
 
 def _unreadable(source: str) -> list[Literal]:
-    """Stands in for a malformed object, so that a search for one of its keys is an error and not a miss."""
     if not source.startswith("{"):
         return []
-    return [Literal(dict.fromkeys(_ANY_KEY.findall(source), Expression(source[:300], is_doubtful=True)), True)]
+    unknown = Expression(source[:300], is_doubtful=True)
+    return [MalformedLiteral(dict.fromkeys(_ANY_KEY.findall(source), unknown), holds_expressions=True)]
 
 
 def read_literal(source: str) -> Literal:

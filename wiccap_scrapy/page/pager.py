@@ -89,12 +89,7 @@ def next_links(page: Page, number: int) -> list[Element]:
     links = [link for link in page.root.select("a[href], link[href][rel~=next]") if link in classed or _may_page(link)]
     links = [link for link in links if not _is_switched_off(link) and not _is_named(link, _WIDGET, 3)]
     offered = {link: offer.url for link in links if (offer := _offer_of(page, link, number))}
-    onward = [link for link in links if link in classed or _points_next(link, text_of(link.children))]
-    # Of two arrows, the double one leads to the last page.
-    onward.sort(key=lambda link: (link not in offered, link.tag == "link", text_of(link.children) in ("»", ">>")))
-    onward = [
-        link for link in onward if _leads_away(page, link) and (link in offered or not _is_named(link, _OTHER_THING, 3))
-    ]
+    onward = _onward_links(page, links, classed, offered)
     nearest = sorted(filter(offered.get, offered), key=lambda link: page_number_in(offered[link]) or 0)
     if onward and (onward[0] in offered or not nearest):
         best = onward[0]
@@ -104,6 +99,18 @@ def next_links(page: Page, number: int) -> list[Element]:
         return []
     twins = (link for link in (*onward, *offered) if link.attr("href") == best.attr("href"))
     return list(dict.fromkeys([best, *twins]))
+
+
+def _onward_links(
+    page: Page, links: list[Element], classed: set[Element], offered: dict[Element, str]
+) -> list[Element]:
+    """Returns the links that say "next" and lead to another page of the list, with the surest first."""
+    onward = [link for link in links if link in classed or _points_next(link, text_of(link.children))]
+    # Of two arrows, the double one leads to the last page.
+    onward.sort(key=lambda link: (link not in offered, link.tag == "link", text_of(link.children) in ("»", ">>")))
+    return [
+        link for link in onward if _leads_away(page, link) and (link in offered or not _is_named(link, _OTHER_THING, 3))
+    ]
 
 
 def offers_in_json(data: Any) -> list[Offer]:

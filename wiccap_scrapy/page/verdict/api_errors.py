@@ -50,6 +50,8 @@ def _is_json_error(document: Any) -> bool:
         fields.pop("id", None)
     if not _RECORD_KEYS.isdisjoint(fields) and not any(str(fields.get(name)).isdigit() for name in _STATUS_KEYS):
         return "message" in fields and "error" in fields and all(map(_ENVELOPE.fullmatch, fields))
+    if re.search(r"[a-z](?:Error|Exception)\Z", str(fields.get("name"))):  # The class of what was thrown.
+        del fields["name"]
     if fields.keys() == {"meta"}:
         return _is_json_error(fields["meta"])
     if document.get("data", {}) is None and fields.keys() in ({"code", "message"}, {"code", "msg"}):

@@ -20,6 +20,7 @@ from wiccap_scrapy.page.verdict.wording import (
     Strength,
     explains_error,
     notice_in,
+    tells_of_end_of_list,
     tells_of_own_content,
 )
 from wiccap_scrapy.problems import Code
@@ -89,6 +90,12 @@ def error_page(page: Page) -> Sign | None:
     if sign is None or len(_OWN_TYPE.findall(page.source)) == 1 or any(map(tells_of_own_content, lines[:4])):
         return None
     return sign
+
+
+def says_list_has_ended(page: Page) -> bool:
+    """Whether the page's content begins with a notice such as "No more results"."""
+    body = page.root.select_one("body")
+    return body is not None and any(map(tells_of_end_of_list, _content_lines(body)[:_FEW_LINES]))
 
 
 def _prominent_texts(root: Node, texts: list[str]) -> Iterator[str]:

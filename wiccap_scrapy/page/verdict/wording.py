@@ -66,6 +66,10 @@ def tells_of_own_content(text: str) -> bool:
     return _patterns()["own_content"].search(_fold(text)) is not None
 
 
+def tells_of_end_of_list(text: str) -> bool:
+    return len(text) <= _LONGEST_NOTICE and _patterns()["end_of_list"].search(_fold(text)) is not None
+
+
 def _fold(text: str) -> str:
     return " ".join(text.lower().replace("’", "'").split())
 
