@@ -48,6 +48,8 @@ _USUAL_NAMES = {
     "price_currency": "currency",
     "recipe_ingredient": "ingredients",
     "item_list_element": "items",
+    "aggregate_rating": "rating",
+    "item_condition": "condition",
 }
 
 
@@ -127,6 +129,8 @@ class StructuredData:
 def usual_name(keys: Iterable[str]) -> str:
     """Returns the name that a person would give the value under these keys: an author's `name` is `author`."""
     names = [name for key in keys if (name := "_".join(words_in(key)) or key.casefold())] or ["value"]
+    if len(names) > 2 and names[-2] == "item_list_element":  # A section of a recipe's steps, say.
+        del names[-2]
     while len(names) > 1 and names[-1] in _VAGUE_KEYS and names[-2] not in ("item_list_element", "main_entity"):
         names.pop()
     return _USUAL_NAMES.get(names[-1], names[-1].removeprefix("recipe_"))
@@ -172,6 +176,9 @@ def _json_ld(page: Page) -> Iterator[_Leaf]:
                 if isinstance(kind, str) and _PLAIN_NAME.fullmatch(kind):
                     test = f"\"@type\"=='{kind}'" if kind == types else f"contains(to_array(\"@type\"), '{kind}')"
                     leaves = _json_leaves(page, thing, (kind.rpartition("/")[2],), f"{way}[?{test}]")
+                    yield from _located(leaves, "JSON-LD", (ByPath(css=_JSON_LD),))
+                elif types is None:
+                    leaves = _json_leaves(page, thing, ("Thing",), f'{way}[?!"@type"]')
                     yield from _located(leaves, "JSON-LD", (ByPath(css=_JSON_LD),))
 
 

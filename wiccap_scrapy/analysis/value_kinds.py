@@ -20,9 +20,18 @@ class Kind(NamedTuple):
 _ENGLISH = r"(\d{1,3}(,\d{3})+|\d+)(\.\d\d)?"
 _GERMAN = r"(\d{1,3}(\.\d{3})+|\d+),\d\d"
 _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2} ?[$£€¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CAD|AUD|ARS|MXN|BRL|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Ft|[Ll]ei|円|元)"
+)
+_AMOUNT = r"\d[\d.,' ]*(?:[-–])?"
+_PRICE = re.compile(rf"{_CURRENCY} ?{_AMOUNT}(?: ?{_CURRENCY})?\*?|{_AMOUNT} ?{_CURRENCY} ?\*?")
 _KINDS = {
     rf"[$£€¥] ?{_ENGLISH}": Kind("price", "Price", "en", is_lossless=False),
     rf"€ ?{_GERMAN}|{_GERMAN} ?€": Kind("price", "Price", "de", is_lossless=False),
+    _PRICE.pattern: Kind("price"),
+    r"(?i)\d([.,]\d\d?)? ?(out of 5( stars)?|/ ?5|stars?)|[★☆]{1,5}": Kind("rating"),
+    r"(?i)(in stock|out of stock|sold out|unavailable)( ?\(.*\))?": Kind("availability"),
+    r"(?i)(an?|\d+) (second|minute|hour|day|week|month|year)s? ago|yesterday|today": Kind("date"),
     r"\d{4}-\d\d-\d\d": Kind("date", "Date"),
     rf"{_MONTH} \d\d?, \d{{4}}|\d\d? {_MONTH} \d{{4}}": Kind("date", "Date", "en", is_lossless=False),
     r"\d\d?[/.]\d\d?[/.]\d{2,4}( \d\d?:\d\d.*)?|\d{4}-\d\d-\d\d[T ].*": Kind("date"),
@@ -38,6 +47,11 @@ _KINDS = {
     r"[\d.,]+": Kind("number", is_telling=False),
     r".{150,}": Kind("description"),
 }
+
+
+def is_price(text: str) -> bool:
+    """Tell whether a text is one amount with its currency."""
+    return bool(_PRICE.fullmatch(text))
 
 
 def kind_of(values: Sequence[str]) -> Kind | None:

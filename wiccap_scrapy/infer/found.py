@@ -19,6 +19,7 @@ class FoundItem:
     words: str | None = None  # Fixed text beside it in its own text node.
     confidence: float | None = None  # The probability that it is data, where a model has judged it.
     role: str | None = None  # A name that its place gives it, such as "old_price" or "introduction".
+    source: str | None = None  # The structured data that it is read from, and that gives it its role.
 
     @property
     def all_values(self) -> list[str]:

@@ -42,7 +42,10 @@ def names_in_data(data: Any) -> Named:
 
 def structured_names(page: Page) -> Named:
     """Yields the names and values in a page's JSON-LD, microdata and meta tags."""
-    return ((named.name, value) for named in StructuredData(page).declared for value in named.values)
+    for named in StructuredData(page).declared:
+        # Breadcrumbs and cards for other sites have names for their own parts, and not for the values.
+        if named.path[0] not in ("BreadcrumbList", "twitter", "ImageObject") and named.name != "position":
+            yield from ((named.name, value) for value in named.values)
 
 
 def names_on_page(page: Page) -> Named:

@@ -1,28 +1,19 @@
 """The Labeler: names the fields and lists, notes the evidence, and sets types and keys where they are plain."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.analysis.value_kinds import Kind, kind_of
+from wiccap_scrapy.analysis.value_kinds import kind_of
+from wiccap_scrapy.engine.values import converter
+from wiccap_scrapy.infer.field_names import FieldNames, KnownNames, outer_label
 from wiccap_scrapy.infer.found import FoundItem, FoundList
-from wiccap_scrapy.infer.words import markup_names, plural, slug
-from wiccap_scrapy.page.labels import COLONS
-from wiccap_scrapy.rule.model import ByLabel, Node
+from wiccap_scrapy.infer.words import markup_names, plural, singular, slug, thing_name
+from wiccap_scrapy.rule.model import Node
 from wiccap_scrapy.rule.tree import free_name
-
-KnownNames = Mapping[str, tuple[str, str]]  # For a value in compact form: its name, and who calls it so.
-_Name = tuple[str, str]  # A name, and the evidence for it.
-
-_LINKING = frozenset({"and", "or", "in", "on", "at", "of", "to", "for", "with", "the", "a"})
-_SUFFIXES: dict[str | None, str] = {"Link": "url", "Image": "image"}
-_BY_TAG = {"title": "page_title", "h1": "title", "address": "address"} | dict.fromkeys(("h2", "h3", "h4"), "heading")
 
 
 class Labeler:
@@ -32,55 +23,26 @@ class Labeler:
         self.known = known
 
     def nodes(self, content: Sequence[FoundItem | FoundList], in_list: bool = False) -> tuple[Node, ...]:
-        names: dict[FoundItem, _Name] = {}
-        items = [found for found in content if isinstance(found, FoundItem)]
-        # A link is named after its text, so texts come first.
-        for item in sorted(items, key=lambda item: bool(item.node.type)):
-            names[item] = next(self._names(item, names, in_list))
+        names = FieldNames([found for found in content if isinstance(found, FoundItem)], self.known, in_list).chosen
+        taken = {name.text for name in names.values()}
         longest = max((found.length for found in content if isinstance(found, FoundList)), default=0)
         nodes: list[Node] = []
         for found in content:
             if isinstance(found, FoundList):
                 nodes.append(self._list(found, is_main=found.length == longest))
             else:
-                name, evidence = names[found]
-                nodes += _typed(replace(found.node, name=name, description=f"Named after {evidence}"), found)
+                name, evidence, _ = names[found]
+                nodes += _typed(replace(found.node, name=name, description=f"Named after {evidence}"), found, taken)
         return _unique(_in_sections(nodes))
-
-    def _names(self, item: FoundItem, names: Mapping[FoundItem, _Name], in_list: bool) -> Iterator[_Name]:
-        """Yields an Item's possible names, the best first. `names` has those of its siblings so far."""
-        kind = kind_of(item.all_values)
-        yield from _by_link_text(item, names, in_list)
-        yield from _by_label(item, kind, names)
-        yield from self._by_known_values(item.all_values)
-        around = _around(item.element) if item.element else []
-        yield from _by_microdata(item, around)
-        if item.node.type == "Link" and item.element and not in_list and 0 < len(slug(item.element.text)) < 32:
-            yield f"{slug(item.element.text)}_url", "the link's text"
-        if item.node.type in _SUFFIXES:
-            yield _SUFFIXES[item.node.type], "its kind of value"
-        yield from _by_context(item, kind, around, in_list)
-        yield kind.name if kind else "text", "its kind of value"
-
-    def _by_known_values(self, values: list[str]) -> Iterator[_Name]:
-        votes = Counter(self.known[key] for value in set(values) if (key := compact(value)) in self.known)
-        for (name, source), count in votes.most_common(1):
-            if count >= min(2, len(set(values))) and (count > 1 or len(values[0]) > 3):
-                yield name, f"the same values in {source}"
 
     def _list(self, found: FoundList, is_main: bool) -> Node:
         children = self.nodes(found.content, in_list=True)
-        own = _markup_name(found.element) or "record"
-        names = [
-            slug(found.labels[-1]) if found.labels else None,
-            plural(own) if own != "record" else None,
-            _markup_name(found.element and found.element.parent),
-            "records" if is_main else "list",
-        ]
+        own = _record_name(found, {child.name for child in children})
+        label = slug(found.labels[-1]) if found.labels else None
         region = found.segmentation.region
         record = Node(
             "Record",
-            own,
+            own or "record",
             (found.segmentation.record,),
             children,
             repetitive=True,
@@ -88,80 +50,46 @@ class Labeler:
             optional=not found.is_everywhere,
             key=_key(found, children),
         )
-        return Node("Region", next(filter(None, names)), (region,) if region else (), (record,))
+        name = label or (plural(own) if own else "records" if is_main else "list")
+        return Node("Region", name, (region,) if region else (), (record,))
 
 
-def _by_link_text(link: FoundItem, names: Mapping[FoundItem, _Name], in_list: bool) -> Iterator[_Name]:
-    for text, (name, _) in names.items() if link.node.type == "Link" else ():
-        if not text.node.type and text.element and text.element.closest("a") == link.element:
-            yield "url" if in_list and name == "title" else f"{name}_url", f"the link's text, {name}"
+def _record_name(found: FoundList, fields: set[str]) -> str | None:
+    """Returns what one record is: by a well-known word in its markup or its links, by its fields, or by its classes."""
+    if found.element is None:
+        return None
+    around = [found.element, *(each for each in islice(found.element.ancestors, 2) if isinstance(each, Element))]
+    inside = found.element.select(":scope > *")[:1]
+    links = [each for each in found.content if isinstance(each, FoundItem) and each.node.type == "Link"]
+    urls = max((link.all_values for link in links), key=lambda values: len(set(values)), default=[])
+    if thing := thing_name([around[0], *inside, *around[1:]], urls):
+        return thing
+    if {"price", "image"} <= fields:
+        return "product"
+    if {"title", "date", "url"} <= fields and fields & {"author", "description"}:
+        return "article"
+    names = [name for each in around[:2] for name, _ in markup_names(each) if name not in fields]
+    names += (name for name in (found.element.attr("class") or "").split() if name in ("card", "entry", "result"))
+    return singular(names[0]) if names else None
 
 
-def _by_label(item: FoundItem, kind: Kind | None, names: Mapping[FoundItem, _Name]) -> Iterator[_Name]:
-    """Yields names from a label in the Item's own text, the text that it is cut from, and the label before it."""
-    words = _short_slug(item.words)
-    if item.words and words and item.words.endswith(COLONS):
-        yield words, f"the label {item.words!r}"
-    if item.part_of is not None:
-        whole = names[item.part_of][0] if item.part_of in names else "text"
-        if words in _LINKING or words in whole:
-            words = kind.name if kind else "part"
-        yield f"{whole}_{words}", f"the text of {whole} that it is cut from"
-    labels = [step.label for step in item.node.steps if isinstance(step, ByLabel)] or item.labels
-    if labels and slug(labels[-1]):
-        yield _with_suffix(slug(labels[-1]), item), f"the label {labels[-1]!r}"
-    if item.lead_in and item.lead_in.endswith(COLONS) and _short_slug(item.lead_in):
-        yield _with_suffix(slug(item.lead_in), item), f"the label {item.lead_in!r}"
-
-
-def _by_microdata(item: FoundItem, around: list[Element]) -> Iterator[_Name]:
-    for element in around:
-        if name := slug(" ".join(words_in(element.attr("itemprop") or ""))):
-            yield name if name in _SUFFIXES.values() else _with_suffix(name, item), "its microdata"
-
-
-def _by_context(item: FoundItem, kind: Kind | None, around: list[Element], in_list: bool) -> Iterator[_Name]:
-    """Yields names from weaker evidence: a number's unit, classes and ids, the kind of value, tags and earlier text."""
-    words, lead_in = _short_slug(item.words), _short_slug(item.lead_in)
-    if words and words not in _LINKING and kind and not kind.is_telling:
-        yield words, f"the text {item.words!r} beside it"
-    for element in around:
-        yield from markup_names(element)
-    if kind and kind.is_telling:
-        yield kind.name, "its kind of value"
-    for element in around:
-        if element.tag in _BY_TAG or (in_list and element.tag == "a"):
-            yield "title" if in_list else _BY_TAG[element.tag], f"the tag {element.tag}"
-    if lead_in and lead_in not in _LINKING and not in_list:
-        yield lead_in, f"the text {item.lead_in!r} before it"
-
-
-def _short_slug(text: str | None) -> str:
-    return slug(text) if text and len(text) < 32 else ""
-
-
-def _with_suffix(name: str, item: FoundItem) -> str:
-    return f"{name}_{_SUFFIXES[item.node.type]}" if item.node.type in _SUFFIXES else name
-
-
-def _markup_name(element: object) -> str | None:
-    return next((name for name, _ in markup_names(element)), None) if isinstance(element, Element) else None
-
-
-def _around(element: Element) -> list[Element]:
-    """An element, and the nearest elements round it that add little text."""
-    limit = 1.5 * len(element.text.strip()) + 12
-    above = islice(element.ancestors, 2)
-    return [element, *(each for each in above if isinstance(each, Element) and len(each.text.strip()) <= limit)]
-
-
-def _typed(node: Node, found: FoundItem) -> list[Node]:
-    kind = None if node.type else kind_of(found.all_values)
+def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
+    """Returns an Item with the type that all of its samples convert to and, if that loses something, its text too."""
+    is_code = bool(re.search(r"(^|_)(text|sku|id|code|zip|postcode|gtin|mpn|isbn)$", node.name))
+    kind = None if node.type or is_code else kind_of(found.all_values)
     if kind is None or kind.convert_to is None:
+        return [node]
+    convert = converter(kind.convert_to, kind.locale, None)
+    try:
+        for value in found.all_values:
+            convert(value)
+    except ValueError:
         return [node]
     typed = replace(node, convert_to=kind.convert_to, locale=kind.locale)
     # A number has no currency, and a date none of its wording, so the text is kept beside it.
-    return [typed] if kind.is_lossless else [typed, replace(node, name=f"{node.name}_text")]
+    if kind.is_lossless or f"{node.name}_text" in taken or (found.source and "price" not in node.name):
+        return [typed]
+    return [typed, replace(node, name=f"{node.name}_text")]
 
 
 def _key(found: FoundList, children: Sequence[Node]) -> tuple[str, ...]:
@@ -187,11 +115,6 @@ def _identifies_records(item: FoundItem) -> bool:
 
 def _in_sections(nodes: list[Node]) -> list[Node]:
     """Makes a Section of the Items that are found under one label, by further labels."""
-
-    def outer_label(node: Node) -> ByLabel | None:
-        first, second = (*node.steps, None, None)[:2]
-        return first if node.kind == "Item" and isinstance(first, ByLabel) and isinstance(second, ByLabel) else None
-
     grouped: list[Node] = []
     for label, run in groupby(nodes, outer_label):
         members = list(run)

@@ -12,7 +12,7 @@ from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.labels import COLONS
 from wiccap_scrapy.page.text import collapse, text_of
 
-_BOILERPLATE = "nav, footer, [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
+BOILERPLATE = "nav, footer, [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
 _DATA_MARKUP = "[itemprop]:not([itemscope]), .fn, .org, .tel, .locality, .region, .postal-code, .country-name"
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})
 
@@ -20,7 +20,7 @@ _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "
 def is_data(field: Field, samples: SampleTrees, scopes: Scopes, data_tables: set[object]) -> bool:
     """Whether a field is worth an Item. `data_tables` are those in which some labelled value varies."""
     count, element = len(field.members), field.element
-    if scopes.are_pages and element and element.closest(_BOILERPLATE):
+    if scopes.are_pages and element and element.closest(BOILERPLATE):
         return False
     if not field.attribute and count > 1 and is_marked_as_data(field.members[0].box, samples.recurring):
         return True
@@ -44,7 +44,7 @@ def _is_page_data(field: Field, samples: SampleTrees, is_variable: bool) -> bool
 
 
 def is_data_list(repeat: Repeat, samples: SampleTrees, scopes: Scopes) -> bool:
-    if not has_data(repeat.content) or (repeat.element and repeat.element.closest(_BOILERPLATE)):
+    if not has_data(repeat.content) or (repeat.element and repeat.element.closest(BOILERPLATE)):
         return False
     return not (scopes.are_pages and _is_menu(repeat, samples))
 

@@ -1,0 +1,1 @@
+"""Infers the fields of detail pages, each of which is about one thing."""

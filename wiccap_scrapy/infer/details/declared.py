@@ -1,0 +1,117 @@
+"""The fields that the pages' structured data gives for the thing that they are about."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from wiccap_scrapy.analysis.shapes import URL
+from wiccap_scrapy.analysis.structured_data import NamedValue
+from wiccap_scrapy.infer.details.pages import DetailPages
+from wiccap_scrapy.infer.found import FoundItem
+from wiccap_scrapy.page.markup import is_html
+from wiccap_scrapy.rule.model import FirstOf
+
+# schema.org's types and properties for the site and the page itself, and for other things than the page's subject.
+_SITE_TYPES = re.compile(
+    r"Web(Site|Page)|\w+Page|\w*Organization|Corporation|\w+List|ListItem|ImageObject|SiteNavigationElement|WP\w+|Thing"
+    r"|Comment|Question|SearchAction|ContactPoint",
+    re.IGNORECASE,
+)
+_SIDE_KEYS = re.compile(
+    r"publisher|potentialAction|isPartOf|mainEntityOfPage|hasPart|speakable|breadcrumb|video|associatedMedia|logo|sameAs"
+    r"|reviews?|comment|is(Related|Similar)To|hasVariant|itemReviewed|interactionStatistic|(best|worst)Rating|position"
+    r"|inLanguage|isAccessibleForFree|copyright\w+|wordCount|thumbnail\w*|priceValidUntil|shippingDetails|has\w+Policy"
+    r"|creditText|url|mainEntity|productID"
+)
+_PLAIN_KEYS = frozenset({"name", "text"})  # Of a thing that the subject only refers to, such as its author.
+_OPEN_KEYS = frozenset({"offers", "aggregateRating", "address", "geo", "location", "jobLocation", "baseSalary"})
+_OPEN_KEYS |= {"nutrition", "additionalProperty", "reviewRating", "priceSpecification"}
+_META_TAGS = re.compile(
+    r"og:(description|image)|description|author|article:(published_time|section|tag)|(og|product):price:\w+|product:brand"
+)
+_SEVERAL = frozenset({"ingredients", "instructions", "step", "tool", "supply", "actor"})
+
+
+def declared_fields(pages: DetailPages, everything: bool) -> list[FoundItem]:
+    """Returns the subject's properties, then what meta tags add to them. `everything` takes other things' too."""
+    by_locator: dict[object, list[NamedValue]] = defaultdict(list)
+    for page in pages.each:
+        for named in page.data.declared:
+            by_locator[named.every].append(named)
+    subjects = _subjects(pages)
+    main: dict[str, FoundItem] = {}
+    rest = []
+    for same in sorted(by_locator.values(), key=lambda same: _rank(same[0], subjects)):
+        named = same[0]
+        varies = len({each.values for each in same}) > 1 or len(pages) == 1
+        if not _is_main(named, subjects, varies):
+            rest += [_field(pages, same, is_main=False)] if everything and varies else []
+        elif named.name not in main:
+            main[named.name] = _field(pages, same, is_main=True)
+        elif len(main[named.name].values) < len(pages):
+            main[named.name] = _with_fallback(pages, main[named.name], _field(pages, same, is_main=True))
+    usual = [field for field in main.values() if 2 * len(field.values) >= len(pages) or everything]
+    return [field for field in (*usual, *rest) if field.values]
+
+
+def _with_fallback(pages: DetailPages, first: FoundItem, second: FoundItem) -> FoundItem:
+    """Returns a field that also reads from a second place, if some page has it only there."""
+    if second.values.keys() <= first.values.keys() or first.node.multiple != second.node.multiple:
+        return first
+    node = replace(first.node, steps=(FirstOf((first.node.steps, second.node.steps)),))
+    both = pages.read(node, None)
+    return replace(first, node=both.node, values=both.values)
+
+
+def _subjects(pages: DetailPages) -> list[str]:
+    """Returns the types of the things that the pages are about, the most fully described first."""
+    sizes = Counter[str]()
+    for page in pages.each:
+        for named in page.data.declared:
+            if named.source != "meta tags" and not _SITE_TYPES.fullmatch(named.path[0]):
+                sizes[named.path[0]] += 1
+    # A thing that has only been mentioned, such as the author, has few properties.
+    largest = max(sizes.values(), default=0)
+    kinds = [kind for kind, size in sizes.most_common() if 2 * size >= largest]
+    return [kind for kind in kinds if kind not in ("Person", "VideoObject")] or kinds
+
+
+def _rank(named: NamedValue, subjects: list[str]) -> tuple[int, bool, int]:
+    kind = named.path[0]
+    return subjects.index(kind) if kind in subjects else len(subjects), named.source != "JSON-LD", _depth(named)
+
+
+def _depth(named: NamedValue) -> int:
+    # A step has both a name and a text, and the text is the whole of it.
+    return 0 if named.path[-1] == "text" else len(named.path)
+
+
+def _is_main(named: NamedValue, subjects: list[str], varies: bool) -> bool:
+    if named.source == "meta tags":
+        return varies and bool(_META_TAGS.fullmatch(":".join(named.path)))
+    kind, *keys = named.path
+    if named.source == "microdata" and (any(map(is_html, named.values)) or "additionalProperty" in keys):
+        return False
+    if keys in (["image", "url"], ["image", "contentUrl"]):
+        return kind in subjects
+    if kind not in subjects or any(map(_SIDE_KEYS.fullmatch, keys)):
+        return False
+    return len(keys) == 1 or keys[-2] in _OPEN_KEYS or (keys[-1] in _PLAIN_KEYS and keys[0] != "image")
+
+
+def _field(pages: DetailPages, same: list[NamedValue], is_main: bool) -> FoundItem:
+    named = same[0]
+    is_address = all(URL.fullmatch(value) for each in same for value in each.values)
+    is_image = named.name == "image"
+    has_several = any(len(set(each.values)) > 1 for each in same) and "offers" not in named.path and not is_image
+    node = named.item(multiple=has_several or named.name in _SEVERAL)
+    is_json = named.source == "JSON-LD"
+    node = replace(node, name="", type="Image" if is_image else None, states_tag_filter=is_json and not is_address)
+    field = pages.read(node, None, named.name)
+    shown = (
+        element for number, values in field.values.items() for element in pages.each[number].data.shown_at(values[0])
+    )
+    field.element = next(shown, None)
+    field.source = f"the page's {named.source}"
+    field.confidence = 1 if is_main else 0
+    return field

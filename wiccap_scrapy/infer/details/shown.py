@@ -1,0 +1,180 @@
+"""Proposes fields from what detail pages show: the heading, the price, marked values, short texts and lists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.labels import SUBHEADING_TAGS, could_be_label
+from wiccap_scrapy.analysis.signatures import signature
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.analysis.value_kinds import is_price
+from wiccap_scrapy.infer.details.pages import DetailPage, DetailPages
+from wiccap_scrapy.infer.found import FoundItem
+from wiccap_scrapy.infer.relevance import BOILERPLATE
+from wiccap_scrapy.page.labels import strip_colons
+from wiccap_scrapy.page.looks import UNSHOWN, Look
+from wiccap_scrapy.page.text import BLOCKS, text_of
+from wiccap_scrapy.rule.model import ByLabel, ByPath, Locator, Node
+
+_SEARCHED_PAGES = 2
+_NEAR = 40  # Own texts after the heading.
+_LISTS = 8  # For each page.
+_LABEL_REACH = 12  # Elements before a list.
+_MOST_ROWS = 80
+_TERMS = "dt, tbody > tr > :first-child:nth-last-child(2):has(+ td)"
+_MARKS = {
+    "author": "[rel~=author], [class*=author] a, a[class*=author], .author, .byline a",
+    "date": "time, relative-time",
+    "category": "a[rel~=category]",
+    "tags": "a[rel=tag], [class*=tags] a",
+}
+
+
+def shown_fields(pages: DetailPages) -> Iterator[FoundItem]:
+    """Yields the proposals, those with a plain role first. Some will repeat others."""
+    searched = pages.each[:_SEARCHED_PAGES]
+    for page in searched:
+        yield from filter(
+            None, [_heading(pages, page), _price(pages, page), *_marked(pages, page), _breadcrumb(pages, page)]
+        )
+    for page in searched:
+        yield from filter(None, (_lines(pages, page, entries) for entries in _lists_of_lines(page)))
+    yield from _table_rows(pages)
+    if len(pages) > 1:
+        yield from _near_the_heading(pages, pages.each[0])
+
+
+def _heading(pages: DetailPages, page: DetailPage) -> FoundItem | None:
+    def is_heading(other: DetailPage, element: Element) -> bool:
+        return other.heading is not None and element in other.with_wrappers(other.heading)
+
+    return pages.locate(page, page.heading, is_heading, "title") if page.heading else None
+
+
+def _price(pages: DetailPages, page: DetailPage) -> FoundItem | None:
+    """Returns the first price that stands near the heading and is not struck out."""
+    near = (each for each in page.index.elements if 0 < page.length[each] < _NEAR and _is_after_heading(page, each))
+    element = next((each for each in near if _is_current_price(page, each)), None)
+    return pages.locate(page, element, _is_current_price, "price") if element else None
+
+
+def _is_after_heading(page: DetailPage, element: Element) -> bool:
+    return page.distance(element) < _NEAR and (not page.heading or page.order[element] > page.order[page.heading])
+
+
+def _is_current_price(page: DetailPage, element: Element) -> bool:
+    if not is_price(text_of(element.children)) or element.closest(f"a, label, {BOILERPLATE}"):
+        return False
+    round_it = [element, *page.index.ancestors(element)[:3], *element.select("s, del, strike")]
+    return not any(page.page.looks.of(each) & (Look.STRUCK | UNSHOWN) for each in round_it)
+
+
+def _breadcrumb(pages: DetailPages, page: DetailPage) -> FoundItem | None:
+    """Returns the last link of the trail that leads to the page, which is its category."""
+    trail = page.page.root.select_one("[class*=readcrumb], [aria-label*=readcrumb]")
+    links = [link for link in trail.select("a[href]") if page.length[link]] if trail else []
+    if trail is None or len(links) < 2 or (page.heading and compact(links[-1].text) == compact(page.heading.text)):
+        return None
+    css = next((css for css in pages.selectors(page, [trail]) if page.page.root.select_one(css) == trail), None)
+    steps = (ByPath(css=css), ByPath(xpath="(.//a[@href][normalize-space()])[last()]"))
+    return pages.read(Node("Item", "", steps), links[-1], "category") if css else None
+
+
+def _marked(pages: DetailPages, page: DetailPage) -> Iterator[FoundItem | None]:
+    """Yields what common markup calls the author, date or tags. All samples may well share such a value."""
+    for role, css in _MARKS.items():
+        marked = [each for each in page.page.root.select(css) if page.length[each] and not each.closest(BOILERPLATE)]
+        element = min(marked, key=lambda each: abs(page.distance(each)), default=None)
+        if element and role in ("category", "tags"):
+            beside = [each for each in marked if element.parent in list(each.ancestors)[:2]]
+            lines = _lines(pages, page, beside)
+            yield lines and replace(lines, role=role)
+        elif element:
+            yield pages.locate(page, element, lambda other, match: other.length[match] > 0, role)
+
+
+def _table_rows(pages: DetailPages) -> Iterator[FoundItem]:
+    """Yields the rows of two-column tables and of definition lists, if most pages have their labels."""
+    page = pages.each[0]
+    for term in page.page.root.select(_TERMS)[:_MOST_ROWS]:
+        text = text_of(term.children)
+        cell = next((each for each in term.next_siblings if isinstance(each, Element)), None)
+        table = term.closest("table, dl")
+        is_label = could_be_label(text) and (text in pages.recurring or (len(pages) == 1 and term.tag != "td"))
+        if is_label and cell and table and page.own[table] and not cell.select_one("table, form, select"):
+            row = pages.read(Node("Item", "", (ByLabel(strip_colons(text)),)), cell)
+            if row.values.get(0) == (text_of(cell.children),):
+                yield replace(row, labels=(strip_colons(text),))
+
+
+def _near_the_heading(pages: DetailPages, page: DetailPage) -> Iterator[FoundItem]:
+    """Yields the texts near the heading that are on every page. The Aligner loses some where the pages differ much."""
+    for element in page.direct:
+        is_whole = not any(isinstance(child, Element) and child.tag in BLOCKS for child in element.children)
+        if is_whole and 0 <= page.distance(element) < _NEAR and not _is_one_of_several(page, element):
+            found = pages.locate(page, element, lambda other, match: other.own[match] > 0)
+            if found and len(found.values) == len(pages):
+                yield found
+
+
+def _is_one_of_several(page: DetailPage, element: Element) -> bool:
+    is_in_text = element.parent in page.direct
+    return is_in_text or any(each.tag in ("li", "td", "dd") for each in page.with_wrappers(element))
+
+
+def _lists_of_lines(page: DetailPage) -> list[list[Element]]:
+    """Returns the longest runs of like siblings that are plain lines of own text, as ingredients or steps are."""
+    lists = []
+    for parent, own in page.own.items():
+        if own and 2 * page.linked[parent] < own and 2 * own > page.length[parent]:
+            children = [child for child in parent.children if isinstance(child, Element) and page.own[child]]
+            if len(children) > 1:
+                usual = Counter(map(signature, children)).most_common(1)[0][0]
+                entries = [child for child in children if signature(child) == usual]
+                if len(entries) > 1 and entries[0].tag in ("li", "div", "p", "label") and _are_lines(entries):
+                    lists.append(entries)
+    lists.sort(key=lambda entries: (entries[0].tag != "li", -len(entries)))
+    return lists[:_LISTS]
+
+
+def _are_lines(entries: list[Element]) -> bool:
+    is_paragraph = entries[0].tag == "p" and len(entries[0].text) > 3 * _NEAR
+    return not is_paragraph and not any(each.select_one("li, table, form, h1, h2, th, dt, time") for each in entries)
+
+
+def _lines(pages: DetailPages, page: DetailPage, entries: list[Element]) -> FoundItem | None:
+    """Returns a Multiple Item for some entries and for those of the lists beside theirs, if other pages have them."""
+    if not entries:
+        return None
+    label = _label_before(pages, page, entries[0])
+    near = page.index.ancestors(entries[0])[:4]
+    ways: list[tuple[Locator, ...]] = []
+    for css in pages.selectors(page, entries[:1]):
+        found = page.page.root.select(css)
+        is_alike = all(
+            each.tag == entries[0].tag and not set(near).isdisjoint(list(each.ancestors)[:4]) for each in found
+        )
+        if is_alike and set(entries) <= set(found) and not any(each.select_one(css) for each in found):
+            ways.append((ByPath(css=css),))
+    if label:
+        ways.insert(int(len(near) < 2), (ByLabel(label), ByPath(css=entries[0].tag)))
+    texts = {text_of(entry.children) for entry in entries}
+    read = (pages.read(Node("Item", "", steps, multiple=True), entries[0]) for steps in ways[:8])
+    whole = [item for item in read if texts <= set(item.values.get(pages.each.index(page), ()))]
+    best = max(whole, key=lambda item: len(item.values), default=None)
+    if best is None or len(best.values) < min(2, len(pages)):
+        return None
+    return replace(best, labels=(label,) if label else ())
+
+
+def _label_before(pages: DetailPages, page: DetailPage, entry: Element) -> str | None:
+    """Returns the template's heading just before a list."""
+    end = page.order[entry]
+    for element in reversed(page.index.elements[max(end - _LABEL_REACH, 0) : end]):
+        text = text_of(element.children) if element.tag in SUBHEADING_TAGS else ""
+        if could_be_label(text) and (text in pages.recurring or len(pages) == 1) and not re.search(r"\d", text):
+            return strip_colons(text)
+    return None
