@@ -183,3 +183,56 @@ def test_the_sqlite_c_reference(require, start):
     assert len(names) > 250
     assert missing(chains, done.tree) == []
     assert "Choose any three" not in json.dumps(done.tree)  # The banner.
+
+
+@pytest.mark.parametrize("menu_tag", ["nav", "div"])
+def test_the_contents_few_links_come_before_a_menu_of_hundreds(menu_tag):
+    menu = "".join(f"<li><a href='/topic/{n}'>Topic number {n}</a></li>" for n in range(300))
+
+    def page(main):
+        return f"<{menu_tag}><ul>{menu}</ul></{menu_tag}><main>{main}</main>"
+
+    cards = "".join(f"<li><a href='/tea/{n}'>Tea {n}</a></li>" for n in range(4))
+    pages = {"/": page(f"<ul>{cards}</ul>")}
+    pages |= {f"/tea/{n}": page(f"<h1>Tea {n}</h1><p><b>Lot:</b> L-{n}7</p>") for n in range(4)}
+    done = run(discovered(pages.get)[0], pages.get)
+    assert missing([(f"Tea {n}", f"L-{n}7") for n in range(4)], done.tree) == []
+    assert "Topic" not in json.dumps(done.tree)
+
+
+def test_a_list_of_dead_links_is_not_data():
+    links = "".join(f"<li><a href='/topic/{n}'>Topic number {n}</a></li>" for n in range(30))
+    with pytest.raises(DiscoveryError, match="Found no list"):
+        discovered({"/": f"<ul>{links}</ul>"}.get)
+
+
+def test_a_tracker_gives_every_ticket_once_with_its_thread():
+    site, tickets = made_up_sites.tracker()
+    found, asked = discovered(site.pages.get, "/tickets")
+    assert found.wider_view == f"{HOST}/tickets?show=all"
+    assert not [target for target in asked if "sort=" in target or target.startswith(("/people", "/tickets/new"))]
+    records = run(found, site.pages.get, "/tickets?show=all").tree["tickets"]
+    assert [record["title"] for record in records] == [ticket["title"] for ticket in tickets]
+    for record, ticket in zip(records, tickets, strict=True):
+        assert record["details"]["body"] == ticket["body"]
+        assert [(each["author"], each["text"]) for each in record["details"]["comments"]] == ticket["comments"]
+        assert json.dumps(record).count(ticket["body"]) == 1
+
+
+def test_a_filter_in_the_start_address_is_kept():
+    site, _ = made_up_sites.tracker()
+    site.pages["/tickets?show=open"] = site.pages["/tickets"]
+    assert discovered(site.pages.get, "/tickets?show=open")[0].wider_view is None
+
+
+def test_owners_are_not_mixed_with_their_projects():
+    projects = [(["ann", "bo", "cy"][n % 3], f"tool-{n}") for n in range(12)]
+    rows = "".join(
+        f"<div class=row><a class=name href='/{owner}'>{owner}</a> / <a class=name href='/{owner}/{name}'>{name}</a>"
+        f"<p>All about {name}</p></div>"
+        for owner, name in projects
+    )
+    pages = {"/projects": f"<div>{rows}</div>"} | {f"/{owner}": f"<h1>{owner}</h1>" for owner, _ in projects}
+    pages |= {f"/{owner}/{name}": f"<h1>{name}</h1><p><b>Size:</b> {name[5:]} MB" for owner, name in projects}
+    records = run(discovered(pages.get, "/projects")[0], pages.get, "/projects").tree["projects"]
+    assert [record["url"] for record in records] == [f"{HOST}/{owner}/{name}" for owner, name in projects]

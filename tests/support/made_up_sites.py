@@ -266,3 +266,29 @@ def price_lists(seed=7):
             main = f"<h1>{name}</h1><table><tr><th>Part<th>Weight{cells}</table>{more}"
             site.pages[url + f"?p={number}" * (number > 1)] = frame(name, main, menu)
     return site
+
+
+def tracker(seed=8):
+    """A list that hides its closed tickets. A ticket's text is the first comment of its thread."""
+    rng, site = random.Random(seed), MadeUp()
+    tickets, rows = [], []
+    for number in range(1, 25):
+        title, body = f"{phrase(rng, 4)} {number}", phrase(rng, 16) + "."
+        comments = [(rng.choice(WORDS), phrase(rng, 9) + ".") for _ in range(number % 4)]
+        tickets.append({"title": title, "body": body, "comments": comments})
+        rows.append(f'<div class="ticket"><a href="/tickets/{number}">{title}</a> <span>{phrase(rng, 2)}</span></div>')
+        thread = "".join(
+            f'<div class="comment"><div class="head"><a class="author" href="/people/{who}">{who}</a> wrote <time '
+            f'datetime="2025-03-{number:02}">lately</time></div><div class="markup"><p>{text}</p></div></div>'
+            for who, text in [(rng.choice(WORDS), body), *comments]
+        )
+        site.pages[f"/tickets/{number}"] = frame(title, f'<h1>{title}</h1><div class="thread">{thread}</div>')
+    views = {"show=all": "All", "show=all&sort=old": "Oldest", "sort=old": "Oldest open"}
+    tools = "".join(f'<a href="/tickets?{query}">{text}</a>' for query, text in views.items())
+    for url, listed in (("/tickets?", rows[:12]), ("/tickets?show=all&", rows)):
+        for number, start in enumerate(range(0, len(listed), 6), 1):
+            more = f'<a href="{url}page={number + 1}">Next</a>' * (start + 6 < len(listed))
+            main = f'<div class="tools">{tools}<a class="button" href="/tickets/new">New ticket</a></div>'
+            main += f'<div class="rows">{"".join(listed[start : start + 6])}</div><div class="pager">{more}</div>'
+            site.pages[f"{url}page={number}" if start else url[:-1]] = frame("Tickets", main)
+    return site, tickets

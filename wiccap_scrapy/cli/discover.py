@@ -34,6 +34,9 @@ def discover(
     report_file: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="The HTML report. Default: beside RULE, as .html.")
     ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also take the lists and fields that are not the site's main data.")
+    ] = False,
     setting: SettingOptions = [],
 ) -> None:
     """Write a rule for a whole site from a sample of its pages. Exits 1 if it finds no data, and 2 for bad usage."""
@@ -41,8 +44,8 @@ def discover(
     authoring.check_output(output, [source])
     report_file = _report_path(report_file, output)
     try:
-        found = _discover(source, max_pages, authoring.rule_name(output), dict(pairs(setting)))
-        rule = authoring.as_written(authoring.with_start(found.rule, source, output), output)
+        found = _discover(source, max_pages, authoring.rule_name(output), everything, dict(pairs(setting)))
+        rule = authoring.as_written(authoring.with_start(found.rule, found.wider_view or source, output), output)
     except (DiscoveryError, PageError) as error:
         authoring.fail(str(error))
     except RuleError as error:
@@ -50,6 +53,8 @@ def discover(
     pages = [page for each in found.classes for page in each.pages]
     authoring.check_output(output, [Path(file_uri_to_path(page.url)) for page in pages if page.site_root])
     _preview(found, found.rule.root, ())
+    if found.wider_view:
+        say(f"The rule starts at {found.wider_view} , which lists more than the page that you gave.")
     for warning in found.warnings:
         say(f"warning: {warning}")
     authoring.save_rule(rule, output)
@@ -82,11 +87,15 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
     return path
 
 
-def _discover(source: authoring.Source, max_pages: int, name: str, settings: dict[str, str]) -> Discovery:
+def _discover(
+    source: authoring.Source, max_pages: int, name: str, everything: bool, settings: dict[str, str]
+) -> Discovery:
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
-    return with_fetcher(plan, lambda fetcher: discovery.discover(plan.start, fetcher, max_pages, say, name), settings)
+    return with_fetcher(
+        plan, lambda fetcher: discovery.discover(plan.start, fetcher, max_pages, say, name, everything), settings
+    )
 
 
 def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:

@@ -9,6 +9,7 @@ from wiccap_scrapy.discover.groups import link_groups
 from wiccap_scrapy.discover.routes import Survey
 from wiccap_scrapy.discover.sample import DiscoveryError, Progress, SiteSample, page_key
 from wiccap_scrapy.discover.trial import Finding, SampleRun, settled, try_out
+from wiccap_scrapy.discover.views import widest_view
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
@@ -31,6 +32,7 @@ class Discovery:
     classes: list[PageClass]  # The start page's comes first.
     findings: Mapping[tuple[str, ...], Finding]  # What each node gave on the sample, by its names below the root.
     warnings: tuple[str, ...]
+    wider_view: str | None  # Where the rule should start, if the given page hides a part of its list.
 
 
 def discover(
@@ -39,11 +41,17 @@ def discover(
     max_pages: int = DEFAULT_MAX_PAGES,
     on_progress: Progress = lambda _message: None,
     name: str = "Site",
+    everything: bool = False,
 ) -> Discovery:
-    """Return a rule for the site, after asking `source` for at most `max_pages` pages. Raises DiscoveryError."""
+    """Return a rule for the site, after asking `source` for at most `max_pages` pages. Raises DiscoveryError.
+
+    It gives the site's main data or, with `everything`, also its other lists and fields.
+    """
     sample = SiteSample(start, source, max_pages, on_progress)
-    routes = Survey(sample).routes()
-    expander = Expander(sample)
+    given = sample.start
+    sample.start_from(widest_view(sample))
+    routes = Survey(sample, everything).routes()
+    expander = Expander(sample, everything)
     children = expander.content([sample.start], routes, {page_key(sample.start.url)})
     if all(child.kind == "Item" for child in children):
         advice = "Raise --max-pages, or start" if sample.is_cut_short else "Start"
@@ -61,7 +69,8 @@ def discover(
             warnings.append(f"The rule follows a link to {url} , which failed: {answer.reason}")
     if sample.is_cut_short:
         warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
-    return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings))
+    wider_view = None if sample.start is given else sample.start.url
+    return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings), wider_view)
 
 
 def _classes(sample: SiteSample, trial: SampleRun) -> list[PageClass]:

@@ -20,6 +20,7 @@ from wiccap_scrapy.discover.groups import group_on
 from wiccap_scrapy.discover.links import LinkList, link_list
 from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
+from wiccap_scrapy.discover.repeats import without_repeats
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
@@ -32,7 +33,8 @@ _STUDIED_RECORDS = 60
 
 
 class Expander:
-    def __init__(self, sample: SiteSample) -> None:
+    def __init__(self, sample: SiteSample, everything: bool) -> None:
+        self.everything = everything
         self.sample = sample
         self.warnings: list[str] = []
         self._names: set[str] = set()  # Like goes by name, so those of Sections and lists are unique in the rule.
@@ -49,10 +51,19 @@ class Expander:
         lists = [node for route in routes for node in self._route(route, pages, regions, claimed, owner)]
         lists += self._own_list([node for node in regions if node.name == main_name], pages, routes, claimed)
         if not lists:
-            return _unique(node for node in found if node.kind != "Region" or node.name == main_name)
+            main = [node for node in regions if node.name == main_name and not self._is_dead(node, pages)]
+            return _unique(node for node in found if node.kind != "Region" or node in main)
         self._warn_if_rare(pages, routes, owner)
         facts = [node for node in found if owner and _is_a_fact(node, routes, pages)]
         return _unique([*facts, *lists])
+
+    def _is_dead(self, region: Node, pages: Sequence[Page]) -> bool:
+        """Tell whether the list is nothing but links, and all of those that were tried have failed."""
+        records = records_of(region, [WholePage(page) for page in pages])
+        items = [child for child in region.children[0].children if child.kind == "Item"]
+        urls = [url for item in items if item.type == "Link" for each in values_of(item, records) for url in each]
+        tried = [url for url in urls if page_key(url) in self.sample.answers]
+        return len(items) <= 2 and bool(tried) and not any(map(self.sample.page_at, tried))
 
     def _end_of_route(self, pages: Sequence[Page], claimed: Collection[str]) -> tuple[Node, ...]:
         """Return the nodes for pages that lead no further. Only their longest list may go on over more pages."""
@@ -105,7 +116,10 @@ class Expander:
             css = links.css if links.follow == ":scope" else f"{links.css} {links.follow.removeprefix(':scope ')}"
             inside, after = [], [Node("Section", behind, (Link(locators=(ByPath(css=css),)),), children)]
         else:
-            inside = [Node("Section", behind, follow, children)]
+            if not (picks or self.everything):
+                items, kept = without_repeats(self.sample, links, items, children)
+                children = tuple(kept)
+            inside = [Node("Section", behind, follow, children)] if children else []
         record = Node(
             "Record",
             record_name,

@@ -18,6 +18,8 @@ from wiccap_scrapy.page.text import text_of
 
 FOOTER = "footer:not(article footer), [role=contentinfo], #footer, .footer"
 MENU = "nav, aside, body > header, [role=navigation], [role=banner], #sidebar, .sidebar, .menu, .navbar"
+_HEADINGS = "h1, h2, h3, h4"
+_MAIN = "main, [role=main]"
 _PAGER_TEXT = re.compile(r"\W*(\d{1,3}|(next|prev|previous|first|last|older|newer)( \w+)?|page \d+)?\W*", re.I)
 
 
@@ -73,10 +75,19 @@ class LinkGroup:
     def prominence(self, sample: SiteSample, pages: Sequence[Page]) -> float:
         """Return the group's share of the pages, which counts for less in a menu."""
         share = self.share(sample, pages)
-        if self.is_in(MENU):
-            share *= 0.25
-        # Of two links in one record, the one that names it comes before a picture or a "Read more".
-        return share if len(set(self.texts)) > 1 else 0.9 * share
+        return share / 4 if self.is_menu else share
+
+    @property
+    def is_menu(self) -> bool:
+        """Whether the links are marked as navigation, or lie outside the part that the page marks as its content."""
+        main = self.entries[0].page.root.select_one(_MAIN)
+        return self.is_in(MENU) or (main is not None and main.select_one("a") is not None and not self.is_in(_MAIN))
+
+    @property
+    def naming(self) -> tuple[int, bool, bool, int]:
+        """How well the links name their records. A title beats an owner, a picture, a number or a "Read more"."""
+        is_heading = self.is_in(_HEADINGS) or self.entries[0].anchor.select_one(_HEADINGS) is not None
+        return len(self.urls), not self.is_prose, is_heading, sum(len(text) for text in set(self.texts))
 
     def is_in(self, css: str) -> bool:
         return self.entries[0].anchor.closest(css) is not None
@@ -110,8 +121,25 @@ def link_groups(sample: SiteSample, pages: Sequence[Page]) -> list[LinkGroup]:
         for anchor in page.root.select("a[href]"):
             if (url := sample.target(page, anchor)) and not _follows_a_link_in_its_sentence(anchor):
                 line = [anchor, *(above for above in anchor.ancestors if isinstance(above, Element))]
-                by_tags[tuple(each.tag for each in line), _mark(anchor)].append((page, line, url))
+                by_tags[tuple(each.tag for each in line), _mark(anchor), _step_in_path(anchor)].append(
+                    (page, line, url)
+                )
     return [group for tags, links in by_tags.items() for group in _split(tags, links)]
+
+
+def by_prominence(
+    sample: SiteSample, groups: Iterable[LinkGroup], pages: Sequence[Page]
+) -> list[tuple[LinkGroup, float]]:
+    """Return the groups, each with its prominence: the content's own before menus, and then from the largest down.
+
+    Of the groups that share their records, only the one that best names them is kept.
+    """
+    kept: list[LinkGroup] = []
+    for group in sorted(groups, key=lambda group: group.naming, reverse=True):
+        if not any(group.records <= other.records for other in kept):
+            kept.append(group)
+    scored = [(group, group.prominence(sample, pages)) for group in kept]
+    return sorted(scored, key=lambda pair: (pair[0].is_menu, -pair[1]))
 
 
 def group_on(sample: SiteSample, pages: Sequence[Page], key: GroupKey) -> LinkGroup:
@@ -139,6 +167,13 @@ def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[L
         own = next((each for each in listed if each[0] <= height and place(line, each[0]) == each), place(line, 0))
         entries[own].append(Entry(page, line[0], url, line[own[0]]))
     return [LinkGroup(GroupKey(tags, own), members) for own, members in entries.items()]
+
+
+def _step_in_path(anchor: Element) -> int:
+    """Return how many of the links just before this one lead to folders above it, as in "owner / repository"."""
+    href = anchor.attr("href") or ""
+    before = (node.attr("href") for node in _run_before(anchor) if isinstance(node, Element))
+    return sum(href.startswith(f"{other.rstrip('/')}/") for other in before if other and other.strip("/"))
 
 
 def _mark(element: Element) -> str:

@@ -27,6 +27,7 @@ class LinkList:
     records: Sequence[Scope]
     follow: str  # For the link in a Record.
     url: Node
+    is_all_followed: bool
 
 
 def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind: RouteKind) -> LinkList:
@@ -45,7 +46,8 @@ def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind:
     ]
     link = _link_css(group, scopes)
     url = Node("Item", "url", () if link == ":scope" else (ByPath(css=link),), type="Link")
-    return LinkList(fit.css, fit.accuracy, scopes, link + _guard(sample, link, scopes), url)
+    follow = link + _guard(sample, link, scopes)
+    return LinkList(fit.css, fit.accuracy, scopes, follow, url, len(scopes) <= len(group.records))
 
 
 def _rows_beside(records: Sequence[Element], signatures: Collection[Signature]) -> Iterator[Element]:

@@ -14,7 +14,7 @@ from wiccap_scrapy.infer.words import plural
 
 _VAGUE = re.compile(
     "(item|list|link|menu|nav|navbar|card|box|content|main|page|column|result|table|view|doc)s?"
-    "|entry|entries|html|index|side|sidebar|show|wrapper|site|top|listing|sub|button|btn|toc|tree|tile"
+    "|entry|entries|html|index|side|sidebar|show|wrapper|site|top|listing|sub|button|btn|toc|tree|tile|pod|default"
 )
 
 
@@ -24,7 +24,7 @@ def list_names(route: Route, is_top: bool) -> tuple[str, str]:
     word = (
         "subsection"
         if route.kind == "sublist"
-        else _telling_name([*_in_markup(route.group), *_in_addresses(route.group)]) or default
+        else _telling_name([*_in_markup(route.group), *_in_addresses(route.group), *_own_name(route.group)]) or default
     )
     one = re.sub(r"ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<![su])s$", "", word)
     return word if word != one else plural(one), one
@@ -40,11 +40,18 @@ def _telling_name(names: list[str]) -> str | None:
 
 def _in_markup(group: LinkGroup) -> list[str]:
     """Return the classes that the records share, and then their parent's classes and id."""
-    shared = Counter(name for each in group.records for name in (each.attr("class") or "").split())
+    wrapped = [inner[0] for each in group.records if len(inner := each.select(":scope > *")) == 1]
+    boxes = [*group.records, *(each for each in wrapped if each.tag in ("article", "div"))]
+    shared = Counter(name for each in boxes for name in (each.attr("class") or "").split())
     names = [name for name, times in shared.most_common() if times >= 0.4 * len(group.records)]
     if isinstance(parent := group.entries[0].record.parent, Element):
         names += f"{parent.attr('class') or ''} {parent.attr('id') or ''}".split()
     return [name for name in names if not (is_generated(name) or is_layout(name) or is_state(name))]
+
+
+def _own_name(group: LinkGroup) -> list[str]:
+    """Return the last part of the list's own address if it is a plural, as in /explore/repos."""
+    return re.findall(r"/([a-z]+s)/?$", urlsplit(group.pages[0].url).path) if len(group.pages) == 1 else []
 
 
 def _in_addresses(group: LinkGroup) -> Iterator[str]:

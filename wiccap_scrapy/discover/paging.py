@@ -1,5 +1,6 @@
-"""Tells the next page of a list from the next chapter or category, by looking at it."""
+"""Tells the next page of a list from the next chapter or category, by looking at it, and how long the list is."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from wiccap_scrapy.analysis.paging import find_next
@@ -8,8 +9,13 @@ from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.page_numbers import page_number_in
+from wiccap_scrapy.page.pager import offers_in_html
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import Next
+
+_PAGE_OF = re.compile(r"\b(?:page|seite|p[aá]gina) 1 ?(?:of|von|sur|de|di|van|/) ?(\d{1,6})\b", re.IGNORECASE)
 
 
 def paging_of(
@@ -33,5 +39,16 @@ def paging_of(
         else:
             has_list = sample.are_alike(second, pages)
         if has_list or not second:
-            return paging
+            return find_next(sample.index(page), sample.beyond(page)) or paging
     return None
+
+
+def page_count(page: Page) -> int:
+    """Return how many pages a list has at least, by what the pager on its first page states or links to."""
+    numbers = sorted({page_number_in(offer.url) or 2 for offer in offers_in_html(page, (), 1)})
+    if not numbers:
+        return 1
+    if stated := _PAGE_OF.search(text_of(page.root.children)):
+        return int(stated[1])
+    # The second page's number is 2, or else it is the step of an offset.
+    return numbers[-1] if numbers[0] == 2 else numbers[-1] // max(numbers[0], 1) + 1

@@ -4,23 +4,27 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
 from wiccap_scrapy.discover.content import holds_records
-from wiccap_scrapy.discover.groups import FOOTER, MENU, GroupKey, LinkGroup, group_on, link_groups
-from wiccap_scrapy.discover.paging import paging_of
+from wiccap_scrapy.discover.groups import FOOTER, GroupKey, LinkGroup, by_prominence, group_on, link_groups
+from wiccap_scrapy.discover.paging import page_count, paging_of
+from wiccap_scrapy.discover.remarks import find_remarks
 from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.page.page import Page
 
 RouteKind: TypeAlias = Literal["list", "menu", "sublist", "shared"]  # The records of a "shared" one link to one page.
 
 _GLANCE, _STUDY = 2, 6  # Pages for a group of links: to see where it leads, and to wrap what is there.
+_DETAIL_STUDY = 14  # For the pages at a route's end, as only some of them have comments or tags.
 _WIDE_STUDY = 18  # For lists, as only a few of them may have a second page or subcategories.
 _SHORT_MENU = 12
 _INDEX = 100  # A start page that lists this many pages is what the user came for.
 _MAX_DEPTH = 4
 _MAIN_SHARE = 0.25
+_FOCUSED_SHARE = 0.4
 _HOME = re.compile(r"\W*(home|all|start|front|latest|index|main)\b.*|", re.I)
 
 
@@ -56,12 +60,19 @@ class Route:
         return self.ends()[0] is self
 
     @property
+    def only_list(self) -> "Route | None":
+        """The paged list that is all of this route, apart from single links on the way to it."""
+        if len(self.group.urls) == 1 == len(self.onward):
+            return self.onward[0].only_list
+        return self if self.is_paged else None
+
+    @property
     def reach(self) -> float:
         """An estimate of the pages at its end. Lists that overlap, as those of tags do, count for less."""
         links = {(entry.page, page_key(entry.url)) for entry in self.group.entries}
         behind = sum(route.reach for route in self.onward) / max(len(self.pages), 1)
         reach = len(self.group.urls) * max(behind, 1) * (len(self.group.urls) / len(links)) ** 6
-        return 3 * reach if self.is_paged else reach
+        return reach * fmean(map(page_count, self.group.pages)) if self.is_paged else reach
 
 
 @dataclass(frozen=True)
@@ -71,17 +82,35 @@ class _Level:
 
 
 class Survey:
-    def __init__(self, sample: SiteSample) -> None:
+    def __init__(self, sample: SiteSample, everything: bool) -> None:
+        self.everything = everything
         self.sample = sample
         self.start = sample.start
         self.claimed = frozenset({page_key(self.start.url)})
 
     def routes(self) -> list[Route]:
         glances = [self._with_start(route) for route in self._from_start() if not self._is_a_view_of_the_start(route)]
-        return [
+        chosen = self._chosen(glances) if self.everything else self._longest_of_its_kind(glances)
+        routes = [
             self._follow(route.group, route.kind, [_Level([self.start], route.group.key)], self.claimed, _STUDY)
-            for route in self._chosen(glances)
+            for route in chosen
         ]
+        ends = [end for route in routes for end in route.ends() if end.kind == "list" and end.pages]
+        for end in ends:
+            count = min(_DETAIL_STUDY, len(end.pages) + self.sample.room // (len(ends) + 1))
+            end.pages = self.sample.take(end.group.urls, count, end.group.pages[0])
+        return routes
+
+    def _longest_of_its_kind(self, routes: list[Route]) -> list[Route]:
+        """Return the start page's own paged list, or a longer one of the same things. With none, return the best."""
+        own = next((route for route in routes if route.is_paged and self._is_main(route.group)), None)
+        if own is None or any(route.has_start and _is_alphabet(route.group) for route in routes):
+            return self._chosen(routes)
+        rivals = [route for route in routes if self.sample.are_alike(route.end_pages, own.end_pages)]
+        return [max([own, *rivals], key=lambda route: route.only_list.reach if route.only_list else 0)]
+
+    def _is_main(self, group: LinkGroup) -> bool:
+        return not group.is_menu and group.share(self.sample, [self.start]) >= _MAIN_SHARE
 
     def _with_start(self, route: Route) -> Route:
         """Put the start page back in a list that it is a member of, so that its data is where its fellows' is."""
@@ -95,13 +124,15 @@ class Survey:
         """Yield the routes that leave the start page, after a glance at the pages behind each."""
         sample, start = self.sample, self.start
         groups = [group for group in self._candidates([start], self.claimed) if not group.is_in(FOOTER)]
-        groups.sort(key=lambda group: -group.prominence(sample, [start]))
+        ranked = by_prominence(sample, groups, [start])
         # Who starts from a list inside the site wants that list and its like, and not all that the menus offer.
-        is_focused = page_key(start.url) != _folder(start.url) and any(
-            len(group.urls) >= 10 and group.prominence(sample, [start]) > 0.4 for group in groups
-        )
-        for group in self._worth_following(groups):
+        is_inside = page_key(start.url) != _folder(start.url) and not self.everything
+        is_focused = is_inside and any(len(group.urls) >= 10 and share > _FOCUSED_SHARE for group, share in ranked)
+        has_own_list = False
+        for group in self._worth_following([group for group, _ in ranked]):
             levels = [_Level([start], group.key)]
+            if is_inside and has_own_list and not _is_alphabet(group):
+                continue
             if self._is_menu(group):
                 for part in self._by_class(group):
                     route = self._follow(part, "menu", levels, self.claimed, _GLANCE)
@@ -110,6 +141,7 @@ class Survey:
                     if route.onward or holds_records(route.pages):
                         yield route
             elif (route := self._follow(group, _kind(group), levels, self.claimed, _GLANCE)).pages:
+                has_own_list |= self._is_main(group) and (route.is_paged or (is_focused and route.is_direct))
                 yield route
 
     def _worth_following(self, groups: Sequence[LinkGroup]) -> Iterator[LinkGroup]:
@@ -119,12 +151,12 @@ class Survey:
             if any(group.lies_in(other) or len(other.urls) >= _INDEX for other in lists):
                 continue
             inside = group.only(entry for entry in group.entries if entry.url.startswith(_folder(self.start.url)))
-            is_main = not lists and not group.is_in(MENU) and len(group.urls) > 1
+            is_main = not lists and not group.is_menu and len(group.urls) > 1
             if not (inside.entries or is_main) or (len(group.urls) > 1 and group.is_prose):
                 continue
             chosen = group if is_main or len(inside.entries) > len(group.entries) / 2 else inside
             yield chosen
-            if len(chosen.urls) > 1:
+            if len(chosen.urls) > 1 and any(map(self.sample.page_at, chosen.urls)):
                 lists.append(chosen)
 
     def _is_a_view_of_the_start(self, route: Route) -> bool:
@@ -136,11 +168,11 @@ class Survey:
             return False
         texts = {piece for piece in sample.index(start).piece_set if len(piece) > 25}
         shown = Counter(piece for page in route.pages for piece in texts & sample.index(page).piece_set)
-        return not route.group.is_in(MENU) or any(times < len(route.pages) for times in shown.values())
+        return not route.group.is_menu or any(times < len(route.pages) for times in shown.values())
 
     def _is_menu(self, group: LinkGroup) -> bool:
         """Tell whether the links are few and bare, so that they may lead to pages of different kinds."""
-        if len(group.entries) == 1 or group.is_in(MENU):
+        if len(group.entries) == 1 or group.is_menu:
             return True
         if len(group.urls) > _SHORT_MENU or sum(len(r.text.strip()) for r in group.records) > 30 * len(group.records):
             return False
@@ -198,11 +230,16 @@ class Survey:
     def _lists_on(self, pages: Sequence[Page], claimed: frozenset[str]) -> list[tuple[LinkGroup, float]]:
         """Return the pages' own lists of links, each with its prominence, from the most prominent down."""
         lists = []
+        remarks = find_remarks(self.sample, pages)
+        if remarks and remarks.openings:
+            return []  # A thread's links lead to the people in it.
         for group in self._candidates(pages, claimed):
             is_boilerplate = group.is_in(FOOTER) or _is_the_same_everywhere(group)
-            if len(group.entries) > len(group.pages) and not is_boilerplate and not group.is_prose:
-                lists.append((group, group.prominence(self.sample, pages)))
-        return sorted(lists, key=lambda pair: -pair[1])
+            if is_boilerplate or (remarks and remarks.holds(group.entries[0].anchor)):
+                continue
+            if len(group.entries) > len(group.pages) and not group.is_prose:
+                lists.append(group)
+        return by_prominence(self.sample, lists, pages)
 
     def _go_on(self, route: Route, group: LinkGroup, levels: list[_Level], claimed: frozenset[str], count: int) -> None:
         """Add the route through a group of links to those that go on, unless it leads back to an earlier level."""
@@ -261,6 +298,10 @@ class Survey:
 
 def _kind(group: LinkGroup) -> RouteKind:
     return "shared" if len(group.urls) <= len(group.pages) < len(group.records) else "list"
+
+
+def _is_alphabet(group: LinkGroup) -> bool:
+    return len(group.urls) > 2 and all(re.fullmatch(r"\w(\W{1,3}\w)?|#", text) for text in group.texts)
 
 
 def _folder(url: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from turbohtml import Element
@@ -30,7 +30,13 @@ _DEEDS = "delete|remove|cart|basket|checkout|wishlist|register|my-account"
 _ACTION = re.compile(
     rf"(?:[/?&]|\b(?:action|do|op|cmd|mode)=)({_VERBS}|{_DEEDS})(\.(php|aspx?|jsp|do))?($|[/?&=])", re.I
 )
-_ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove)\W*", re.I)
+_ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove|edit|reply|(write|add|leave) an? \w+)\W*", re.I)
+# Parameters that only rearrange, narrow or restyle a page.
+_VIEW = re.compile(
+    r"[?&](sort\w*|order(_?by)?|dir(ection)?|\w*(filter|facet)[\w%]*|per_?page|page_?size|limit|layout|display|print"
+    r"|lang|locale|currency|replytocom|share|redirect(_to)?|(min|max)_price|action=(edit|history|raw|info)\b[^&]*)(=|&|$)",
+    re.I,
+)
 _SESSION = re.compile(r"(log|sign)[-_]?(out|off)(\.\w+)?/?($|\?)", re.I)
 
 
@@ -56,6 +62,11 @@ def is_page(url: str) -> bool:
 def is_action(url: str) -> bool:
     """Tell whether opening the address may change something, as logging out or adding to a cart does."""
     return bool(_ACTION.search(url) or _SESSION.search(url))
+
+
+def rearranges(url: str) -> bool:
+    """Tell whether the address asks for a page in another order, size or style, or for a facet of it."""
+    return bool(_VIEW.search(url))
 
 
 class SiteSample:
@@ -104,8 +115,19 @@ class SiteSample:
                 self._request([Fetch(url) for url in new], self.depths[source] + 1)
         return list(dict.fromkeys(filter(None, map(self.page_at, wanted))))
 
+    def beyond(self, page: Page) -> PageSource:
+        """Return a source of the pages that this one leads to, which keeps to the budget."""
+        return _Beyond(self, page)
+
+    def start_from(self, page: Page) -> None:
+        self.start = page
+        self.depths = {page: 0} | {other: max(depth, 1) for other, depth in self.depths.items() if other is not page}
+        self._classes = {}
+
     def _request(self, fetches: Sequence[Fetch], depth: int) -> None:
         for fetch, page in zip(fetches, self._source.fetch(fetches), strict=True):
+            if depth and isinstance(page, Page) and page.kind == "html" and _asks_to_sign_in(fetch, page):
+                page = NoPage("It leads to a sign-in page")
             if isinstance(page, Page) and page.kind == "html":
                 page = self._landed.setdefault(page_key(page.url), page)
                 if page not in self.depths:
@@ -116,6 +138,13 @@ class SiteSample:
             self.say(f"[{len(self.answers)}/{self.max_pages}] {fetch.url}{failure}")
 
     def target(self, page: Page, anchor: Element) -> str | None:
+        """Return the link's URL if it may lead to data, and not just to another order or a part of the same."""
+        url = self.harmless_target(page, anchor)
+        if url and url.partition("?")[0] == page.url.partition("?")[0]:
+            return url if set(_VIEW.findall(url)) <= set(_VIEW.findall(page.url)) else None
+        return url
+
+    def harmless_target(self, page: Page, anchor: Element) -> str | None:
         """Return the link's URL, with its fragment, if it is a page of this site that is harmless to open."""
         href = (anchor.attr("href") or "").strip()
         if not href or href.startswith("#") or anchor.attr("download") is not None or anchor.attr("data-method"):
@@ -155,3 +184,18 @@ class SiteSample:
         """Tell whether at least half of `pages` are of a class that one of `others` has."""
         classes = set(map(self.class_of, others))
         return bool(pages) and 2 * sum(self.class_of(page) in classes for page in pages) >= len(pages)
+
+
+class _Beyond(NamedTuple):
+    sample: SiteSample
+    page: Page
+
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+        urls = [fetch.url for fetch in fetches]
+        if self.sample.room >= len(urls):
+            self.sample.take(urls, len(urls), self.page)
+        return [self.sample.page_at(url) or NoPage("Not in the sample") for url in urls]
+
+
+def _asks_to_sign_in(fetch: Fetch, page: Page) -> bool:
+    return page_key(page.url) != page_key(fetch.url) and is_action(page.url)
