@@ -13,7 +13,7 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
 from wiccap_scrapy.discover.content import LONG_DOCUMENT, aligned, is_page_title, is_paragraph, records_of, texts_of
 from wiccap_scrapy.discover.groups import FOOTER, MENU
-from wiccap_scrapy.discover.remarks import find_remarks, remark_nodes
+from wiccap_scrapy.discover.remarks import find_remarks, with_remarks
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
@@ -41,7 +41,7 @@ def details(sample: SiteSample, pages: Sequence[Page]) -> list[Node]:
     if _missed(lengths, nodes, scopes) > (0.3 if is_prose else 0.6) * total and (body := _body(sample, own)):
         nodes = _with_body(nodes, body, scopes)
     if remarks := find_remarks(sample, pages):
-        nodes += remark_nodes(sample, remarks)
+        nodes = with_remarks(sample, nodes, remarks)
     return nodes
 
 

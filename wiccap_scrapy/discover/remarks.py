@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.class_names import words_in, written_part
+from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.infer.words import plural
+from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.looks import UNSHOWN, own_look
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Within
+from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByPath, ByRegex, Node
 
@@ -63,9 +66,9 @@ def find_remarks(sample: SiteSample, pages: Sequence[Page]) -> Remarks | None:
     return Remarks(kind, later, {page: own[0] for page, own in elements.items()})
 
 
-def remark_nodes(sample: SiteSample, remarks: Remarks) -> list[Node]:
-    """Return an Item for the opening text, if there is one, and the list of the remarks."""
-    nodes = []
+def with_remarks(sample: SiteSample, others: Sequence[Node], remarks: Remarks) -> list[Node]:
+    """Return the nodes with the opening text and the list of remarks, in place of those that read parts of them."""
+    nodes = [node for node in others if not _reads_remarks(node, remarks)]
     texts = {sample.index(page): [text] for page, first in remarks.openings.items() if (text := _text(first))}
     if texts:
         css = closest_selector(texts, first_only=True).css
@@ -76,6 +79,22 @@ def remark_nodes(sample: SiteSample, remarks: Remarks) -> list[Node]:
         record = Node("Record", remarks.kind, (ByPath(css=css),), tuple(_items(records)), repetitive=True)
         nodes.append(Node("Region", plural(remarks.kind), (), (replace(record, optional=True),)))
     return nodes
+
+
+def _reads_remarks(node: Node, remarks: Remarks) -> bool:
+    """Tell whether most of what the node finds is in a remark or the opening text, or holds one."""
+    steps = locators_of(node) + (locators_of(node.children[0]) if node.kind == "Region" else [])
+    if not steps:
+        return False
+    finder = compile_locators([replace(steps[0], attr=None)] if isinstance(steps[0], ByPath) else steps[:1])
+    verdicts = []
+    for page, own in remarks.elements.items():
+        opening = remarks.openings.get(page)
+        parts = {*own, *filter(None, [opening if node.kind == "Region" else opening and _text(opening)])}
+        around = parts.union(*(part.ancestors for part in parts))
+        for match in finder.find(WholePage(page), node.multiple or node.kind == "Region") if parts else ():
+            verdicts += [each in around or not parts.isdisjoint(each.ancestors) for each in nodes_of(match)[:1]]
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def _record_css(sample: SiteSample, remarks: Remarks) -> str:
