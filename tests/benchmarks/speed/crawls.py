@@ -4,6 +4,7 @@ from measuring import BIN, UNTHROTTLED, contents, elsewhere, medians, options, r
 from shop import Shop
 
 RULE, BASE, FLOOR = "Our rule", "parsel, stock settings", "Floor, our settings"
+SHOPS = {"details": Shop(60, 25), "lists": Shop(300, 50)}
 
 
 def our_settings():
@@ -41,8 +42,8 @@ def compare(workload, shop, pages, target, folder, rounds):
 
 
 def details(folder, rounds):
-    return compare("details", Shop(60, 25), 60 + 60 * 25, 0.45, folder, rounds)
+    return compare("details", SHOPS["details"], 60 + 60 * 25, 0.45, folder, rounds)
 
 
 def lists(folder, rounds):
-    return compare("lists", Shop(300, 50), 300, 0.85, folder, rounds)
+    return compare("lists", SHOPS["lists"], 300, 0.85, folder, rounds)

@@ -22,10 +22,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(command, folder):
-    """Of the whole process, from its start to its exit."""
+def cost_of(command, folder, modules=HERE):
+    """Of the whole process, from its start to its exit. `modules` is the folder in which it looks first for imports."""
     project = "wiccap_scrapy.settings" if "wdm" in command else "spiders"
-    environment = os.environ | {"PYTHONPATH": str(HERE), "SCRAPY_SETTINGS_MODULE": project}
+    environment = os.environ | {"PYTHONPATH": str(modules), "SCRAPY_SETTINGS_MODULE": project}
     with Path(folder, "log").open("w+") as log:
         started = time.monotonic()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
