@@ -8,8 +8,11 @@ import subprocess
 import sys
 
 import pytest
+from scrapy.http import HtmlResponse
+from scrapy.utils.response import get_meta_refresh
 
 from support import Site
+from wiccap_scrapy.crawl._compat import note_no_refresh
 
 SCRIPT = """
 import asyncio, json, sys
@@ -71,6 +74,15 @@ class Plain(Spider):
         seen["jars"] = [[cookie.name for cookie in jars[key]] for key in ("mine", "new")]
         await _compat.send_to_pipelines(self.crawler, {}, response)
         seen["steps"].append("returned")
+        _compat.count_items_directly(self.crawler)
+        for number in range(250):
+            if number == 220:
+                self.crawler.signals.connect(self.hear, signals.item_scraped)
+            await self.crawler.signals.send_catch_log_async(signals.item_scraped, item=number, spider=self)
+        seen["counted"] = self.crawler.stats.get_value("item_scraped_count")
+
+    def hear(self, item):
+        seen.setdefault("heard", []).append(item)
 
     def idle(self):
         self.idles += 1
@@ -83,6 +95,7 @@ class Plain(Spider):
 
 process = AsyncCrawlerProcess({
     "DOWNLOADER": _compat.waiting_downloader(Own),
+    "STATS_CLASS": _compat.Stats,
     "SPIDER_MIDDLEWARES": {Middleware: 1}, "ITEM_PIPELINES": {Pipeline: 1},
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "ERROR",
     "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False,
@@ -113,6 +126,17 @@ def test_call_parse_passes_the_spider_middlewares_and_wakes_the_engine(seen):
 
 def test_send_to_pipelines_returns_when_they_are_done(seen):
     assert seen["steps"] == ["pipeline", "returned"]
+
+
+def test_items_are_all_counted_and_a_new_receiver_misses_none(seen):
+    assert (seen["counted"], seen["heard"]) == (251, list(range(220, 250)))
+
+
+def test_scrapy_believes_that_a_response_has_no_refresh():
+    response = HtmlResponse("http://shop.test/", body=b'<meta http-equiv="refresh" content="0; url=/a">')
+    assert get_meta_refresh(response.copy()) == (0, "http://shop.test/a")
+    note_no_refresh(response)
+    assert get_meta_refresh(response) == (None, None)
 
 
 def test_cookie_jars_go_by_their_meta_key(seen):

@@ -5,10 +5,6 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 
-from wiccap_scrapy.errors import BadUsage
-from wiccap_scrapy.output.summary import printable
-from wiccap_scrapy.rule.errors import RuleError, suggest
-
 _COMMANDS = {
     "run": "Crawl a site with a rule, with no Scrapy project.",
     "schedule": "Run rules on cron schedules, here or on Scrapyd.",
@@ -39,16 +35,28 @@ def main() -> None:
         print(usage, file=sys.stdout if name else sys.stderr)
         sys.exit(0 if name else 2)
     elif name not in _COMMANDS:
+        from wiccap_scrapy.rule.errors import suggest
+
         print(f"wiccap has no command {name}. {suggest(name, _COMMANDS)}", file=sys.stderr)
         sys.exit(2)
     else:
-        if isinstance(sys.stdout, TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
-        gc.set_threshold(20_000)  # Pages make many small objects and few cycles.
-        command = import_module(f"{__name__}.{name}")
-        gc.freeze()  # Modules are never garbage, and searching them again slows the exit.
-        try:
-            command.app(arguments, prog_name=f"wiccap {name}")
-        except (BadUsage, RuleError) as error:
-            print(printable(str(error)), file=sys.stderr)
-            sys.exit(2)
+        _run(name, arguments)
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
+    gc.disable()  # Imports make next to no garbage.
+    from wiccap_scrapy.errors import BadUsage
+    from wiccap_scrapy.output.summary import printable
+    from wiccap_scrapy.rule.errors import RuleError
+
+    command = import_module(f"{__name__}.{name}")
+    gc.freeze()  # Modules are never garbage, and searching them again slows the exit.
+    gc.set_threshold(20_000)  # Pages make many small objects and few cycles.
+    gc.enable()
+    try:
+        command.app(arguments, prog_name=f"wiccap {name}")
+    except (BadUsage, RuleError) as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2)

@@ -2,23 +2,29 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
+from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils import _compression
 from scrapy.utils.misc import load_object
+from scrapy.utils.response import _metaref_cache
 
 if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
 _WAKE = "wdm_wake"
+_ITEMS_IN_A_TURN = 100  # After these, downloads and timers get their turn.
 # Scrapy chooses these libraries by the version and the implementation of Python.
 brotli, zstd = vars(_compression)["brotli"], vars(_compression)["zstd"]
 
@@ -61,6 +67,32 @@ def intercept_signal(
 
     crawler.signals.send_catch_log_async = route  # type: ignore[assignment, method-assign]
     return partial(send, signal)
+
+
+def count_items_directly(crawler: Crawler) -> None:
+    """Spares most items the task and the loop's turns of the signal `item_scraped`, if only the stats listen."""
+    numbers = count(1)
+
+    async def instead(item: Any, spider: Spider, **arguments: Any) -> None:
+        receivers = list(liveReceivers(getAllReceivers(crawler.signals.sender, signals.item_scraped)))
+        is_only_counted = len(receivers) == 1 and getattr(receivers[0], "__func__", None) is CoreStats.item_scraped
+        if is_only_counted and next(numbers) % _ITEMS_IN_A_TURN:
+            receivers[0](item, spider)
+        else:
+            await send(item=item, spider=spider, **arguments)
+
+    send = intercept_signal(crawler, signals.item_scraped, instead)
+
+
+def note_no_refresh(response: Response) -> None:
+    """Tells Scrapy that a response has no meta refresh, so that it need not decode and search it."""
+    _metaref_cache[response] = (None, None)
+
+
+class Stats(MemoryStatsCollector):
+    """Scrapy's stats, without the hook that looks for a deprecated argument at every access to an attribute."""
+
+    __getattribute__ = object.__getattribute__
 
 
 def close_feed(exporter: "FeedExporter", slot: "FeedSlot") -> Awaitable[None]:

@@ -38,6 +38,7 @@ DEFAULTS = {
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",  # Too few wait there to choose among hosts.
     "LOG_LEVEL": LOG_LEVEL,
     "LOG_FORMATTER": f"{_HERE}.defaults.LogFormatter",
+    "STATS_CLASS": f"{_HERE}._compat.Stats",
     "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # The failure is reported with its node.
 }
 # Scrapy imports an extension before it looks at its switch, and these two bring a web and a telnet server along.

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from wiccap_scrapy.crawl._compat import send_to_pipelines
+from wiccap_scrapy.crawl._compat import count_items_directly, send_to_pipelines
 from wiccap_scrapy.crawl.finish import Finish
 from wiccap_scrapy.crawl.spider import Component, run_of
 from wiccap_scrapy.output.commit import write_failure
@@ -39,6 +39,7 @@ class TreePipeline(Component):
     def __init__(self, crawler: Crawler) -> None:
         self.run = run_of(crawler)
         self.finish = Finish(crawler)  # Made after the extensions, so it finds the feeds.
+        count_items_directly(crawler)
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1

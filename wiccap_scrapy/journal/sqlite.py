@@ -25,6 +25,7 @@ _SINCE_VERSION_2 = "CREATE TABLE IF NOT EXISTS sessions (key TEXT PRIMARY KEY, v
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
 _LOWEST = "SELECT min(address) FROM tasks"
+_encode = json.JSONEncoder(check_circular=False).encode
 
 
 class Journal:
@@ -95,7 +96,7 @@ class Journal:
             if not self._db.execute("DELETE FROM tasks WHERE address = ?", (task.address,)).rowcount:
                 return False
             rows = (
-                (row.address, position, int(row.kind), row.node, json.dumps(row.data))
+                (row.address, position, int(row.kind), row.node, _encode(row.data))
                 for position, row in enumerate(outcome.rows, self._rows_written)
             )
             self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
@@ -123,9 +124,10 @@ class Journal:
         query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
         limit = _BEYOND_ALL if frontier is None else frontier
         while batch := self._db.execute(query, (*self._read_up_to, limit, _BATCH)).fetchall():
-            for address, position, kind, node, data in batch:
+            decoded = json.loads(f"[{','.join([stored[-1] for stored in batch])}]")  # Far quicker than one by one.
+            for (address, position, kind, node, _), data in zip(batch, decoded, strict=True):
                 self._read_up_to = (address, position)
-                yield Row(address, kind, node, json.loads(data))
+                yield Row(address, kind, node, data)
             if len(batch) < _BATCH:
                 return
 

@@ -1,18 +1,18 @@
 """The XPath functions that Scrapy's selectors add, and the mistakes in an XPath that would show only on a page."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
 from wiccap_scrapy.locators.by_regex import MATCH_SECONDS, Regex, RunawayError
+from wiccap_scrapy.patterns import lazy_pattern
 
 _STRING = r""""[^"]*"|'[^']*'"""
 # The library's own re: functions know no look-around or back-references, and can't be replaced under their names.
-_REGEX_CALL = re.compile(rf"{_STRING}|(?<![\w:.-])re:(?=(?:test|replace)\s*\()")
-_BRACKET = re.compile(rf"{_STRING}|(?:(?P<name>[^\W\d][\w.-]*+(?::[\w.-]++)?)\s*+)?\(|[\w.-]++|[\[\])]")
+_REGEX_CALL = lazy_pattern(rf"{_STRING}|(?<![\w:.-])re:(?=(?:test|replace)\s*\()")
+_BRACKET = lazy_pattern(rf"{_STRING}|(?:(?P<name>[^\W\d][\w.-]*+(?::[\w.-]++)?)\s*+)?\(|[\w.-]++|[\[\])]")
 _OPERATORS = ("and", "or", "div", "mod")
-_HTML_SPACE = re.compile(r"[ \t\n\f\r]+")
+_HTML_SPACE = lazy_pattern(r"[ \t\n\f\r]+")
 
 
 def with_own_functions(expression: str) -> str:

@@ -8,14 +8,15 @@ from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import PART_BYTES, Row, RowKind
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.problems import Code
 
 KEYS_IN_MEMORY = 50_000
 
 _COUNT = r"\d{1,3}(?:,\d\d)*(?:[,.'’\s]\d{3})+(?!\d)|\d{1,15}"
-_RANGE = re.compile(rf"(?:{_COUNT})\s*(?:[-–—]|to|bis|à|a)\s*(?:{_COUNT})")
-_OUT_OF = re.compile(rf"\d\D{{0,20}}?(?:\b(?:of|von|de|sur|di|van|av|из)\b|/)\D{{0,12}}({_COUNT})", re.IGNORECASE)
+_RANGE = lazy_pattern(rf"(?:{_COUNT})\s*(?:[-–—]|to|bis|à|a)\s*(?:{_COUNT})")
+_OUT_OF = lazy_pattern(rf"\d\D{{0,20}}?(?:\b(?:of|von|de|sur|di|van|av|из)\b|/)\D{{0,12}}({_COUNT})", re.IGNORECASE)
 _SHIFTED = (
     "so rows were probably missed, as when the site's order shifts between pages. Sort the list by something fixed."
 )

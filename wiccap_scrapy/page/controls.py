@@ -6,9 +6,11 @@ from decimal import Decimal
 
 from turbohtml import Element
 
-_SPACES = re.compile(r"[ \t\n\f\r]+")
-_LIST_BOX_SIZE = re.compile(r"[ \t\n\f\r]*\+?0*(?:[2-9]|1\d)", re.ASCII)
-_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
+from wiccap_scrapy.patterns import lazy_pattern
+
+_SPACES = lazy_pattern(r"[ \t\n\f\r]+")
+_LIST_BOX_SIZE = lazy_pattern(r"[ \t\n\f\r]*\+?0*(?:[2-9]|1\d)", re.ASCII)
+_COLOUR = lazy_pattern(r"#(?:[0-9a-f]{3}){1,2}")
 _SHAPE_A_VALUE = frozenset({"type", "value", "min", "max", "step", "multiple"})
 _NO_DIRECTION = frozenset(
     {"select", "checkbox", "radio", "file", "image", "number", "range", "color"}

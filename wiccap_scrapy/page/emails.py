@@ -1,13 +1,13 @@
 """E-mail addresses that Cloudflare scrambles, and that its script restores in a browser."""
 
-import re
 from html import escape
 
 from wiccap_scrapy.page.urls import unescape_url
+from wiccap_scrapy.patterns import lazy_pattern
 
 _HEX = r"((?:[0-9a-fA-F]{2}){2,500})"
-_TEXT = re.compile(rf"""(\bdata-cfemail=["']?{_HEX}\b[^<>]{{0,500}}>)\s*\[email[^\]<]{{1,10}}protected\]""")
-_LINK = re.compile(rf"""(\bhref=["']?)(?:https?://[\w.:-]+)?/cdn-cgi/l/email-protection#{_HEX}\b""")
+_TEXT = lazy_pattern(rf"""(\bdata-cfemail=["']?{_HEX}\b[^<>]{{0,500}}>)\s*\[email[^\]<]{{1,10}}protected\]""")
+_LINK = lazy_pattern(rf"""(\bhref=["']?)(?:https?://[\w.:-]+)?/cdn-cgi/l/email-protection#{_HEX}\b""")
 
 
 def with_emails_restored(source: str) -> str:

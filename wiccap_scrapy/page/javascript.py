@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from wiccap_scrapy.patterns import lazy_pattern
+
 OTHER_KEYS = "..."  # In an object, the key of the spread or computed entries, which could have any name.
 _UNNAMED = "(...)"  # The same in an outermost object, where no search asks for it.
 
@@ -16,19 +18,19 @@ _UNNAMED = "(...)"  # The same in an outermost object, where no search asks for 
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _REGEX = r"(?:(?<=[(,=:\[!&|?])|(?<=return))\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
-_BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|{_REGEX}|[\[\]{{}}]", re.DOTALL)
-_TOKEN = re.compile(
+_BRACKET = lazy_pattern(rf"{_STRING}|{_COMMENT}|{_REGEX}|[\[\]{{}}]", re.DOTALL)
+_TOKEN = lazy_pattern(
     rf"{_STRING}|(?P<comment>{_COMMENT})|{_REGEX}|\.\.\.|\.?\d(?:[eE][+-]\d|[\w.])*+|[\w$]++|\S", re.DOTALL
 )
-_LITERAL_START = re.compile(
+_LITERAL_START = lazy_pattern(
     r"""(?:(?:\A|[=(,:>]|\breturn)\s*+|\n[^\S\n]*+)(?=\{\s*["'\w$]+[^{}();]{0,80}:|\[\s*["'{\[\d-])"""
 )
-_COMMENTED_OUT = re.compile(r"^[ \t]*+(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL | re.MULTILINE)
-_BARE_KEY = re.compile(r"([\w@#$][\w@#$. -]{0,80}?)\s*:")  # Wider than JavaScript's, as settings in attributes are.
-_ANY_KEY = re.compile(r"""[{,]\s*+["']?([\w@$-]++)["']?\s*+:""")
-_PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.DOTALL)
-_PLAIN_CALL = re.compile(rf"(?:new )?[\w$.]+\((?:{_STRING}|[\d\s,.-])*+\)")
-_ESCAPE = re.compile(
+_COMMENTED_OUT = lazy_pattern(r"^[ \t]*+(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL | re.MULTILINE)
+_BARE_KEY = lazy_pattern(r"([\w@#$][\w@#$. -]{0,80}?)\s*:")  # Wider than JavaScript's, as settings in attributes are.
+_ANY_KEY = lazy_pattern(r"""[{,]\s*+["']?([\w@$-]++)["']?\s*+:""")
+_PARSE_CALL = lazy_pattern(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.DOTALL)
+_PLAIN_CALL = lazy_pattern(rf"(?:new )?[\w$.]+\((?:{_STRING}|[\d\s,.-])*+\)")
+_ESCAPE = lazy_pattern(
     r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]+)\}|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))", re.DOTALL
 )
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": "", "\u2028": "", "\u2029": ""}

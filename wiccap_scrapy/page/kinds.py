@@ -5,6 +5,7 @@ import re
 from typing import Literal, TypeAlias
 
 from wiccap_scrapy.page.xml import is_well_formed
+from wiccap_scrapy.patterns import lazy_pattern
 
 PageKind: TypeAlias = Literal["html", "xml", "json"]
 
@@ -16,15 +17,15 @@ select small span strike strong style sub summary sup svg table tbody td templat
 tr tt u ul var video"""
 HTML_TAGS = VOID_TAGS | frozenset(_HTML_NAMES.split())
 
-_START = re.compile(
+_START = lazy_pattern(
     r"\s*+(<\?xml\s[^>]*>)?(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!doctype\s+)?([\w:.-]+)", re.IGNORECASE | re.DOTALL
 )
 _FEED_ROOTS = frozenset({"rss", "feed", "rdf:rdf", "urlset", "sitemapindex"})
-_XML_TYPE = re.compile(r"\s*[\w.-]+/(?:[\w.+-]+\+)?xml\s*(?:[;,]|$)", re.IGNORECASE)
-_JSON_TYPE = re.compile(r"\s*[\w.-]+/(?:[\w.+-]+\+|x-)?json\s*(?:[;,]|$)", re.IGNORECASE)
-_TAG_NAME = re.compile(r"<([^\W\d][\w:.]*)[\s/>]")
-_LOST_IN_HTML = re.compile(rf"<!\[CDATA\[|</(?:{'|'.join(sorted(VOID_TAGS))}|image)>", re.IGNORECASE)
-_XHTML_SYNTAX = re.compile(
+_XML_TYPE = lazy_pattern(r"\s*[\w.-]+/(?:[\w.+-]+\+)?xml\s*(?:[;,]|$)", re.IGNORECASE)
+_JSON_TYPE = lazy_pattern(r"\s*[\w.-]+/(?:[\w.+-]+\+|x-)?json\s*(?:[;,]|$)", re.IGNORECASE)
+_TAG_NAME = lazy_pattern(r"<([^\W\d][\w:.]*)[\s/>]")
+_LOST_IN_HTML = lazy_pattern(rf"<!\[CDATA\[|</(?:{'|'.join(sorted(VOID_TAGS))}|image)>", re.IGNORECASE)
+_XHTML_SYNTAX = lazy_pattern(
     r"""<(?P<empty>[a-zA-Z][\w:-]*+)(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+\s*+/>
     | <!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z) | <!--.*?(?:-->|\Z) | <(?P<raw>script|style)[\s>].*?(?:</(?P=raw)|\Z)""",
     re.DOTALL | re.VERBOSE,

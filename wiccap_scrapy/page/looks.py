@@ -9,6 +9,8 @@ from typing import NamedTuple
 from turbohtml import Element, Node
 from turbohtml.cssom import StyleDeclaration, StyleSheet
 
+from wiccap_scrapy.patterns import lazy_pattern
+
 
 class Look(IntFlag):
     """The values are stored in recordings of rendered pages, and the script in crawl/browser/looks.py has them too."""
@@ -40,7 +42,9 @@ _CLASSES = {
     Look.SMALL: r"[\w-]*\b(cents?|centavos|pence|penny|fraction(al)?|decimals?|mantissa|sup|super(script)?)\b[\w-]*",
     Look.NOTE: r"footnote(-?(ref|reference|mark|marker|link))?|fn-?ref|noteref",
 }
-_SHOWN_WHEN_WIDE = re.compile(r"\b(sm|md|lg|xl):(inline|block|flex|grid|table|not-sr-only)|\bd-(sm|md|lg|xl)-(?!none)")
+_SHOWN_WHEN_WIDE = lazy_pattern(
+    r"\b(sm|md|lg|xl):(inline|block|flex|grid|table|not-sr-only)|\bd-(sm|md|lg|xl)-(?!none)"
+)
 _PROPERTIES = frozenset(
     [
         "display",
@@ -58,10 +62,10 @@ _PROPERTIES = frozenset(
         "vertical-align",
     ]
 )
-_ZERO = re.compile(r"0(\.0+)?[a-z%]*")
-_SMALLER = re.compile(r"smaller|(x+-)?small|0?\.[1-8]\d*em|[1-8]\d%|(\d|1[0-4])px")
-_FAR_OFF = re.compile(r"-\d{3,}")
-_SELECTOR_KEY = re.compile(r"([.#]?[\w-]+)(?:\[[^\]]*\]|:[\w-]+(?:\([^()]*\))?)*$")
+_ZERO = lazy_pattern(r"0(\.0+)?[a-z%]*")
+_SMALLER = lazy_pattern(r"smaller|(x+-)?small|0?\.[1-8]\d*em|[1-8]\d%|(\d|1[0-4])px")
+_FAR_OFF = lazy_pattern(r"-\d{3,}")
+_SELECTOR_KEY = lazy_pattern(r"([.#]?[\w-]+)(?:\[[^\]]*\]|:[\w-]+(?:\([^()]*\))?)*$")
 _BROWSER_NOTE = "<!--wiccap-looks "
 
 

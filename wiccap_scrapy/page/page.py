@@ -22,6 +22,7 @@ from wiccap_scrapy.problems import Code
 MAX_PAGE_BYTES = 32 * 1024 * 1024
 MAX_DEPTH = 512  # The HTML parser's, and Chromium's.
 
+_FAR_DOWN = turbohtml.XPath("/".join("*" * 48))  # Few pages are this deep, and from the top that is soon seen.
 _AT_DEPTH_LIMIT = ">".join("*" * MAX_DEPTH)
 _NEAR_DEPTH_LIMIT = ">".join("*" * (MAX_DEPTH - 20))
 _META_TAG = re.compile(rb"<meta", re.IGNORECASE)
@@ -90,7 +91,7 @@ class Page:
     def root(self) -> Node:
         if self.kind != "xml":
             root = self.parse(located=False)
-            if len(self.source) > MAX_DEPTH and root.select_one(_AT_DEPTH_LIMIT):
+            if len(self.source) > MAX_DEPTH and _FAR_DOWN(root) and root.select_one(_AT_DEPTH_LIMIT):
                 self.deep_elements = frozenset(root.select(_NEAR_DEPTH_LIMIT))
             return root
         try:

@@ -4,13 +4,15 @@ import re
 from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
-_PAGE_NUMBER = re.compile(
+from wiccap_scrapy.patterns import lazy_pattern
+
+_PAGE_NUMBER = lazy_pattern(
     r"(?<!per)(?:[/?&_,;-]|%5B)(?:page[_-]?(?:num(?:ber)?|no|nr|index)?|paged|pagina|seite|pg|pn|offset|start|skip"
     r"|p(?=\W?\d\d?\b))"
     r"(?:%5D)?[=/_-]?(\d{1,7})(?=$|[/&#.])(?!\.\d)",
     re.IGNORECASE,
 )
-_DEFAULT_PAGE = re.compile(r"(?:/(?:index|default))?(?:\.\w+)?/*$")
+_DEFAULT_PAGE = lazy_pattern(r"(?:/(?:index|default))?(?:\.\w+)?/*$")
 
 
 @lru_cache(maxsize=256)

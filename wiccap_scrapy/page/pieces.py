@@ -13,13 +13,14 @@ from wiccap_scrapy.page.looks import UNSHOWN, Look, Looks
 from wiccap_scrapy.page.page import Fragment
 from wiccap_scrapy.page.scopes import Plain, Scope, SiblingRange, Within
 from wiccap_scrapy.page.text import BLOCKS, UNSEEN, collapse, text_of
+from wiccap_scrapy.patterns import lazy_pattern
 
 SUPERSCRIPT = re.compile("(⁻?[⁰¹²³⁴-⁹]+)")
 BREAK = "\f"  # The text of the piece at the edge of a block.
 
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+|[\xa0\u202f]\d{3})*")
+_TAG = lazy_pattern(r"<(/?)([a-zA-Z][\w-]*)")
+_NUMBER = lazy_pattern(r"\d+(?:[.,]\d+|[\xa0\u202f]\d{3})*")
 _WITHIN_A_WORD = frozenset({"wbr", "mark"})
 _RAISED, _UNSHOWN = int(Look.RAISED), int(UNSHOWN)  # Flags are slow to combine.
 

@@ -17,6 +17,7 @@ from wiccap_scrapy.page.pieces import (
 )
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import collapse
+from wiccap_scrapy.patterns import lazy_pattern
 
 CURRENCY_SIGN = "[$£¤¥֏؋৳฿៛₠-₿﷼＄￡￥円元원]"
 CURRENCY_WORD = "(?i:kr|zł|lei|kč|rs|руб|грн|лв)"
@@ -24,18 +25,18 @@ MINOR_UNIT = re.compile(r" ?(?:[¢￠]|(?i:cents?|pence|centimes?|centavos?|pais
 APART = "|"  # Stands between the digits of two elements, where a space would group them as thousands.
 POWER = "^"  # Stands before raised digits that may be an exponent, cents or a footnote.
 
-_CURRENCY = re.compile(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|{CURRENCY_WORD})\b")
-_LAST_NUMBER = re.compile(rf"(?P<number>\d(?:[\d.,'’]*\d)?)(?P<point> ?[.,])? ?(?P<sign>{CURRENCY_SIGN})? ?\Z")
-_CENTS = re.compile(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†¢]+|/ ?\w+|ea|each))*\.?)")
+_CURRENCY = lazy_pattern(rf"{CURRENCY_SIGN}|\b(?:[A-Z]{{3}}|{CURRENCY_WORD})\b")
+_LAST_NUMBER = lazy_pattern(rf"(?P<number>\d(?:[\d.,'’]*\d)?)(?P<point> ?[.,])? ?(?P<sign>{CURRENCY_SIGN})? ?\Z")
+_CENTS = lazy_pattern(rf"({CURRENCY_SIGN})? ?([.,])? ?(\d\d)((?: ?(?:{_CURRENCY.pattern}|[*†¢]+|/ ?\w+|ea|each))*\.?)")
 _HOLDS_VALUE = re.compile(r"\d|^\W*(?:now\W+)?free\W*$", re.IGNORECASE)
 _HOLDS_YEAR = re.compile(r"\d{4}|\d\W\w+\W\d\d")
-_DIGIT = re.compile(r"\d")
-_HAS_FRACTION = re.compile(r"[.,]\d\d?\Z")
-_FOOTNOTE = re.compile(r"\[[^\]]*\]|\(\w{1,3}\)|\d{1,2}\)|[*†‡§]+\d?")
-_RAISED_DIGITS = re.compile(r"[-−+]?\d{1,3}(?:, ?\d{1,2})*")
-_TIMES_TEN = re.compile(r"(?<=\d) ?[×x·⋅*] ?10\Z")
-_NOT_A_PRICE = re.compile(r"\d[\d.,]{0,12}(?: ?%|\W{0,3}\boff\b)|\bsav(?:e|ings?)\b\D{0,6}\d[\d.,]*", re.IGNORECASE)
-_NO_VALUE = re.compile(
+_DIGIT = lazy_pattern(r"\d")
+_HAS_FRACTION = lazy_pattern(r"[.,]\d\d?\Z")
+_FOOTNOTE = lazy_pattern(r"\[[^\]]*\]|\(\w{1,3}\)|\d{1,2}\)|[*†‡§]+\d?")
+_RAISED_DIGITS = lazy_pattern(r"[-−+]?\d{1,3}(?:, ?\d{1,2})*")
+_TIMES_TEN = lazy_pattern(r"(?<=\d) ?[×x·⋅*] ?10\Z")
+_NOT_A_PRICE = lazy_pattern(r"\d[\d.,]{0,12}(?: ?%|\W{0,3}\boff\b)|\bsav(?:e|ings?)\b\D{0,6}\d[\d.,]*", re.IGNORECASE)
+_NO_VALUE = lazy_pattern(
     r"\b(?:sold out|sold$|out of stock|unavailable|not available|discontinued|call|on request|none|n/a|tb[acd]"
     r"|cancel+ed|postponed|ausverkauft|épuisé|agotado|esaurito|esgotado|uitverkocht)\b",
     re.IGNORECASE,

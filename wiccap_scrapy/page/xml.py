@@ -6,18 +6,20 @@ from html.entities import html5
 import turbohtml
 from turbohtml import Document
 
+from wiccap_scrapy.patterns import lazy_pattern
+
 MAX_ENTITY_CHARACTERS = 10_000_000
 MAX_ENTITY_DEPTH = 20
 
 _QUOTED = r""""[^"]*+"|'[^']*+'"""
 _COMMENT = r"<!--.*?(?:-->|\Z)"
-_DOCTYPE = re.compile(
+_DOCTYPE = lazy_pattern(
     rf"""(?:\s|<\?[^>]*+>|{_COMMENT})*+
     (<!DOCTYPE(?:{_QUOTED}|[^"'\[>])*+(?:\[(?:{_COMMENT}|{_QUOTED}|[^"'\]])*+\])?\s*>)""",
     re.DOTALL | re.VERBOSE,
 )
-_DECLARATION = re.compile(rf"{_COMMENT}|<!ENTITY\s++([^\s%]++)\s++({_QUOTED})?|{_QUOTED}", re.DOTALL)
-_REFERENCE = re.compile(rf"{_COMMENT}|<!\[CDATA\[.*?(?:\]\]>|\Z)|&([^\W\d][\w.:-]*+);", re.DOTALL)
+_DECLARATION = lazy_pattern(rf"{_COMMENT}|<!ENTITY\s++([^\s%]++)\s++({_QUOTED})?|{_QUOTED}", re.DOTALL)
+_REFERENCE = lazy_pattern(rf"{_COMMENT}|<!\[CDATA\[.*?(?:\]\]>|\Z)|&([^\W\d][\w.:-]*+);", re.DOTALL)
 _PREDEFINED = frozenset({"amp", "lt", "gt", "quot", "apos"})
 _QUOTE_ESCAPES = str.maketrans({'"': "&quot;", "'": "&apos;"})
 

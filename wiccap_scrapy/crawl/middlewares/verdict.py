@@ -12,6 +12,7 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.utils.response import get_meta_refresh
 
+from wiccap_scrapy.crawl._compat import note_no_refresh
 from wiccap_scrapy.crawl.compression import is_stream_whole
 from wiccap_scrapy.crawl.requests import ANSWER, RENDERING, TASK, WrongPage
 from wiccap_scrapy.crawl.spider import Component, dispatcher_of
@@ -23,6 +24,7 @@ from wiccap_scrapy.page.verdict.endings import may_be_cut_off
 from wiccap_scrapy.problems import Code
 
 _PROMPT_SECONDS = 5
+_REFRESH_BYTES = 4 * 4096  # Scrapy looks at 4,096 characters.
 _MOVED = re.compile(r"redirect|\bmoved\b|forward|click here|weiter(ge)?leit|umgezogen|redirig", re.IGNORECASE)
 _WAITING = re.compile(
     r".{0,60}(please wait|one moment|just a moment|(loading|searching|processing) ?(\.\.|…))", re.IGNORECASE
@@ -140,6 +142,10 @@ class PromptRefresh(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if TASK not in request.meta or not isinstance(response, HtmlResponse):
+            return response
+        opening = response.body[:_REFRESH_BYTES].lower()
+        if b"http-equiv" not in opening and b"\0" not in opening:  # UTF-16 spells it with zeros.
+            note_no_refresh(response)
             return response
         seconds, url = get_meta_refresh(response, self._ignored_tags)
         if seconds is None or url is None or _is_redirect(request, response, seconds, url):

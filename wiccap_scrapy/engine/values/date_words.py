@@ -10,8 +10,10 @@ from typing import Any
 
 from babel import Locale
 
-_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
-_TWO_SMALL_NUMBERS = re.compile(r"(?<!\d)\d\d?(?:st|nd|rd|th)?\W+(?:and )?\d\d?(?!\d)")
+from wiccap_scrapy.patterns import lazy_pattern
+
+_CLOCK = lazy_pattern(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
+_TWO_SMALL_NUMBERS = lazy_pattern(r"(?<!\d)\d\d?(?:st|nd|rd|th)?\W+(?:and )?\d\d?(?!\d)")
 _LANGUAGE_NAMES = {"no": "nb"}
 _COMMON_LANGUAGES = 40  # dateparser lists its languages by how much of the web is written in them.
 _ENGLISH = Locale("en")

@@ -13,12 +13,15 @@ from babel import Locale
 
 from wiccap_scrapy.engine.values.date_words import read_by_format, read_whole_date
 from wiccap_scrapy.engine.values.zones import split_zone, zone_named
+from wiccap_scrapy.patterns import lazy_pattern
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]|\Z)")  # Python would take any character before the time.
-_ISO_DAY_WITH_ZONE = re.compile(r"\d{4}-\d\d-\d\d(?:Z|[+-]\d\d:\d\d)")
-_SPAN = re.compile(r"(?<![\d:T])(\d\d?)[:.]\d\d(?:[-–]| [-–] )(\d\d?)[:.]\d\d(?!\.\d)")
-_EMAIL_DATE = re.compile(r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(:\d\d)? ([+-]\d{4}|GMT|UTC?|[ECMP][SD]T)")
-_NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})( ?[./|–-]| ) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
+_ISO = lazy_pattern(r"\d{4}-\d\d-\d\d(?:[Tt ]|\Z)")  # Python would take any character before the time.
+_ISO_DAY_WITH_ZONE = lazy_pattern(r"\d{4}-\d\d-\d\d(?:Z|[+-]\d\d:\d\d)")
+_SPAN = lazy_pattern(r"(?<![\d:T])(\d\d?)[:.]\d\d(?:[-–]| [-–] )(\d\d?)[:.]\d\d(?!\.\d)")
+_EMAIL_DATE = lazy_pattern(
+    r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(:\d\d)? ([+-]\d{4}|GMT|UTC?|[ECMP][SD]T)"
+)
+_NUMERIC = lazy_pattern(r"(?<![\d:])(\d{1,4})( ?[./|–-]| ) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
 _LETTER_CODES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 _LETTER_CODES |= {"YYYY": "%Y", "YY": "%y", "DD": "%d", "D": "%d", "HH": "%H", "H": "%H", "mm": "%M", "ss": "%S"}
 _ASK = 'Add a Locale or a Format, such as Locale="en-GB" or Format="%d/%m/%Y".'

@@ -9,15 +9,17 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from babel import Locale
 from babel.languages import get_official_languages
 
+from wiccap_scrapy.patterns import lazy_pattern
+
 _TIME = r"(?:\d[:.h]\d\d(?::\d\d(?:[.,]\d+)?)?|\d(?= ?[ap]\.?m))(?: ?(?:[ap]\.?m\b\.?|uhr\b|hrs\b|h\b))?"
 _OFFSET = r"(?:(?:GMT|UTC?) ?)?[-+−]\d\d?(?::?\d\d)?(?![\d:]| ?[ap]\.?m)"
 _NAME = r"[a-z]+/[a-z_/-]+|[^\W\d]{1,5}\b"
 # After an offset, a name in brackets says nothing more.
-_AFTER_TIME = re.compile(
+_AFTER_TIME = lazy_pattern(
     rf"{_TIME}(?P<all>,? ?\(?(?:(?P<offset>{_OFFSET})\)?(?: \([^()]*\))?|(?P<name>{_NAME})\)?))", re.I
 )
-_AT_END = re.compile(r"(?P<all> \(?(?:(?P<offset>(?:GMT|UTC) ?[-+−][\d:]+)|(?P<name>[A-Z]{2,5}))\)?)\Z")
-_BEFORE_TIME = re.compile(r"(?P<all> (?:(?P<offset>(?:GMT|UTC)[-+][\d:]+)|(?P<name>[A-Z]{3,4}))) \d\d?:\d\d")
+_AT_END = lazy_pattern(r"(?P<all> \(?(?:(?P<offset>(?:GMT|UTC) ?[-+−][\d:]+)|(?P<name>[A-Z]{2,5}))\)?)\Z")
+_BEFORE_TIME = lazy_pattern(r"(?P<all> (?:(?P<offset>(?:GMT|UTC)[-+][\d:]+)|(?P<name>[A-Z]{3,4}))) \d\d?:\d\d")
 
 # Hours from UTC, each with the countries that mean it.
 _BY_COUNTRY: dict[str, dict[float | None, str]] = {

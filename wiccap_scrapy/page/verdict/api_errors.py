@@ -8,25 +8,28 @@ from turbohtml import Element
 
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.verdict.wording import Sign, Strength, notice_in
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.problems import Code
 
 _LONGEST = 20_000
-_HINT = re.compile(r'err|fault|fail|"(?:success|ok|message|msg|detail|status|code)"', re.IGNORECASE)
-_ERROR_KEY = re.compile(r"err(?:ors?)?(?:message|msg|description)?|exception|fault")
+_HINT = lazy_pattern(r'err|fault|fail|"(?:success|ok|message|msg|detail|status|code)"', re.IGNORECASE)
+_ERROR_KEY = lazy_pattern(r"err(?:ors?)?(?:message|msg|description)?|exception|fault")
 _MESSAGE_KEYS = frozenset({"message", "msg", "detail", "reason", "statusmessage", "title"})
 _STATUS_KEYS = frozenset({"status", "stat", "result", "code", "cod", "statuscode", "errorcode", "httpstatus"})
-_FAILED = re.compile(r"error|fail(?:ed|ure)?|[45]\d\d|request_denied|over_query_limit|invalid_request", re.IGNORECASE)
+_FAILED = lazy_pattern(r"error|fail(?:ed|ure)?|[45]\d\d|request_denied|over_query_limit|invalid_request", re.IGNORECASE)
 # Keys that describe the answer itself. Any other key with a value is data.
-_ENVELOPE = re.compile(
+_ENVELOPE = lazy_pattern(
     r"err\w*|exception|fault\w*|message|msg|details?|reason|status\w*|stat|code|cod|httpstatus|success|ok|type|title"
     r"|description|instance|path|timestamp|(?:request|trace|correlation)id|trace|stack|retry\w*|doc\w*url|extensions"
     r"|meta|jsonrpc|(?:api)?version|hostid|page|perpage|pagesize|limit|offset|remaining|reset|took|response"
 )
-_ERROR_PARTS = re.compile(rf"{_ENVELOPE.pattern}|locations?|source|field|param\w*|domain|name")
+_ERROR_PARTS = lazy_pattern(rf"{_ENVELOPE.pattern}|locations?|source|field|param\w*|domain|name")
 # Records have these too, so they are an envelope's only beside a status number.
 _RECORD_KEYS = frozenset({"timestamp", "title"})
-_SUCCEEDED = re.compile(r"0+|1|10+|2\d\d+|ok|success", re.IGNORECASE)
-_NO_RESULTS = re.compile(r"no (?:more |matching )?(?:results?|records?|items?|data|match|entries|pages)", re.IGNORECASE)
+_SUCCEEDED = lazy_pattern(r"0+|1|10+|2\d\d+|ok|success", re.IGNORECASE)
+_NO_RESULTS = lazy_pattern(
+    r"no (?:more |matching )?(?:results?|records?|items?|data|match|entries|pages)", re.IGNORECASE
+)
 
 
 def api_error(page: Page) -> Sign | None:

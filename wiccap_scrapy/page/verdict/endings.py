@@ -8,6 +8,7 @@ from turbohtml import TokenType, tokenize
 
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.text import text_of_markup
+from wiccap_scrapy.patterns import lazy_pattern
 
 _END_TAG_NEEDED = frozenset(
     "article aside blockquote div dl footer form h1 h2 h3 h4 header main nav ol pre script section select style table "  # noqa: SIM905
@@ -16,11 +17,11 @@ _END_TAG_NEEDED = frozenset(
 _END_TAG_OPTIONAL = frozenset({"dd", "dt", "head", "li", "option", "p", "td", "th", "tr"})
 _BEFORE_CONTENT = frozenset({"html", "head", "title", "meta", "link", "base", "style"})
 _INLINE = frozenset({"a", "b", "button", "em", "i", "span", "strong"})
-_IN_TAG = re.compile(r"""<(?:/?[a-z][\w-]*+(?:\s[^<>]*+)?|/)\Z|<!--(?!.*-->)""", re.IGNORECASE | re.DOTALL)
-_MARKUP_START = re.compile(r"[^\w<{\[]*(?:ï»¿)?\s*<")
-_HTML_START = re.compile(r"<html[\s>]", re.IGNORECASE)
-_JSON_START = re.compile(r"""\s*(?:\{\s*(?:"|\Z)|\[\s*(?:[\[{"]|\Z|-?[\d.]+\s*,))""")
-_XML_ROOT = re.compile(r"<([^\s<>?!/]+)[^>]*?(/?)>")
+_IN_TAG = lazy_pattern(r"""<(?:/?[a-z][\w-]*+(?:\s[^<>]*+)?|/)\Z|<!--(?!.*-->)""", re.IGNORECASE | re.DOTALL)
+_MARKUP_START = lazy_pattern(r"[^\w<{\[]*(?:ï»¿)?\s*<")
+_HTML_START = lazy_pattern(r"<html[\s>]", re.IGNORECASE)
+_JSON_START = lazy_pattern(r"""\s*(?:\{\s*(?:"|\Z)|\[\s*(?:[\[{"]|\Z|-?[\d.]+\s*,))""")
+_XML_ROOT = lazy_pattern(r"<([^\s<>?!/]+)[^>]*?(/?)>")
 
 
 def is_cut_off(page: Page) -> bool:

@@ -4,12 +4,13 @@ import re
 from urllib.parse import SplitResult, urlsplit
 
 from wiccap_scrapy.page.verdict.wording import Sign
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.problems import Code
 
 _LOCALE = r"(?:/(?:[a-z]{2}[-_][a-z]{2}|ar|cs|da|de|el|en|es|fi|fr|hu|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|uk|us|zh))?"
 _END = r"(?:\.[a-z]{2,5})?/?"
-_HOME = re.compile(rf"{_LOCALE}(?:/(?:index|default|home|homepage))?{_END}")
-_GENERIC = re.compile(
+_HOME = lazy_pattern(rf"{_LOCALE}(?:/(?:index|default|home|homepage))?{_END}")
+_GENERIC = lazy_pattern(
     rf"{_LOCALE}(?:/(?:errors?|pages?|static|accounts?|users?|auth|customer|sessions?|home|site))*"
     r"/(?:(?P<soft_404>(?:error[-_]?)?404(?:[-_]?(?:error|page|not-found))?|(?:page[-_]?)?not[-_]?found)"
     r"|(?P<block_page>403|blocked|(?:show)?captcha|challenge|sorry(?:/index)?|access[-_]?denied|forbidden)"
@@ -17,12 +18,12 @@ _GENERIC = re.compile(
     rf"|(?P<login_page>(?:wp-)?log[-_]?[io]n|sign[-_]?in)){_END}"
 )
 # Addresses whose job is to set something and lead home, and the first page of a list that is the home page.
-_LEADS_HOME = re.compile(
+_LEADS_HOME = lazy_pattern(
     r"(?<![a-z])(?:lang|language|locale|currency|country|region|consent|cookies?|set[a-z]*|switch|accept|enter|go|start"
     r"|redirect|log-?(?:in|out))(?![a-z-])|/page[/-]?[01]/?$"
 )
-_ONE_WORD = re.compile(r"/[a-z]+/?")
-_EXCUSE = re.compile(r"error|404|not.?found|missing|utm_|redirect|from=")
+_ONE_WORD = lazy_pattern(r"/[a-z]+/?")
+_EXCUSE = lazy_pattern(r"error|404|not.?found|missing|utm_|redirect|from=")
 
 
 def wrong_landing(asked_url: str, final_url: str, is_start: bool) -> Sign | None:
