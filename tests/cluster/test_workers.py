@@ -284,3 +284,14 @@ def test_forms_and_next_pages_stay_with_the_session_that_they_came_from(serve, s
     expected = [{"Hits": [{"text": f"{letter} {page}"} for page in (1, 2)]} for letter in "abc"]
     for each in workers:
         assert json.loads(each.written()) == {"Shop": {"Searches": expected}}
+
+
+@pytest.mark.parametrize(("stated", "code"), [(30, 0), (31, 1)])
+def test_total_counts_the_records_of_all_workers(serve, start_redis, worker, stated, code):
+    shop, redis = Shop(serve), start_redis()
+    count = f'<Item Name="count" Value="{stated}"/><Region Total="count" '
+    workers = [worker(name, shop.rule.replace("<Region ", count), redis, *FEW) for name in ("one", "two")]
+    shop.wait_for("one", "two")
+    shop.open.set()
+    runs = [each.finish() for each in workers]
+    assert [(run.code, "30 of 31" in run.log) for run in runs] == [(code, bool(code))] * 2

@@ -1,10 +1,11 @@
 """A run that says "Complete" with no warning gives the truth, and a list that was cut short removes nothing."""
 
 import json
+import shutil
 
 import pytest
 
-from support import command
+from support import QUICK, command, start
 from support.faulty_sites import Shop, check, run_in_process
 
 RETRIES = ("-s", "RETRY_ENABLED=True")
@@ -57,6 +58,7 @@ def page(names, following=None, link="on"):
         ('Next="a.on"', "", page("ef", 4, link="renamed"), 1, "/?page=4", 1),
         ('Total="count"', COUNTING, page("ab"), 1, "6 of 8", 1),
         ('Next="a.on"', "", page("df", 4), 0, "Key (n)", 1),
+        ('Next="a.on"', "", page(""), 0, "may go on", 1),
     ],
 )
 def test_a_list_that_was_cut_short_removes_nothing(
@@ -78,3 +80,33 @@ def test_a_list_that_was_cut_short_removes_nothing(
     site.pages.update(whole)
     assert crawl(rule, *options).code == 0
     assert list(map(json.loads, (tmp_path / "changes.jsonl").read_text().splitlines())) == []
+
+
+@pytest.mark.parametrize(("last", "code"), [("gh", 0), ("g", 1)])
+def test_total_counts_the_records_from_before_a_resume(serve, crawl, tmp_path, last, code):
+    def killing(request):
+        site.pages["/?page=3"] = page("ef", 4)
+        first.kill()
+
+    site = serve({"/": page("ab", 2), "/?page=2": page("cd", 3), "/?page=3": killing, "/?page=4": page(last)})
+    (tmp_path / "rule.xml").write_text(RULE.format(url=site.url, attributes='Next="a.on" Total="count"', inside=""))
+    first = start("wiccap", "run", "rule.xml", *QUICK, "-a", "out=out.json", "-s", "JOBDIR=job", cwd=tmp_path)
+    assert first.wait(90) < 0
+    done = crawl(tmp_path / "rule.xml", "-s", "JOBDIR=job")
+    assert (done.code, "7 of 8" in done.log, site.targets.count("/")) == (code, bool(code), 1), done.log
+
+
+@pytest.mark.slow
+def test_a_load_more_button_that_is_gone_removes_nothing(serve, crawl, tmp_path, require):
+    require(shutil.which("chromium"), "chromium")
+    more = """<ul id=u><li>a<li>b</ul><button id=%s onclick="u.innerHTML += '<li>c'; this.remove()">More</button>"""
+    site = serve({"/": more % "more"})
+    link = f'<Mapping><Link Type="Static">{site.url}/<LoadMore Css="#more"/></Link></Mapping>'
+    rule = f"""<Wiccap Name="T">{link}
+      <Region Name="L"><Record Name="R" Css="li" Key="n"><Item Name="n"/></Record></Region></Wiccap>"""
+    options = ("-a", "changes=changes.jsonl", "-s", "WDM_DRIFT_ENABLED=False")
+    assert len(crawl(rule, *options).tree["L"]) == 3
+    site.pages["/"] = more % "renamed"
+    done = crawl(rule, *options)
+    assert (done.code, len(done.tree["L"]), "found no button" in done.log) == (0, 2, True)
+    assert (tmp_path / "changes.jsonl").read_text() == ""

@@ -14,6 +14,7 @@ from wiccap_scrapy.monitor.changes import coverage
 from wiccap_scrapy.monitor.changes.comparison import Comparison
 from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.changes.saved import as_in_xml, is_xml, read_tree
+from wiccap_scrapy.output.last_good import doubted_lists
 from wiccap_scrapy.output.writers import json_line
 
 app = new_app()
@@ -50,7 +51,7 @@ def diff(
     with closing(sqlite3.connect("")) as db:
         comparison = Comparison(db, whole)
         comparison.read_old(before, coverage.of_saved(whole, with_limits=False))
-        comparison.read_new(after, coverage.of_saved(plan, with_limits=True))
+        comparison.read_new(after, coverage.of_saved(plan, with_limits=True, doubted=doubted_lists(new)))
         sys.stdout.buffer.writelines(map(json_line, comparison.lines()))
     sys.stdout.buffer.flush()
     for message in comparison.warnings():

@@ -27,7 +27,7 @@ from wiccap_scrapy.crawl.report import Report
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import monitors_of, run_of
 from wiccap_scrapy.output.commit import CommitFailed, FileDraft, Transaction, commit, set_aside, writing
-from wiccap_scrapy.output.last_good import LastGood
+from wiccap_scrapy.output.last_good import LastGood, Note
 from wiccap_scrapy.output.writers import write_tree
 from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.problems import Code, Problem
@@ -157,8 +157,10 @@ class Finish:
                 commit(run.drafts, self._last_good(), [], additions)
 
     def _last_good(self) -> LastGood:
-        is_complete = self.report.record_stats() == 0
-        return LastGood(self.run.drafts, self.run.job.config.max_errors, is_complete, self.tally.error_count > 0)
+        short = (self.run.job.plan.nodes[node] for node in sorted(self.tally.cut_short))
+        doubted = [node.path for node in short if not node.node.max_pages]
+        note = Note(self.report.record_stats() == 0, doubted)
+        return LastGood(self.run.drafts, self.run.job.config.max_errors, note, self.tally.error_count > 0)
 
     def _delivery(self) -> Delivery | None:
         run = self.run

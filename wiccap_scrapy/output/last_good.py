@@ -4,8 +4,10 @@ import hashlib
 import json
 import mmap
 import re
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from wiccap_scrapy.output.drafts import Drafts
 
@@ -20,18 +22,34 @@ def last_good_path(path: Path) -> Path:
     return path.with_suffix(f".last-good{path.suffix}")
 
 
+class Note(NamedTuple):
+    """What a run knew of a file, and the file doesn't say."""
+
+    is_complete: bool
+    doubted_lists: Sequence[str] = ()  # The paths of those that may go on.
+
+
+def doubted_lists(path: Path) -> Sequence[str]:
+    """Returns the paths of the lists in a tree that may go on, if it is still where its run wrote it."""
+    real = path.resolve()
+    notes = _read_notes(real.parent).get(real.name, {})
+    note = notes.get(_digest(real)) if notes else None
+    return note.doubted_lists if note else ()
+
+
 class LastGood:
     """Knows which files are complete.
 
-    A run that had errors or failed leaves its verdict in the folder's notes, by each file's digest. A file with no note
-    is from a flawless run or from the first release, and the errors that it holds tell which.
+    A run that had errors, failed, or doubted the end of a list leaves its verdict in the folder's notes, by each file's
+    digest. A file with no note is from a flawless run or from the first release, and its errors tell which.
     """
 
-    def __init__(self, drafts: Drafts, max_errors: int, is_complete: bool, has_errors: bool) -> None:
+    def __init__(self, drafts: Drafts, max_errors: int, note: Note, has_errors: bool) -> None:
         self._drafts = drafts
         self._max_errors = max_errors
-        self._is_complete = is_complete
-        self._needs_note = has_errors or not is_complete
+        self._note = note
+        self._is_complete = note.is_complete
+        self._needs_note = has_errors or not note.is_complete or bool(note.doubted_lists)
 
     def replace(self, target: Path, draft: Path) -> Path | None:
         """Puts a draft in place. Returns the copy of the last complete file, if there is one to keep."""
@@ -42,11 +60,11 @@ class LastGood:
             old = {}
             if real.exists():
                 digest = _digest(real)
-                was_complete = verdicts[digest] if digest in verdicts else self._has_few_errors(real)
-                old = {digest: was_complete}  # It still holds if the run is killed before the file is replaced.
-                if was_complete and not self._is_complete:
+                before = verdicts.get(digest) or Note(self._has_few_errors(real))
+                old = {digest: before}  # It still holds if the run is killed before the file is replaced.
+                if before.is_complete and not self._is_complete:
                     drafts.replace(copy, drafts.copy_of(real))
-            self._write_notes(real.parent, notes | {real.name: old | {_digest(draft): self._is_complete}})
+            self._write_notes(real.parent, notes | {real.name: old | {_digest(draft): self._note}})
         drafts.replace(real, draft)
         if verdicts and not self._needs_note:
             del notes[real.name]
@@ -61,7 +79,7 @@ class LastGood:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             return not any(islice(_ERROR_ENTRY.finditer(content), self._max_errors, None))
 
-    def _write_notes(self, folder: Path, notes: dict[str, dict[str, bool]]) -> None:
+    def _write_notes(self, folder: Path, notes: dict[str, dict[str, Note]]) -> None:
         if not notes:
             self._drafts.remove(folder / _NOTES)
             return
@@ -70,13 +88,14 @@ class LastGood:
         self._drafts.replace(folder / _NOTES, draft)
 
 
-def _read_notes(folder: Path) -> dict[str, dict[str, bool]]:
+def _read_notes(folder: Path) -> dict[str, dict[str, Note]]:
     """Returns the notes on the files that are still there. Notes that can't be read count as none."""
     try:
         stored = json.loads((folder / _NOTES).read_bytes())
         files = stored["files"] if stored["version"] == NOTES_VERSION else {}
-        return {name: dict(verdicts) for name, verdicts in files.items() if (folder / name).exists()}
-    except (OSError, ValueError, LookupError, TypeError):
+        present = (name for name in files if (folder / name).exists())
+        return {name: {digest: Note(*note) for digest, note in files[name].items()} for name in present}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 

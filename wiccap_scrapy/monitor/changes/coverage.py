@@ -1,7 +1,7 @@
 """Which parts of a rule a tree can speak for. Where it can't, absence means nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,9 +31,10 @@ def of_run(plan: Plan, tally: Tally, tree: Any) -> Coverage:
     return Coverage(_selected(plan), short, frozenset(node.id for node in failed))
 
 
-def of_saved(plan: Plan, with_limits: bool) -> Coverage:
-    """The coverage of a saved tree, which doesn't say whether MaxPages was reached."""
-    short = _short_lists(plan, (node for node in plan.nodes if node.node.max_pages)) if with_limits else frozenset()
+def of_saved(plan: Plan, with_limits: bool, doubted: Container[str] = ()) -> Coverage:
+    """The coverage of a saved tree. A list with MaxPages may be short, and so may those with a `doubted` path."""
+    limited = (node for node in plan.nodes if node.node.max_pages or node.path in doubted)
+    short = _short_lists(plan, limited) if with_limits else frozenset()
     return Coverage(_selected(plan), short, is_saved=True)
 
 
