@@ -109,6 +109,7 @@ def test_what_is_stated_is_read(kind, text, locale, pattern, value):
         ("Date", None, ["03 / 04 / 2026", "03/04-2026", "03,04,2026", "2026-03-04/05", "3 listopada 2026"]),
         ("Decimal", None, ["2m", "1.5m+", "12m listeners", "Population: 3.4m"]),
         ("Price", None, ["49€ 49", "49€ 49 49€ 49", "Save 25%"]),
+        ("Price", None, ["50 коп.", "Rp 1,5 jt", "Rp 150rb", "2,5 tỷ", "250 bin TL", "٢ مليون", "2 миллиона ₽"]),
         ("Price", "ru", ["100p", "100 p."]),
         ("Date", "th", ["3 กุมภาพันธ์ 2569", "03/02/2569"]),
         (

@@ -316,6 +316,7 @@ def test_rows_that_come_twice(record, pages, message, monkeypatch):
     [
         ("No more results.", True),
         ("Sorry, no products were found.", True),
+        ("Your search returned no results.", True),
         ("Keine weiteren Treffer", True),
         ("No items in your basket", False),
         ("Our story", False),
@@ -324,3 +325,16 @@ def test_rows_that_come_twice(record, pages, message, monkeypatch):
 def test_a_next_link_to_a_notice_of_the_end_only_warns(text, is_end):
     result = simulate(region(), site(rows("ab", on(2)), rows("cd", on(3)), f"<h1>Teas</h1><p>{text}</p>"))
     assert (names(result), bool(result.warnings), bool(result.errors)) == ("abcd", is_end, not is_end)
+
+
+@pytest.mark.parametrize(
+    ("link", "offers_more"),
+    [
+        ('<a href="/?p=25">Hello world</a>', False),
+        ('<a href="/?p=2">Next</a>', True),
+        ('<a href="/?cursor=abc">Show more results</a>', True),
+        ('<a href="/?all=1">Show more</a>', False),
+    ],
+)
+def test_a_link_to_a_post_or_to_a_longer_text_is_no_pager(link, offers_more):
+    assert bool(simulate(region(), site(rows("ab", link))).failed_checks) == offers_more

@@ -232,3 +232,7 @@ def test_a_key_of_a_malformed_literal_is_an_error_unless_another_has_it(code):
     assert ["malformed" in problem for problem in result.problems] == [True]
     result = extraction(items, script(code) + script("{a: 7}"))
     assert (result.tree["T"], result.ok) == ({"a": 7, "z": None}, True)
+
+
+def test_a_line_break_between_two_phrases_is_html():
+    assert value_of('Json="v"', '{"v": "Easy to use <br> Light"}') == "Easy to use Light"

@@ -33,6 +33,9 @@ def code_of(source, required=(), sufficient=()):
 
 WRONG = {
     Code.BLOCK_PAGE: [
+        html("You are being redirected...", "<script>var sucuri_cloudproxy_js = ''</script>"),
+        html("Teapot", "<h1>Your access to this site has been limited by the site owner</h1>"),
+        html("Teapot", "<h1>Sorry, this content is not available in your region</h1>"),
         html("Un instant…", "<h1>shop.test</h1><p>Vérification que vous êtes humain. Cela prend un moment.</p>"),
         html("Вы не робот?", "<h1>Вы не робот?</h1><p>Подтвердите, что запросы отправляли вы, а не робот</p>"),
         html("安全验证", "<h1>安全验证</h1><p>请完成下方验证后继续操作</p>"),
@@ -65,6 +68,9 @@ WRONG = {
         html("Teapot", "<p>Your IP address 10.1.2.3 has been temporarily blocked.</p>"),
     ],
     Code.SOFT_404: [
+        in_shop("Teapot", "<h1>Oeps! Pagina niet gevonden</h1>"),
+        in_shop("Teapot", "<h1>Sivua ei löytynyt</h1>"),
+        in_shop("Teapot", "<h1>Produkt nicht gefunden</h1>"),
         in_shop("Teapot", "<h1>Whoops, our bad...</h1><p>The page you requested was not found, and we know why.</p>"),
         html("404 Not Found", '<div class="banner">Free delivery over <b class="price">$50</b></div>'),
         in_shop("Page not found | Teapot", f"<h1>Lost?</h1><ul>{CARDS}</ul>"),

@@ -45,7 +45,8 @@ def _is_mentioned(tag: re.Match[str]) -> bool:
     if name in ("br", "hr", "wbr"):
         words = text[max(tag.start() - 12, 0) : tag.start()]
         is_apart = words[-1:] in _BEFORE_WORD and text[tag.end() : tag.end() + 1] in _AFTER_WORD
-        return is_apart and bool(_BEFORE_NAMED_BREAK.search(words) or _AFTER_NAMED_BREAK.match(text, tag.end()))
+        follows_verb = _BEFORE_NAMED_BREAK.search(words) and not text[tag.end() + 1 : tag.end() + 2].isupper()
+        return is_apart and bool(follows_verb or _AFTER_NAMED_BREAK.match(text, tag.end()))
     if name not in HTML_TAGS:
         return True
     before, after = text[max(tag.start() - 2, 0) : tag.start()], text[tag.end() : tag.end() + 1]

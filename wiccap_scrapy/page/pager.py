@@ -22,7 +22,8 @@ _NEXT_WORDS = (
 )
 _PAGE_WORDS = "pages?|results?|posts|entries|items|matches|hits|seite|p[aá]gina|sida|strona|страница"
 _SAYS_NEXT = re.compile(
-    rf"\W*(?:go to (?:the )?|(?:page|p[aá]gina) )?(?:{_NEXT_WORDS})(?: (?:\d+|{_PAGE_WORDS}))*\W*", re.IGNORECASE
+    rf"\W*(?:go to (?:the )?|show |load |(?:page|p[aá]gina) )?(?:{_NEXT_WORDS})(?: (?:\d+|{_PAGE_WORDS}))*\W*",
+    re.IGNORECASE,
 )
 _NAMES_PAGES = re.compile(_PAGE_WORDS, re.IGNORECASE)
 _PAGE_CAPTION = re.compile(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1,6})\W?", re.IGNORECASE)
@@ -138,7 +139,10 @@ def offers_in_json(data: Any) -> list[Offer]:
 
 def _says_next(link: Element) -> bool:
     """Whether a link's text, label or image says "next", in any common language."""
-    return any(_SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*more\W*", text, re.I) for text in _captions(link))
+    return any(
+        _SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*(?:show |load )?more\W*", text, re.I)
+        for text in _captions(link)
+    )
 
 
 def current_page(link: Element, number: int) -> Element | None:
@@ -183,7 +187,7 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
         # A last page often keeps its Next, with "#" for an address.
         is_offer = is_next and ("PostBack" in href or ((shown or link.tag == "button") and _is_in_pager(link)))
         return Offer(Firmness.NEXT, f'"{caption}", which runs a script') if is_offer else None
-    if not (is_next or _MAY_PAGE.search(href)):
+    if not (is_next or _MAY_PAGE.search(href)) or _is_post_number(link, href, caption):
         return None
     try:
         url = page.absolute(href).partition("#")[0]
@@ -196,6 +200,12 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     ):
         return None
     return Offer(Firmness.COUNTED if shown else Firmness.NEXT, caption, url)
+
+
+def _is_post_number(link: Element, href: str, caption: str) -> bool:
+    """Whether the link is a title with an address such as ?p=25, by which WordPress names a post."""
+    is_title = re.search(r"[^\W\d]{3}", caption) and not re.search(rf"\b(?:{_NEXT_WORDS}|page|last)\b", caption, re.I)
+    return bool(is_title and re.search(r"[?&]p=\d", href)) and not (link.attr("rel") == "next" or _is_in_pager(link))
 
 
 def _leads_away(page: Page, link: Element) -> bool:

@@ -30,7 +30,9 @@ _BRACKETED = re.compile(
 _SCALE = re.compile(
     r"[kKMB]\b| M\b(?!/)| ?千(?![克米瓦卡])| ?[万萬亿億兆만억천¼-¾⅐-⅞]"
     r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
-    r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*|juta|ribu|тыс\w*|млн|млрд)\b"
+    r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*"
+    r"|juta|ribu|jt|rb|bin(?= (?:TL|TRY|lira))|milyon|milyar"
+    r"|тыс\w*|тис|млн|млрд|м[иі]л+[иіь](?:й?он|ард|ярд)\w*|triệu|tỷ|nghìn|ngàn|مليون|مليار|ألف|लाख)\b"
 )
 _SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
 _MILLIONS_OR_METRES = re.compile(r"m(?:\+|\Z| [a-z]+s\b(?<!across))")
@@ -112,7 +114,7 @@ def _amount(match: re.Match[str], locale: Locale | None) -> Decimal:
     if after.lstrip().startswith("%") and (before or after.strip() != "%"):  # A bare rate is what a fee costs.
         raise ValueError('It is a percentage, and may be a discount. Use As="Decimal".')
     is_minor = MINOR_UNIT.match(after)
-    is_unclear = before.rstrip().endswith("¢") or re.match(r" ?cts?\b| [pc]\b|p[/.]\w|P\b", after)
+    is_unclear = before.rstrip().endswith("¢") or re.match(r" ?(?:cts?|коп\w*)\b| [pc]\b|p[/.]\w|P\b", after)
     may_be_roubles = after.startswith("p") and locale is not None and locale.language in ("ru", "be", "uk")
     if is_unclear or (is_minor and (may_be_roubles or 0 < number < 1)):
         raise ValueError('It may be in cents or in whole units. Use As="Decimal" for the number as it stands.')

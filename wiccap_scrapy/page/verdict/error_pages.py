@@ -49,7 +49,8 @@ _WIDGET = (
     ".g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, [src*=captcha i], [src*=_Incapsula_Resource], "
     '[src*="awswaf.com"], [src*="/cdn-cgi/challenge-platform/"], meta[content*=bm-verify]'
 )
-_FIREWALL_WORDS = ("challenge", "captcha", "cf-", "_cf_", "-cpt-", "_incapsula_", "awswaf", "bm-verify")
+_FIREWALL_WORDS = ("challenge", "captcha", "cf-", "_cf_", "-cpt-", "_incapsula_", "awswaf", "bm-verify", "sucuri_")
+_CHALLENGE_SCRIPT = re.compile("_cf_chl_opt|sucuri_cloudproxy_js")
 _QUOTING = (
     "article, pre, code, blockquote, li, td, "
     "form:has(textarea[id], input:not([type=hidden], [type=submit], [type=checkbox], [name*=captcha i]))"
@@ -144,7 +145,9 @@ def _challenge(page: Page, body: Element, title: str) -> Sign | None:
     source = page.source.lower()
     if not any(word in source for word in _FIREWALL_WORDS):
         return None
-    if body.select_one(_CHALLENGE) or any("_cf_chl_opt" in script.text for script in page.root.select("script")):
+    if body.select_one(_CHALLENGE) or any(
+        _CHALLENGE_SCRIPT.search(script.text) for script in page.root.select("script")
+    ):
         is_real_form = body.select_one("textarea:not([name$=response])")
         if sum(map(len, _content_lines(body))) <= _EXPLAINED_PROSE and not is_real_form:
             return Sign(Code.BLOCK_PAGE, title or "a firewall's challenge")

@@ -35,7 +35,7 @@ class Notice(NamedTuple):
 
 _APOLOGY = re.compile(
     r"^(?:(?:(?:wh|o)?oops|uh.oh|oh no|hmm+|(?:we're |we are )?sorry(?:,? but)?"
-    r"|(?:it )?looks like|désolé|lo sentimos)\W+)+"
+    r"|(?:it )?looks like|oeps|hoppla|oups|ups|désolé|lo sentimos)\W+)+"
 )
 _STATUS = re.compile(r"^(?:(?:http|error|status|code)\W+)*([45]\d\d)(?:\.\d+)?\W+(?=[^\W\d])")
 _EDGES = " .!?…:;,()[]\"'«»¡¿。！？"
