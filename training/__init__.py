@@ -1,7 +1,7 @@
 """Refits the package's models: `python -m training NAME FOLDER...`.
 
 The model NAME has a module here, `training/NAME.py`, with a function `examples(folder)` that yields `Example`s.
-The module may set `PENALTY`, the strength of the regularisation.
+The module may set `PENALTY`, the strength of the regularisation, and `SIGNS`, as `fit` explains.
 """
 
 from dataclasses import dataclass

@@ -23,10 +23,10 @@ def main(arguments: list[str] | None = None) -> None:
     examples = [example for folder in options.folders for example in module.examples(folder)]
     if len({example.site for example in examples}) < 2:
         parser.error(f"the folders hold fewer than two sites, laid out as training/{options.name}.py says")
-    penalty = getattr(module, "PENALTY", PENALTY)
-    print(*report(examples, held_out(examples, penalty)), sep="\n")
+    penalty, signs = getattr(module, "PENALTY", PENALTY), getattr(module, "SIGNS", None)
+    print(*report(examples, held_out(examples, penalty, signs)), sep="\n")
     path = options.output / f"{options.name}.json"
-    path.write_text(json.dumps(asdict(fit(examples, penalty)), indent=1) + "\n", "utf-8")
+    path.write_text(json.dumps(asdict(fit(examples, penalty, signs)), indent=1) + "\n", "utf-8")
     print(f"Wrote {path}")
 
 
