@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -16,6 +16,8 @@ from wiccap_scrapy.cli.common import read_page, refuse, say
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.fetch.saved_site import SavedSites
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.verdict import VERDICTS, judge
 from wiccap_scrapy.rule.model import Link, Node, Rule
@@ -23,6 +25,7 @@ from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.editing.start_url import literal, relocated, url_of_file
 
+T = TypeVar("T")
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
 
 
@@ -49,6 +52,13 @@ def page_source(argument: str, folders: Sequence[Path] = (Path(),)) -> Source:
 
 def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = ()) -> list[Page]:
     """Reads or fetches the pages, and exits if any can't be had. URLs can be fetched only once in a process."""
+    return with_pages(sources, settings, lambda pages, _: pages)
+
+
+def with_pages(
+    sources: Sequence[Source], settings: Sequence[tuple[str, str]], work: Callable[[list[Page], PageSource], T]
+) -> T:
+    """Gives `work` the pages, as `read_pages` does, and a source of further pages from the same sites."""
     pages: dict[Source, Page | NoPage] = {}
     for path in (source for source in sources if isinstance(source, Path)):
         try:
@@ -57,22 +67,27 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
             refuse(f"Can't read the page {path}: {error}")
         if verdict := judge(saved):
             say(f"warning: {path} may not be the page that you meant to save. {verdict.cause}")
-    if urls := list(dict.fromkeys(source for source in sources if isinstance(source, str))):
-        pages.update(zip(urls, _fetch(urls, dict(settings)), strict=True))
-    if failures := [f"Can't fetch {url} : {page.reason}" for url, page in pages.items() if isinstance(page, NoPage)]:
-        if any(isinstance(page, NoPage) and page.code in VERDICTS for page in pages.values()):
-            failures.append("To use it all the same, add -s WDM_DETECT_ERROR_PAGES=False.")
-        fail("\n".join(failures))
-    return [page for source in sources if isinstance(page := pages[source], Page)]
+    urls = list(dict.fromkeys(source for source in sources if isinstance(source, str)))
 
+    def fetch_and_work(site: PageSource) -> T:
+        pages.update(zip(urls, site.fetch([Fetch(url) for url in urls]), strict=True))
+        if failures := [
+            f"Can't fetch {url} : {page.reason}" for url, page in pages.items() if isinstance(page, NoPage)
+        ]:
+            if any(isinstance(page, NoPage) and page.code in VERDICTS for page in pages.values()):
+                failures.append("To use it all the same, add -s WDM_DETECT_ERROR_PAGES=False.")
+            fail("\n".join(failures))
+        return work([page for source in sources if isinstance(page := pages[source], Page)], site)
 
-def _fetch(urls: list[str], settings: dict[str, str]) -> list[Page | NoPage]:
+    if not urls:
+        roots = {page.site_root for page in pages.values() if isinstance(page, Page) and page.site_root}
+        return fetch_and_work(SavedSites(roots))
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     plan = compile_rule(Rule(Node("Wiccap", "Pages"), hosts=tuple(urls)), start_url=urls[0])
     # There is no rule yet to add a host to.
     plan = replace(plan, boundary=replace(plan.boundary, advice="Give that URL instead."))
-    return with_fetcher(plan, lambda fetcher: fetcher.fetch([Fetch(url) for url in urls]), settings)
+    return with_fetcher(plan, fetch_and_work, dict(settings))
 
 
 def check_output(output: Path | None, inputs: Sequence[Source]) -> None:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from statistics import median
 
 from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.safe_links import is_page
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
-from wiccap_scrapy.discover.sample import is_page
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.infer.infer import infer
 from wiccap_scrapy.page.page import Page

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
-from urllib.parse import urlsplit
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.safe_links import address_to_open, is_action
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.work import Fetch, NoPage
@@ -19,25 +19,12 @@ from wiccap_scrapy.rule.tree import EditError
 
 Progress: TypeAlias = Callable[[str], None]
 
-_FILE = re.compile(
-    r"\.(pdf|zip|t?gz|bz2|xz|tar|rar|7z|exe|dmg|iso|jpe?g|png|gif|svg|webp|ico|mp[34]|avi|mov|webm|css|js|json|xml|rss"
-    r"|atom|txt|csv|docx?|xlsx?|pptx?|epub|ics)$|/(feed|rss)/?$",
-    re.I,
-)
-_VERBS = "(log|sign)[-_ ]?(out|off|in|on|up)|unsubscribe|add[-_ ]?to[-_ ]?(cart|basket|wishlist|compare)"
-_DEEDS = "delete|remove|cart|basket|checkout|wishlist|register|my-account"
-# Whole parts of an address only: /posts/how-to-remove-stains is a page like any other.
-_ACTION = re.compile(
-    rf"(?:[/?&]|\b(?:action|do|op|cmd|mode)=)({_VERBS}|{_DEEDS})(\.(php|aspx?|jsp|do))?($|[/?&=])", re.I
-)
-_ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove|edit|reply|(write|add|leave) an? \w+)\W*", re.I)
 # Parameters that only rearrange, narrow or restyle a page.
 _VIEW = re.compile(
     r"[?&](sort\w*|order(_?by)?|dir(ection)?|\w*(filter|facet)[\w%]*|per_?page|page_?size|limit|layout|display|print"
     r"|lang|locale|currency|replytocom|share|redirect(_to)?|(min|max)_price|action=(edit|history|raw|info)\b[^&]*)(=|&|$)",
     re.I,
 )
-_SESSION = re.compile(r"(log|sign)[-_]?(out|off)(\.\w+)?/?($|\?)", re.I)
 
 
 class DiscoveryError(EditError):
@@ -52,16 +39,6 @@ def page_key(url: str) -> str:
 def distinct_pages(urls: Iterable[str]) -> list[str]:
     """Return one URL for each page, without its fragment."""
     return list({page_key(url): url.partition("#")[0] for url in urls}.values())
-
-
-def is_page(url: str) -> bool:
-    """Tell whether the address looks like that of a page, rather than a file."""
-    return not _FILE.search(re.split(r"[?#]", url)[0])
-
-
-def is_action(url: str) -> bool:
-    """Tell whether opening the address may change something, as logging out or adding to a cart does."""
-    return bool(_ACTION.search(url) or _SESSION.search(url))
 
 
 def rearranges(url: str) -> bool:
@@ -146,22 +123,7 @@ class SiteSample:
 
     def harmless_target(self, page: Page, anchor: Element) -> str | None:
         """Return the link's URL, with its fragment, if it is a page of this site that is harmless to open."""
-        href = (anchor.attr("href") or "").strip()
-        if not href or href.startswith("#") or anchor.attr("download") is not None or anchor.attr("data-method"):
-            return None
-        try:
-            url = page.absolute(href)
-            parts = urlsplit(url)
-        except ValueError:
-            return None
-        if self.start.site_root:
-            is_ours = url.startswith(self.start.site_root)
-        else:
-            home = urlsplit(self.start.url)
-            is_ours = parts.scheme in ("http", "https") and parts.netloc.lower() == home.netloc.lower()
-        rest = url.partition("#")[0].removeprefix((self.start.site_root or "").rstrip("/"))
-        acts = is_action(rest) or _ACTION_TEXT.fullmatch(anchor.text[:40])
-        return url if is_ours and not acts and is_page(url) else None
+        return address_to_open(page, anchor, self.start)
 
     def index(self, page: Page) -> TextIndex:
         if page not in self._indexes:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from wiccap_scrapy.discover.sample import SiteSample, is_action, is_page
+from wiccap_scrapy.analysis.safe_links import is_action, is_page
+from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.offline import OfflineRun

@@ -1,5 +1,6 @@
 """Writes a rule as XML that reads back to the same rule, in the short form where there is one."""
 
+import re
 from collections.abc import Iterable, Mapping
 from xml.sax.saxutils import escape, quoteattr
 
@@ -27,6 +28,7 @@ from wiccap_scrapy.rule.model import (
 )
 from wiccap_scrapy.rule.source import Element
 
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # No rule can hold these.
 _Attributes = Mapping[str, str | int | bool | None]
 
 

@@ -8,9 +8,8 @@ from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.tree import CONTROL_CHARACTER, EditError
-from wiccap_scrapy.rule.writer import write_rule
+from wiccap_scrapy.rule.writer import NOT_IN_XML, write_rule
 
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARED_ENCODING = re.compile(r"""(<\?xml\s[^>]*encoding\s*=\s*["'])[\w.-]+""")
 
 
@@ -24,7 +23,7 @@ class Draft:
     @classmethod
     def of_rule(cls, rule: Rule, path: Path | None) -> "Draft":
         xml = write_rule(rule)
-        if _NOT_IN_XML.search(xml):
+        if NOT_IN_XML.search(xml):
             raise EditError(CONTROL_CHARACTER)
         try:
             reread = read_rule(xml.encode(), path)
