@@ -135,3 +135,9 @@ def test_rows_that_nest_on_purpose_keep_what_they_hold():
     page = "<div class=row><b>1</b><div class=row><b>2</b></div></div><div><p>Left open"
     record = '<Record Name="r" Css=".row"><Item Name="n" Css="b" Multiple="True"/></Record>'
     assert extraction(f'<Region Name="R">{record}</Region>', page).tree["T"]["R"] == [{"n": ["1", "2"]}, {"n": ["2"]}]
+
+
+@pytest.mark.parametrize(("count", "wanted", "is_ok"), [(5, 5, True), (2000, 0, False)])
+def test_a_selector_for_children_finds_the_rows_inside_an_open_one(count, wanted, is_ok):
+    result = rows(count, 'Css="body > .row"')
+    assert (len(result.tree["T"]["R"] or []), result.ok) == (wanted, is_ok)

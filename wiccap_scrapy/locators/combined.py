@@ -9,7 +9,7 @@ from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_json import Json
 from wiccap_scrapy.locators.by_path import Attribute, Css, XPath
 from wiccap_scrapy.locators.by_regex import Regex
-from wiccap_scrapy.page.open_rows import close_open_rows
+from wiccap_scrapy.page.open_rows import close_open_rows, close_rows_inside
 from wiccap_scrapy.page.page import MAX_DEPTH, PageError
 from wiccap_scrapy.page.scopes import ComputedValueError, Plain, Scope, SiblingRange, Within
 
@@ -112,6 +112,9 @@ class DepthGuard:
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
         found = self.inner.find(scope, every)
+        # A selector for an element's children finds none of the rows inside one that is left open.
+        if every and found and isinstance(last := found[-1], Within) and close_rows_inside(last.page, last.node):
+            found = self.inner.find(scope, every)
         if (found[0] if found else scope).page.deep_elements and _is_spoiled(scope, found, every):
             raise PageError(
                 f"The page's elements nest past the depth limit of {MAX_DEPTH}, as when each row leaves a tag open, "
