@@ -69,6 +69,8 @@ def read(kind, markup, locator='Css="#v"'):
         ("Price", '<i class="text-sm line-through">25</i><i>19</i>', 19),
         ("Price", "Was <del>$25</del>", 25),
         ("Price", "<del>$25</del> -20%", 25),
+        ("Integer", "50m<sup>2</sup>", 50),
+        ("Decimal", "7.5m³", 7.5),
         ("Price", "$19.99<sup>12</sup>", 19.99),
         ("Price", "$19<sup><a href=#n>12</a></sup>", 19),
         ("Price", "$19<sup>1</sup>", 19),

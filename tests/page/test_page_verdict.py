@@ -33,6 +33,7 @@ def code_of(source, required=(), sufficient=()):
 
 WRONG = {
     Code.BLOCK_PAGE: [
+        html("Teapot", "<h1>Verify your identity</h1><p>To continue, please complete the CAPTCHA below.</p>"),
         html("You are being redirected...", "<script>var sucuri_cloudproxy_js = ''</script>"),
         html("Teapot", "<h1>Your access to this site has been limited by the site owner</h1>"),
         html("Teapot", "<h1>Sorry, this content is not available in your region</h1>"),
@@ -127,6 +128,7 @@ WRONG = {
     ],
 }
 RIGHT = [
+    in_shop("Docs", "<h1>Establishing a secure connection</h1><p>Call connect() with tls=True.</p>"),
     in_shop("404 Not Found", "<h1>404 Not Found</h1>" + PROSE * 6),
     html("How to fix a 404 Not Found error", "<h1>How to fix a 404 Not Found error</h1><p>Check your links.</p>"),
     html("404 Not Found: a history", "<h1>404 Not Found: a history</h1><p>It began in 1992.</p>"),

@@ -11,7 +11,8 @@ _TAG = re.compile(r"<(?P<end>/?)(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
 _MARKDOWN_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 # A line break may stand between any two words, so only these make it a word itself.
 _BEFORE_NAMED_BREAK = re.compile(
-    r"\b(?:use|using|replace|remove|insert|vs\.?|html|(?:why|what|how) (?:is|does|do)) \Z", re.IGNORECASE
+    r"\b(?:use|using|replace|remove|insert|vs\.?|html|alternative to|instead of|(?:why|what|how) (?:is|does|do)) \Z",
+    re.IGNORECASE,
 )
 _AFTER_NAMED_BREAK = re.compile(r" (?:tags?|elements?|vs|not working|doesn't|does not|is ignored)\b|\?", re.IGNORECASE)
 _BEFORE_WORD = frozenset(["", " ", "\n", "(", '"', "'"])
@@ -43,7 +44,7 @@ def _is_mentioned(tag: re.Match[str]) -> bool:
     if "=" in tag["rest"]:
         return False
     if name in ("br", "hr", "wbr"):
-        words = text[max(tag.start() - 12, 0) : tag.start()]
+        words = text[max(tag.start() - 16, 0) : tag.start()]
         is_apart = words[-1:] in _BEFORE_WORD and text[tag.end() : tag.end() + 1] in _AFTER_WORD
         follows_verb = _BEFORE_NAMED_BREAK.search(words) and not text[tag.end() + 1 : tag.end() + 2].isupper()
         return is_apart and bool(follows_verb or _AFTER_NAMED_BREAK.match(text, tag.end()))

@@ -206,6 +206,9 @@ class _Line:
         if not _RAISED_DIGITS.fullmatch(text):
             return False
         base = _LAST_NUMBER.search(self.tail)
+        if text in ("2", "3") and re.search(r"\dm\Z", self.tail) and not _CURRENCY.search(self.tail[-16:]):
+            self.tail += "²" if text == "2" else "³"  # It shows that the "m" is metres.
+            return True
         if not base:
             is_amount = re.search(rf"{CURRENCY_SIGN}\Z", self.tail) or MINOR_UNIT.match(following)
             return not is_amount and (self.has_level_digits or (len(text) == 1 and bool(self.tail)))

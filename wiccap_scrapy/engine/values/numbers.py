@@ -28,10 +28,10 @@ _BRACKETED = re.compile(
     r"[^\w(]*(?:[A-Z]{3} ?)?\((?:[A-Z]{0,3}\W{0,2})\d[\d.,' ]*(?:\W{0,2}|[A-Z]{3})\)\W*(?:[A-Z]{3})?"
 )
 _SCALE = re.compile(
-    r"[kKMB]\b| M\b(?!/)| ?千(?![克米瓦卡])| ?[万萬亿億兆만억천¼-¾⅐-⅞]"
+    r"[kKMB]\b| M\b(?!/)| ?千(?![克米瓦卡])| ?[万萬亿億兆만억천¼-¾⅐-⅞]| ?ล้าน"
     r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
     r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*"
-    r"|juta|ribu|jt|rb|bin(?= (?:TL|TRY|lira))|milyon|milyar"
+    r"|juta|ribu|(?-i:jt|rb)|bin(?= (?:TL|TRY|lira))|milyon|milyar"
     r"|тыс\w*|тис|млн|млрд|м[иі]л+[иіь](?:й?он|ард|ярд)\w*|triệu|tỷ|nghìn|ngàn|مليون|مليار|ألف|लाख)\b"
 )
 _SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
