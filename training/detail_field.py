@@ -1,6 +1,7 @@
 """Which part of a detail page is its data.
 
 A folder holds a folder for each site, with pages of one template and `truth.json`: {page: {field: [value, ...]}}.
+An article's truth is {page: main text}, and the pages of a redesign are in `new/`.
 A proposal is right if it gives a labelled field, or a value that the pages' own structured data gives for their
 subject. So is a labelled row of the same table as one that is right, since nobody labels every row.
 """
@@ -25,8 +26,9 @@ from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 
-PENALTY = 1.0
+PENALTY = 10.0
 _SAMPLES = 5
+_GROUPS = 3
 _HALF = 0.5
 
 Column = dict[int, list[str]]
@@ -34,16 +36,23 @@ Column = dict[int, list[str]]
 
 def examples(folder: Path) -> Iterator[Example]:
     """Yields every proposal on each site's first few pages."""
-    for site in sorted(folder.iterdir()):
+    for number, site in enumerate(sorted(folder.iterdir())):
         truth = json.loads((site / "truth.json").read_bytes())
         names = sorted(truth)[:_SAMPLES]
-        pages = [Page.from_bytes("http://site.test/", (site / name).read_bytes(), "text/html") for name in names]
+        home = site / "new" if (site / "new").is_dir() else site
+        pages = [Page.from_bytes("http://site.test/", (home / name).read_bytes(), "text/html") for name in names]
         aligner = Aligner(SampleTrees(pages), BUDGET)
         scopes = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
         aligned = Wrapper(aligner, aligner.grammar(), scopes).found
-        yield from site_examples(
-            site.name, DetailPages(scopes, aligner.samples.recurring), aligned, [truth[name] for name in names]
-        )
+        # Lone pages show little, so several count as one site.
+        group = site.name if len(pages) > 1 else f"{folder.name} {number % _GROUPS}"
+        rows = [_as_row(truth[name]) for name in names]
+        yield from site_examples(group, DetailPages(scopes, aligner.samples.recurring), aligned, rows)
+
+
+def _as_row(truth: str | dict[str, str | list[str] | None]) -> dict[str, list[str]]:
+    fields = {"text": truth} if isinstance(truth, str) else truth
+    return {name: [value] if isinstance(value, str) else value or [] for name, value in fields.items()}
 
 
 def site_examples(
@@ -65,7 +74,7 @@ def site_examples(
         right |= {found for found, fit in fits.items() if fit == max(fits.values()) > _HALF}
     tables = {_table(found) for found in right} - {None}
     for found in judged:
-        yield Example(site, features_of(found, pages, len(shown)), found in right or _table(found) in tables)
+        yield Example(site, features_of(found, pages), found in right or _table(found) in tables)
 
 
 def _fit(found: Found, column: Column) -> float:

@@ -121,6 +121,9 @@ class FieldNames:
             kind = kind_of(item.all_values)
             if words in _LINKING or words in whole:
                 words = kind.name if kind else "part"
+            if item.part_of not in self.chosen and item.element and item.element.tag == "title":
+                is_number = all(re.fullmatch(r"#?\d+", value) for value in item.all_values)
+                yield "number" if is_number else "name", "its place in the page's title"
             yield f"{whole}_{words}", f"the text of {whole} that it is cut from"
         labels = [step.label for step in item.node.steps[-1:] if isinstance(step, ByLabel)]
         if self._label_uses[item.labels[-1:]] <= 1:  # What stands over several fields is a heading.

@@ -79,6 +79,8 @@ def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
     kind = None if node.type or is_code else kind_of(found.all_values)
     if kind is None or kind.convert_to is None:
         return [node]
+    if kind.name == "price" and node.name != "price" and "price" in taken and found.labels:
+        return [node]  # A table of prices would have each of them twice.
     convert = converter(kind.convert_to, kind.locale, None)
     try:
         for value in found.all_values:

@@ -12,7 +12,9 @@ from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.labels import COLONS
 from wiccap_scrapy.page.text import collapse, text_of
 
-BOILERPLATE = "nav, footer, [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
+BOILERPLATE = (
+    "nav, footer:not(article *, main *), [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
+)
 _DATA_MARKUP = "[itemprop]:not([itemscope]), .fn, .org, .tel, .locality, .region, .postal-code, .country-name"
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})
 

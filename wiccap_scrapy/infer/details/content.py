@@ -11,12 +11,14 @@ from wiccap_scrapy.infer.details.features import features_of, is_labelled_value
 from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.details.shown import shown_fields
 from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.rule.model import ByLabel
 
 Found = FoundItem | FoundList
 
 _USUAL_COLUMNS = 26  # What a person will read through, labelled values aside. Past it, a field must be likely.
+_WORDS = 24  # Characters. A shorter text may be a value that the prose merely mentions.
 _LIKELY = 0.5
-_POSSIBLE = 0.08  # A field too many is soon deleted, while one that is missing goes unnoticed.
+_POSSIBLE = 0.1  # A field too many is soon deleted, while one that is missing goes unnoticed.
 _LABELLED_POSSIBLE = 0.04  # With a label, a field explains itself, and is no burden.
 
 
@@ -25,11 +27,15 @@ def detail_content(pages: DetailPages, aligned: Sequence[Found], everything: boo
     shown = proposals(pages, aligned)
     model = Model.load("detail_field")
     for found in shown:
-        found.confidence = model.probability(features_of(found, pages, len(shown)))
-    shown.sort(key=lambda found: -(found.confidence or 0))
+        found.confidence = model.probability(features_of(found, pages))
+    shown.sort(key=lambda found: (not _role(found), -(found.confidence or 0)))
     heading = [found for found in shown if _role(found) == "title"][:1]
     kept: list[Found] = []
-    for found in [*heading, *declared_fields(pages, everything), *shown]:
+    # A meta tag often cuts the text short, so what the page shows goes before it.
+    prose = [found for found in shown if _role(found) in ("body", "description")]
+    declared = declared_fields(pages, everything)
+    in_schema = [found for found in declared if "meta tags" not in str(found.source)]
+    for found in dict.fromkeys([*heading, *in_schema, *prose, *declared, *shown]):
         is_wanted = everything or found in heading or (_is_sure_enough(found, kept) and not _is_second(found, kept))
         if is_wanted and not any(_repeats(found, earlier, everything) for earlier in kept):
             kept.append(found)
@@ -45,13 +51,17 @@ def _is_sure_enough(found: Found, kept: list[Found]) -> bool:
 
 
 def _is_second(found: Found, kept: list[Found]) -> bool:
-    """Tells whether a proposal is another form of what is there already: a further picture, date or title."""
+    """Tells whether a proposal is another form of what is there already: a further picture or date, or a link."""
     if isinstance(found, FoundList) or found.source:
         return False
     items = [each for each in kept if isinstance(each, FoundItem)]
     roles = {each.role for each in items}
     if found.node.type == "Image":
         return any(each.node.type == "Image" for each in items)
+    if found.node.type == "Link":
+        is_file = all(re.search(r"\.(pdf|zip|docx?|xlsx?|csv|mp[34])$", value) for value in found.all_values)
+        has_label = isinstance(found.node.steps[0], ByLabel) and not found.node.multiple
+        return not (is_file or has_label)
     if found.element and found.element.tag == "title":
         return "title" in roles and not found.part_of
     return found.role in ("date", "category") and found.role in roles
@@ -109,14 +119,36 @@ def _repeats(found: Found, earlier: Found, everything: bool) -> bool:
         return not everything and bool(texts) and is_within
     if found.role and found.role == earlier.role and not (found.source or earlier.source):
         return True
-    if _own_label(found) and _own_label(earlier) not in ((), _own_label(found)):
+    if (
+        _own_label(found)
+        and _own_label(earlier) != _own_label(found)
+        and not (earlier.source or earlier.role == "title")
+    ):
         return False
+    is_same_place = found.node.steps == earlier.node.steps or (found.element and found.element == earlier.element)
+    if is_same_place and earlier.role and not (earlier.source or found.source or found.part_of or found.node.type):
+        return True
     own, others = _texts(found), _texts(earlier)
+    if found.role == "description" and found.source and all(text in others.get(n, "") for n, text in own.items()):
+        return "meta tags" in found.source and not everything
     if all(text == others.get(number) for number, text in own.items()):
         return found.role != "price" or not earlier.source
-    is_scrap = not (everything or found.source or found.role or found.labels or found.node.multiple)
-    is_text = earlier.role in ("body", "description") or earlier.node.multiple
-    return is_scrap and is_text and all(text in others.get(number, "") for number, text in own.items())
+    return not everything and _is_scrap_of(found, earlier)
+
+
+def _is_scrap_of(found: FoundItem, whole: FoundItem) -> bool:
+    """Tells whether a proposal is a nameless part of the prose, or of a list of lines."""
+    is_prose = whole.role in ("body", "description") and not whole.source
+    if found.source or found.role or is_labelled_value(found) or not (is_prose or whole.node.multiple):
+        return False
+    own, others = _texts(found), _texts(whole)
+    within = [text for number, text in own.items() if text in others.get(number, "")]
+    if found.node.multiple:  # Ingredients and steps stand in the prose of many a blog, but then on every page.
+        return len(within) == len(own) and (not is_prose or len(own) < len(others))
+    is_heading = bool(found.element and found.element.closest("h2, h3, h4"))
+    if is_heading:
+        return bool(within)
+    return is_prose and 2 * len(within) >= len(own) and max(map(len, within)) > _WORDS
 
 
 def _texts(found: FoundItem) -> dict[int, str]:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from wiccap_scrapy.analysis.shapes import URL
 from wiccap_scrapy.analysis.structured_data import NamedValue
+from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.found import FoundItem
-from wiccap_scrapy.page.markup import is_html
-from wiccap_scrapy.rule.model import FirstOf
+from wiccap_scrapy.rule.model import ByPath, FirstOf
 
 # schema.org's types and properties for the site and the page itself, and for other things than the page's subject.
 _SITE_TYPES = re.compile(
@@ -39,6 +39,8 @@ def declared_fields(pages: DetailPages, everything: bool) -> list[FoundItem]:
         for named in page.data.declared:
             by_locator[named.every].append(named)
     subjects = _subjects(pages)
+    if not subjects and not any(page.heading for page in pages.each):
+        by_locator.update(_from_state(pages))
     main: dict[str, FoundItem] = {}
     rest = []
     for same in sorted(by_locator.values(), key=lambda same: _rank(same[0], subjects)):
@@ -52,6 +54,23 @@ def declared_fields(pages: DetailPages, everything: bool) -> list[FoundItem]:
             main[named.name] = _with_fallback(pages, main[named.name], _field(pages, same, is_main=True))
     usual = [field for field in main.values() if 2 * len(field.values) >= len(pages) or everything]
     return [field for field in (*usual, *rest) if field.values]
+
+
+def _from_state(pages: DetailPages) -> dict[object, list[NamedValue]]:
+    """Returns the subject of pages that a script draws: in its state, the object that has the page's title."""
+    first = pages.each[0]
+    titled = (
+        named.path[:-1]
+        for named in first.data.state
+        if named.name == "title" and len(named.values) == 1 and compact(named.values[0]) in first.title
+    )
+    home = next(titled, None)
+    by_locator: dict[object, list[NamedValue]] = defaultdict(list)
+    for page in pages.each if home is not None else ():
+        for named in page.data.state:
+            if named.path[:-1] == home or (named.path[:-2] == home and named.path[-1] in ("name", "amount", "value")):
+                by_locator[named.every].append(named)
+    return by_locator
 
 
 def _with_fallback(pages: DetailPages, first: FoundItem, second: FoundItem) -> FoundItem:
@@ -89,8 +108,10 @@ def _depth(named: NamedValue) -> int:
 def _is_main(named: NamedValue, subjects: list[str], varies: bool) -> bool:
     if named.source == "meta tags":
         return varies and bool(_META_TAGS.fullmatch(":".join(named.path)))
+    if named.source == "embedded state":
+        return not named.path[-1].startswith("_")
     kind, *keys = named.path
-    if named.source == "microdata" and (any(map(is_html, named.values)) or "additionalProperty" in keys):
+    if named.source == "microdata" and "additionalProperty" in keys:
         return False
     if keys in (["image", "url"], ["image", "contentUrl"]):
         return kind in subjects
@@ -105,7 +126,9 @@ def _field(pages: DetailPages, same: list[NamedValue], is_main: bool) -> FoundIt
     is_image = named.name == "image"
     has_several = any(len(set(each.values)) > 1 for each in same) and "offers" not in named.path and not is_image
     node = named.item(multiple=has_several or named.name in _SEVERAL)
-    is_json = named.source == "JSON-LD"
+    if named.source == "microdata" and all(value.startswith("<p") for value in named.values):
+        node = replace(node, steps=(*node.steps, ByPath(css="p")), multiple=True)  # Markup in an attribute.
+    is_json = named.source in ("JSON-LD", "embedded state")
     node = replace(node, name="", type="Image" if is_image else None, states_tag_filter=is_json and not is_address)
     field = pages.read(node, None, named.name)
     shown = (

@@ -1,6 +1,5 @@
 """The named features by which the model `detail_field` judges whether a part of a detail page is its data."""
 
-import math
 import re
 from collections.abc import Iterator
 from statistics import fmean
@@ -19,7 +18,7 @@ from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex
 
 _ASIDE = re.compile(
     r"related|recommend\w*|reco|similar|recent\w*|viewed|upsell|crosssell|popular|sidebar|comments?|respond|reviews|share"
-    r"|sharing|social|breadcrumbs?|nav|navigation|menu|footer|modal|popup|cookies?|consent|newsletter|ads?|advert\w*"
+    r"|sharing|social|breadcrumbs?|nav|navigation|menu|modal|popup|cookies?|consent|newsletter|ads?|advert\w*"
     r"|sponsored|promo|carousel|slider|teaser|cart|login"
 )
 _NEAR = 10  # Own texts.
@@ -29,9 +28,9 @@ _LONGEST_VALUE = 200  # Characters. More than that under a label is a section.
 def is_aside(page: DetailPage, element: Element) -> bool:
     """Tells whether an element is in a box that its markup sets apart from the page's subject."""
     return any(
-        box.tag in ("aside", "nav", "footer", "dialog") or any(map(_ASIDE.fullmatch, _words_of(box)))
+        box.tag in ("aside", "nav", "dialog") or any(map(_ASIDE.fullmatch, _words_of(box)))
         for box in _apart_from_heading(page, element)
-        if 2 * page.own[box] < page.total or box.tag != "div" or "comments" in _words_of(box)
+        if 2 * page.own[box] < page.total or box.tag == "aside" or "comments" in _words_of(box)
     )
 
 
@@ -43,9 +42,9 @@ def is_labelled_value(found: FoundItem | FoundList) -> bool:
     return is_short and any(isinstance(step, ByLabel) for step in found.node.steps) and bool(found.labels)
 
 
-def features_of(found: FoundItem | FoundList, pages: DetailPages, rivals: int) -> dict[str, float]:
-    """Returns the features of one of `rivals` proposals, each from about 0 to 1."""
-    features = {"rivals": math.log10(rivals) / 2, "labelled": is_labelled_value(found)}
+def features_of(found: FoundItem | FoundList, pages: DetailPages) -> dict[str, float]:
+    """Returns the features of a proposal, each from about 0 to 1."""
+    features: dict[str, float] = {"lone_page": len(pages) == 1, "labelled": is_labelled_value(found)}
     page = pages.page_of(found.element)
     if page and found.element:
         features |= _of_place(page, found.element)
@@ -77,7 +76,7 @@ def _of_place(page: DetailPage, element: Element) -> dict[str, float]:
         "in_control": bool(element.closest("button, select, label, textarea")),
         "hidden": any(page.page.looks.of(box) & UNSHOWN for box in apart[:4]),
         "usual_word": any(any(usual_names(box)) for box in apart[:2]),
-        "in_table": bool(element.closest("dd, tr:has(> th), tr:has(> td:nth-child(2):last-child)")),
+        "in_table": any(box.matches("dd, td:nth-child(2):last-child") for box in page.with_wrappers(element)),
     }
 
 
@@ -92,7 +91,6 @@ def _of_values(found: FoundItem, pages: DetailPages) -> dict[str, float]:
         "image": found.node.type == "Image",
         "in_title": fmean(len(text) > 2 and text in pages.each[number].title for number, text in texts.items()),
         "own_share": is_text and min(fmean(len(text) / pages.each[n].total for n, text in texts.items()), 1),
-        "tiny": fmean(len(text) < 3 for text in texts.values()),
         "telling_kind": bool(kind and kind.is_telling and is_text),
         "several": found.node.multiple and is_text,
         "list_items": found.node.multiple and bool(found.element and found.element.tag == "li"),
@@ -126,6 +124,6 @@ def _words_of(element: Element) -> list[str]:
 
 def _is_teaser(page: DetailPage, box: Element) -> bool:
     """Tells whether a box is one of a row of like boxes, each with a picture and a link."""
-    if not page.linked[box] or not box.select_one("img") or box.parent is None:
+    if _NEAR * page.linked[box] <= page.length[box] or not box.select_one("a img") or box.parent is None:
         return False
     return sum(isinstance(each, Element) and signature(each) == signature(box) for each in box.parent.children) > 2

@@ -100,9 +100,9 @@ class DetailPages:
         values = {number: tuple(each) for number, each in enumerate(read) if each}
         return FoundItem(replace(node, optional=len(values) < len(self)), values, element, (), role=role)
 
-    def selectors(self, page: DetailPage, elements: Sequence[Element]) -> Iterator[str]:
+    def selectors(self, page: DetailPage, elements: Sequence[Element], role: str | None = None) -> Iterator[str]:
         """Yields the cheapest selectors for any of some elements. None goes by position, which other pages shift."""
-        maker = Selectors(page.index, value=elements[0].text)
+        maker = Selectors(page.index, role or "", elements[0].text)
         found = sorted((each for element in elements for each in maker.for_element(element)), key=lambda s: s.cost)
         return islice(dict.fromkeys(each.css for each in found if not POSITION.search(each.css)), _TRIED_SELECTORS)
 
@@ -112,19 +112,26 @@ class DetailPages:
         element: Element,
         is_right: Callable[[DetailPage, Element], bool],
         role: str | None = None,
+        exactly: bool = False,
     ) -> FoundItem | None:
-        """Returns the Item that finds an element, and on the most other pages one that `is_right`."""
-        same = page.with_wrappers(element)
-        best, best_score = None, 0
-        for css in self.selectors(page, same):
-            if page.page.root.select_one(css) not in same:
+        """Returns the Item that finds an element, and on the most other pages one that `is_right`.
+
+        Unless it must be found `exactly`, an element round it with the same text will do.
+        """
+        same = [element] if exactly else page.with_wrappers(element)
+        best, best_score = None, (0, False)
+        for css in self.selectors(page, same, role):
+            found = page.page.root.select(css)
+            if not found or found[0] not in same:
                 continue
             matches = ((other, other.page.root.select_one(css)) for other in self.each if other is not page)
-            score = 1 + sum(match in other.order and is_right(other, match) for other, match in matches if match)
+            right = 1 + sum(match in other.order and is_right(other, match) for other, match in matches if match)
+            # On a page that lacks the element, a selector with further matches would give one of those.
+            score = right, len({compact(each.text) for each in found}) == 1
             if score > best_score:
                 best, best_score = css, score
-            if score == len(self):
+            if score == (len(self), True):
                 break
-        if best_score < min(2, len(self)):
+        if best_score[0] < min(2, len(self)):
             return None
         return self.read(Node("Item", "", (ByPath(css=best),)), element, role)

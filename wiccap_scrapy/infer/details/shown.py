@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 from turbohtml import Element
 
@@ -11,25 +13,31 @@ from wiccap_scrapy.analysis.labels import SUBHEADING_TAGS, could_be_label
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.analysis.value_kinds import is_price
+from wiccap_scrapy.infer.details.features import is_aside
 from wiccap_scrapy.infer.details.pages import DetailPage, DetailPages
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.infer.relevance import BOILERPLATE
-from wiccap_scrapy.page.labels import strip_colons
+from wiccap_scrapy.page.labels import split_at_colon, strip_colons
 from wiccap_scrapy.page.looks import UNSHOWN, Look
 from wiccap_scrapy.page.text import BLOCKS, text_of
 from wiccap_scrapy.rule.model import ByLabel, ByPath, Locator, Node
 
 _SEARCHED_PAGES = 2
 _NEAR = 40  # Own texts after the heading.
+_BESIDE = 6  # Own texts from the heading.
+_WAYS = 6
+_TOGETHER = 4  # Levels up to an element that the lines share.
 _LISTS = 8  # For each page.
 _LABEL_REACH = 12  # Elements before a list.
 _MOST_ROWS = 80
 _TERMS = "dt, tbody > tr > :first-child:nth-last-child(2):has(+ td)"
+_NOT_IN_A_LINE = "li, table, form, article, h1, h2, th, dt, time, relative-time"
 _MARKS = {
-    "author": "[rel~=author], [class*=author] a, a[class*=author], .author, .byline a",
+    "author": "[rel~=author], a[class*=author], :is(span, p, div)[class*=author] > a, .author, .byline a",
     "date": "time, relative-time",
     "category": "a[rel~=category]",
-    "tags": "a[rel=tag], [class*=tags] a",
+    "tags": "a[rel=tag], [class*=tags] a, [class*=post_tag] a, [class*=labels] a[href*=label]",
+    "status": "[class*=state], [class*=status]",
 }
 
 
@@ -37,9 +45,9 @@ def shown_fields(pages: DetailPages) -> Iterator[FoundItem]:
     """Yields the proposals, those with a plain role first. Some will repeat others."""
     searched = pages.each[:_SEARCHED_PAGES]
     for page in searched:
-        yield from filter(
-            None, [_heading(pages, page), _price(pages, page), *_marked(pages, page), _breadcrumb(pages, page)]
-        )
+        yield from filter(None, [_heading(pages, page), _price(pages, page), _breadcrumb(pages, page)])
+    for role, css in _MARKS.items():
+        yield from islice(filter(None, (_marked(pages, page, role, css) for page in pages.each)), 1)
     for page in searched:
         yield from filter(None, (_lines(pages, page, entries) for entries in _lists_of_lines(page)))
     yield from _table_rows(pages)
@@ -83,17 +91,28 @@ def _breadcrumb(pages: DetailPages, page: DetailPage) -> FoundItem | None:
     return pages.read(Node("Item", "", steps), links[-1], "category") if css else None
 
 
-def _marked(pages: DetailPages, page: DetailPage) -> Iterator[FoundItem | None]:
-    """Yields what common markup calls the author, date or tags. All samples may well share such a value."""
-    for role, css in _MARKS.items():
-        marked = [each for each in page.page.root.select(css) if page.length[each] and not each.closest(BOILERPLATE)]
-        element = min(marked, key=lambda each: abs(page.distance(each)), default=None)
-        if element and role in ("category", "tags"):
-            beside = [each for each in marked if element.parent in list(each.ancestors)[:2]]
-            lines = _lines(pages, page, beside)
-            yield lines and replace(lines, role=role)
-        elif element:
-            yield pages.locate(page, element, lambda other, match: other.length[match] > 0, role)
+def _marked(pages: DetailPages, page: DetailPage, role: str, css: str) -> FoundItem | None:
+    """Returns what common markup calls the author, the date or the like. All samples may well share such a value."""
+
+    def is_marked(page: DetailPage, element: Element) -> bool:
+        is_short = 0 < page.length[element] < 2 * _NEAR and not element.closest(BOILERPLATE)
+        return is_short and (abs(page.distance(element)) < _BESIDE or role == "tags" or not is_aside(page, element))
+
+    marked = [each for each in page.page.root.select(css) if is_marked(page, each)]
+    element = min(marked, key=lambda each: abs(page.distance(each)), default=None)
+    if element is None or (role == "status" and abs(page.distance(element)) >= _BESIDE):
+        return None
+    if role not in ("category", "tags"):
+        return pages.locate(page, element, partial(_is_like, model=element, css=css), role)
+    beside = [each for each in marked if element.parent in list(each.ancestors)[:2]]
+    lines = _lines(pages, page, beside, css.split(", "))
+    return lines and replace(lines, role=role)
+
+
+def _is_like(page: DetailPage, match: Element, model: Element, css: str | None = None) -> bool:
+    """Tells whether a match on another page is built as the model is, or else is marked as it is."""
+    same = [*page.with_wrappers(match), *match.select("*")[:3]]
+    return any(each.matches(css) if css else signature(each) == signature(model) for each in same)
 
 
 def _table_rows(pages: DetailPages) -> Iterator[FoundItem]:
@@ -115,9 +134,20 @@ def _near_the_heading(pages: DetailPages, page: DetailPage) -> Iterator[FoundIte
     for element in page.direct:
         is_whole = not any(isinstance(child, Element) and child.tag in BLOCKS for child in element.children)
         if is_whole and 0 <= page.distance(element) < _NEAR and not _is_one_of_several(page, element):
-            found = pages.locate(page, element, lambda other, match: other.own[match] > 0)
+            found = pages.locate(page, element, partial(_is_like, model=element))
             if found and len(found.values) == len(pages):
-                yield found
+                yield _without_label(pages, found)
+
+
+def _without_label(pages: DetailPages, found: FoundItem) -> FoundItem:
+    """Returns an Item for the value alone, if every sample is the same label, a colon and a value."""
+    parts = [split_at_colon(value) for value in found.all_values]
+    labels = {part.label if part and part.value.strip() else "" for part in parts}
+    if len(labels) > 1 or not could_be_label(label := labels.pop()):
+        return found
+    value = pages.read(replace(found.node, steps=(ByLabel(label),)), found.element)
+    is_same = value.all_values == [part.value.strip() for part in parts if part]
+    return replace(value, labels=(label,)) if is_same else found
 
 
 def _is_one_of_several(page: DetailPage, element: Element) -> bool:
@@ -142,32 +172,40 @@ def _lists_of_lines(page: DetailPage) -> list[list[Element]]:
 
 def _are_lines(entries: list[Element]) -> bool:
     is_paragraph = entries[0].tag == "p" and len(entries[0].text) > 3 * _NEAR
-    return not is_paragraph and not any(each.select_one("li, table, form, h1, h2, th, dt, time") for each in entries)
+    return not is_paragraph and not any(each.select_one(_NOT_IN_A_LINE) for each in entries)
 
 
-def _lines(pages: DetailPages, page: DetailPage, entries: list[Element]) -> FoundItem | None:
-    """Returns a Multiple Item for some entries and for those of the lists beside theirs, if other pages have them."""
-    if not entries:
-        return None
+def _lines(pages: DetailPages, page: DetailPage, entries: list[Element], marks: Sequence[str] = ()) -> FoundItem | None:
+    """Returns a Multiple Item for some entries and for those of the lists beside theirs.
+
+    Other pages must have them too, unless well-known markup, one of the selectors in `marks`, says what they are.
+    """
     label = _label_before(pages, page, entries[0])
-    near = page.index.ancestors(entries[0])[:4]
-    ways: list[tuple[Locator, ...]] = []
-    for css in pages.selectors(page, entries[:1]):
-        found = page.page.root.select(css)
-        is_alike = all(
-            each.tag == entries[0].tag and not set(near).isdisjoint(list(each.ancestors)[:4]) for each in found
-        )
-        if is_alike and set(entries) <= set(found) and not any(each.select_one(css) for each in found):
-            ways.append((ByPath(css=css),))
-    if label:
-        ways.insert(int(len(near) < 2), (ByLabel(label), ByPath(css=entries[0].tag)))
+    ways: list[tuple[Locator, ...]] = [(ByLabel(label), ByPath(css=entries[0].tag))] if label and not marks else []
+    selectors = [*marks[:1], *pages.selectors(page, entries[:1]), *marks[1:]]
+    fitting = (css for css in selectors if _finds_lines(pages, page, css, entries))
+    ways += ((ByPath(css=css),) for css in islice(fitting, _WAYS))
     texts = {text_of(entry.children) for entry in entries}
-    read = (pages.read(Node("Item", "", steps, multiple=True), entries[0]) for steps in ways[:8])
+    read = (pages.read(Node("Item", "", steps, multiple=True), entries[0]) for steps in ways)
     whole = [item for item in read if texts <= set(item.values.get(pages.each.index(page), ()))]
     best = max(whole, key=lambda item: len(item.values), default=None)
-    if best is None or len(best.values) < min(2, len(pages)):
+    if best is None or (len(best.values) < min(2, len(pages)) and not marks):
         return None
     return replace(best, labels=(label,) if label else ())
+
+
+def _finds_lines(pages: DetailPages, page: DetailPage, css: str, entries: list[Element]) -> bool:
+    """Tells whether a selector finds the entries, and on every page only lines that stand together."""
+    if not set(entries) <= set(page.page.root.select(css)):
+        return False
+    for other in pages.each:
+        found = other.page.root.select(css)
+        near = set(islice(found[0].ancestors, _TOGETHER)) if found else set()
+        if any(near.isdisjoint(islice(each.ancestors, _TOGETHER)) or each.select_one(css) for each in found):
+            return False
+        if found and found[-1] in other.order and is_aside(other, found[-1]) and not is_aside(page, entries[0]):
+            return False
+    return True
 
 
 def _label_before(pages: DetailPages, page: DetailPage, entry: Element) -> str | None:
