@@ -79,7 +79,7 @@ def test_a_url_then_a_paged_crawl(wiccap, serve, crawl, tmp_path):
     before = set(tmp_path.iterdir())
     done = wiccap("learn", site.url + "/", "title=Emma", "price=9.50", "-o", "shop.xml")
     assert done.returncode == 0, done.stderr
-    assert [seen.path for seen in site.seen] == ["/robots.txt", "/"]
+    assert [seen.path for seen in site.seen] == ["/robots.txt", "/", "/2"]
     assert set(tmp_path.iterdir()) - before == {tmp_path / "shop.xml"}
     run = crawl(tmp_path / "shop.xml")
     assert (run.code, run.tree) == (0, {"records": records(BOOKS + MORE)})

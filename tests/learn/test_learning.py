@@ -156,7 +156,7 @@ def test_text_with_highlights_is_taken_whole():
             '<script type="application/ld+json">{{"offers": {{"sku": "{}"}}}}</script>',
             "A7",
             "B12",
-            {"Json": "offers.sku"},
+            None,
         ),
         ('{{"item": {{"sku": "{}"}}}}', "A7", "B12", {"Json": "item.sku"}),
         ("<div class=d><b>x</b><br>{}<br>tail</div>", "one", "two words", None),

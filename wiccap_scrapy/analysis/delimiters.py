@@ -9,6 +9,8 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.locators.by_pattern import escape_pattern
 
 _PIECE = re.compile(r"<!--.*?-->|</?[a-zA-Z](?:=\s*\"[^\"]*\"|[^>])*>|[^<]+|<", re.DOTALL)
+# On the scale of `Selector.cost`.
+_TEXT_COST, _TAG_COST, _ATTRIBUTES_COST, _OPEN_END_COST = 0.5, 0.1, 0.4, 0.3
 _TAG = re.compile(r"<(/?[a-zA-Z][\w:-]*)")
 
 
@@ -52,11 +54,11 @@ def _edges(pieces: list[str], texts: list[str], is_begin: bool) -> Iterator[tupl
         if text or tags == 4:
             if text and len(text) < 20 and index < 3:
                 run = [escape_pattern(piece.strip()), *map(tag_pattern, reversed(pieces[:index]))]
-                yield "".join(run if is_begin else reversed(run)), 0.5
+                yield "".join(run if is_begin else reversed(run)), _TEXT_COST
             return
         if is_tag(piece):
             tags += 1
-            yield tag_pattern(piece), 0.1 * tags
+            yield tag_pattern(piece), _TAG_COST * tags
             if len(piece) < 50 and tag_pattern(piece) != piece.lower():
-                yield escape_pattern(piece), 0.4 + 0.1 * tags
-    yield "", 0.3
+                yield escape_pattern(piece), _ATTRIBUTES_COST + _TAG_COST * tags
+    yield "", _OPEN_END_COST

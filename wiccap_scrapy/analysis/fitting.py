@@ -21,6 +21,20 @@ _CANDIDATES = 120  # For each example.
 _NARROWINGS = 3  # For each candidate.
 _LUCK_COST = 1.5  # For a selector that may fit these pages only by luck.
 _FLAW_COST = 3
+_WORTH_NARROWING = 0.2  # The accuracy below which no one condition will mend a selector.
+
+
+class _Cost:
+    """What each way to widen or narrow a selector costs, on the scale of `Selector.cost`."""
+
+    UNION = 3.5
+    CHILD = 2.4
+    DEMAND = 0.2  # Unlike an exclusion, it drops the elements of a new variant.
+    LASTING_CLASS = 1.5
+    PASSING_CLASS = 2.5
+    LINK = 1.8
+    LINK_TARGET = 2.2
+    ANCESTOR = 2.5
 
 
 class Fit(NamedTuple):
@@ -78,7 +92,7 @@ def fit_selector(
         full_cost = cost + _FLAW_COST if exact and accuracy < 1 else cost
         if not banned and hits.issuperset(required) and can_win(accuracy, full_cost):
             best = Fit(css, cost, accuracy, accuracy - cost_weight * full_cost)
-        if may_narrow and (banned or (strays and accuracy > 0.2)):
+        if may_narrow and (banned or (strays and accuracy > _WORTH_NARROWING)):
             kept = [conditions_of(element) for element in spread(elements, 50)]
             dropped = [conditions_of(element) for element in spread(banned or strays, 20)]
             for ending, extra_cost in _narrowings(kept, dropped):
@@ -110,7 +124,7 @@ def _candidates(
         yield from _by_children(element, index, selectors_in(index))
         kinds = list(dict.fromkeys(_tag_and_class(element) for _, element in located))
         if 1 < len(kinds) < 6:
-            yield ", ".join(kinds), 3.5 + 0.5 * len(kinds)
+            yield ", ".join(kinds), _Cost.UNION + len(kinds) / 2
 
 
 def _by_children(element: Element, index: TextIndex, selectors: Selectors) -> Iterator[tuple[str, float]]:
@@ -123,9 +137,9 @@ def _by_children(element: Element, index: TextIndex, selectors: Selectors) -> It
     named = [above for above in index.ancestors(element)[:4] if above.attr("id") or above.attr("class")]
     for path in paths:
         css = f"{escape_identifier(element.tag)}:has(> {path})"
-        yield css, 4.0 - 0.1 * css.count(">")
+        yield css, 4 - css.count(">") / 10
         for context in (selectors.describe(above)[0] for above in named):
-            yield f"{context.css} {css}", 2.4 + context.cost
+            yield f"{context.css} {css}", _Cost.CHILD + context.cost
 
 
 def _narrowings(kept: Sequence[dict[str, float]], dropped: Sequence[dict[str, float]]) -> list[tuple[str, float]]:
@@ -141,7 +155,7 @@ def _narrowings(kept: Sequence[dict[str, float]], dropped: Sequence[dict[str, fl
         if in_dropped[condition] / len(dropped) > in_kept[condition] / len(kept):
             options.append((in_kept[condition], -in_dropped[condition], cost, f":not({condition})"))
         elif in_kept[condition] == len(kept) and in_dropped[condition] < len(dropped) and _is_own(condition):
-            options.append((0, in_dropped[condition] - len(dropped), cost + 0.2, condition))
+            options.append((0, in_dropped[condition] - len(dropped), cost + _Cost.DEMAND, condition))
     classes = sorted(condition for condition in in_dropped if condition.startswith(".") and not in_kept[condition])
     if 1 < len(classes) <= 3:
         shut_out = sum(not conditions.keys().isdisjoint(classes) for conditions in dropped)
@@ -158,17 +172,19 @@ def _conditions(element: Element) -> dict[str, float]:
     """Return simple CSS conditions that the element meets, each with what it adds to the cost of a selector."""
     lasting = full_signature(element)[1:]
     names = (element.attr("class") or "").split()
-    costs = {f".{escape_identifier(name)}": 1.5 if name in lasting else 2.5 for name in names}
+    costs = {
+        f".{escape_identifier(name)}": _Cost.LASTING_CLASS if name in lasting else _Cost.PASSING_CLASS for name in names
+    }
     if link := element if element.tag == "a" else element.select_one("a[href]"):
         if link != element:
-            costs[":has(a[href])"] = 1.8
+            costs[":has(a[href])"] = _Cost.LINK
         for folder in filter(str.isalpha, (link.attr("href") or "").split("/")[:-1]):
-            costs[f"[href*='{folder}/']" if link == element else f":has(a[href*='{folder}/'])"] = 2.2
+            costs[f"[href*='{folder}/']" if link == element else f":has(a[href*='{folder}/'])"] = _Cost.LINK_TARGET
     for inner in element.select("*")[:20]:
         costs[f":has({_tag_and_class(inner)})"] = 2
     for above in islice(element.ancestors, 4):
         if isinstance(above, Element):
-            costs[f"{_tag_and_class(above)} *"] = 2.5
+            costs[f"{_tag_and_class(above)} *"] = _Cost.ANCESTOR
     for place in filter(element.matches, (":first-child", ":last-child", ":first-of-type")):
         costs[place] = 4
     return costs

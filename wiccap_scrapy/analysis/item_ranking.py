@@ -1,27 +1,35 @@
 """Ranks the candidates for an Item by how they do on the examples, and on other Records and pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from math import exp, sqrt
-from os.path import commonprefix
+from math import exp
 from statistics import fmean
 
 from wiccap_scrapy.analysis.candidates import Candidate, Candidates
 from wiccap_scrapy.analysis.item_values import read_values
-from wiccap_scrapy.analysis.json_paths import json_paths_to
+from wiccap_scrapy.analysis.list_candidates import list_candidates
+from wiccap_scrapy.analysis.locator_features import context_features, locator_features, place_features
+from wiccap_scrapy.analysis.model import Features, Model
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.shapes import likeness
-from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
+from wiccap_scrapy.analysis.structured_candidates import declared_candidates, embedded_candidates
+from wiccap_scrapy.analysis.text_index import Context, TextIndex, bare, compact
 from wiccap_scrapy.page.labels import COLONS
 from wiccap_scrapy.page.scopes import WholePage
-from wiccap_scrapy.rule.model import ByJson, ByPath, Node
+from wiccap_scrapy.rule.model import ByPath, Node
 
-_MAX_OCCURRENCES = 10
+_MAX_OCCURRENCES = 8
 _MAX_PARTIAL_OCCURRENCES = 3
 _TRIALS_PER_OCCURRENCE = 46
-_A_MISS = 0.25  # What a miss is worth, where a value like the examples is worth 1 and a stray one less than this.
+_NEARLY_AS_ACCURATE = 0.15
+_ACCURACY_WEIGHT = 30  # In log odds. What the user gave outweighs what the model expects.
+_PLAINNESS = 0.15  # In log odds for each unit of cost. Of two locators that will last, people keep the plainer.
+_MAX_JOINED = 4  # A longer list is a series, and has another length on the next page.
+_LASTING = 4  # With an exact locator below this cost, the search ends.
+_UNLIKE = 0.55  # A value with less likeness to every example is of another kind.
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ class Ranked:
     cost: float
     accuracy: float  # On the samples.
     found: tuple[tuple[str, ...], ...]  # In each of the other scopes.
+    confidence: float = 0  # The probability that it is right on a page that was not seen.
+    features: Features = field(default_factory=dict, compare=False)
+    source: str = ""  # "text", or a kind of structured data, if it reads one of those.
 
 
 def rank_item(
@@ -54,9 +65,21 @@ def rank_item(
 class _Trial:
     candidate: Candidate
     occurrence: Occurrence | None
+    sample: Sample
     node: Node
     accuracy: float
     found: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def source(self) -> str:
+        if self.candidate.named:
+            return self.candidate.named.source
+        return "text" if self.occurrence and not self.occurrence.attribute else ""
+
+    @property
+    def witness(self) -> object:
+        """Trials with different witnesses read the value from different places."""
+        return self.occurrence or (self.candidate.named and self.candidate.named.source)
 
 
 class _Ranking:
@@ -65,27 +88,22 @@ class _Ranking:
         self.samples = samples
         self.others = others
         self.multiple = multiple
-        self.examples = [value for sample in samples for value in sample.values][:6]
-        self.wanted = [
-            Counter(compact(self._as_spelled(sample, value)) for value in sample.values) for sample in samples
-        ]
-        self.known = {compact(value) for value in self.examples}
-        self._worth: dict[tuple[int, str, Context | None, bool], float] = {}
-
-    def _as_spelled(self, sample: Sample, value: str) -> str:
-        if sample.occurrences or compact(value) in sample.index.text:
-            return value
-        return next((occurrence.value for occurrence in find_occurrences(sample.index, value)), value)
+        self.examples = spread([value for sample in samples for value in sample.values], 6)
+        self.wanted = [Counter(map(compact, sample.values)) for sample in samples]
+        self.as_typed = {spelled: typed for sample in samples for spelled, typed in _other_spellings(sample)}
+        self.known = {compact(value) for value in self.examples} | set(self.as_typed)
+        self.usual_count = fmean([len(sample.values) for sample in samples if sample.values] or [1])
+        self._described: dict[tuple[int, tuple[str, ...], Context | None, bool], Features] = {}
+        self._tried: set[Node] = set()
 
     def ranked(self) -> list[Ranked]:
-        trials: dict[Node, _Trial] = {}
+        trials: list[_Trial] = []
         for sample in [sample for sample in self.samples if sample.values][:3]:
-            for trial in self._trials(sample):
-                trials.setdefault(trial.node, trial)
-            if any(trial.accuracy == 1 and trial.candidate.cost < 4 for trial in trials.values()):
+            trials += self._trials(sample)
+            if any(trial.accuracy == 1 and trial.candidate.cost < _LASTING for trial in trials):
                 break
-        best = max((trial.accuracy for trial in trials.values()), default=0)
-        kept = [trial for trial in trials.values() if trial.accuracy >= best - 0.15]
+        best = max((trial.accuracy for trial in trials), default=0)
+        kept = [trial for trial in trials if trial.accuracy >= best - _NEARLY_AS_ACCURATE]
         for trial in kept:
             trial.found = tuple(read_values(trial.node, (other.scope for other in self.others)))
         votes = self._votes(kept)
@@ -95,110 +113,139 @@ class _Ranking:
         return sorted(judged, key=lambda ranked: -ranked.score)
 
     def _trials(self, sample: Sample) -> Iterator[_Trial]:
-        index, value = sample.index, sample.values[0]
-        found = sample.occurrences or find_occurrences(index, value)
+        index = sample.index
+        if index.scope.page.kind == "json" and not sample.occurrences:
+            paths = list(self._try_all(embedded_candidates(index, sample.values[0]), None, sample))
+            if any(trial.accuracy == 1 for trial in paths):
+                yield from paths
+                return
+        everywhere = (find_occurrences(index, value) for value in sample.values[:5])
+        found = sample.occurrences or next(filter(None, everywhere), [])
+        declared = []
+        if not sample.occurrences:
+            declared = list(self._try_all(declared_candidates(index, sample.values, self.multiple), None, sample))
+        yield from declared
         alone = [each for each in found if each.stands_alone]
         partial = [each for each in found if not each.stands_alone]
         partial.sort(key=lambda each: (bool(each.attribute), len(each.text)))
-        for occurrence in alone[:_MAX_OCCURRENCES] + partial[: 1 if len(alone) > 2 else _MAX_PARTIAL_OCCURRENCES]:
-            yield from islice(self._trials_at(occurrence, sample), None if self.multiple else _TRIALS_PER_OCCURRENCE)
-        page = index.scope.page
-        may_be_in_json = page.kind == "json" or not alone or "ld+json" in page.source
-        if may_be_in_json and not sample.occurrences and isinstance(index.scope, WholePage):
-            for path in islice(json_paths_to(index.scope, value), 6):
-                cost = 1.6 + 0.3 * path.count(".") + path.count("[")
-                if trial := self._try(Candidate((ByJson(path),), cost, "the page's embedded data"), None, sample):
-                    yield trial
+        chosen = alone[:_MAX_OCCURRENCES] + partial[: 1 if len(alone) > 2 else _MAX_PARTIAL_OCCURRENCES]
+        peers = [*self.others, *(other.index for other in self.samples if other.index is not index)]
+        shown: list[_Trial] = []
+        for occurrence in chosen[:3] if self.multiple else chosen:
+            candidates = sorted(Candidates(index, peers, self.name, occurrence, self.multiple), key=lambda c: c.cost)
+            trials = self._try_all(candidates[:400], occurrence, sample)
+            shown += islice(trials, None if self.multiple else _TRIALS_PER_OCCURRENCE)
+        if self.multiple:
+            shown += self._try_all(list_candidates(index, self.name, sample.values), next(iter(alone), None), sample)
+        yield from shown
+        is_plain = any(trial.accuracy == 1 and trial.occurrence in alone for trial in shown)
+        if not (sample.occurrences or is_plain or any(trial.accuracy == 1 for trial in declared)):
+            yield from self._try_all(embedded_candidates(index, sample.values[0]), None, sample)
 
-    def _trials_at(self, occurrence: Occurrence, sample: Sample) -> Iterator[_Trial]:
-        peers = [*self.others, *(other.index for other in self.samples if other.index is not sample.index)]
-        candidates = Candidates(sample.index, peers, self.name, occurrence, self.multiple)
-        for candidate in sorted(candidates, key=lambda each: each.cost)[:400]:
-            if trial := self._try(candidate, occurrence, sample):
-                yield trial
+    def _try_all(self, candidates: Iterable[Candidate], at: Occurrence | None, source: Sample) -> Iterator[_Trial]:
+        """Yield a trial for each new candidate that gives something right in the sample that it was made from."""
+        for candidate in candidates:
+            node = Node("Item", self.name, candidate.steps, type=candidate.type, multiple=self.multiple)
+            if node not in self._tried and (accuracy := self._accuracy(node, source)):
+                self._tried.add(node)
+                yield _Trial(candidate, at, source, node, accuracy)
 
-    def _try(self, candidate: Candidate, occurrence: Occurrence | None, source: Sample) -> _Trial | None:
-        node = Node("Item", self.name, candidate.steps, type=candidate.type, multiple=self.multiple)
+    def _accuracy(self, node: Node, source: Sample) -> float:
         accuracy = []
         ordered = sorted(zip(self.samples, self.wanted, strict=True), key=lambda pair: pair[0] is not source)
         found = read_values(node, [sample.index.scope for sample, _ in ordered])
         for (sample, wanted), values in zip(ordered, found, strict=True):
-            if candidate.type:
+            if node.type:
                 wanted = Counter(compact(_absolute(sample.index, value)) for value in sample.values)
-            accuracy.append(_f1(values, wanted))
+            accuracy.append(_f1([self.as_typed.get(compact(value), value) for value in values], wanted))
             if sample is source and not accuracy[-1]:
-                return None
-        return _Trial(candidate, occurrence, node, fmean(accuracy))
+                return 0
+        return fmean(accuracy)
 
     def _votes(self, trials: list[_Trial]) -> list[dict[tuple[str, ...], float]]:
         """Weigh the values found in each other scope. One that several places agree on is more likely meant."""
         votes = []
         for number in range(len(self.others)):
-            weights: dict[tuple[str, ...], dict[Occurrence | None, float]] = defaultdict(dict)
+            weights: dict[tuple[str, ...], dict[object, float]] = defaultdict(dict)
             for trial in trials:
                 if values := trial.found[number]:
-                    by_occurrence = weights[values]
-                    by_occurrence[trial.occurrence] = max(
-                        by_occurrence.get(trial.occurrence, 0), exp(-trial.candidate.cost / 2)
-                    )
-            totals = {values: sum(by_occurrence.values()) for values, by_occurrence in weights.items()}
+                    by_witness = weights[values]
+                    by_witness[trial.witness] = max(by_witness.get(trial.witness, 0), exp(-trial.candidate.cost / 2))
+            totals = {values: sum(by_witness.values()) for values, by_witness in weights.items()}
             votes.append({values: total / max(totals.values()) for values, total in totals.items()})
         return votes
 
     def _judge(self, trial: _Trial, votes: list[dict[tuple[str, ...], float]], is_labelled: bool) -> Ranked:
         candidate, found = trial.candidate, trial.found
-        score, reason = 30 * trial.accuracy - 0.55 * candidate.cost, f"Anchored on {candidate.reason}"
+        features = locator_features(candidate, self.name)
+        features |= {"inexact": float(trial.accuracy < 1), "list": float(self.multiple)}
+        features["in_record"] = float(not isinstance(trial.sample.index.scope, WholePage))
+        if trial.occurrence:
+            features |= place_features(trial.sample.index, trial.occurrence)
+        reason = f"Anchored on {candidate.reason}"
         if found:
-            context = trial.occurrence.context if trial.occurrence else None
-            worth = (
-                fmean(self._worth_of(number, value, context, is_labelled) for value in values[:8])
-                if values
-                else _A_MISS
-                for number, values in enumerate(found)
-            )
-            support = (vote.get(values, 0.3) for vote, values in zip(votes, found, strict=True))
-            score += 10 * fmean(worth) + 1.5 * fmean(support)
-            if not is_labelled and all(compact(value) in self.known for values in found for value in values):
-                score -= 1.2  # The same everywhere, as a menu entry would be.
+            features |= self._evidence(trial, votes, is_labelled)
             reason += f"; has a value in {sum(map(bool, found))} of {len(found)} tried"
-        return Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
+        model = Model.load("locator")
+        score = _ACCURACY_WEIGHT * trial.accuracy + model.log_odds(features) - _PLAINNESS * candidate.cost
+        ranked = Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
+        return replace(ranked, confidence=model.probability(features), features=features, source=trial.source)
 
-    def _worth_of(self, number: int, value: str, context: Context | None, is_labelled: bool) -> float:
-        key = (number, value, context, is_labelled)
-        if key not in self._worth:
-            index = self.others[number]
-            examples = [_absolute(index, each) for each in self.examples] if "://" in value else self.examples
-            worth = max(likeness(value, example) for example in examples)
-            worth *= _context_fit(index, value, context, is_labelled)
-            self._worth[key] = min(worth, 0.8) if compact(value) in self.known and not is_labelled else worth
-        return self._worth[key]
+    def _evidence(self, trial: _Trial, votes: list[dict[tuple[str, ...], float]], is_labelled: bool) -> Features:
+        """Return the features of what a trial gave in the other scopes, each as its mean over them."""
+        context = trial.occurrence.context if trial.occurrence else None
+        totals: dict[str, float] = defaultdict(float)
+        for number, (values, vote) in enumerate(zip(trial.found, votes, strict=True)):
+            if not values:
+                totals["misses_by_label" if trial.candidate.is_by_label else "misses"] += 1
+                continue
+            key = (number, values, context, is_labelled)
+            if key not in self._described:
+                self._described[key] = self._describe(self.others[number], values, context, is_labelled)
+            totals["outvoted"] += 1 - vote[values]
+            for name, value in self._described[key].items():
+                totals[name] += value
+        features = {name: total / len(votes) for name, total in totals.items()}
+        features["tried"] = 1
+        features["never_found"] = float(len(votes) > 1 and not any(trial.found))
+        features["ever_wrong_kind"] = float(totals.get("wrong_kind", 0) > 0)
+        features["ever_outvoted"] = min(totals.get("outvoted", 0), 1)
+        return features
+
+    def _describe(self, index: TextIndex, values: Sequence[str], context: Context | None, labelled: bool) -> Features:
+        """Return the ways in which the values found in another scope depart from the examples."""
+        examples = [_absolute(index, each) for each in self.examples] if "://" in values[0] else self.examples
+        alike = fmean(max(likeness(value, example) for example in examples) for value in spread(values, 8))
+        fewer, more = sorted((len(values), self.usual_count))
+        features = {"unlike": 2 * (1 - alike), "wrong_kind": float(alike < _UNLIKE), "other_count": 1 - fewer / more}
+        features["repeats"] = 1 - len(set(values)) / len(values)
+        # The same everywhere, as a menu entry would be.
+        features["constant"] = float(not labelled and all(compact(value) in self.known for value in values))
+        contexts = [index.context(*span) for span in islice(index.occurrences(values[0]), 40)] if context else []
+        if context and contexts:
+            features["compared"] = 1
+            features |= min((context_features(context, other) for other in contexts), key=lambda f: sum(f.values()))
+            if labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
+                is_marked = context.text_before.endswith(COLONS) or context.tags_before & {"/th", "/dt"}
+                features["other_label"] = 1
+                features["other_marked_label"] = float(bool(is_marked or context.text_before in index.text))
+        return features
+
+
+def _other_spellings(sample: Sample) -> Iterator[tuple[str, str]]:
+    """Yield the page's spellings, in compact form, of each value that was typed otherwise, with the value."""
+    index = sample.index
+    for value in () if sample.occurrences else sample.values:
+        if compact(value) not in index.text:
+            spellings = [each.value for each in find_occurrences(index, value)[:1]]
+            declared = (each.named for each in declared_candidates(index, [value], multiple=False))
+            spellings += [text for named in declared if named for text in named.values if bare(text) == bare(value)]
+            yield from ((compact(text), value) for text in spellings)
 
 
 def _f1(values: Sequence[str], wanted: Counter[str]) -> float:
     right = (Counter(map(compact, values)) & wanted).total()
-    return 2 * right / (len(values) + wanted.total()) if values or wanted else 1.0
-
-
-def _context_fit(index: TextIndex, value: str, context: Context | None, is_labelled: bool) -> float:
-    """Return how well the surroundings of a value in another scope match the example's, from 0 to 1."""
-    contexts = [index.context(*span) for span in islice(index.occurrences(value), 40)] if context else []
-    if not context or not contexts:
-        return 1 if "://" in value else 0.85
-    fit = 0.6 + 0.4 * max(_agreement(context, other) for other in contexts)
-    if is_labelled and not any(other.text_before[-4:] == context.text_before[-4:] for other in contexts):
-        is_marked = context.text_before.endswith(COLONS) or context.tags_before & {"/th", "/dt"}
-        fit *= 0.2 if is_marked or context.text_before in index.text else 0.6
-    return fit
-
-
-def _agreement(first: Context, second: Context) -> float:
-    def tags(one: frozenset[str], other: frozenset[str]) -> float:
-        return len(one & other) / len(one | other) if one | other else 1.0
-
-    before = len(commonprefix([first.text_before[::-1], second.text_before[::-1]])) / max(len(first.text_before), 1)
-    after = len(commonprefix([first.text_after, second.text_after])) / max(len(first.text_after), 1)
-    around = tags(first.tags_before, second.tags_before) + tags(first.tags_after, second.tags_after)
-    return 0.3 * around + 0.25 * sqrt(before) + 0.15 * sqrt(after)
+    return 2 * right / (len(values) + wanted.total()) if values or wanted else 1
 
 
 def _absolute(index: TextIndex, address: str) -> str:
@@ -216,7 +263,9 @@ def best_item(
     if best is None or best.accuracy == 1 or not multiple:
         return best
     first = next(sample for sample in samples if sample.values)
-    parts = [css for value in first.values[:8] if (css := _css_for_only(name, first.index, value, others))]
+    if len(first.values) > _MAX_JOINED:
+        return best
+    parts = [css for value in first.values if (css := _css_for_only(name, first.index, value, others))]
     if not parts:
         return best
     node = replace(best.node, steps=(ByPath(css=", ".join(dict.fromkeys(parts))),))
@@ -224,7 +273,7 @@ def best_item(
     if accuracy <= best.accuracy:
         return best
     found = tuple(read_values(node, (other.scope for other in others)))
-    return Ranked(node, best.score, "One selector for each value", best.cost, accuracy, found)
+    return replace(best, node=node, reason="One selector for each value", accuracy=accuracy, found=found)
 
 
 def _css_for_only(name: str, index: TextIndex, value: str, others: Sequence[TextIndex]) -> str | None:

@@ -9,11 +9,17 @@ from wiccap_scrapy.analysis.labels import labels_before
 from wiccap_scrapy.analysis.occurrences import Occurrence
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.rule.writer import NOT_IN_XML
 
+# On the scale of `Selector.cost`: the XPath itself, each text between label and value, and each step along the axis.
+_COST, _CHUNK_COST, _POSITION_COST = 1.9, 0.15, 0.45
 _SIMPLE_NAME = re.compile(r"[a-z][a-z0-9]*")
 
 
 def xpath_string(text: str) -> str | None:
+    """Return a text as an XPath literal, if a rule can hold one."""
+    if NOT_IN_XML.search(text):
+        return None
     return f"'{text}'" if "'" not in text else f'"{text}"' if '"' not in text else None
 
 
@@ -37,4 +43,5 @@ def xpaths_from_text(
         is_alone = compact(parent.text) == compact(text) and _SIMPLE_NAME.fullmatch(parent.tag)
         start = f".//{parent.tag if is_alone else 'text()'}[normalize-space()={quoted}]"
         for position in range(1, 6):
-            yield f"{start}/{axis}::{test}[{position}]", 1.9 + cost + 0.15 * distance + 0.45 * position, text
+            total = _COST + cost + _CHUNK_COST * distance + _POSITION_COST * position
+            yield f"{start}/{axis}::{test}[{position}]", total, text

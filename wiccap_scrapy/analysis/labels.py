@@ -13,11 +13,17 @@ from wiccap_scrapy.page.labels import COLONS, LABEL_TAGS
 from wiccap_scrapy.page.page import LimitError
 from wiccap_scrapy.page.tables import Grid
 from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.rule.writer import NOT_IN_XML
 
 MAX_LABEL_LENGTH = 48
 SUBHEADING_TAGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 PROMINENT_TAGS = frozenset({"b", "strong", "caption", "legend"})
 LABEL_LIKE_TAGS = LABEL_TAGS | SUBHEADING_TAGS | PROMINENT_TAGS
+# What each doubt about a label adds to its cost, on the scale of `Selector.cost`.
+_UNMARKED = 0.2
+_PLAIN_TEXT = 1.7
+_LIKE_DATA = 1.5
+_WORDY = 0.5
 _LABEL_CLASS = re.compile("label|key|term")
 
 
@@ -39,8 +45,8 @@ class NearbyLabel(NamedTuple):
 
 
 def could_be_label(text: str, max_length: int = MAX_LABEL_LENGTH) -> bool:
-    """Tell whether a text is short enough for a label, and has a letter."""
-    return len(text) <= max_length and bool(re.search(r"[^\W\d]", text))
+    """Tell whether a text is short enough for a label, has a letter, and can be written in a rule."""
+    return len(text) <= max_length and bool(re.search(r"[^\W\d]", text)) and not NOT_IN_XML.search(text)
 
 
 def label_marks(index: TextIndex, chunk: int) -> Mark:
@@ -71,7 +77,7 @@ def labels_before(index: TextIndex, chunk: int, others: Sequence[TextIndex], rea
         text = collapse(index.chunks[number].data)
         if not could_be_label(text) or re.search(r"\d\d", text):
             continue
-        marks, cost = label_marks(index, number), 0.1 * (distance - 1)
+        marks, cost = label_marks(index, number), (distance - 1) / 10
         if marks & (Mark.COLON | Mark.TAG):
             yield NearbyLabel(text, distance, cost)
             continue
@@ -89,15 +95,15 @@ def _unmarked_cost(index: TextIndex, chunk: int, text: str) -> float:
     tags = {above.tag for above in index.ancestors(index.chunks[chunk])[:3]}
     topic = {word.casefold() for heading in index.headings for word in re.findall(r"\w{3,}", heading)}
     words = re.findall(r"\w+", text.casefold())
-    cost = 0.2
+    cost = _UNMARKED
     if not tags & LABEL_LIKE_TAGS and "td" not in tags:
-        cost += 1.7
+        cost += _PLAIN_TEXT
     if "a" in tags:
-        cost += 1.5
+        cost += _LIKE_DATA
     if len(words) > 3:
-        cost += 0.5
+        cost += _WORDY
     if any(word in topic or word.isdigit() for word in words):
-        cost += 1.5
+        cost += _LIKE_DATA
     return cost
 
 

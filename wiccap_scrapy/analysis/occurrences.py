@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from unicodedata import combining
 
 from turbohtml import Element, Node, Text
@@ -13,6 +14,7 @@ from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.page.urls import image_of
 
 _ADDRESS_ATTRIBUTES = ("href", "src", "data-src", "data-original", "data-lazy-src", "srcset")
+_compact_character = lru_cache(maxsize=4096)(compact)
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,8 @@ class Occurrence:
 def find_occurrences(index: TextIndex, value: str) -> list[Occurrence]:
     """Return the occurrences of a value as a person typed it. Those where it stands alone come first."""
     found = [*_in_text(index, value), *_in_attributes(index, value)]
-    if not found and (bare := re.sub(r"\W", "", compact(value))):
-        # Typed without its punctuation, or with some of its own.
-        chunks = zip(index.chunks, index.pieces, strict=True)
-        alike = dict.fromkeys(chunk.data for chunk, piece in chunks if re.sub(r"\W", "", piece) == bare)
-        found = [each for text in alike for each in _in_text(index, text)]
+    if not found:
+        found = [each for text in dict.fromkeys(index.spelled_loosely(value)) for each in _in_text(index, text)]
     return sorted(found, key=lambda each: (not each.stands_alone, each.attribute is not None))
 
 
@@ -81,23 +80,27 @@ def _in_text(index: TextIndex, value: str) -> Iterator[Occurrence]:
 
 def _in_attributes(index: TextIndex, value: str) -> Iterator[Occurrence]:
     key, page = compact(value), index.tree.page
-    for element, name, raw in index.attributes:
+    for (element, name, raw), compacted in zip(index.attributes, index.compact_attributes, strict=True):
+        if key not in compacted and (name not in _ADDRESS_ATTRIBUTES or "://" not in value):
+            continue
         holder, text = None if element == index.root else element, collapse(raw)
         if name in _ADDRESS_ATTRIBUTES and "://" in value and value != text:
             with suppress(ValueError):
                 if page.absolute((image_of(element) or "") if name == "srcset" else raw) == value.strip():
                     yield Occurrence(holder, text, text, name)
                     continue
-        if key in compact(text) and (spelled := _spelling(text, value, (False, False))):
+        if key in compacted and (spelled := _spelling(text, value, (False, False))):
             yield Occurrence(holder, spelled, text, name)
 
 
+@lru_cache(maxsize=512)
 def _spelling(text: str, value: str, at_edges: tuple[bool, bool]) -> str | None:
     """Return the value as `text` spells it, provided that it cuts no word or number in two."""
     if compact(text) == compact(value):
         return text
-    owners = [number for number, character in enumerate(text) for _ in compact(character)]
-    for match in re.finditer(re.escape(compact(value)), "".join(map(compact, text))):
+    characters = list(map(_compact_character, text))
+    owners = [number for number, compacted in enumerate(characters) for _ in compacted]
+    for match in re.finditer(re.escape(compact(value)), "".join(characters)):
         start, end = owners[match.start()], owners[match.end() - 1] + 1
         if compact(text[start:end]) != match[0] or combining(text[end : end + 1] or " "):
             continue  # It would part a letter from its accent.

@@ -12,6 +12,11 @@ from wiccap_scrapy.page.scopes import Scope, SiblingRange, Within
 from wiccap_scrapy.page.text import BLOCKS
 
 _BOXES = BLOCKS - {"p", "center"}  # Old pages leave these two open, as they do inline tags.
+_LACKING_SHARE = 0.8  # Lacking a part of the example counts for more than having a further one.
+_SAME_CLASS_FLOOR, _FLOOR = 0.7, 0.15
+_PLACE_WEIGHT = 0.7
+# What the score is multiplied by for each neighbour that differs. One that several examples share says more.
+_UNLIKE_SEVERAL, _UNLIKE_ONE = 0.86, 0.92
 _STYLE = ("size", "color", "width", "align", "valign", "colspan")
 
 
@@ -43,15 +48,17 @@ class Resemblance:
         """Return how much the record resembles the examples, from 0 to 1."""
         own, models = self._describe(record), [self._describe(example) for example in examples]
         content = max(
-            len(own.inside & model.inside) * (0.8 / len(model.inside) + 0.2 / len(own.inside)) for model in models
+            len(own.inside & model.inside)
+            * (_LACKING_SHARE / len(model.inside) + (1 - _LACKING_SHARE) / len(own.inside))
+            for model in models
         )
         # With the same class, the site itself says that they are of a kind, however many fields one lacks.
-        floor = 0.7 if len(own.signature) > 1 and own.signature == models[0].signature else 0.15
+        floor = _SAME_CLASS_FLOOR if len(own.signature) > 1 and own.signature == models[0].signature else _FLOOR
         score: float = floor + (1 - floor) * content
         if own.around:
             shared = frozenset.intersection(*(model.near for model in models))
-            score *= max(overlap(own.around, model.around) for model in models) ** 0.7
-            score *= (0.86 if len(models) > 1 else 0.92) ** len(shared - own.near)
+            score *= max(overlap(own.around, model.around) for model in models) ** _PLACE_WEIGHT
+            score *= (_UNLIKE_SEVERAL if len(models) > 1 else _UNLIKE_ONE) ** len(shared - own.near)
         return score
 
     def _describe(self, record: Scope) -> _Features:

@@ -16,9 +16,10 @@ from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import ByPath, ByPattern, ByRegex, Locator, Pattern
 
-_LEVELS = 9
+_LEVELS = 14
 _EARLIER_SIBLINGS = 9
 _SELECTORS = 36
+_BARE_TAG = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Segmentation:
 
 
 def segmentations_around(index: TextIndex, occurrence: Occurrence) -> Iterator[Segmentation]:
+    """Yield segmentations in which a Record is an element, alone or with the siblings after it."""
     selectors = Selectors(index, value=occurrence.value)
     start: Node | None = occurrence.chunk or occurrence.holder
     if start is None:
@@ -50,19 +52,19 @@ def segmentations_around(index: TextIndex, occurrence: Occurrence) -> Iterator[S
         for element in islice(earlier, _EARLIER_SIBLINGS):
             for selector in selectors.for_element(element)[:_SELECTORS]:
                 yield _by_selector(selector, siblings=True)
-    yield from _by_source(index, occurrence, selectors)
 
 
 def _by_selector(selector: Selector, siblings: bool) -> Segmentation:
     cost = selector.cost + 1 if siblings else selector.cost
     if selector.css.isalnum() and selector.css != "article":
-        cost += 1.5  # A bare tag is the cheapest selector, but on other pages it would take in menus too.
+        cost += _BARE_TAG  # A bare tag is the cheapest selector, but on other pages it would take in menus too.
     return Segmentation(ByPath(css=selector.css), cost, siblings)
 
 
-def _by_source(index: TextIndex, occurrence: Occurrence, selectors: Selectors) -> Iterator[Segmentation]:
+def segmentations_by_source(index: TextIndex, occurrence: Occurrence) -> Iterator[Segmentation]:
     """Yield segmentations for lists that only the source shows: lines of bare text, or tags that are never closed."""
     page, holder = index.tree.page, occurrence.holder
+    selectors = Selectors(index, value=occurrence.value)
     if holder is None or page.kind != "html":
         return
     start, end = page.spans.outer(holder)
@@ -71,7 +73,7 @@ def _by_source(index: TextIndex, occurrence: Occurrence, selectors: Selectors) -
     before = [piece for piece in pieces_of(page.source[max(position - 1500, 0) : position]) if piece.strip()][-14:]
     boxes = [box for box in [holder, *index.ancestors(holder)] if len(box.children) > 3 or box.tag == "pre"][:3]
     regions = [(ByPath(css=each.css), each.cost) for box in boxes for each in selectors.for_element(box)[:3]]
-    for region, cost in [(None, 1.0), *regions]:
+    for region, cost in [(None, 1), *regions]:
         for begin in _begin_patterns(before, page.source):
             yield Segmentation(ByPattern(Pattern(begin)), 5 + cost, region=region)
         if region:

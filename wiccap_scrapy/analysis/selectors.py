@@ -10,6 +10,7 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.class_names import echoes, is_generated, is_layout, is_state, lasting_stem, name_cost
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
+from wiccap_scrapy.rule.writer import NOT_IN_XML
 
 _MEANINGFUL = ("itemprop", "itemtype", "property")
 _HOOK = re.compile(r"data-(.+-)?(test|testing|qa|cy|e2e|autom|automation|field|label|component|slot|hook|ui)(-?id)?")
@@ -65,7 +66,10 @@ def hook_of(element: Element) -> str:
 
 
 def css_string(text: str) -> str:
-    return text if re.fullmatch(r"[A-Za-z][A-Za-z\d_-]*", text) else "'" + re.sub(r"(['\\])", r"\\\1", text) + "'"
+    if re.fullmatch(r"[A-Za-z][A-Za-z\d_-]*", text):
+        return text
+    escaped = re.sub(r"(['\\])", r"\\\1", text)
+    return "'" + NOT_IN_XML.sub(lambda match: rf"\{ord(match[0]):x} ", escaped) + "'"
 
 
 class Selectors:

@@ -17,6 +17,11 @@ _DURATION = re.compile(r"(?:\d+ ?(?:[dhms]|(?:day|hour|hr|min|minute|sec|second)
 _STUDIED_LENGTH = 200
 _SHAPE_LENGTH = 24
 _MAX_NUMBER_LENGTH = 40
+# The parts of `likeness`. The first two lines each add up to 1.
+_FORM, _SIZE, _DIGITS = 0.3, 0.35, 0.35
+_ADDRESS, _ADDRESS_SIZE, _ADDRESS_START = 0.45, 0.25, 0.3
+_NO_ADDRESS = 0.15
+_DIGITS_VETO = 0.6  # The share that is lost when one value is all digits and the other has none.
 
 
 @lru_cache(maxsize=50_000)
@@ -45,7 +50,7 @@ def broad_kind(value: str) -> Literal["addresses", "numbers", "words", "signs"]:
     """Return what a value mostly consists of. A short text is a number if a quarter of it is digits."""
     if URL.fullmatch(value):
         return "addresses"
-    if len(value) <= _MAX_NUMBER_LENGTH and any(map(str.isdecimal, value)) and _digit_share(value) >= 0.25:
+    if len(value) <= _MAX_NUMBER_LENGTH and any(map(str.isdecimal, value)) and _digit_share(value) >= 1 / 4:
         return "numbers"
     return "words" if any(map(str.isalpha, value)) else "signs"
 
@@ -57,11 +62,11 @@ def likeness(value: str, example: str) -> float:
     size = sqrt(shorter / longer)
     if _PATH_OR_URL.fullmatch(example):
         if " " in value:
-            return 0.15
-        return 0.45 + 0.25 * size + 0.3 * min(len(commonprefix([value, example])), 8) / 8
+            return _NO_ADDRESS
+        return _ADDRESS + _ADDRESS_SIZE * size + _ADDRESS_START * min(len(commonprefix([value, example])), 8) / 8
     form = _skeleton_likeness(skeleton(value), skeleton(example))
     digits = 1 - abs(_digit_share(value) - _digit_share(example))
-    return (0.3 * form + 0.35 * size + 0.35 * digits) * (0.4 + 0.6 * digits)
+    return (_FORM * form + _SIZE * size + _DIGITS * digits) * (1 - _DIGITS_VETO * (1 - digits))
 
 
 def _masked(value: str) -> str:

@@ -15,6 +15,11 @@ from wiccap_scrapy.page.text import BLOCKS
 
 _LEVELS = 12
 _JUDGED = 120
+_MOST = 0.7  # The share that counts as "as a rule".
+# The share of their shapes that similar elements have in common, by what their classes say.
+_WITH_SAME_CLASS, _WITH_NO_CLASS, _WITH_OTHER_CLASS = 0.2, 0.45, 0.7
+# What a list's score is multiplied by, if its members are more likely something else.
+_LIKELY_FIELDS, _ONE_TO_A_ROW, _LIKELY_CELLS = 0.15, 0.3, 0.4
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,11 @@ def are_similar(first: Element, second: Element) -> bool:
     if first.tag != second.tag:
         return False
     if signature(first) != signature(second):
-        needed = 0.7
+        needed = _WITH_OTHER_CLASS
     elif len(signature(first)) > 1:
-        needed = 0.2
+        needed = _WITH_SAME_CLASS
     else:
-        needed = 0.45
+        needed = _WITH_NO_CLASS
     return overlap(_shape(first), _shape(second)) >= needed
 
 
@@ -73,7 +78,7 @@ def _list_of(start: Element, is_chosen: bool) -> SimilarElements | None:
     if len(members) + len(cousins) < 2:
         return None
     gaps = [_between(member, following) for member, following in pairwise(members[:20])]
-    siblings = bool(gaps) and sum(map(_has_words, gaps)) > 0.7 * len(gaps)
+    siblings = bool(gaps) and sum(map(_has_words, gaps)) > _MOST * len(gaps)
     if siblings:
         members = _similar_siblings(_first_of_record(members, gaps[0]))
     texts = _count_texts([start, *gaps[0]] if siblings else [start])
@@ -82,23 +87,23 @@ def _list_of(start: Element, is_chosen: bool) -> SimilarElements | None:
     score = min(len(members) + len(cousins), 40) * sqrt(min(texts or 1, 6))
     score *= _plausibility(start, members, texts, siblings, is_chosen)
     if cousins and len(members) < 2:
-        score *= 0.3
+        score *= _ONE_TO_A_ROW
     return SimilarElements([*members, *cousins], siblings, score)
 
 
 def _plausibility(start: Element, members: Sequence[Element], texts: int, siblings: bool, is_chosen: bool) -> float:
     """Return a factor for a list's score, which is low if its members are more likely the parts of one record."""
     if _are_fields(members) or (texts < 2 and start.tag not in ("li", "tr", "article")):
-        return 0.15
+        return _LIKELY_FIELDS
     if start.tag in ("td", "th", "dd") and not siblings:
-        return 0.4
+        return _LIKELY_CELLS
     return 3 if is_chosen and start.tag in BLOCKS else 1
 
 
 def _are_fields(members: Sequence[Element]) -> bool:
     """Tell whether each member begins with a label of its own."""
     leads = [re.match(r"\s*([^\W\d][\w ]{0,30}):", member.text) for member in members[:8]]
-    return len({lead[1] for lead in leads if lead}) > max(1, 0.7 * len(leads))
+    return len({lead[1] for lead in leads if lead}) > max(1, _MOST * len(leads))
 
 
 def _similar_siblings(start: Element) -> list[Element]:

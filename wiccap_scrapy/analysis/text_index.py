@@ -20,6 +20,11 @@ _SKIPPED = UNSEEN - {"head", "title"}
 _MAX_OCCURRENCES = 300
 
 
+def bare(text: str) -> str:
+    """Return only a text's letters and digits, so that "1 ½ cups," equals "1 1/2 cups"."""
+    return re.sub(r"[\W_]", "", normalize("NFKD", text.casefold()))
+
+
 def compact(text: object) -> str:
     """Return a text without case, spaces or typography, so that texts which people would type alike are equal."""
     return "".join(normalize("NFD", str(text).translate(_TYPOGRAPHY).casefold()).split())
@@ -76,6 +81,12 @@ class TextIndex:
         return [element.text for element in self.elements if element.tag in ("title", "h1")]
 
     @cached_property
+    def main_heading_chunk(self) -> int | None:
+        """The number of the first chunk that is in an h1."""
+        inside = (node for element in self.elements if element.tag == "h1" for node in element.descendants)
+        return next((self.chunk_numbers[node] for node in inside if node in self.chunk_numbers), None)
+
+    @cached_property
     def attributes(self) -> list[tuple[Element, str, str]]:
         own = [self.root] if isinstance(self.root, Element) else []
         return [
@@ -85,12 +96,31 @@ class TextIndex:
             if name != "style" and (value := element.attr(name))
         ]
 
+    @cached_property
+    def compact_attributes(self) -> list[str]:
+        return [compact(value) for _, _, value in self.attributes]
+
     def occurrences(self, value: str) -> Iterator[tuple[int, int]]:
         key, start = compact(value), -1
         for _ in range(_MAX_OCCURRENCES if key else 0):
             if (start := self.text.find(key, start + 1)) < 0:
                 return
             yield start, start + len(key)
+
+    def spelled_loosely(self, value: str) -> Iterator[str]:
+        """Yield the texts of the runs of whole chunks that differ from the value only in punctuation."""
+        pieces, key = self._bare_pieces, bare(value)
+        for first in (number for number, piece in enumerate(pieces) if piece and key.startswith(piece)):
+            last, joined = first, pieces[first]
+            while len(joined) < len(key) and last + 1 < len(pieces):
+                last += 1
+                joined += pieces[last]
+            if joined == key:
+                yield "".join(chunk.data for chunk in self.chunks[first : last + 1])
+
+    @cached_property
+    def _bare_pieces(self) -> list[str]:
+        return [bare(piece) for piece in self.pieces]
 
     def has_label(self, label: str) -> bool:
         """Tell whether a label stands here with a colon after it."""

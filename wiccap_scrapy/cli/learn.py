@@ -1,19 +1,26 @@
 """`wiccap learn`: writes a rule from example values."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from w3lib.url import file_uri_to_path
 
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.examples import Example, checked_values, read_examples
 from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn import learn as induction
 from wiccap_scrapy.learn.learn import Learned, LearnError, PageExample, Values, is_one_of_a_list
 from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.errors import RuleError
+from wiccap_scrapy.rule.model import Node, Rule
 
 app = new_app()
 
@@ -30,32 +37,57 @@ def learn(
         bool | None,
         typer.Option("--list/--single", help="The values are a Record of a list, or facts of the page."),
     ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Seek the values that the list lacks behind the example Record's links.")
+    ] = False,
     setting: SettingOptions = [],
 ) -> None:
-    """Write a rule from example values, and preview it. Exits 1 if no rule gives them, and 2 for bad usage."""
+    """Write a rule from example values, and preview it. Exits 1 if a field is not found, and 2 for bad usage."""
     if file and (page or as_list is not None):
         refuse("With --examples, the pages and their values go in that file. Leave out PAGE, --list and --single.")
     examples = read_examples(file) if file else [_typed_example(page, values or [])]
+    if follow and (as_list is False or (file and not any(example.records for example in examples))):
+        refuse('--follow needs a Record of a list. Leave out --single, or give a page "records" in the examples.')
     sources = [example.source for example in examples]
     authoring.check_output(output, [*sources, *filter(None, [file])])
-    pages = authoring.read_pages(sources, pairs(setting))
-    name = authoring.rule_name(output)
     start = max(examples, key=lambda example: (bool(example.records), bool(example.values)))
+
+    def work(pages: list[Page], site: PageSource) -> tuple[Learned, list[Page]]:
+        teach = partial(induction.learn, name=authoring.rule_name(output), source=site, follow=follow, on_progress=say)
+        if not file:
+            return _learn_typed(pages[0], start.values, follow or as_list, teach), pages
+        given = [PageExample(read, each.values, each.records) for read, each in zip(pages, examples, strict=True)]
+        return teach(given), pages
+
     try:
-        if file:
-            given = [PageExample(read, each.values, each.records) for read, each in zip(pages, examples, strict=True)]
-            learned = induction.learn(given, name)
-        else:
-            learned = _learn_typed(pages[0], start.values, as_list, name)
+        learned, pages = authoring.with_pages(sources, pairs(setting), work)
         rule = authoring.as_written(authoring.with_start(learned.rule, start.source, output), output)
     except (LearnError, PageError) as error:
         authoring.fail(str(error))
     except RuleError as error:
         authoring.fail(f"The rule that was learned does not load, so it was not written. Try other examples.\n{error}")
-    preview(rule, pages, learned.reasons)
+    followed = [page for each in learned.followed.values() for page in each]
+    authoring.check_output(output, [Path(file_uri_to_path(page.url)) for page in followed if page.site_root])
+    _preview(learned, rule, pages)
     for warning in learned.warnings:
         say(f"warning: {warning}")
     authoring.save_rule(rule, output)
+    if learned.left_out:
+        authoring.fail(f"The rule lacks {', '.join(learned.left_out)}. The warnings say why.")
+
+
+def _preview(learned: Learned, rule: Rule, pages: list[Page]) -> None:
+    """A table for the given pages, and one for the pages behind each link."""
+
+    def on_its_page(node: Node) -> Node:
+        own = (child for child in node.children if child.kind != "Section")
+        return replace(node, children=tuple(map(on_its_page, own)))
+
+    preview(replace(rule, root=on_its_page(rule.root)), pages, learned.reasons, learned.confidences)
+    for section in (node for node in rule.root.walk() if node.kind == "Section"):
+        seen = learned.followed[section.name]
+        say(f"\n{section.name}, on {counted(len(seen), 'page')} behind the Records' links:")
+        preview(Rule(Node("Wiccap", rule.name, children=section.children)), seen, learned.reasons, learned.confidences)
 
 
 def _typed_example(page: str | None, arguments: list[str]) -> Example:
@@ -70,15 +102,17 @@ def _typed_example(page: str | None, arguments: list[str]) -> Example:
     return Example(authoring.page_source(page), checked_values(values, "NAME=VALUE"))
 
 
-def _learn_typed(page: Page, values: Values, as_list: bool | None, name: str) -> Learned:
+def _learn_typed(
+    page: Page, values: Values, as_list: bool | None, teach: Callable[[list[PageExample]], Learned]
+) -> Learned:
     counts = {1 if isinstance(given, str) else len(given) for given in values.values()}
     if as_list is not False and len(counts) == 1 and counts != {1}:
         rows = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
         # One name given twice is a list of values, unless Records are asked for.
         if as_list or (len(values) > 1 and is_one_of_a_list(page, rows[0])):
             with suppress(LearnError):
-                return induction.learn([PageExample(page, records=rows)], name)
+                return teach([PageExample(page, records=rows)])
     if as_list is None and is_one_of_a_list(page, values):
         say("The values were taken as one Record of a list. For facts of the page, add --single.")
         as_list = True
-    return induction.learn([PageExample(page, records=[values]) if as_list else PageExample(page, values)], name)
+    return teach([PageExample(page, records=[values]) if as_list else PageExample(page, values)])

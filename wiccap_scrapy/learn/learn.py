@@ -1,24 +1,25 @@
 """Learns a rule from example values."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from turbohtml import Element
-
-from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item, rank_item
-from wiccap_scrapy.analysis.item_values import finder_of, read_values
+from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item
+from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.analysis.segmentation import Segmentation
+from wiccap_scrapy.analysis.structured_candidates import is_in_data
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
-from wiccap_scrapy.learn.records import LearnedList, learn_list
+from wiccap_scrapy.fetch.source import PageSource
+from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
+from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
+from wiccap_scrapy.learn.records import Example, LearnedList, learn_fullest_list, learn_list
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage, Within
-from wiccap_scrapy.rule.model import ByLabel, ByPath, Node, Rule
+from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage
+from wiccap_scrapy.rule.model import ByLabel, ByPath, Link, Node, Rule
 
 Values = Mapping[str, str | Sequence[str]]
-_NO_TEXT = "The page has no text; scripts may produce it."
+_LINK = "_link"  # No field's name starts with _.
 
 
 class LearnError(ValueError):
@@ -39,63 +40,182 @@ class Learned:
     rule: Rule  # Its root has no link yet.
     reasons: Mapping[str, str]  # For each Item's name.
     warnings: tuple[str, ...]
+    confidences: Mapping[str, float] = field(default_factory=dict)  # That each Item is right on an unseen page.
+    left_out: tuple[str, ...] = ()  # The fields that got no Item. The warnings say why.
+    followed: Mapping[str, Sequence[Page]] = field(default_factory=dict)  # The pages seen, by their Section's name.
 
 
-def learn(examples: Sequence[PageExample], name: str = "Site") -> Learned:
-    """Return a rule that gives the examples' values and records. Raise LearnError if there is none."""
-    indexes = [TextIndex(WholePage(example.page)) for example in examples]
-    pages = list(zip(examples, indexes, strict=True))
-    _check_present(pages)
-    ranked: list[Ranked] = []
-    children = []
-    for item_name in dict.fromkeys(key for example in examples for key in example.values):
-        ranked.append(_page_item(item_name, pages))
-        children.append(_finished(ranked[-1], [e.values.get(item_name, ()) for e in examples], indexes[0], 1))
-    if listed := next((pair for pair in pages if pair[0].records), None):
-        node, items = _page_list(*listed, indexes)
-        children.append(node)
-        ranked += items
-    warnings = [
-        f"{item.node.name} does not give exactly the examples. Check it in the preview."
-        for item in ranked
-        if item.accuracy < 1
-    ]
-    reasons = {item.node.name: item.reason for item in ranked}
-    return Learned(Rule(Node("Wiccap", name, children=tuple(children))), reasons, tuple(warnings))
+def learn(
+    examples: Sequence[PageExample],
+    name: str = "Site",
+    source: PageSource | None = None,
+    follow: bool = False,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> Learned:
+    """Return a rule that gives as many of the examples' fields as can be found. Raise LearnError if none can.
+
+    With a `source`, the paging is checked on the next pages. `follow` needs one: it seeks the values that a Record
+    lacks behind that Record's links.
+    """
+    return _Learner(examples, source, on_progress).learn(name, follow)
 
 
 def is_one_of_a_list(page: Page, values: Values) -> bool:
     """Tell whether these values are one Record among several, rather than facts about the page."""
     index = TextIndex(WholePage(page))
-    if not all(find_occurrences(index, value) for given in values.values() for value in _as_tuple(given)):
+    shown = {name: given for name, given in _texts(values).items() if all(find_occurrences(index, v) for v in given)}
+    if not shown or any(is_in_data(index, given[0]) for name, given in _texts(values).items() if name not in shown):
         return False
-    alone = (best_item(name, [Sample(index, _as_tuple(given))]) for name, given in values.items())
-    steps = [step for item in alone if item and not _leans_on(item, values) for step in item.node.steps]
+    alone = (best_item(name, [Sample(index, given)]) for name, given in shown.items())
+    steps = [step for item in alone if item and not leans_on(item, _all_texts([values])) for step in item.node.steps]
     labels = [step.label for step in steps if isinstance(step, ByLabel)]
     if any(index.text.count(compact(label)) == 1 for label in labels) and not page.root.select_one("th + th"):
         return False
-    found = _list([values], index, [])
-    return found is not None and found.good >= (2 if len(values) > 1 else 3)
+    found = learn_list(index, [shown], [], _multiple([values]))
+    return found is not None and found.good >= (2 if len(shown) > 1 else 3)
 
 
-def _page_list(example: PageExample, index: TextIndex, indexes: Sequence[TextIndex]) -> tuple[Node, list[Ranked]]:
-    """Return the Region for an example's records, and the Items in it."""
-    others = [other for other in indexes if other is not index]
-    found = _list(example.records, index, others)
-    if found is None:
-        raise LearnError(
-            f"The example records are on {example.page.url}, but no repeating part of it holds one each. "
+class _Learner:
+    def __init__(self, examples: Sequence[PageExample], source: PageSource | None, say: Callable[[str], None]) -> None:
+        self.pages = [(example, TextIndex(WholePage(example.page))) for example in examples]
+        self.source = source
+        self.say = say
+        self.items: list[Ranked] = []
+        self.warnings: list[str] = []
+        self.followed: dict[str, list[Page]] = {}
+        self.given = [values for example in examples for values in (example.values, *example.records)]
+        self.multiple = _multiple(self.given)
+
+    def learn(self, name: str, follow: bool) -> Learned:
+        children = self._facts([(index, _texts(example.values)) for example, index in self.pages])
+        if listed := next((pair for pair in self.pages if pair[0].records), None):
+            children += self._region(list(map(_texts, listed[0].records)), listed[1], follow)
+        if not self.items:
+            raise LearnError("\n".join(self.warnings))
+        by_name = {item.node.name: item for item in self.items}
+        inexact = [key for key, item in by_name.items() if item.accuracy < 1]
+        self.warnings += [f"{key} does not give exactly the examples. Check it in the preview." for key in inexact]
+        return Learned(
+            Rule(Node("Wiccap", name, children=tuple(children))),
+            {key: item.reason for key, item in by_name.items()},
+            tuple(dict.fromkeys(self.warnings)),
+            {key: item.confidence for key, item in by_name.items()},
+            tuple(key for key in _names(self.given) if key not in by_name),
+            self.followed,
+        )
+
+    def _facts(self, pages: Sequence[tuple[TextIndex, Example]]) -> list[Node]:
+        """Return an Item for each field of the pages' values. A page with no values is one more to try them on."""
+        nodes = []
+        found = [(index, self._present(index, values)) for index, values in pages]
+        for name in _names([values for _, values in found]):
+            samples = [Sample(index, values[name]) for index, values in found if name in values]
+            if not any(sample.values for sample in samples):
+                continue
+            others = [index for index, values in found if name not in values]
+            if item := page_item(name, samples, others, name in self.multiple, _all_texts(self.given)):
+                nodes.append(self._keep(item, samples[0].index, is_optional=not all(item.found)))
+            else:
+                self.warnings.append(f"{name}: no locator gives just this value. Give the whole text of its element.")
+        return nodes
+
+    def _present(self, index: TextIndex, values: Example) -> Example:
+        """Return the values that are on the page, and warn of each that is not."""
+        present = {}
+        for name, given in values.items():
+            there = [value for value in given if is_on_page(index, value)]
+            self.warnings += [absence(index, name, value) for value in given if value not in there]
+            if there or not given:
+                present[name] = tuple(there)
+        return present
+
+    def _region(self, records: list[Example], index: TextIndex, follow: bool) -> list[Node]:
+        """Return the Region for the example Records, if they make a list."""
+        records = [{name: given for name, given in record.items() if given} for record in records]
+        others = [other for _, other in self.pages if other is not index]
+        if follow:
+            shown = [{name: given for name, given in each.items() if shows(index, given[0])} for each in records]
+        else:
+            shown = [dict(self._present(index, record)) for record in records]
+        found = learn_fullest_list(index, list(filter(None, shown)), others, self.multiple) if any(shown) else None
+        if found is None:
+            self.warnings += _why_no_list(index, records, any(shown), follow)
+            return []
+        sections: list[Node] = []
+        if follow:
+            found, sections = self._follow([each for each in zip(records, shown, strict=True) if each[1]], index, found)
+        else:
+            apart = [name for name in _names(shown) if name not in found.items]
+            self.warnings += [f"{name} is on the page, but not in the same Record as the others." for name in apart]
+        own = [item for name, item in found.items.items() if not name.startswith(_LINK)]
+        items = [self._keep(item, index, 2 * sum(map(bool, item.found)) < len(item.found)) for item in own]
+        parts = _with_region(found.segmentation, [each.scope for each in (index, *others)])
+        record = Node(
+            "Record", "record", (parts.record,), (*items, *sections), repetitive=True, siblings=parts.siblings
+        )
+        paging = next(filter(None, (find_next(each, self.source) for each in (index, *others))), None)
+        return [Node("Region", "records", (parts.region,) if parts.region else (), (record,), next=paging)]
+
+    def _follow(
+        self, records: list[tuple[Example, Example]], index: TextIndex, found: LearnedList
+    ) -> tuple[LearnedList, list[Node]]:
+        """Return the list with its links, and a Section for each. A Record comes with what the list shows of it."""
+        assert self.source is not None
+        follower = Follower(index.scope.page, self.source, self.say)
+        linked = []
+        behind: dict[str, list[DetailPage]] = {}
+        for (record, shown), scope in zip(records, found.examples, strict=False):
+            rest = {name: given for name, given in record.items() if name not in found.items}
+            pages = follower.pages_with(rest, scope, found) if rest else []
+            self.warnings += follower.absences(rest, pages)
+            links = {f"{_LINK}{number}": page for number, page in enumerate(pages)}
+            for key, page in links.items():
+                behind.setdefault(key, []).append(page)
+            own = {name: given for name, given in shown.items() if name in found.items}
+            linked.append(own | {key: (page.url,) for key, page in links.items()})
+        if len(found.items) == len(_names([record for record, _ in records])):
+            self.warnings.append("All the values are on the list page, so no link is followed.")
+        with_links = learn_list(index, linked, [], self.multiple) if behind else found
+        if with_links is None:
+            self.warnings.append("The link to the other values can't be located in each Record.")
+            return found, []
+        scopes = with_links.segmentation.apply(index.scope)
+        sections = [self._section(with_links.items[key], pages, follower, scopes) for key, pages in behind.items()]
+        self.warnings += [f"Can't fetch {url} : {reason}" for url, reason in follower.failures.items()]
+        return with_links, [section for section in sections if section.children]
+
+    def _section(self, link: Ranked, pages: list[DetailPage], follower: Follower, records: Sequence[Scope]) -> Node:
+        others = follower.others(link, records, pages)
+        items = self._facts([*((page.index, page.values) for page in pages), *((other, {}) for other in others)])
+        taken = {*self.followed, *_names(self.given)}
+        name = next(each for each in ("details", *(f"details_{n + 2}" for n in range(len(taken)))) if each not in taken)
+        self.followed[name] = [each.scope.page for each in (*(page.index for page in pages), *others)]
+        way = Link(locators=tuple(locators_of(link.node)) or (ByPath(css=":scope"),))
+        return Node("Section", name, (way,), tuple(items), optional=not all(link.found))
+
+    def _keep(self, item: Ranked, index: TextIndex, is_optional: bool) -> Node:
+        """Note an Item for the report, and return its finished node."""
+        self.items.append(item)
+        node = replace(item.node, optional=is_optional)
+        given = (value for values in self.given for value in _texts(values).get(node.name, ()))
+        is_relative = not any("://" in value for value in given)
+        path = node.steps[0] if node.steps else ByPath()
+        if node.type == "Link" and is_relative and isinstance(path, ByPath) and index.scope.page.url[:4] != "http":
+            # A saved page has no address to resolve the link against, so it is given as the example was.
+            return replace(node, type=None, steps=(replace(path, attr="href"),))
+        return node
+
+
+def _why_no_list(index: TextIndex, records: Sequence[Example], any_shown: bool, follow: bool) -> Iterator[str]:
+    url = index.scope.page.url
+    if any_shown:
+        yield (
+            f"The example records are on {url}, but no repeating part of it holds one each. "
             "Check that each record's values belong together."
         )
-    items = tuple(
-        _finished(item, [record.get(key, ()) for record in example.records], index, 0.5)
-        for key, item in found.items.items()
-    )
-    segmentation = _with_region(found.segmentation, [each.scope for each in indexes])
-    record = Node("Record", "record", (segmentation.record,), items, repetitive=True, siblings=segmentation.siblings)
-    paging = next(filter(None, map(find_next, [index, *others])), None)
-    steps = (segmentation.region,) if segmentation.region else ()
-    return Node("Region", "records", steps, (record,), next=paging), list(found.items.values())
+    elif follow:
+        yield f"None of the values is on {url} . Give at least one that the list shows, such as a title."
+        yield from (absence(index, name, given[0]) for name, given in list(records[0].items())[:1])
 
 
 def _with_region(segmentation: Segmentation, pages: Sequence[Scope]) -> Segmentation:
@@ -118,85 +238,18 @@ def _with_region(segmentation: Segmentation, pages: Sequence[Scope]) -> Segmenta
     return split if starts(split) == starts(segmentation) else segmentation
 
 
-def _as_tuple(given: str | Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _texts(values: Values) -> Example:
+    return {name: (given,) if isinstance(given, str) else tuple(given) for name, given in values.items()}
 
 
-def _leans_on(item: Ranked, values: Values) -> bool:
-    """Tell whether an Item takes an example for its label, such as a title above a price. Other pages won't have it."""
-    anchors = [step.label for step in item.node.steps if isinstance(step, ByLabel)]
-    xpaths = (step.xpath for step in item.node.steps if isinstance(step, ByPath) and step.xpath)
-    anchors += [quoted[2] for xpath in xpaths for quoted in re.finditer(r"""(['"])(.*?)\1""", xpath)]
-    data = {compact(value) for given in values.values() for value in _as_tuple(given)}
-    return not data.isdisjoint(map(compact, anchors))
+def _all_texts(examples: Sequence[Values]) -> list[str]:
+    return [text for values in examples for given in _texts(values).values() for text in given]
 
 
-def _check_present(pages: list[tuple[PageExample, TextIndex]]) -> None:
-    messages = []
-    for example, index in pages:
-        for values in (example.values, *example.records):
-            for name, value in ((name, value) for name, given in values.items() for value in _as_tuple(given)):
-                if not find_occurrences(index, value) and not best_item(name, [Sample(index, (value,))]):
-                    nearest = ", ".join(repr(text[:100]) for text in index.nearest_texts(value))
-                    hint = f"The nearest text is: {nearest}." if nearest else _NO_TEXT
-                    messages.append(f"{name}: {value!r} is not on {example.page.url} . {hint}")
-    if messages:
-        raise LearnError("\n".join(messages))
+def _names(examples: Sequence[Values]) -> list[str]:
+    return list(dict.fromkeys(name for values in examples for name in values))
 
 
-def _page_item(name: str, pages: list[tuple[PageExample, TextIndex]]) -> Ranked:
-    samples = [Sample(index, _as_tuple(example.values[name])) for example, index in pages if name in example.values]
-    others = [index for example, index in pages if name not in example.values]
-    multiple = any(not isinstance(example.values.get(name, ""), str) for example, _ in pages)
-    if multiple:
-        ranked = list(filter(None, [best_item(name, samples, others, multiple=True)]))
-    else:
-        ranked = rank_item(name, samples, others)
-    if not ranked:
-        raise LearnError(f"{name}: no locator gives just this value. Give the whole text of its element.")
-    ranked = [item for item in ranked if not any(_leans_on(item, example.values) for example, _ in pages)] or ranked
-    close = [] if multiple else [item for item in ranked[:12] if item.score > ranked[0].score - 1.5]
-    return next(filter(None, (_widened(item, ranked[0], samples, others) for item in close)), ranked[0])
-
-
-def _widened(item: Ranked, best: Ranked, samples: list[Sample], others: list[TextIndex]) -> Ranked | None:
-    """Return the Item as a list, if another page has several values side by side where the example has one."""
-    node = replace(item.node, multiple=True)
-    if any(len(values) != 1 for values in read_values(node, [sample.index.scope for sample in samples])):
-        return None
-    finder = finder_of(node)
-    has_several = False
-    scopes = [other.scope for other in others]
-    for scope, values, single in zip(scopes, read_values(node, scopes), best.found, strict=True):
-        if single and not (values and single[0].startswith(values[0])):
-            return None
-        if len(values) > 1:
-            if not _are_siblings(finder.find(scope, True)) or len(set(values)) < len(values):
-                return None
-            has_several = True
-    if not has_several:
-        return None
-    return replace(item, node=node, reason=f"{item.reason}; a list, as another page has several")
-
-
-def _are_siblings(matches: Sequence[Scope]) -> bool:
-    """Tell whether there is only one match, or all are elements with the same parent and tag."""
-    elements = [each.node for each in matches if isinstance(each, Within) and isinstance(each.node, Element)]
-    return len(matches) < 2 or (len(elements) == len(matches) and len({(e.parent, e.tag) for e in elements}) == 1)
-
-
-def _list(records: Sequence[Values], index: TextIndex, others: Sequence[TextIndex]) -> LearnedList | None:
-    examples = [{name: _as_tuple(given) for name, given in record.items() if given} for record in records]
-    multiple = frozenset(name for record in records for name, given in record.items() if not isinstance(given, str))
-    return learn_list(index, examples, others, multiple)
-
-
-def _finished(item: Ranked, given: list[str | Sequence[str]], index: TextIndex, usual_fill: float) -> Node:
-    node = replace(item.node, optional=sum(map(bool, item.found)) < usual_fill * len(item.found))
-    is_relative = not any("://" in value for values in given for value in _as_tuple(values))
-    if node.type == "Link" and is_relative and not index.scope.page.url.startswith("http"):
-        # A saved page has no address to resolve the link against, so it is given as the example was.
-        path = node.steps[0] if node.steps else ByPath()
-        assert isinstance(path, ByPath)
-        return replace(node, type=None, steps=(replace(path, attr="href"),))
-    return node
+def _multiple(examples: Sequence[Values]) -> frozenset[str]:
+    """Return the names of the fields that were given as lists."""
+    return frozenset(name for values in examples for name, given in values.items() if not isinstance(given, str))

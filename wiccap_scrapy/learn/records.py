@@ -1,8 +1,8 @@
 """Learns a list from one or two example Records: how to divide the page, and where each Item is."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import inf, prod
 from statistics import fmean
@@ -11,20 +11,38 @@ from turbohtml import Node
 
 from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item
 from wiccap_scrapy.analysis.item_values import read_values
+from wiccap_scrapy.analysis.locator_features import place_features
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.resemblance import Resemblance, identity, nodes_of
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around
+from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around, segmentations_by_source
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import TextIndex
+from wiccap_scrapy.learn.items import either
 from wiccap_scrapy.page.scopes import Scope
 
 Example = Mapping[str, tuple[str, ...]]
 
+_HTML5 = re.compile(r"\s*<!doctype html>", re.IGNORECASE)
 _FINALISTS = 5
 _OTHER_RECORDS = 25
 _MAX_JUDGED = 300
-_GOOD_ENOUGH = 0.55  # A Record whose likeness to the examples is below this counts against its segmentation.
+
+# A Record's quality runs from 0 to 1, by how it is built and placed and by how its values look.
+_GOOD_ENOUGH = 0.55  # Below this, a Record counts against its segmentation.
+_EMPTY = 0.52  # A Record with no value at all is left out of the output, so it does little harm.
+_ORDINARY = 0.6
+_FLAWLESS = 0.85  # Above this, Records differ only as data does.
+_TWIN = 0.97
+_STRUCTURE_SHARE = 0.35  # The part of its quality that a Record has whatever its values.
+# What a segmentation's gain is multiplied by, for each of these faults.
+_TWIN_BETWEEN = 0.85
+_STRANGER_BETWEEN = 0.55
+_LEAST_FACTOR = 0.1
+_BY_PATTERN = 0.6
+# The share of the gain that one unit of a locator's cost takes.
+_RECORD_COST_SHARE = 0.012
+_ITEM_COST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,7 @@ class LearnedList:
     items: dict[str, Ranked]
     score: float
     good: int  # Records on the examples' page that look like the examples.
+    examples: Sequence[Scope]  # The Record of each example.
 
 
 def learn_list(
@@ -40,6 +59,29 @@ def learn_list(
 ) -> LearnedList | None:
     """Return the list that best fits the examples. `multiple` names the Items that have several values."""
     return _Search(index, examples, others, multiple).best()
+
+
+def learn_fullest_list(
+    index: TextIndex, examples: Sequence[Example], others: Sequence[TextIndex], multiple: frozenset[str]
+) -> LearnedList | None:
+    """Return the list of all the fields or, if they make none together, of as many as do."""
+    whole = learn_list(index, examples, others, multiple)
+    names = list(dict.fromkeys(name for example in examples for name in example))
+    if len(names) < 2 or (whole and whole.good >= max(len(examples), 2)):
+        return whole
+    best, kept = None, []
+    for name in sorted(names, key=lambda name: _is_marginal(index, examples, name)):
+        chosen = [{key: example[key] for key in example if key in (*kept, name)} for example in examples]
+        found = learn_list(index, list(filter(None, chosen)), others, multiple)
+        if found and found.good >= 2:
+            best = found
+            kept.append(name)
+    return best or whole
+
+
+def _is_marginal(index: TextIndex, examples: Sequence[Example], name: str) -> bool:
+    value = next(example[name][0] for example in examples if name in example)
+    return all(place_features(index, each).get("in_margin") for each in find_occurrences(index, value))
 
 
 @dataclass
@@ -54,14 +96,15 @@ class _Trial:
         return any(record is example for example in self.examples)
 
     def total(self, qualities: Sequence[float]) -> float:
-        gain = sum(min(quality, 0.85) - _GOOD_ENOUGH for quality in qualities)
+        gain = sum(min(quality, _FLAWLESS) - _GOOD_ENOUGH for quality in qualities)
         if gain > 0:
             # People give neighbouring Records, so what lies between two examples may well be no Record.
             places = [number for number, record in enumerate(self.records) if self.is_example(record)]
             between = [self.likeness[number] for number in range(places[0], places[-1]) if number not in places]
-            gain *= max(prod(0.85 if quality > 0.97 else 0.55 for quality in between), 0.1)
-            gain *= 1 if nodes_of(self.records[0]) else 0.6  # Patterns can't be judged by their place.
-        return gain - 0.012 * self.segmentation.cost * max(abs(gain), 1)
+            factors = (_TWIN_BETWEEN if quality > _TWIN else _STRANGER_BETWEEN for quality in between)
+            gain *= max(prod(factors), _LEAST_FACTOR)
+            gain *= 1 if nodes_of(self.records[0]) else _BY_PATTERN  # Patterns can't be judged by their place.
+        return gain - _RECORD_COST_SHARE * self.segmentation.cost * max(abs(gain), 1)
 
 
 class _Search:
@@ -79,12 +122,16 @@ class _Search:
         self.resemblance = Resemblance()
 
     def best(self) -> LearnedList | None:
-        rarest = min(self.occurrences[0].values(), key=_commonness)
-        segmentations = {
-            (each.record, each.siblings, each.region): each
-            for occurrence in rarest[:3]
-            for each in segmentations_around(self.index, occurrence)
-        }
+        rarest = min(self.occurrences[0].values(), key=_commonness)[:3]
+        found = self._best_of(each for at in rarest for each in segmentations_around(self.index, at))
+        # Patterns are for pages whose tree hides the list. Elsewhere they win by taking in every link.
+        if found and found.good > 1 and _HTML5.match(self.index.scope.page.source):
+            return found
+        by_source = self._best_of(each for at in rarest for each in segmentations_by_source(self.index, at))
+        return max(filter(None, (found, by_source)), key=lambda each: each.score, default=None)
+
+    def _best_of(self, candidates: Iterable[Segmentation]) -> LearnedList | None:
+        segmentations = {(each.record, each.siblings, each.region): each for each in candidates}
         trials: dict[object, _Trial] = {}
         for segmentation in sorted(segmentations.values(), key=lambda segmentation: segmentation.cost):
             records = segmentation.apply(self.index.scope)
@@ -138,26 +185,25 @@ class _Search:
         if items is None:
             return None
         accuracy = fmean(item.accuracy for item in items.values())
-        simplicity = 1 - 0.02 * fmean(item.cost for item in items.values())
+        simplicity = 1 - _ITEM_COST_SHARE * fmean(item.cost for item in items.values())
         qualities: dict[object, float] = {}
         results = []
         for each in family[:12]:
             new = [record for record in each.records if identity(record) not in qualities]
             qualities |= zip(map(identity, new), self._filled(new, items), strict=True)
-            # A Record with no value at all is left out of the output, so it does little harm.
             judged = [
-                alike * (0.35 + 0.65 * filled) if (filled := qualities[identity(record)]) else _GOOD_ENOUGH - 0.03
+                _quality(alike, qualities[identity(record)])
                 for record, alike in zip(each.records, each.likeness, strict=True)
             ]
             total = each.total(judged)
-            good = sum(quality > 0.6 for quality in judged[: each.on_first_page])
+            good = sum(quality > _ORDINARY for quality in judged[: each.on_first_page])
             score = total * simplicity * accuracy**3 if total > 0 else total
-            results.append(LearnedList(each.segmentation, items, score, good))
+            results.append(LearnedList(each.segmentation, items, score, good, each.examples))
         return max(results, key=lambda found: found.score)
 
     def _learn_items(self, trial: _Trial) -> dict[str, Ranked] | None:
         scored = zip(trial.records, trial.likeness, strict=True)
-        ordinary = [record for record, alike in scored if alike > 0.6 and not trial.is_example(record)]
+        ordinary = [record for record, alike in scored if alike > _ORDINARY and not trial.is_example(record)]
         others = [self._index_of(record) for record in spread(ordinary, _OTHER_RECORDS)]
         given = list(zip(map(self._index_of, trial.examples), self.examples, strict=True))
         items = {}
@@ -165,7 +211,7 @@ class _Search:
             samples = [Sample(index, example[name]) for index, example in given if name in example]
             if not (item := best_item(name, samples, others, name in self.multiple)):
                 return None
-            items[name] = item
+            items[name] = item if item.accuracy == 1 else _for_each_layout(item, samples, others)
         return items
 
     def _filled(self, records: list[Scope], items: dict[str, Ranked]) -> list[float]:
@@ -177,6 +223,22 @@ class _Search:
             found = read_values(item.node, records)
             columns.append([max(likeness(values[0], each) for each in known) if values else 0 for values in found])
         return [fmean(row) for row in zip(*columns, strict=True)]
+
+
+def _for_each_layout(item: Ranked, samples: Sequence[Sample], others: Sequence[TextIndex]) -> Ranked:
+    """Return the Item with a second choice, if the examples are laid out differently, as a sale price often is."""
+    given = read_values(item.node, [sample.index.scope for sample in samples])
+    missed = [sample for sample, values in zip(samples, given, strict=True) if not values]
+    second = best_item(item.node.name, missed, others, item.node.multiple) if missed else None
+    if second is None or second.accuracy < 1 or second.node.type != item.node.type:
+        return item
+    if not (item.node.steps and second.node.steps):
+        return item
+    return replace(either(item, second), accuracy=item.accuracy + len(missed) / len(samples))
+
+
+def _quality(alike: float, filled: float) -> float:
+    return alike * (_STRUCTURE_SHARE + (1 - _STRUCTURE_SHARE) * filled) if filled else _EMPTY
 
 
 def _commonness(occurrences: list[Occurrence]) -> tuple[float, int]:

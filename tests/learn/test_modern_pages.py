@@ -1,0 +1,163 @@
+"""Learning on today's pages: structured data, lists of mixed elements, sale prices, and examples that are off."""
+
+import json
+
+import pytest
+
+from wiccap_scrapy import dump_rule, extract, parse_rule
+from wiccap_scrapy.learn.learn import PageExample, learn
+from wiccap_scrapy.page.page import Page
+
+URL = "http://shop.test/"
+
+
+def taught(source, values=(), records=(), others=()):
+    return learn(
+        [PageExample(Page(URL, source), dict(values), records), *(PageExample(Page(URL, each)) for each in others)]
+    )
+
+
+def run(learned, source):
+    return extract(parse_rule(dump_rule(learned.rule)), source, url=URL).tree["Site"]
+
+
+def declared(kind, **keys):
+    return f'<script type="application/ld+json">{json.dumps({"@type": kind, **keys})}</script>'
+
+
+def test_a_list_that_only_the_declared_data_spells_that_way():
+    def recipe(*parts):
+        shown = "".join(f"<li>{part.replace('tbsp', 'spoons')}" for part in parts)
+        return declared("Recipe", recipeIngredient=parts) + f"<h1>Soup</h1><ul>{shown}</ul>"
+
+    learned = taught(recipe("1 leek", "2 tbsp oil"), {"parts": ["1 leek", "2 tbsp oil"]})
+    assert run(learned, recipe("3 tbsp rice", "salt", "1 egg")) == {"parts": ["3 tbsp rice", "salt", "1 egg"]}
+
+
+def test_declared_steps_are_found_when_another_page_groups_them():
+    def steps(*texts):
+        return [{"@type": "HowToStep", "text": text} for text in texts]
+
+    learned = taught(
+        declared("Recipe", recipeInstructions=steps("Chop it.", "Fry it.")), {"steps": ["Chop it.", "Fry it."]}
+    )
+    section = {"@type": "HowToSection", "name": "Sauce", "itemListElement": steps("Melt.", "Stir.")}
+    assert run(learned, declared("Recipe", recipeInstructions=[section, "Serve."])) == {
+        "steps": ["Melt.", "Stir.", "Serve."]
+    }
+
+
+def test_a_plural_name_for_one_of_a_kind_makes_a_list():
+    def story(*names):
+        return declared("NewsArticle", author=[{"name": name} for name in names], keywords="tea, trade")
+
+    learned = taught(story("Ann Reed"), {"authors": "Ann Reed", "lead": "Ann Reed", "topics": ["tea", "trade"]})
+    assert run(learned, story("Bo Lind", "Cy Moss")) == {
+        "authors": ["Bo Lind", "Cy Moss"],
+        "lead": "Bo Lind",
+        "topics": ["tea", "trade"],
+    }
+
+
+def test_a_value_that_is_not_found_costs_no_other():
+    page = "<h1>{}</h1><ul class=tags><li>{}<li>{}</ul>".format
+    learned = taught(page("Mug", "red", "big"), {"name": "Mug", "code": "A-77", "tags": ["red", "big", "new"]})
+    assert run(learned, page("Jug", "old", "tall")) == {"name": "Jug", "tags": ["old", "tall"]}
+    assert learned.left_out == ("code",)
+    assert [warning.partition(" is not on")[0] for warning in learned.warnings] == ["code: 'A-77'", "tags: 'new'"]
+
+
+def test_a_value_outside_its_record_costs_no_other():
+    rows = [{"name": name, "price": f"${n}.50"} for n, name in enumerate(["Mug", "Jug", "Cup", "Pot"])]
+    source = "<h1>Kitchen things</h1>" + "".join(
+        "<div class=card><h3>{name}</h3><b>{price}</b></div>".format(**row) for row in rows
+    )
+    learned = taught(source, records=[row | {"shelf": "Kitchen things"} for row in rows[:2]])
+    assert (run(learned, source), learned.left_out) == ({"records": rows}, ("shelf",))
+
+
+def test_a_list_of_headings_and_entries():
+    def page(*groups):
+        lists = "".join(
+            f"<h3>{first}</h3><ul>{''.join(f'<li>{each}' for each in rest)}</ul>" for first, *rest in groups
+        )
+        return f"<ul><li>Home<li>Shop</ul><div class=method>{lists}<p>Enjoy!</p></div><h3>Comments</h3>"
+
+    learned = taught(
+        page(["Dough", "Mix", "Knead"], ["Top", "Slice", "Bake"]),
+        {"steps": ["Dough", "Mix", "Knead", "Top", "Slice", "Bake"]},
+    )
+    assert run(learned, page(["One", "Wash"], ["Two", "Peel", "Cut"], ["Three", "Eat"]))["steps"] == [
+        "One",
+        "Wash",
+        "Two",
+        "Peel",
+        "Cut",
+        "Three",
+        "Eat",
+    ]
+
+
+def test_a_list_in_one_text():
+    learned = taught("<h1>Mug</h1><p class=tags>red, very big, new</p>", {"tags": ["red", "very big", "new"]})
+    assert run(learned, "<h1>Jug</h1><p class=tags>old, tall</p>") == {"tags": ["old", "tall"]}
+
+
+def test_a_second_source_fills_the_gaps_of_the_first():
+    def page(shown, stated):
+        return (
+            (declared("Product", sku=stated) if stated else "")
+            + "<h1>Mug</h1>"
+            + (f"<p class=sku>{shown}</p>" if shown else "")
+        )
+
+    learned = taught(
+        page("A17", "A17"),
+        {"sku": "A17"},
+        others=[*(page(f"B2{n}", f"B2{n}") for n in range(3)), page("", "C31"), page("D44", "")],
+    )
+    assert [run(learned, page(*pair))["sku"] for pair in [("E5", ""), ("", "F6"), ("", "")]] == ["E5", "F6", None]
+
+
+def test_a_locator_that_other_pages_do_not_bear_out_is_doubtful():
+    page = "<h1>{}</h1><div><span>{}</span></div>".format
+    learned = taught(
+        page("Mug", "17.50"),
+        {"name": "Mug", "price": "17.50"},
+        others=["<h1>Jug</h1>", "<h1>Cup</h1>"],
+    )
+    assert learned.confidences["price"] < 0.5 < learned.confidences["name"]
+
+
+def test_thousands_that_a_space_parts_are_kept():
+    learned = taught("<p class=cost>Nur 149,00 € heute</p>", {"price": "149,00 €"})
+    assert run(learned, "<p class=cost>Nur 1\xa0488,00 € heute</p>") == {"price": "1 488,00 €"}
+
+
+def test_a_control_character_in_a_label_stays_out_of_the_rule():
+    page = "<dl><dt>Co\x01de:</dt><dd>{}</dd><dt>Si\x0bze</dt><dd>{}</dd></dl><p class='a\x02b'>To\x03tal {} now</p>".format
+    learned = taught(page("A7", "big", "nine"), {"code": "A7", "size": "big", "total": "nine"})
+    assert run(learned, page("B9", "tiny", "ten")) == {"code": "B9", "size": "tiny", "total": "ten"}
+
+
+@pytest.mark.parametrize("colon", [":", "："])
+@pytest.mark.parametrize("tried", [0, 1])
+def test_a_row_that_a_page_lacks_gives_null(colon, tried):
+    def page(**rows):
+        return "<h1>本</h1><div>" + "".join(f"<p>{name}{colon}{value}</p>" for name, value in rows.items()) + "</div>"
+
+    others = [page(著者="太宰治", 装丁="文庫")][:tried]
+    learned = taught(page(著者="夏目漱石", 出版社="新潮社", 装丁="単行本"), {"publisher": "新潮社"}, others=others)
+    assert run(learned, page(著者="森鷗外", 装丁="新書")) == {"publisher": None}
+
+
+@pytest.mark.parametrize("given", [[0], [1], [1, 2], [4]])
+def test_each_term_of_a_glossary_gets_its_own_definition(given):
+    terms = ["argument", "bytecode", "class", "decorator", "expression"]
+    rows = [{"term": term, "meaning": f"What is meant by word {n} of this list."} for n, term in enumerate(terms)]
+    source = (
+        "<dl class=glossary>"
+        + "".join('<dt id="term-{term}">{term}</dt>\n<dd><p>{meaning}</p></dd>\n'.format(**row) for row in rows)
+        + "</dl>"
+    )
+    assert run(taught(source, records=[rows[n] for n in given]), source) == {"records": rows}
