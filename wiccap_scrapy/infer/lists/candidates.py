@@ -1,0 +1,226 @@
+"""Finds everything on the pages that may be a list. Like entries are one list, in however many grids they stand."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.signatures import overlap
+from wiccap_scrapy.infer.boxes import EMPHASIS, TEXT, Box, Shape
+from wiccap_scrapy.infer.folding import LIST, fold_repeats
+from wiccap_scrapy.infer.grammar import Instance
+from wiccap_scrapy.infer.lists.layout import CHROME, Layout, descendants
+from wiccap_scrapy.infer.prose import join_phrases
+
+_MOST_CANDIDATES = 40
+_MOST_KINDS = 20  # Among the children of one element.
+_SAMPLED_RECORDS = 30
+_ALIKE = 0.5  # The overlap of shapes at which two boxes come from one template.
+_ALIKE_WITH_CLASS = 0.25  # The same, where they also have one class.
+_RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
+_FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A possible list. The owner of each record is the number of its page."""
+
+    layouts: Sequence[Layout]
+    records: list[Instance] = field(default_factory=list)
+
+    @cached_property
+    def sample(self) -> list[Instance]:
+        return spread(self.records, _SAMPLED_RECORDS)
+
+    @cached_property
+    def extent(self) -> int:
+        """A number with one bit set for each character that it covers, on the pages laid end to end."""
+        on_pages = [0] * len(self.layouts)
+        for page, boxes in self.records:
+            on_pages[page] |= self.layouts[page].extent(boxes)
+        extent = 0
+        for layout, on_page in zip(self.layouts, on_pages, strict=True):
+            extent = extent << layout.total | on_page
+        return extent
+
+    @cached_property
+    def length(self) -> int:
+        return sum(self.layouts[page].length(boxes) for page, boxes in self.records)
+
+    @cached_property
+    def shape(self) -> Shape:
+        """What at least half of its records have in their shapes."""
+        counts = Counter(part for _, boxes in self.sample for part in _shape_of(boxes))
+        return frozenset(part for part, count in counts.items() if 2 * count >= len(self.sample))
+
+    @cached_property
+    def similarity(self) -> float:
+        return fmean(overlap(_shape_of(boxes), self.shape) for _, boxes in self.sample)
+
+    @cached_property
+    def texts_per_record(self) -> float:
+        return fmean(boxes[-1].end - boxes[0].start for _, boxes in self.records)
+
+    @cached_property
+    def own_link_share(self) -> float:
+        """The share of its records that link to something which no other on their page links to."""
+        links = [{(page, address) for address in links_in(boxes)} for page, boxes in self.sample]
+        counts = Counter(link for each in links for link in each)
+        return fmean(any(counts[link] == 1 for link in each) for each in links)
+
+    @cached_property
+    def image_share(self) -> float:
+        return fmean(any(box.tag == "img" for box in descendants(boxes)) for _, boxes in self.sample)
+
+    @property
+    def has_siblings(self) -> bool:
+        """Whether a record is a run of siblings, such as a term and its definition."""
+        return any(box.size or box.tag in ("img", "a") for _, boxes in self.records for box in boxes[1:])
+
+    def shared_length(self, other: "Candidate") -> int:
+        return (self.extent & other.extent).bit_count()
+
+
+def find_candidates(layouts: Sequence[Layout], recurring: frozenset[str]) -> list[Candidate]:
+    """Returns the possible lists, the longest first. They may overlap, but none is a mere frame for another."""
+    groups = [*_like_siblings(layouts), *_runs_of_siblings(layouts, recurring)]
+    lists = [each for each in _joined(groups) if each.length and not _is_running_text(each)]
+    # Long menus must not crowd out a short list in the content.
+    lists.sort(key=lambda each: each.length // (5 if _chrome_of(each) else 1), reverse=True)
+    del lists[_MOST_CANDIDATES:]
+    kept = [outer for outer in lists if not any(_is_frame(outer, inner) for inner in lists)]
+    return sorted(kept, key=lambda each: (-each.length, len(each.records[0].boxes)))
+
+
+def links_in(boxes: Sequence[Box]) -> list[str]:
+    links = (box.element.attr("href") for box in descendants(boxes) if box.tag == "a" and box.element)
+    return [address for address in links if address and not address.startswith(("#", "javascript:"))]
+
+
+def _shape_of(boxes: Sequence[Box]) -> Shape:
+    return boxes[0].shape if len(boxes) == 1 else frozenset().union(*(box.shape for box in boxes))
+
+
+def _chrome_of(group: Candidate) -> frozenset[str]:
+    page, boxes = group.records[0]
+    layout = group.layouts[page]
+    return layout.zones[layout.parents.get(boxes[0], layout.root)] & CHROME
+
+
+def _like_siblings(layouts: Sequence[Layout]) -> Iterator[Candidate]:
+    """Yields each element's children of one kind, even a lone one, which may belong to a list elsewhere."""
+    for page, layout in enumerate(layouts):
+        for parent in layout.boxes.values():
+            kinds: list[list[Box]] = []
+            for box in filter(_may_be_record, parent.children):
+                if kind := next((kind for kind in kinds if _are_alike(box, kind[0]) or _are_alike(box, kind[-1])), []):
+                    kind.append(box)
+                elif len(kinds) < _MOST_KINDS:
+                    kinds.append([box])
+            yield from (Candidate(layouts, [Instance(page, [box]) for box in kind]) for kind in kinds)
+
+
+def _may_be_record(box: Box) -> bool:
+    if box.tag in ("td", "th"):
+        return box.size > 2
+    is_header_row = box.tag == "tr" and all(cell.tag == "th" for cell in box.children)
+    return box.size > 0 and box.tag != TEXT and box.tag not in EMPHASIS and not is_header_row
+
+
+def _are_alike(one: Box, other: Box) -> bool:
+    has_same_class = one.has_class and one.signature == other.signature
+    return one.tag == other.tag and overlap(one.shape, other.shape) >= (_ALIKE_WITH_CLASS if has_same_class else _ALIKE)
+
+
+def _runs_of_siblings(layouts: Sequence[Layout], recurring: frozenset[str]) -> Iterator[Candidate]:
+    """Yields the lists whose records have no element of their own, as the Aligner folds them."""
+    places: dict[object, list[Instance]] = defaultdict(list)
+    for page, layout in enumerate(layouts):
+        for parent in layout.boxes.values():
+            children = parent.children
+            is_mixed = len(children) > 3 and any(box.shape != children[0].shape for box in children)
+            if is_mixed and parent.size > 2 and parent.tag != "tr" and not layout.zones[parent] & {"menu", "footer"}:
+                places[parent.signature, layout.parents[parent].signature].append(Instance(page, children))
+    for instances in places.values():
+        for page, boxes in fold_repeats(join_phrases(instances), recurring, are_records=False):
+            for folded in (box for box in boxes if box.tag == LIST):
+                runs = sum(_is_run(record) for record in folded.records)
+                if 2 * runs > len(folded.records):
+                    yield Candidate(layouts, [Instance(page, record) for record in folded.records])
+
+
+def _is_run(boxes: Sequence[Box]) -> bool:
+    return any(box.size for box in boxes[1:])
+
+
+def _joined(groups: list[Candidate]) -> list[Candidate]:
+    """Returns one list for all the groups of one kind. A lone record joins a list, but begins none."""
+    kinds: dict[object, list[list[Candidate]]] = defaultdict(list)
+    for group in sorted(groups, key=lambda group: -len(group.records)):
+        first = group.records[0].boxes[0]
+        is_run = any(len(boxes) > 1 for _, boxes in group.records)
+        key = (first.tag, is_run, _chrome_of(group))
+        if len(group.records) == 1 and key not in kinds:
+            continue
+        if kind := next((kind for kind in kinds[key] if _belongs(group, kind[0])), None):
+            kind.append(group)
+        elif len(group.records) > 1:
+            kinds[key].append([group])
+    joined = (_outermost(kind) for each in kinds.values() for kind in each)
+    return [each for each in joined if len(each.records) > 1]
+
+
+def _belongs(group: Candidate, model: Candidate) -> bool:
+    (page, (first, *_)), (model_page, (model_first, *_)) = group.records[0], model.records[0]
+    shape = group.shape if len(group.records) > 1 else _shape_of(group.records[0].boxes)
+    if overlap(shape, model.shape) < _ALIKE:
+        return False
+    if len(model.shape) >= _RICH_SHAPE and model_first.has_class:
+        return first.signature == model_first.signature or len(group.records) > 1
+    return _path(group.layouts[page], first) == _path(model.layouts[model_page], model_first)
+
+
+def _path(layout: Layout, box: Box) -> list[object]:
+    """Returns the signatures of a box and of its nearest ancestors, as far as it takes to tell places apart."""
+    path: list[object] = [box.signature]
+    classes = 0
+    while box in layout.parents and classes < 2:
+        box = layout.parents[box]
+        path.append(box.signature)
+        if box.has_class:
+            classes += 1
+    return path
+
+
+def _outermost(groups: list[Candidate]) -> Candidate:
+    """Returns the groups' records in page order, without those that lie inside others."""
+    records = [record for group in groups for record in group.records]
+    kept: list[Instance] = []
+    for record in sorted(records, key=lambda each: (each.owner, each.boxes[0].start, -each.boxes[-1].end)):
+        if not kept or kept[-1].owner != record.owner or kept[-1].boxes[-1].end <= record.boxes[0].start:
+            kept.append(record)
+    return Candidate(groups[0].layouts, kept)
+
+
+def _is_running_text(group: Candidate) -> bool:
+    """Whether the records are only the paragraphs or the links of a text."""
+    tags = {box.tag for _, boxes in group.sample for box in boxes}
+    is_prose = tags <= {"p", "br", "h2", "h3", "h4", "ul", TEXT} and tags != {"ul"} and "p" in tags
+    return is_prose and group.own_link_share < _ALIKE and not group.records[0].boxes[0].has_class
+
+
+def _is_frame(outer: Candidate, inner: Candidate) -> bool:
+    """Whether the outer records only group the inner ones, as the rows of a grid or sections under headings do."""
+    shared = outer.shared_length(inner)
+    if outer is inner or shared < _FILLS * outer.length:
+        return False
+    held = len(inner.records) * shared / inner.length
+    own_texts = outer.texts_per_record - inner.texts_per_record * held / len(outer.records)
+    if held <= len(outer.records) + 1 or 4 * held < 5 * len(outer.records) or own_texts > 3:
+        return False
+    is_linked, is_rich = inner.own_link_share > _FILLS, inner.texts_per_record >= 2 or inner.image_share > _FILLS
+    if is_rich:
+        return is_linked or (own_texts < 2 and inner.similarity > _FILLS and outer.own_link_share < _FILLS)
+    return is_linked and own_texts < 2 and held > 3 * len(outer.records)

@@ -1,0 +1,213 @@
+"""Tidies a list's fields: one column for each field, and only those that the fitted model `list_field` calls data."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.model import Model
+from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.shapes import skeleton
+from wiccap_scrapy.analysis.signatures import signature
+from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.infer.lists.layout import scaled
+from wiccap_scrapy.infer.lists.prices import PRICE
+from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.page.looks import UNSHOWN, own_look
+from wiccap_scrapy.rule.model import ByPath, FirstOf, Locator
+
+Found = FoundItem | FoundList
+
+_WORTH_KEEPING = 0.25  # To delete a column is less work than to add one, so a doubtful one stays.
+_SAME = 0.9  # The share of its values that a column must repeat to be a copy.
+_MOST = 0.5
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button]"
+_CLASS_WORDS = {
+    "title": {"title", "name", "headline", "heading"},
+    "summary": {"description", "desc", "excerpt", "summary", "teaser", "subtitle"},
+    "badge": {"badge", "badges", "flag", "label", "sticker", "ribbon", "promo"},
+    "option": {"swatch", "swatches", "option", "options", "variant", "size", "sizes", "quick", "compare", "wishlist"},
+}
+
+
+def distinct_columns(content: Sequence[Found], records: Scopes) -> list[Found]:
+    """Returns the fields with alternatives joined, and without those that only repeat another."""
+    columns: list[Found] = []
+    for found in content:
+        for position, earlier in enumerate(columns):
+            if isinstance(found, FoundItem) and isinstance(earlier, FoundItem) and _are_alternatives(earlier, found):
+                columns[position] = _joined(earlier, found, records)
+                break
+        else:
+            columns.append(found)
+    items = [found for found in columns if isinstance(found, FoundItem)]
+    kept: list[FoundItem] = []
+    for item in sorted(items, key=lambda item: (-len(item.values), _is_hidden(item), not _is_in(item, _HEADINGS))):
+        if item.values and not any(_repeats(item, other) for other in kept):
+            kept.append(item)
+    return [found for found in columns if isinstance(found, FoundList) or found in kept]
+
+
+def data_columns(columns: Sequence[Found], count: int, everything: bool) -> list[Found]:
+    """Returns the columns that are data in a list of `count` records, or all, each with its confidence."""
+    model = Model.load("list_field")
+    for found, features in text_features(columns, count):
+        found.confidence = model.probability(features)
+    if everything:
+        return list(columns)
+    texts = [found for found in columns if found.confidence is not None]
+    best = max(texts, key=lambda found: found.confidence or 0, default=None)
+    kept = [found for found in texts if found is best or _is_worth_keeping(found)]
+    kept += _main_addresses([found for found in columns if isinstance(found, FoundItem)], kept, count)
+    return [found for found in columns if found in kept]
+
+
+def text_features(columns: Sequence[Found], count: int) -> Iterator[tuple[Found, dict[str, float]]]:
+    """Yields each column that is no address with its features. A nested list is judged as one."""
+    texts = [found for found in columns if values_of(found)]
+    longest = max((sum(map(len, values_of(found))) for found in texts), default=1)
+    for position, found in enumerate(texts):
+        values = values_of(found)
+        features = _value_features(values) | _markup_features(found)
+        features["share_of_longest"] = (sum(map(len, values)) / longest) ** _MOST
+        features["is_first"] = position == 0
+        features["columns"] = scaled(len(texts), 20)
+        if isinstance(found, FoundItem):
+            features["filled"] = min(len(found.values) / count, 1)
+            features["is_multiple"] = len(values) > len(found.values)
+            features["is_labelled"] = bool(found.labels)
+            features["is_old_price"] = found.role == "old_price"
+        else:
+            features["is_nested_list"] = 1
+        yield found, features
+
+
+def values_of(found: Found) -> list[str]:
+    """Returns the texts that a column gives, which leaves out addresses."""
+    if isinstance(found, FoundList):
+        return [value for inner in found.content for value in values_of(inner)]
+    return [] if found.node.type else found.all_values
+
+
+def _value_features(values: list[str]) -> dict[str, float]:
+    distinct = len(set(values))
+    return {
+        "distinct": distinct / len(values),
+        "has_few_values": distinct <= 3 < len(values),
+        "length": fmean(scaled(len(value), 200) for value in values),
+        "is_price": fmean(bool(PRICE.search(value)) for value in values),
+        "is_number": fmean(not re.search(r"[^\W\d]", value) for value in values),
+        "has_digit": fmean(bool(re.search(r"\d", value)) for value in values),
+    }
+
+
+def _markup_features(found: Found) -> dict[str, float]:
+    element = found.element
+    holders = [element, *element.ancestors][:3] if element else []
+    words = {word for each in holders if hasattr(each, "attr") for word in words_in(each.attr("class") or "")}
+    features: dict[str, float] = {f"class_says_{name}": bool(words & each) for name, each in _CLASS_WORDS.items()}
+    return features | {
+        "is_heading": _is_in(found, _HEADINGS),
+        "is_link_text": _is_in(found, "a"),
+        "is_control": _is_in(found, _CONTROLS, levels=2),
+        "is_cell": _is_in(found, "td"),
+        "is_hidden": _is_hidden(found),
+    }
+
+
+def _is_in(found: Found, css: str, levels: int = 3) -> bool:
+    holder = found.element.closest(css) if found.element else None
+    return found.element is not None and holder in [found.element, *found.element.ancestors][:levels]
+
+
+def _is_hidden(found: Found) -> bool:
+    holders = [found.element, *found.element.ancestors][:4] if found.element else []
+    return any(own_look(each) & UNSHOWN for each in holders if hasattr(each, "attr"))
+
+
+def _is_worth_keeping(found: Found) -> bool:
+    values = values_of(found)
+    if isinstance(found, FoundItem):
+        if found.role:
+            return True
+        if len(set(values)) == 1 and not found.labels and not PRICE.search(values[0]):
+            return False
+    return (found.confidence or 0) >= _WORTH_KEEPING
+
+
+def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
+    """Returns the record's own link and first image, and the links of the texts that most records have."""
+
+    def is_usual(item: FoundItem) -> bool:
+        return len(item.values) >= _MOST * count and not item.node.multiple
+
+    links = [item for item in items if item.node.type == "Link"]
+    images = [item for item in items if item.node.type == "Image"]
+    anchors = {found.element.closest("a") for found in texts if found.element}
+    own = max(links, key=lambda item: len(set(item.all_values)) - len(item.all_values) / 10, default=None)
+    image = max(images, key=lambda item: len(set(item.all_values)), default=None)
+    others = [link for link in links if is_usual(link) and link.element in anchors]
+    return [each for each in (own, image, *others) if each is not None]
+
+
+def _repeats(item: FoundItem, other: FoundItem) -> bool:
+    """Whether a column has another's values, or for links the same pages."""
+    if item.node.type != other.node.type or (item.labels and other.labels and item.labels != other.labels):
+        return False
+
+    def plain(values: tuple[str, ...]) -> set[str]:
+        return {value.partition("#")[0] if item.node.type else re.sub(r"\W", "", compact(value)) for value in values}
+
+    same = sum(plain(values) <= plain(other.values.get(owner, ())) for owner, values in item.values.items())
+    return same >= _SAME * len(item.values)
+
+
+def _are_alternatives(one: FoundItem, other: FoundItem) -> bool:
+    """Whether two columns are one field, which some records mark up one way and some another."""
+    if one.values.keys() & other.values.keys() or not (one.values and other.values and one.element and other.element):
+        return False
+    if any(each.node.multiple or each.part_of for each in (one, other)):
+        return False
+    if (one.node.type, one.role, one.labels) != (other.node.type, other.role, other.labels):
+        return False
+    if one.node.type or signature(one.element) == signature(other.element):
+        return True
+    if _is_in(one, _HEADINGS) and _is_in(other, _HEADINGS):
+        return True
+    if all(PRICE.fullmatch(value) for each in (one, other) for value in each.all_values[:5]):
+        return True
+    forms = [{skeleton(value) for value in each.all_values if re.search(r"\d\D+\d", value)} for each in (one, other)]
+    return bool(forms[0] & forms[1])
+
+
+def _joined(one: FoundItem, other: FoundItem, records: Scopes) -> FoundItem:
+    """Returns one column for two alternatives: by a selector that fits both, or else by trying each in turn."""
+    values = dict(sorted((one.values | other.values).items()))
+    owners = list(records.scopes)
+    expected = [list(values.get(owner, ())) for owner in owners]
+    choices = (*_choices(one), *_choices(other))
+    steps: tuple[Locator, ...] = (FirstOf(choices),)
+    for css in _shared_selectors(one, choices, records):
+        trial = replace(one.node, steps=(ByPath(css=css),))
+        if all(found == wanted for found, wanted in zip(records.read(trial, owners), expected, strict=True)):
+            steps = (ByPath(css=css),)
+            break
+    usual = max(one, other, key=lambda item: len(item.values))
+    return replace(usual, node=replace(usual.node, steps=steps, optional=2 * len(values) < len(owners)), values=values)
+
+
+def _choices(item: FoundItem) -> tuple[tuple[Locator, ...], ...]:
+    steps = tuple(locators_of(item.node))
+    return steps[0].choices if steps and isinstance(steps[0], FirstOf) else (steps,)
+
+
+def _shared_selectors(item: FoundItem, choices: Sequence[tuple[Locator, ...]], records: Scopes) -> Iterator[str]:
+    if item.element:
+        yield from (each.css for each in Selectors(records.text_index(min(item.values))).describe(item.element)[:4])
+    plain = [steps[0].css for steps in choices if len(steps) == 1 and isinstance(steps[0], ByPath) and steps[0].css]
+    if len(plain) == len(choices):
+        yield ", ".join(plain)

@@ -1,0 +1,63 @@
+"""Gives a chosen list its selector, and has the Aligner find the fields of its records."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.fitting import fit_selector
+from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.segmentation import Segmentation
+from wiccap_scrapy.infer.aligner import Aligner
+from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.infer.grammar import Block, Instance
+from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
+from wiccap_scrapy.infer.lists.prices import mark_prices
+from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.infer.wrapper import Wrapper
+from wiccap_scrapy.rule.model import ByPath
+
+_ALIGNED_RECORDS = 100
+_FITTED_PAGES = 6
+_GOOD_ENOUGH = 0.5  # A selector that is wrong more often than right does not give this list.
+
+
+def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[FoundList, Scopes] | None:
+    """Returns a list with all of its fields, and its records' scopes; or None if no selector gives it."""
+    records = _without_copies(candidate)
+    segmentation = _segmentation(records, candidate.has_siblings, pages)
+    if segmentation is None:
+        return None
+    matches = {nodes_of(match)[0]: match for scope in pages.scopes.values() for match in segmentation.apply(scope)}
+    records = spread([record for record in records if record.boxes[0].element in matches], _ALIGNED_RECORDS)
+    scopes = Scopes({number: matches[boxes[0].nodes()[0]] for number, (_, boxes) in enumerate(records)})
+    former = {each for page, boxes in records for each in mark_prices(candidate.layouts[page].page, boxes)}
+    numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
+    content = Wrapper(aligner, [Block(None, aligner.record_grammar(numbered), numbered, ())], scopes).found
+    for item in content:
+        if isinstance(item, FoundItem) and item.element and not former.isdisjoint([item.element, *item.element.ancestors]):
+            item.role = "old_price"
+    is_everywhere = len({page for page, _ in records}) == len(pages.scopes)
+    return FoundList(segmentation, content, records[0].boxes[0].element, (), candidate.length, is_everywhere), scopes
+
+
+def _without_copies(candidate: Candidate) -> list[Instance]:
+    """Returns each record once if most come twice, as in twin layouts. A few repeats are the site's own."""
+    distinct: dict[object, Instance] = {}
+    for record in candidate.records:
+        texts = tuple(chunk.text for box in record.boxes for chunk in box.texts)
+        distinct.setdefault((record.owner, texts, *links_in(record.boxes)), record)
+    return list(distinct.values()) if 3 * len(distinct) <= 2 * len(candidate.records) else candidate.records
+
+
+def _segmentation(records: Sequence[Instance], has_siblings: bool, pages: Scopes) -> Segmentation | None:
+    counts = Counter(page for page, _ in records)
+    wanted: dict[int, list[Element]] = {page: [] for page in spread(sorted(counts), _FITTED_PAGES)}
+    for page, boxes in records:
+        if page in wanted and boxes[0].element:
+            wanted[page].append(boxes[0].element)
+    fit = fit_selector({pages.text_index(page): elements for page, elements in wanted.items()}, exact=True)
+    if fit is None or fit.accuracy < _GOOD_ENOUGH:
+        return None
+    return Segmentation(ByPath(css=fit.css), fit.cost, has_siblings)
