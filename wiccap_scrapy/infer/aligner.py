@@ -17,6 +17,7 @@ from wiccap_scrapy.page.urls import image_of
 
 BUDGET = 3_000_000  # Cells of dynamic programming.
 _MAX_DEPTH = 90
+_RECORD_DEPTH = 3  # Below <html> and <body>.
 _DATA_ATTRIBUTES = {"a": "href", "img": "src", "meta": "content", "time": "datetime"}
 
 
@@ -31,6 +32,10 @@ class Aligner:
 
     def grammar(self) -> list[Part]:
         return self._sequence([Instance(page, root.children) for page, root in enumerate(self.samples.roots)], (), 0)
+
+    def record_grammar(self, records: Sequence[Instance]) -> list[Part]:
+        """The grammar of the records of one list."""
+        return self._sequence(records, (), _RECORD_DEPTH, are_records=True)
 
     def as_one_field(self, instances: Sequence[Instance], labels: tuple[str, ...]) -> Field:
         """One field for all the text of the instances but their labels."""
