@@ -44,7 +44,10 @@ def sites(folder: Path, suites: Iterable[str]) -> Iterator[Site]:
     for path in (path for suite in suites for path in sorted((folder / suite).glob("*/truth.json"))):
         truth = json.loads(path.read_bytes())
         names = sorted(truth)[:_MOST_PAGES]
-        pages = [Page.from_bytes((path.parent / name).resolve().as_uri(), (path.parent / name).read_bytes()) for name in names]
+        pages = [
+            Page.from_bytes((path.parent / name).resolve().as_uri(), (path.parent / name).read_bytes())
+            for name in names
+        ]
         lines = [_words(line) for text in _texts([truth[name] for name in names]) for line in text.splitlines()]
         suite = path.parents[1].name
         yield Site(path.parent.name, suite, pages, SampleTrees(pages), set(lines) - {""}, f" {' '.join(lines)} ")

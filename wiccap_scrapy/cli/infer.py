@@ -27,6 +27,9 @@ def infer(
         list[str], typer.Argument(metavar="PAGE", help="Saved pages or URLs: three to six, or one with a list.")
     ],
     output: RuleOutput = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Give every list and field, and not only the main data.")
+    ] = False,
     grammar: Annotated[
         bool, typer.Option("--grammar", help="Print the pages' grammar. The rule is then written only with -o.")
     ] = False,
@@ -51,9 +54,9 @@ def infer(
         for source, other in zip(name_pages, read[len(sources) :], strict=True)
     ]
     try:
-        inferred = roadrunner.infer(pages, authoring.rule_name(output), named)
+        inferred = roadrunner.infer(pages, authoring.rule_name(output), named, everything=everything)
         if grammar:
-            print(printable(inferred.grammar))
+            print(printable(roadrunner.grammar_of(pages)))
         if not inferred.rule.root.children:
             authoring.fail(
                 "No data was found. Give pages of one kind that differ in their content, or one with a list."
@@ -64,7 +67,7 @@ def infer(
     except RuleError as error:
         authoring.fail(f"The rule that was inferred does not load, so it was not written. Try other pages.\n{error}")
     if output or not grammar:
-        preview(rule, pages, {})
+        preview(rule, pages, {}, inferred.confidences)
         authoring.save_rule(rule, output)
     for warning in inferred.warnings:
         say(f"warning: {warning}")

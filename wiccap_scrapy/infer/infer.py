@@ -1,54 +1,63 @@
 """A rule from pages of one kind, with no examples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from wiccap_scrapy.analysis.paging import find_next
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.found import FoundItem, FoundList
-from wiccap_scrapy.infer.grammar import Part, notation
+from wiccap_scrapy.infer.grammar import notation
 from wiccap_scrapy.infer.known_names import Named, known_names, structured_names
 from wiccap_scrapy.infer.labeler import Labeler
-from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.infer.lists.choosing import LIKELY
+from wiccap_scrapy.infer.lists.listing import Listing
 from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import WholePage
-from wiccap_scrapy.rule.model import ByLabel, Node, Rule
-
-_MINOR_LIST = 0.08  # Of the longest list's text.
-_PAGED_LIST = 0.25  # Of the pages' own text.
+from wiccap_scrapy.rule.model import Node, Rule
 
 
 @dataclass(frozen=True)
 class Inferred:
     rule: Rule  # Its root has no link yet, and no children if the pages hold no data.
-    parts: Sequence[Part]
-    main_list: str | None  # The name of the Region with the most text.
+    main_list: str | None  # The name of the Region that holds the main data. Only list pages have one.
     warnings: tuple[str, ...]
-
-    @property
-    def grammar(self) -> str:
-        return notation(self.parts)
+    confidences: Mapping[str, float]  # That a node is main data, by its path below the root.
 
 
 def infer(
-    pages: Sequence[Page], name: str = "Site", named: Iterable[tuple[str, Named]] = (), budget: int = BUDGET
+    pages: Sequence[Page],
+    name: str = "Site",
+    named: Iterable[tuple[str, Named]] = (),
+    budget: int = BUDGET,
+    *,
+    everything: bool = False,
+    is_list: bool | None = None,
+    source: PageSource | None = None,
 ) -> Inferred:
-    """Infers a rule. `named` has other sources in which the same values have names, each with where it is from."""
-    pages = list({page.source: page for page in reversed(pages)}.values())[::-1]
+    """Infers a rule for the pages' main data or, with `everything`, for all that they hold.
+
+    `named` has other sources in which the same values have names, each with where it is from.
+    `is_list` says whether they are list pages, where the caller knows.
+    `source` gives the further pages on which a list's paging is checked.
+    """
+    pages = _distinct(pages)
     aligner = Aligner(SampleTrees(pages), budget)
-    parts = aligner.grammar()
-    scopes = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
-    content = Wrapper(aligner, parts, scopes).found
-    longest = max((found.length for found in content if isinstance(found, FoundList)), default=0)
-    if len(pages) == 1:  # With nothing to compare it to, only its size tells a list from a menu.
-        content = [found for found in content if _is_major(found, _MINOR_LIST * longest)]
+    listing = Listing(pages, aligner.samples)
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
-    nodes = list(Labeler(known).nodes(content))
-    main = _main_list(nodes, content)
-    if main is not None and longest > _PAGED_LIST * _data_length(aligner.samples):
-        next_links = (find_next(scopes.text_index(page)) for page in scopes.scopes)
+    if is_list is None:
+        is_list = listing.probability() >= LIKELY
+    main = None
+    if is_list:
+        content = listing.content(aligner, everything)
+        nodes = list(Labeler(known).nodes(content))
+        main = _main_list(nodes, content)
+    else:
+        content = Wrapper(aligner, aligner.grammar(), listing.pages).found
+        nodes = list(Labeler(known).nodes(content))
+    if main is not None:
+        next_links = (find_next(listing.pages.text_index(page), source) for page in listing.pages.scopes)
         nodes[main] = replace(nodes[main], next=next(filter(None, next_links), None))
     warnings = [
         "A part of the pages was too irregular to align within the work budget, and is one coarse field: "
@@ -57,25 +66,38 @@ def infer(
         if field.members
     ]
     rule = Rule(Node("Wiccap", name, children=tuple(nodes)))
-    return Inferred(rule, parts, None if main is None else nodes[main].name, tuple(warnings))
+    main_name = None if main is None else nodes[main].name
+    return Inferred(rule, main_name, tuple(warnings), dict(_confidences(nodes, content)))
 
 
-def _main_list(nodes: list[Node], content: list[FoundItem | FoundList]) -> int | None:
-    """The position among the nodes of the Region with the most text."""
-    regions = [position for position, node in enumerate(nodes) if node.kind == "Region"]
-    lengths = [found.length for found in content if isinstance(found, FoundList)]
-    return regions[lengths.index(max(lengths))] if lengths else None
+def grammar_of(pages: Sequence[Page]) -> str:
+    """Returns the grammar of the whole pages, as the RoadRunner paper writes it."""
+    return notation(Aligner(SampleTrees(_distinct(pages))).grammar())
 
 
-def _data_length(samples: SampleTrees) -> int:
-    return sum(len(chunk.text) for root in samples.roots for chunk in root.texts if chunk.text not in samples.recurring)
+def _distinct(pages: Sequence[Page]) -> list[Page]:
+    return list({page.source: page for page in reversed(pages)}.values())[::-1]
 
 
-def _is_major(found: FoundItem | FoundList, min_length: float) -> bool:
-    """Whether a part of a lone page is worth keeping: a long enough list, or a single value with a plain locator."""
+def _main_list(nodes: list[Node], content: Sequence[FoundItem | FoundList]) -> int | None:
+    """Returns the position among the nodes of the Region with the most text that is likely to be main data."""
+    lists = [found for found in content if isinstance(found, FoundList)]
+    main = max(lists, key=lambda found: found.length * (found.confidence or 0) ** 2, default=None)
+    return next((position for position, node in enumerate(nodes) if main and _is_made_of(node, main)), None)
+
+
+def _is_made_of(node: Node, found: FoundItem | FoundList) -> bool:
     if isinstance(found, FoundList):
-        return found.length >= min_length
-    if found.node.multiple:
-        return sum(map(len, found.all_values)) >= min_length
-    is_plain = len(found.node.steps) == 1 and (not found.labels or isinstance(found.node.steps[0], ByLabel))
-    return is_plain or min_length == 0
+        return node.kind == "Region" and node.children[0].steps[-1:] == (found.segmentation.record,)
+    return node.kind == "Item" and (node.steps, node.type) == (found.node.steps, found.node.type)
+
+
+def _confidences(nodes: Sequence[Node], content: Sequence[FoundItem | FoundList]) -> Iterator[tuple[str, float]]:
+    for node in nodes:
+        found = next((each for each in content if _is_made_of(node, each)), None)
+        if found and found.confidence is not None:
+            yield node.name, found.confidence
+        if isinstance(found, FoundList):
+            record = node.children[0]
+            for path, confidence in _confidences(record.children, found.content):
+                yield f"{node.name}/{record.name}/{path}", confidence

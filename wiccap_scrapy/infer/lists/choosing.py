@@ -53,9 +53,7 @@ def list_features(candidates: Sequence[Candidate], recurring: frozenset[str]) ->
     for each, own in zip(candidates, features, strict=True):
         own["share_of_longest"] = min(each.length / longest, 1)
         own["share_of_page"] = (each.length / sum(layout.total for layout in each.layouts)) ** 0.5
-        own["is_inside_another"] = any(
-            other.length > each.length == each.shared_length(other) for other in candidates
-        )
+        own["is_inside_another"] = any(other.length > each.length == each.shared_length(other) for other in candidates)
     return features
 
 

@@ -95,7 +95,9 @@ def _running_text(layout: Layout) -> tuple[set[int], set[int]]:
 def _features(layout: Layout, box: Box, recurring: frozenset[str]) -> dict[str, float]:
     length, heading = layout.length([box]), layout.heading
     text = " ".join(chunk.text for chunk in box.texts)
-    inner = max((each for each in descendants([box]) if each.size == box.size), key=lambda each: len(layout.zones[each]))
+    inner = max(
+        (each for each in descendants([box]) if each.size == box.size), key=lambda each: len(layout.zones[each])
+    )
     gap = layout.offsets[box.start] - layout.offsets[heading.end] if heading else -1
     topic = {word for chunk in (heading or layout.root).texts[:3] for word in re.findall(r"\w{4,}", chunk.text.lower())}
     return layout.place_features(inner) | {
@@ -120,7 +122,11 @@ def _item(role: str, boxes: Sequence[Box], pages: Scopes, confidences: dict[Box,
             continue
         others = {each.node for each in boxes}
         fit = fit_selector({index: [box.node]}, first_only=True)
-        if fit and fit.accuracy == 1 and (len(boxes) == 1 or others.issuperset(pages.scopes[0].page.root.select(fit.css))):
+        if (
+            fit
+            and fit.accuracy == 1
+            and (len(boxes) == 1 or others.issuperset(pages.scopes[0].page.root.select(fit.css)))
+        ):
             selectors.append(fit.css)
             found.append(box)
     if found:

@@ -36,7 +36,11 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
     content = Wrapper(aligner, [Block(None, aligner.record_grammar(numbered), numbered, ())], scopes).found
     for item in content:
-        if isinstance(item, FoundItem) and item.element and not former.isdisjoint([item.element, *item.element.ancestors]):
+        if (
+            isinstance(item, FoundItem)
+            and item.element
+            and not former.isdisjoint([item.element, *item.element.ancestors])
+        ):
             item.role = "old_price"
     is_everywhere = len({page for page, _ in records}) == len(pages.scopes)
     return FoundList(segmentation, content, records[0].boxes[0].element, (), candidate.length, is_everywhere), scopes
