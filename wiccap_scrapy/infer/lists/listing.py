@@ -1,4 +1,4 @@
-"""The content of list pages, and the fitted model `list_page` that tells them from the pages of one thing."""
+"""Reads pages as list pages: judges whether they are, and gathers their content."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,8 @@ from wiccap_scrapy.infer.found import FoundList
 from wiccap_scrapy.infer.lists.candidates import Candidate, find_candidates
 from wiccap_scrapy.infer.lists.choosing import Judged, choose, judge
 from wiccap_scrapy.infer.lists.columns import Found, data_columns, distinct_columns
-from wiccap_scrapy.infer.lists.layout import CHROME, Layout, scaled
+from wiccap_scrapy.infer.lists.layout import Layout
+from wiccap_scrapy.infer.lists.page_kind import page_features
 from wiccap_scrapy.infer.lists.page_text import page_items
 from wiccap_scrapy.infer.lists.records import read_list
 from wiccap_scrapy.infer.scopes import Scopes
@@ -17,7 +18,6 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 
 _MOST_FAILURES = 3
-_ONE_THING = "meta[property='og:type']:is([content^=product], [content=article])"
 
 
 class Listing:
@@ -35,27 +35,7 @@ class Listing:
 
     def features(self) -> dict[str, float]:
         """Returns what tells list pages from others. There must be a possible list."""
-        chosen, recurring = choose(self.judged), self.samples.recurring
-        main = chosen[0].candidate
-        chunks = [(layout, chunk) for layout in self.layouts for chunk in layout.root.texts]
-        own = {chunk for layout, chunk in chunks if chunk.text not in recurring and not layout.zones[chunk] & CHROME}
-        listed = {chunk for _, boxes in main.records for box in boxes for chunk in box.texts}
-        share = sum(len(chunk.text) for chunk in own & listed) / max(sum(len(chunk.text) for chunk in own), 1)
-        is_alone = len(self.layouts) == 1
-        first = self.layouts[0]
-        return {
-            "is_alone": is_alone,
-            "confidence": chosen[0].confidence,
-            "share_of_own_text": share,
-            "share_among_pages": 0 if is_alone else share,
-            "records": scaled(len(main.records) / len(self.layouts), 50),
-            "has_own_link": main.own_link_share,
-            "similarity": main.similarity,
-            "is_run": main.has_siblings,
-            "has_one_text": main.texts_per_record < 2,
-            "has_own_heading": bool(self.samples.subjects) and not is_alone,
-            "calls_itself_one_thing": first.page.root.select_one(_ONE_THING) is not None,
-        }
+        return page_features(self.layouts, choose(self.judged), self.samples)
 
     def content(self, aligner: Aligner, everything: bool = False) -> list[Found]:
         """Returns the heading and introduction, the lists in page order, and any notes after them."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from turbohtml import Element
@@ -138,7 +139,7 @@ def _item(role: str, boxes: Sequence[Box], pages: Scopes, confidences: dict[Box,
 def _labelled(layout: Layout, taken: set[int], pages: Scopes, recurring: frozenset[str]) -> Iterator[FoundItem]:
     """Yields the values outside the lists that differ from page to page under one label, such as `Author:`."""
     chunks = layout.root.texts
-    for label, value in zip(chunks, chunks[1:], strict=False):
+    for label, value in pairwise(chunks):
         is_outside = taken.isdisjoint((label.start, value.start)) and not layout.zones[value] & CHROME
         if is_outside and label.text.endswith(COLONS) and label.text in recurring and value.text not in recurring:
             item = _read(ByLabel(strip_colons(label.text)), value, pages)
@@ -149,5 +150,5 @@ def _labelled(layout: Layout, taken: set[int], pages: Scopes, recurring: frozens
 def _read(locator: Locator, box: Box, pages: Scopes, multiple: bool = False) -> FoundItem:
     node, owners = Node("Item", "", (locator,), multiple=multiple), list(pages.scopes)
     values = {owner: tuple(each) for owner, each in zip(owners, pages.read(node, owners), strict=True) if each}
-    is_optional = len(values) < len(owners) or len(owners) == 1 and box.tag != "h1"
+    is_optional = len(values) < len(owners) or (len(owners) == 1 and box.tag != "h1")
     return FoundItem(replace(node, optional=is_optional), values, box.element, ())
