@@ -7,6 +7,8 @@ from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
+from wiccap_scrapy.infer.details.content import detail_content
+from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import notation
 from wiccap_scrapy.infer.known_names import Named, known_names, structured_names
@@ -16,6 +18,8 @@ from wiccap_scrapy.infer.lists.listing import Listing
 from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.model import Node, Rule
+
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,10 @@ def infer(
     aligner = Aligner(SampleTrees(pages), budget)
     listing = Listing(pages, aligner.samples)
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
-    if is_list is None:
-        is_list = listing.probability() >= LIKELY
-    main = None
-    if is_list:
-        content = listing.content(aligner, everything)
-        nodes = list(Labeler(known).nodes(content))
-        main = _main_list(nodes, content)
-    else:
-        content = Wrapper(aligner, aligner.grammar(), listing.pages).found
-        nodes = list(Labeler(known).nodes(content))
+    probability = listing.probability() if is_list is None else float(is_list)
+    content = _content(listing, aligner, probability, everything)
+    nodes = list(Labeler(known).nodes(content))
+    main = _main_list(nodes, content)
     if main is not None:
         next_links = (find_next(listing.pages.text_index(page), source) for page in listing.pages.scopes)
         nodes[main] = replace(nodes[main], next=next(filter(None, next_links), None))
@@ -75,13 +73,34 @@ def grammar_of(pages: Sequence[Page]) -> str:
     return notation(Aligner(SampleTrees(_distinct(pages))).grammar())
 
 
+def _content(listing: Listing, aligner: Aligner, probability: float, everything: bool) -> list[FoundItem | FoundList]:
+    """Returns the content of list pages or of detail pages, by the probability that they are the former."""
+
+    def details() -> list[FoundItem | FoundList]:
+        found = Wrapper(aligner, aligner.grammar(), listing.pages).found
+        return list(detail_content(DetailPages(listing.pages, aligner.samples.recurring), found, everything))
+
+    if probability < LIKELY:
+        return details()
+    if len(listing.layouts) == 1 or (probability >= _SURE and not everything):
+        return listing.content(aligner, everything) or details()
+    # They may be the pages of one thing each, with a list of its reviews or parts. Neither may be lost.
+    items = [found for found in details() if isinstance(found, FoundItem)]
+    lists = listing.lists(aligner, everything)
+    records = {box.node for each in lists for _, boxes in each.records for box in boxes}
+    outside = [
+        item for item in items if not item.element or records.isdisjoint([item.element, *item.element.ancestors])
+    ]
+    return [*outside, *lists.values()]
+
+
 def _distinct(pages: Sequence[Page]) -> list[Page]:
     return list({page.source: page for page in reversed(pages)}.values())[::-1]
 
 
 def _main_list(nodes: list[Node], content: Sequence[FoundItem | FoundList]) -> int | None:
     """Returns the position among the nodes of the Region with the most text that is likely to be main data."""
-    lists = [found for found in content if isinstance(found, FoundList)]
+    lists = [found for found in content if isinstance(found, FoundList) and found.confidence is not None]
     main = max(lists, key=lambda found: found.length * (found.confidence or 0) ** 2, default=None)
     return next((position for position, node in enumerate(nodes) if main and _is_made_of(node, main)), None)
 

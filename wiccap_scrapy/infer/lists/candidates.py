@@ -21,6 +21,7 @@ _ALIKE = 0.5  # The overlap of shapes at which two boxes come from one template.
 _ALIKE_WITH_CLASS = 0.25  # The same, where they also have one class.
 _RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
 _FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
+_ALL_BUT_HEADINGS = 0.9
 
 
 @dataclass(eq=False)
@@ -161,7 +162,7 @@ def _joined(groups: list[Candidate]) -> list[Candidate]:
     for group in sorted(groups, key=lambda group: -len(group.records)):
         first = group.records[0].boxes[0]
         is_run = any(len(boxes) > 1 for _, boxes in group.records)
-        key = (first.tag, is_run, _chrome_of(group))
+        key = (first.tag, is_run, _chrome_of(group) - {"hidden"})
         if len(group.records) == 1 and key not in kinds:
             continue
         if kind := next((kind for kind in kinds[key] if _belongs(group, kind[0])), None):
@@ -179,6 +180,8 @@ def _belongs(group: Candidate, model: Candidate) -> bool:
         return False
     if len(model.shape) >= _RICH_SHAPE and model_first.has_class:
         return first.signature == model_first.signature or len(group.records) > 1
+    if first.tag == "tr" and len(first.children) > 2 and shape == model.shape:
+        return True
     return _path(group.layouts[page], first) == _path(model.layouts[model_page], model_first)
 
 
@@ -218,9 +221,15 @@ def _is_frame(outer: Candidate, inner: Candidate) -> bool:
         return False
     held = len(inner.records) * shared / inner.length
     own_texts = outer.texts_per_record - inner.texts_per_record * held / len(outer.records)
+    if shared > _ALL_BUT_HEADINGS * outer.length and held > 3 * len(outer.records):
+        own_texts = min(own_texts, 3)  # A table's header has many texts.
     if held <= len(outer.records) + 1 or 4 * held < 5 * len(outer.records) or own_texts > 3:
         return False
     is_linked, is_rich = inner.own_link_share > _FILLS, inner.texts_per_record >= 2 or inner.image_share > _FILLS
     if is_rich:
-        return is_linked or (own_texts < 2 and inner.similarity > _FILLS and outer.own_link_share < _FILLS)
+        openings = [boxes[0].first_text.text for _, boxes in inner.sample if boxes[0].size]
+        are_labelled = len(set(openings)) < _FILLS * len(openings)  # They are the fields of the outer records.
+        return is_linked or (
+            not are_labelled and own_texts < 2 and inner.similarity > _FILLS and outer.own_link_share < _FILLS
+        )
     return is_linked and own_texts < 2 and held > 3 * len(outer.records)
