@@ -14,7 +14,10 @@ def addressed(url: str, encoding: str) -> tuple[str, dict[str, bool]]:
     """Returns the URL as a browser sends it, and the meta that keeps Scrapy from escaping more of it."""
     if is_sent_as_it_is(url) or url.startswith("file:"):
         return url, {}
-    url = request_url(url, encoding)
+    try:
+        url = request_url(url, encoding)
+    except ValueError:
+        raise ValueError("a browser would refuse its host or port.") from None
     # The flag changes the request's fingerprint, so it would empty the HTTP cache if it were always set.
     return url, {} if safe_url_string(url) == url else {"verbatim_url": True}
 

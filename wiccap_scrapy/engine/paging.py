@@ -13,7 +13,8 @@ from wiccap_scrapy.engine.work import PART_BYTES, Fetch, NoPage, PageBefore, Row
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in
-from wiccap_scrapy.page.pager import Firmness, Offer, offers_in_html, offers_in_json
+from wiccap_scrapy.page.pager import Firmness, Offer, offers_in_html
+from wiccap_scrapy.page.pager_json import offers_in_json
 from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage, Within
 from wiccap_scrapy.page.verdict.error_pages import says_list_has_ended
 from wiccap_scrapy.problems import Code, Problem

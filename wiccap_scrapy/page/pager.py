@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from turbohtml import Element, Node, Text
 
-from wiccap_scrapy.page.looks import UNSHOWN, Look, own_look
+from wiccap_scrapy.page.looks import Look, own_look
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
+from wiccap_scrapy.page.pager_ownership import PAGER_NAME, WIDGET_NAME, holders_of, in_own_pager, is_named, looks_of
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.phrases import clipped
 
@@ -30,22 +30,12 @@ _PAGE_CAPTION = re.compile(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1
 _ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
 
 _NEXT_NAME = re.compile("(?<!^__)next", re.IGNORECASE)  # Next.js puts the whole page in #__next.
-_PAGER = re.compile(r"pagina|paging|pager|page-?(?:num|nav|link)", re.IGNORECASE)
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
-_WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|splide|lightbox|datepicker|\bowl-", re.IGNORECASE)
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
 _LINKS = "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
 _CLASSED_NEXT = "a.next, a[class*='-next'], a[class*=_next], a[class*='next-'], .next > a, [class$='-next'] > a"
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
 _HINT = re.compile(f"{_NEXT_WORDS}|pag|seite")
 _MAY_PAGE = re.compile(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
-_MOST_WALKED = 2000
-
-_MORE_FLAG = re.compile(r"has_?(?:more|next)\w*|more(?:_?(?:results|available))?", re.IGNORECASE)
-_LAST_FLAG = re.compile(r"(?:is_?)?last(?:_?page)?", re.IGNORECASE)
-_NEXT_KEY = re.compile(r"(?:@odata\.)?next_?(?:page|cursor)?_?(?:url|link|token)?", re.IGNORECASE)
-_PAGE_KEY = re.compile(r"(?:current_?)?page(?:_?number)?", re.IGNORECASE)
-_PAGES_KEY = re.compile(r"(?:total|num|nb)?_?pages|page_?count|last_?page", re.IGNORECASE)
 
 
 class Firmness(IntEnum):
@@ -78,8 +68,8 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
     in_body = {offer.url for link, offer in found if link.tag != "link"}
     offers = [offer for link, offer in found if link.tag == "link" and offer.url not in in_body]
     found = [(link, offer) for link, offer in found if link.tag != "link" and not _is_switched_off(link)]
-    if found and (near is None or area in _holders(records)):
-        found = _in_own_pager(found, records)
+    if found and (near is None or area in holders_of(records)):
+        found = in_own_pager(found, records)
     offers = [offer for _, offer in found] + offers
     return sorted(offers, key=lambda offer: page_number_in(offer.url) or 0)
 
@@ -88,7 +78,7 @@ def next_links(page: Page, number: int) -> list[Element]:
     """Returns the links to the page after this one, which is page `number` of its list, with the surest first."""
     classed = set(page.root.select(_CLASSED_NEXT))
     links = [link for link in page.root.select("a[href], link[href][rel~=next]") if link in classed or _may_page(link)]
-    links = [link for link in links if not _is_switched_off(link) and not _is_named(link, _WIDGET, 3)]
+    links = [link for link in links if not _is_switched_off(link) and not is_named(link, WIDGET_NAME, 3)]
     offered = {link: offer.url for link in links if (offer := _offer_of(page, link, number))}
     onward = _onward_links(page, links, classed, offered)
     nearest = sorted(filter(offered.get, offered), key=lambda link: page_number_in(offered[link]) or 0)
@@ -110,31 +100,8 @@ def _onward_links(
     # Of two arrows, the double one leads to the last page.
     onward.sort(key=lambda link: (link not in offered, link.tag == "link", text_of(link.children) in ("»", ">>")))
     return [
-        link for link in onward if _leads_away(page, link) and (link in offered or not _is_named(link, _OTHER_THING, 3))
+        link for link in onward if _leads_away(page, link) and (link in offered or not is_named(link, _OTHER_THING, 3))
     ]
-
-
-def offers_in_json(data: Any) -> list[Offer]:
-    """Returns the field that says that there is more, if no field of its kind says otherwise."""
-    flags, links, current, last = [], [], [], []
-    for name, value in _fields(data):
-        if isinstance(value, bool):
-            if _MORE_FLAG.fullmatch(name) or _LAST_FLAG.fullmatch(name):
-                flags.append((f"{name}: {str(value).lower()}", value != bool(_LAST_FLAG.fullmatch(name))))
-        elif _NEXT_KEY.fullmatch(name):
-            links.append((f"a value in {name}", bool(value) and value not in ("0", "-1", -1)))
-        elif isinstance(value, int) and _PAGE_KEY.fullmatch(name):
-            current.append(value)
-        elif isinstance(value, int) and _PAGES_KEY.fullmatch(name):
-            last.append(value)
-    if len(current) == len(last) == 1 and all(says_more for _, says_more in flags + links):
-        # One page short of the count may be the last, where pages count from 0.
-        if current[0] + 1 < last[0]:
-            return [Offer(Firmness.COUNTED, f"page {current[0]} of {last[0]}")]
-        if current[0] >= last[0]:
-            return []
-    signs = flags or links
-    return [Offer(Firmness.NEXT, signs[0][0])] if signs and all(says_more for _, says_more in signs) else []
 
 
 def _says_next(link: Element) -> bool:
@@ -150,13 +117,9 @@ def current_page(link: Element, number: int) -> Element | None:
     for node in (link, link.parent):
         if isinstance(node, Element):
             before = next((each for each in node.previous_siblings if isinstance(each, Element)), node)
-            if _looks(before) != _looks(node) and text_of(before.children) == str(number):
+            if looks_of(before) != looks_of(node) and text_of(before.children) == str(number):
                 return before
     return None
-
-
-def _looks(element: Element) -> tuple[str | None, ...]:
-    return element.tag, element.attr("class"), element.attr("aria-current")
 
 
 def _links_around(link: Element) -> Node:
@@ -239,7 +202,7 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
     caption = next(_captions(link), "")
     if _PAGE_CAPTION.fullmatch(caption) or (_says_next(link) and _NAMES_PAGES.search(caption)):
         return True
-    if not (_says_next(link) or len(caption) < 3) or _is_named(link, _OTHER_THING, 3):
+    if not (_says_next(link) or len(caption) < 3) or is_named(link, _OTHER_THING, 3):
         return False
     ends_in_next_number = re.search(rf"(?<!id=)(?<![\d.]){number + 1}(?:/|\.\w+)?$", url)
     has_other_query = urlsplit(url).path == urlsplit(here).path and steps_between(here, url) is None
@@ -256,7 +219,7 @@ def _captions(link: Element) -> Iterator[str]:
 def _points_next(link: Element, caption: str) -> bool:
     if "next" in (link.attr("rel") or "").lower().split() or _ARROW.fullmatch(caption) or _says_next(link):
         return True
-    return not link.text.strip() and _is_named(link, _NEXT_NAME, 2)
+    return not link.text.strip() and is_named(link, _NEXT_NAME, 2)
 
 
 def _follows_current(link: Element, number: int) -> bool:
@@ -266,106 +229,10 @@ def _follows_current(link: Element, number: int) -> bool:
     return current_page(link, number) is not None or _is_in_pager(link)
 
 
-def _is_named(element: Element, name: re.Pattern[str], levels: int) -> bool:
-    """Whether the element, or one of the nearest around it, has such a class, id or label."""
-    around = (each for each in islice((element, *element.ancestors), levels) if isinstance(each, Element))
-    names = (
-        each.attr(attribute) or ""
-        for each in around
-        if each.tag != "body"
-        for attribute in ("class", "id", "aria-label")
-    )
-    return any(map(name.search, names))
-
-
 def _is_in_pager(link: Element) -> bool:
-    return _is_named(link, _PAGER, 4)
+    return is_named(link, PAGER_NAME, 4)
 
 
 def _is_switched_off(link: Element) -> bool:
     near = (each for each in (link, link.parent) if isinstance(each, Element))
     return any(each.matches(_DISABLED) or Look.HIDDEN in own_look(each) for each in near)
-
-
-def _holders(records: Sequence[Element]) -> set[Node]:
-    return {*records[0].ancestors, *records[-1].ancestors} if records else set()
-
-
-def _in_own_pager(found: list[tuple[Element, Offer]], records: Sequence[Element]) -> list[tuple[Element, Offer]]:
-    """Returns the offers whose links are in the pager of these Records."""
-    taken = {*records, *_holders(records)}
-    boxes = {link: _box_of(link, taken) for link, _ in found}
-    own = {box for box in set(boxes.values()) if _belongs_to(box, records)}
-    return [(link, offer) for link, offer in found if boxes[link] in own]
-
-
-def _box_of(link: Element, taken: set[Node]) -> Element:
-    """Returns the largest element around a link that holds no more than a pager does."""
-    box = link
-    for outer in islice(link.ancestors, 3):
-        if not isinstance(outer, Element) or outer.tag == "body" or outer in taken or not _is_bare(outer):
-            break
-        box = outer
-    return box
-
-
-def _is_bare(element: Element) -> bool:
-    """Whether it has only numbers, signs and the few words of a pager."""
-    words = re.findall(r"[^\W\d]{2,}", " ".join(islice(element.stripped_strings, 60)))
-    return len(words) <= 12 and not element.select_one("h1, h2, h3, h4, article, table, ul ul, ul ~ * ul, ul ~ ul")
-
-
-def _belongs_to(pager: Element, records: Sequence[Element]) -> bool:
-    """Whether a pager is that of these Records, and not of one of them, of a carousel or of another list."""
-    own = set(records)
-    holders = _holders(records)
-    apart = [
-        each
-        for each in takewhile(lambda node: node not in holders, (pager, *pager.ancestors))
-        if isinstance(each, Element)
-    ]
-    if any(each in own or each.tag == "aside" or _is_named(each, _WIDGET, 1) for each in apart):
-        return False
-    if not records:
-        return True
-    # The nodes from the last Record to the pager or, if the pager comes first, from it to the first Record.
-    for start, end in ((records[-1], pager), (pager, records[0])):
-        walked = list(islice(_elements_between(start, end), _MOST_WALKED))
-        if walked[-1:] != [None]:
-            between = [each for each in walked if each]
-            return len(walked) < _MOST_WALKED and not _has_another_list(between, holders | set(apart))
-    return False
-
-
-def _elements_between(start: Element, end: Element) -> Iterator[Element | None]:
-    """Yields the elements from the end of one to the start of the other, and then None if that never came."""
-    for outer in (start, *start.ancestors):
-        for sibling in outer.next_siblings:
-            if isinstance(sibling, Element):
-                for element in chain([sibling], sibling.iter_elements()):
-                    if element == end:
-                        return
-                    yield element
-    yield None
-
-
-def _has_another_list(between: list[Element], around: set[Node]) -> bool:
-    """Whether a heading, or two like rows with text, stand among these elements."""
-    rows = set()
-    for element in between:
-        if element.tag in _HEADINGS and not (own_look(element) & UNSHOWN or _PAGER.search(element.text)):
-            return True
-        is_row = element.tag in ("li", "tr", "article") or (element.tag == "div" and element.attr("class"))
-        if is_row and element not in around and re.search(r"[^\W\d]{3}", element.text):
-            if (kind := (element.parent, *_looks(element))) in rows:
-                return True
-            rows.add(kind)
-    return False
-
-
-def _fields(data: Any, depth: int = 5) -> Iterator[tuple[str, Any]]:
-    """Yields the fields outside all arrays, as those inside are a Record's own."""
-    if isinstance(data, dict) and depth:
-        for name, value in data.items():
-            yield name, value
-            yield from _fields(value, depth - 1)
