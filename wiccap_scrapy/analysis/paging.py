@@ -31,12 +31,12 @@ _NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-test", "data-icon")
 class _Stop(NamedTuple):
     """A page of the list, and its links to the page after it."""
 
-    index: TextIndex
+    text: TextIndex
     links: Sequence[Element]
 
     @property
     def page(self) -> Page:
-        return self.index.scope.page
+        return self.text.scope.page
 
     @property
     def onward(self) -> set[str | None]:
@@ -66,7 +66,7 @@ def _lasting_path(first: _Stop, source: PageSource | None) -> ByPath | None:
     for propose in (_by_meaning, _by_number, _by_place):
         for stop in stops:
             for link in stop.links[:_TRIED_LINKS]:
-                for path in propose(stop.index, link):
+                for path in propose(stop.text, link):
                     if all(_leads_on(path, stops[: count + 1]) for count in range(len(stops))):
                         return path
     return None
@@ -89,7 +89,7 @@ def _stop_after(stops: Sequence[_Stop], source: PageSource) -> _Stop | None:
 def _leads_on(path: ByPath, stops: Sequence[_Stop]) -> bool:
     """Tell whether, on the last of these pages, the path finds only the next page, and never an earlier one."""
     *earlier, last = stops
-    found = {match.address(False) for match in compile_locators([path]).find(last.index.scope, True)}
+    found = {match.address(False) for match in compile_locators([path]).find(last.text.scope, True)}
     if last.links:
         return bool(found) and found <= last.onward
     back = {stop.page.url for stop in earlier}.union(*(stop.onward for stop in earlier[:-1]))

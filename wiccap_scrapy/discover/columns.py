@@ -6,13 +6,16 @@ from dataclasses import replace
 from itertools import islice
 
 from turbohtml import Element
+from turbohtml.query import escape_identifier
 
+from wiccap_scrapy.analysis.class_names import echoes
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.infer.labeler import Labeler
 from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.infer.words import usual_names
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByPath, Node
@@ -38,12 +41,32 @@ def columns(records: Sequence[Scope], link_css: str) -> tuple[Node, ...]:
     return Labeler({}).nodes(found, in_list=True)
 
 
+def named_columns(records: Sequence[Scope], given: Sequence[Node]) -> Iterator[Node]:
+    """Yield an Item for each field that all records mark by a usual name, such as availability, and `given` lacks.
+
+    Inference takes a field with few values, and a class for each, to be a part of the template.
+    """
+    known = [values_of(item, records) for item in given if item.kind == "Item"]
+    for element in _holders(TextIndex(records[0]), ":not(*)"):
+        for name, _ in islice(usual_names(element), 1):
+            for css in (f".{escape_identifier(each)}" for each in (element.attr("class") or "").split()):
+                item = Node("Item", name, (ByPath(css=css),), description="Named after its class")
+                values = values_of(item, records)
+                is_new = values not in known and all(each.name != name for each in given)
+                if is_new and all(values) and len({each[0] for each in values}) > 1 and echoes(css, name):
+                    yield item
+                    break
+
+
 def _candidates(indexes: Sequence[TextIndex], link_css: str) -> Iterator[tuple[Node, Element | None]]:
     """Yield an Item for each place, with one of its elements, and last an Item for the records' bare text."""
     places: dict[object, dict[TextIndex, list[Element]]] = defaultdict(dict)
     for index in indexes:
         for element in _holders(index, link_css):
-            place = tuple((signature(each), _cell(each)) for each in (element, *index.ancestors(element)))
+            place: tuple[object, ...] = tuple(
+                (signature(each), _cell(each)) for each in (element, *index.ancestors(element))
+            )
+            place += (element.select_one("[datetime]") is None,)  # A line with a time is another field.
             places[place].setdefault(index, []).append(element)
     for held in islice(places.values(), _MAX_COLUMNS):
         multiple = any(len(elements) > 1 for elements in held.values())

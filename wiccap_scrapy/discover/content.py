@@ -17,26 +17,31 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Node
 
-_ALIGNED_PAGES = 6
+_ALIGNED_PAGES = 14
+_CONTROL = re.compile(r"(p (> )?)?a|(.* )?button\S*")
 LONG_DOCUMENT = 800  # Elements. The structure of a manual's chapter is its author's, not a template's.
 
 
-def aligned(pages: Sequence[Page]) -> tuple[tuple[Node, ...], str | None]:
-    """Return the nodes that the Aligner finds on the pages, and the name of the main list among them."""
-    inferred = infer(spread(pages, _ALIGNED_PAGES))
+def aligned(
+    pages: Sequence[Page], everything: bool = False, is_list: bool | None = None
+) -> tuple[tuple[Node, ...], str | None]:
+    """Return the nodes that inference finds on the pages, and the name of the main list among them."""
+    inferred = infer(spread(pages, _ALIGNED_PAGES), everything=everything, is_list=is_list)
     nodes = [node for node in _tidy(inferred.rule.root.children) if not _is_boilerplate(node, pages)]
     return tuple(nodes), inferred.main_list
 
 
 def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
-    """Tell whether an Item with no label is a constant, or a link for getting around the site."""
+    """Tell whether an Item with no label is a constant, an avatar, a button, or a link for getting around the site."""
     if node.kind != "Item" or any(isinstance(step, ByLabel) for step in node.steps):
         return False
     found = [tuple(values) for values in values_of(node, [WholePage(page) for page in pages]) if values]
     is_constant = len(found) == len(pages) > 2 and len(set(found)) == 1
-    is_bare_link = any(isinstance(step, ByPath) and step.css in ("a", "p a", "p > a") for step in node.steps)
+    is_control = any(isinstance(step, ByPath) and _CONTROL.fullmatch(step.css or "") for step in node.steps)
+    if node.type == "Image":
+        return is_constant or all("avatar" in url for urls in found for url in urls)
     if is_constant or node.type != "Link":
-        return is_constant or (is_bare_link and not node.type)
+        return is_constant or (is_control and not node.type)
     return all(host_of(url) == host_of(pages[0].url) and is_page(url) for urls in found for url in urls)
 
 
@@ -44,7 +49,7 @@ def holds_records(pages: Sequence[Page]) -> bool:
     """Tell whether these are pages of data, unlike "About us", even though they link to nothing more."""
     if not pages or median(len(page.root.select("*")) for page in pages) > 10 * LONG_DOCUMENT:
         return False
-    nodes, main = aligned(pages)
+    nodes, main = aligned(pages, is_list=True)
     for region in (node for node in nodes if node.name == main):
         record, scopes = region.children[0], records_of(region, [WholePage(page) for page in pages])
         fields = [child for child in record.children if child.type != "Link" and not child.optional]
@@ -82,12 +87,14 @@ def is_paragraph(record: Node) -> bool:
 
 
 def _tidy(nodes: Sequence[Node]) -> tuple[Node, ...]:
-    """Return the nodes without their paging, and without the regexes that cut their values.
+    """Return the nodes without their paging, the regexes that cut their values, and the wording of exact times.
 
     A cut that fits a few pages may miss on the rest, and paging is decided from the next page.
     """
     kept: dict[object, Node] = {}
-    for node in nodes:
+    timed = [node.steps[0] for node in nodes if node.steps and getattr(node.steps[0], "attr", None) == "datetime"]
+    shown_times = [(ByPath(css=step.css),) for step in timed if isinstance(step, ByPath)]
+    for node in (node for node in nodes if node.steps not in shown_times):
         cut = node.steps[-1] if node.kind == "Item" and node.steps else None
         if isinstance(cut, ByRegex) and cut.regex.startswith("^") and ":" not in cut.regex.partition("(")[0]:
             whole = replace(node, steps=node.steps[:-1])

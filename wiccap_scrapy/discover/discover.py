@@ -52,6 +52,7 @@ def discover(
     sample.start_from(widest_view(sample))
     routes = Survey(sample, everything).routes()
     expander = Expander(sample, everything)
+    on_progress(f"Wrapping {sample.start.url}")
     children = expander.content([sample.start], routes, {page_key(sample.start.url)})
     if all(child.kind == "Item" for child in children):
         advice = "Raise --max-pages, or start" if sample.is_cut_short else "Start"

@@ -13,7 +13,7 @@ from turbohtml import Element
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.columns import columns, values_of
+from wiccap_scrapy.discover.columns import columns, named_columns, values_of
 from wiccap_scrapy.discover.content import aligned, is_page_title, records_of, texts_of
 from wiccap_scrapy.discover.details import details
 from wiccap_scrapy.discover.groups import group_on
@@ -26,10 +26,11 @@ from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import ByPath, Link, Node
+from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node
 from wiccap_scrapy.rule.tree import free_name
 
 _STUDIED_RECORDS = 60
+_ENOUGH_RECORDS = 8
 
 
 class Expander:
@@ -43,10 +44,7 @@ class Expander:
         self, pages: Sequence[Page], routes: Sequence[Route], claimed: Collection[str], owner: str = ""
     ) -> tuple[Node, ...]:
         """Return the children of `owner`, the node whose scope is each of these pages. The root has no name here."""
-        self.sample.say(f"Wrapping {pages[0].url}" + (f" and {len(pages) - 1} more like it" if pages[1:] else ""))
-        if owner and not routes:
-            return self._end_of_route(pages, claimed)
-        found, main_name = aligned(pages)
+        found, main_name = aligned(pages, self.everything, is_list=True)
         regions = [node for node in found if node.kind == "Region"]
         lists = [node for route in routes for node in self._route(route, pages, regions, claimed, owner)]
         lists += self._own_list([node for node in regions if node.name == main_name], pages, routes, claimed)
@@ -65,9 +63,19 @@ class Expander:
         tried = [url for url in urls if page_key(url) in self.sample.answers]
         return len(items) <= 2 and bool(tried) and not any(map(self.sample.page_at, tried))
 
-    def _end_of_route(self, pages: Sequence[Page], claimed: Collection[str]) -> tuple[Node, ...]:
+    def _behind(self, route: Route, claimed: Collection[str], owner: str) -> tuple[Node, ...]:
+        """Return the nodes for the pages that a route's links lead to."""
+        if not (pages := route.pages):
+            return ()
+        self.sample.say(f"Wrapping {pages[0].url}" + (f" and {len(pages) - 1} more like it" if pages[1:] else ""))
+        if route.onward:
+            return self.content(pages, route.onward, claimed, owner)
+        # A menu's entry is only followed for the list behind it.
+        return self._end_of_route(pages, claimed, True if route.kind == "menu" else None)
+
+    def _end_of_route(self, pages: Sequence[Page], claimed: Collection[str], is_list: bool | None) -> tuple[Node, ...]:
         """Return the nodes for pages that lead no further. Only their longest list may go on over more pages."""
-        nodes, scopes = details(self.sample, pages), [WholePage(page) for page in pages]
+        nodes, scopes = details(self.sample, pages, self.everything, is_list), [WholePage(page) for page in pages]
         regions = [node for node in nodes if node.kind == "Region"]
         main = max(regions, key=lambda region: len(records_of(region, scopes)), default=None)
         paging = paging_of(self.sample, pages, claimed) if main else None
@@ -110,7 +118,7 @@ class Expander:
             # If the pages of a sublist show that sublist again, as a menu does, one level of it is all.
             nests = group_on(self.sample, route.pages, group.key).page_keys.isdisjoint(further)
             inside = [Node("Section", "page", follow, like=owner, max_depth=None if nests else 1)]
-        elif not (children := self.content(route.pages, route.onward, further, behind) if route.pages else ()):
+        elif not (children := self._behind(route, further, behind)):
             inside = []
         elif route.kind == "shared":
             css = links.css if links.follow == ":scope" else f"{links.css} {links.follow.removeprefix(':scope ')}"
@@ -135,7 +143,7 @@ class Expander:
     def _items(
         self, route: Route, links: LinkList, regions: Sequence[Node], pages: Sequence[Page], title: str
     ) -> list[Node]:
-        """Return a Record's Items: its name, its URL, and the Aligner's fields if they beat plain columns."""
+        """Return a Record's Items: its name, its URL, and inference's fields or, if it saw another list, columns."""
         records = spread(links.records, _STUDIED_RECORDS)
         ours = {nodes_of(record)[0] for record in links.records}
         items = list(columns(records, links.follow.removeprefix(":scope > ")))
@@ -144,10 +152,13 @@ class Expander:
             theirs = {nodes_of(record)[0] for record in records_of(region, [WholePage(page) for page in pages])}
             fields = region.children[0].children
             is_same = len(ours & theirs) >= 0.9 * len(ours) and region.children[0].siblings == route.group.has_siblings
-            if is_same and _is_better([*fields, *name], [*items, *name], records):
-                items = list(fields)
+            if is_same:
+                items = [_by_place(field, items, records) for field in fields]
+                items += named_columns(records, [*name, *items])
+                break
         known = [values_of(item, records) for item in (*name, links.url)]
         rest = [item for item in items if item.kind != "Item" or not _adds_nothing(values_of(item, records), known)]
+        rest = [item for item in rest if not _is_wording(item, records)]
         if route.kind == "menu":
             rest = [item for item in rest if item.kind == "Item" and not item.multiple]
         return [*name, links.url, *rest]
@@ -180,7 +191,7 @@ class Expander:
             with suppress(ValueError):
                 section = extract_sections(entry.page, [entry.anchor], lasting=True)[0]
                 sections.append(replace(section, name=self._name(section.name)))
-        children = self.content(route.pages, route.onward, claimed, sections[0].name) if sections else ()
+        children = self._behind(route, claimed, sections[0].name) if sections else ()
         if not children:
             return []
         return [replace(sections[0], children=children), *(replace(s, like=sections[0].name) for s in sections[1:])]
@@ -212,15 +223,30 @@ def _widened(item: Node, anchor: Element, records: Sequence[Scope]) -> Node:
     return item
 
 
-def _is_better(fields: Sequence[Node], plain: Sequence[Node], records: Sequence[Scope]) -> bool:
-    """Tell whether the Aligner's fields keep the text of the plain columns, and cut no list into several."""
-    kept, whole = (sum(map(len, texts_of(nodes, records))) for nodes in (fields, plain))
-    lists, plain_lists = (sum(node.multiple and not node.type for node in nodes) for nodes in (fields, plain))
-    return kept >= 0.7 * whole and (lists <= plain_lists or kept > 1.1 * whole)
+def _by_place(field: Node, plain: Sequence[Node], records: Sequence[Scope]) -> Node:
+    """Return the field with a column's selector, if all that it has is a pattern over the Record's whole text."""
+    if field.kind != "Item" or not (field.steps and isinstance(field.steps[0], ByRegex)):
+        return field
+    values = values_of(field, records)
+    return next((replace(field, steps=item.steps) for item in plain if values_of(item, records) == values), field)
+
+
+def _is_wording(item: Node, records: Sequence[Scope]) -> bool:
+    """Tell whether the Item is the template's words between a Record's fields, such as "by"."""
+    if item.steps[-1:] != (ByPath(xpath="text()"),) or len(records) < _ENOUGH_RECORDS:
+        return False
+    words = {value for values in values_of(item, records) for value in values}
+    return len(words) <= 2 and all(word.islower() for word in words)
 
 
 def _adds_nothing(column: list[list[str]], known: Sequence[list[list[str]]]) -> bool:
-    return any(all(values in ([], theirs) for values, theirs in zip(column, other, strict=True)) for other in known)
+    return any(all(map(_is_same_value, column, other)) for other in known)
+
+
+def _is_same_value(values: list[str], others: list[str]) -> bool:
+    return values in ([], others) or bool(
+        others and others[0].startswith(values[0].rstrip("…. ")) and values[0].endswith(("…", "..."))
+    )
 
 
 def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
@@ -234,13 +260,13 @@ def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
 
 
 def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
-    """Return the nodes with unique names. A Section keeps its name, as a Like may refer to it."""
+    """Return the nodes with unique names. Sections choose first, as a Like may refer to them, and Items last."""
     listed = list(nodes)
-    taken = {node.name for node in listed if node.steps and isinstance(node.steps[0], Link)}
-    renamed = []
-    for node in listed:
-        if not (node.steps and isinstance(node.steps[0], Link)):
-            node = replace(node, name=free_name(node.name, taken))
-        taken.add(node.name)
-        renamed.append(node)
-    return tuple(renamed)
+    names: dict[int, str] = {}
+    for position, node in sorted(enumerate(listed), key=lambda pair: (not _has_link(pair[1]), pair[1].kind == "Item")):
+        names[position] = free_name(node.name, set(names.values()))
+    return tuple(replace(node, name=names[position]) for position, node in enumerate(listed))
+
+
+def _has_link(node: Node) -> bool:
+    return any(isinstance(step, Link) for step in node.steps)

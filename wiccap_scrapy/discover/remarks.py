@@ -1,7 +1,7 @@
 """Comments, reviews and answers: the list that readers add to a page, known by the markup that software gives it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -60,7 +60,7 @@ def find_remarks(sample: SiteSample, pages: Sequence[Page]) -> Remarks | None:
     (kind, _), elements = max(alike.items(), key=lambda entry: sum(map(len, entry[1].values())))
     elements = {page: [each for each in own if not _wraps_one(each, own)] for page, own in elements.items()}
     every = Remarks(kind, elements, {})
-    if kind == "review" or not all(elements.values()) or any(_has_prose(sample, page, every) for page in pages):
+    if kind == "review" or not all(elements.values()) or _have_prose(sample, every):
         return every
     later = {page: own[1:] for page, own in elements.items()}
     return Remarks(kind, later, {page: own[0] for page, own in elements.items()})
@@ -129,13 +129,19 @@ def _wraps_one(element: Element, remarks: Sequence[Element]) -> bool:
     return any(element in other.ancestors and _text(other) == _text(element) for other in remarks)
 
 
-def _has_prose(sample: SiteSample, page: Page, remarks: Remarks) -> bool:
-    index = sample.index(page)
-    return any(
-        len(piece) > _SENTENCE and holder.closest("p") and not (sample.is_template(piece) or remarks.holds(holder))
-        for chunk, piece in zip(index.chunks, index.pieces, strict=True)
-        if isinstance(holder := chunk.parent, Element)
-    )
+def _have_prose(sample: SiteSample, remarks: Remarks) -> bool:
+    """Tell whether most of the pages have a sentence of their own, outside their remarks."""
+    indexes = list(map(sample.index, remarks.elements))
+    times = Counter(piece for index in indexes for piece in index.piece_set)
+
+    def has_prose(index: TextIndex) -> bool:
+        return any(
+            len(piece) > _SENTENCE and times[piece] == 1 and holder.closest("p") and not remarks.holds(holder)
+            for chunk, piece in zip(index.chunks, index.pieces, strict=True)
+            if isinstance(holder := chunk.parent, Element)
+        )
+
+    return 2 * sum(map(has_prose, indexes)) > len(indexes)
 
 
 def _items(records: Sequence[TextIndex]) -> Iterator[Node]:

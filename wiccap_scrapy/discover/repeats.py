@@ -1,49 +1,121 @@
-"""Gives each value once, where a list's Record and the page behind it both show it."""
+"""Gives each value once, where a list's Record and the page behind it show it several times."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
+from statistics import fmean
 
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.columns import values_of
+from wiccap_scrapy.discover.content import records_of
 from wiccap_scrapy.discover.links import LinkList
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import Node
+from wiccap_scrapy.rule.model import ByLabel, ByPath, Node
 
-_ENOUGH_PAGES = 3
-_ELLIPSIS = re.compile(r"\[?(…|\.\.\.)")
-_Column = list[str]  # An Item's values for each sampled Record, as one text.
+_FEW = 3  # Columns with fewer different values than this may agree by chance.
+_EXCERPT = 40  # Characters. A shorter start of another value may be a field of its own, as a brand starts a title.
+_ELLIPSIS = re.compile(r"…|\.\.\.")
+
+
+@dataclass(eq=False)
+class _Column:
+    node: Node
+    is_listed: bool  # Otherwise it is on the Record's page.
+    values: list[list[str]]  # For each sampled Record.
+
+    @property
+    def texts(self) -> list[str]:
+        return ["".join(sorted(map(_bare, each))) for each in self.values]
 
 
 def without_repeats(
     sample: SiteSample, links: LinkList, listed: Sequence[Node], behind: Sequence[Node]
 ) -> tuple[list[Node], list[Node]]:
     """Return the Record's Items and its page's nodes. The Record keeps a value, unless its page has more of it."""
-    pages = [sample.page_at(urls[0]) if urls else None for urls in values_of(links.url, links.records)]
-    records = [record for record, page in zip(links.records, pages, strict=True) if page]
-    if len(records) < _ENOUGH_PAGES:
+    found = [sample.page_at(urls[0]) if urls else None for urls in values_of(links.url, links.records)]
+    records = [record for record, page in zip(links.records, found, strict=True) if page]
+    pages = [WholePage(page) for page in found if page]
+    if len(records) < _FEW:
         return list(listed), list(behind)
-    in_list = _columns(listed, records)
-    on_pages = _columns(behind, [WholePage(page) for page in pages if page])
-    repeated = {node for node, column in on_pages.items() if any(_is_in(column, each) for each in in_list.values())}
-    fuller = [column for node, column in on_pages.items() if node not in repeated]
+    columns = [*_columns(listed, records, True), *_columns(behind, pages, False)]
     names = {links.url, *takewhile(lambda node: node != links.url, listed)}
-    cut_short = {node for node, column in in_list.items() if any(_is_start_of(column, each) for each in fuller)}
-    needless = cut_short - names if links.is_all_followed else set()
-    return [node for node in listed if node not in needless], [node for node in behind if node not in repeated]
+    for column in [each for each in reversed(columns) if not (each.is_listed and each.node in names)]:
+        # A Record with no page has only what the list shows.
+        usable = columns if links.is_all_followed or not column.is_listed else [c for c in columns if c.is_listed]
+        others = [other for other in usable if _may_stand_for(other, column)]
+        if any(_repeats(column, other) for other in others) or _is_made_of(column, others):
+            columns.remove(column)
+    for region in (node for node in behind if node.kind == "Region"):
+        columns = _with_one_count(columns, region, pages)
+    kept = [column.node for column in columns if not column.is_listed]
+    return (
+        [*(column.node for column in columns if column.is_listed), *(node for node in listed if node.kind != "Item")],
+        [*kept, *(node for node in behind if node.kind != "Item")],
+    )
 
 
-def _columns(nodes: Sequence[Node], scopes: Sequence[Scope]) -> dict[Node, _Column]:
-    items = (node for node in nodes if node.kind == "Item")
-    return {item: [compact(" ".join(values)) for values in values_of(item, scopes)] for item in items}
+def _columns(nodes: Sequence[Node], scopes: Sequence[Scope], is_listed: bool) -> list[_Column]:
+    return [_Column(node, is_listed, values_of(node, scopes)) for node in nodes if node.kind == "Item"]
 
 
-def _is_in(column: _Column, other: _Column) -> bool:
-    """Tell whether the other column has all these values. Columns that hardly vary may agree by chance."""
-    return len(set(column)) > 2 and all(own in ("", theirs) for own, theirs in zip(column, other, strict=True))
+def _may_stand_for(other: _Column, column: _Column) -> bool:
+    if other.is_listed == column.is_listed:
+        # A typed value has its text beside it on purpose.
+        return (other.node.steps, other.node.type) != (column.node.steps, column.node.type)
+    # A list often shows the date of a thing's last event, which only looks like its page's date in a small sample.
+    return not (other.is_listed and column.node.name in ("date", "date_text"))
 
 
-def _is_start_of(column: _Column, other: _Column) -> bool:
-    starts = [_ELLIPSIS.split(text)[0] for text in column]
-    return len(set(starts)) > 1 and all(map(str.startswith, other, starts)) and not "".join(starts).isdecimal()
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]", "", compact(text))
+
+
+def _repeats(column: _Column, other: _Column) -> bool:
+    """Tell whether the other column has all these values, or the whole texts of which they are excerpts."""
+    if len(set(column.texts)) < _FEW or other.node.type != column.node.type:
+        return False
+    if all(own in ("", theirs) for own, theirs in zip(column.texts, other.texts, strict=True)):
+        return True
+    if column.node.name == other.node.name == "date" and _selectors(column) == _selectors(other):
+        return True
+    texts = [" ".join(each) for each in column.values]
+    is_excerpt = fmean(map(len, texts)) > _EXCERPT or any(map(_ELLIPSIS.search, texts))
+    wholes = [_bare(" ".join(each)) for each in other.values]
+    starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
+    is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
+    return is_excerpt and is_shorter and not column.node.type and all(map(str.startswith, wholes, starts))
+
+
+def _selectors(column: _Column) -> list[str]:
+    return [step.css or "" for step in column.node.steps if isinstance(step, ByPath)]
+
+
+def _is_made_of(column: _Column, others: Sequence[_Column]) -> bool:
+    """Tell whether the column only joins others' values with fixed words, as "opened {date} by {author}" does."""
+    rests = column.texts
+    if column.node.type or column.node.convert_to or len(set(rests)) <= 2 * _FEW:
+        return False
+    for part in sorted((other.texts for other in others), key=lambda texts: -sum(map(len, texts))):
+        if all(map(str.__contains__, rests, part)):
+            rests = [rest.replace(text, "", 1) for rest, text in zip(rests, part, strict=True)]
+    return len(set(rests)) <= _FEW
+
+
+def _with_one_count(columns: list[_Column], region: Node, pages: Sequence[Scope]) -> list[_Column]:
+    """Return the columns with only the plainest of those that count a list's Records, named for that."""
+    sizes = [len(records_of(region, [page])) for page in pages]
+    counts = [column for column in columns if list(map(_number_in, column.values)) == sizes]
+    if len(set(sizes)) < _FEW or not counts:
+        return columns
+    best = next((column for column in counts if column.node.convert_to), counts[0])
+    if not any(isinstance(step, ByLabel) for step in best.node.steps):
+        name = f"{region.children[0].name}_count"
+        best.node = replace(best.node, name=name, description=f"It equals the number of {region.name}")
+    return [column for column in columns if column is best or column not in counts]
+
+
+def _number_in(values: list[str]) -> int | None:
+    numbers = re.findall(r"\d{1,9}", " ".join(values))
+    return int(numbers[0]) if len(numbers) == 1 else None if values else 0

@@ -8,6 +8,9 @@ from statistics import fmean
 from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.signatures import Signature, signature
 from wiccap_scrapy.discover.content import holds_records
 from wiccap_scrapy.discover.groups import FOOTER, GroupKey, LinkGroup, by_prominence, group_on, link_groups
 from wiccap_scrapy.discover.paging import page_count, paging_of
@@ -97,9 +100,18 @@ class Survey:
         ]
         ends = [end for route in routes for end in route.ends() if end.kind == "list" and end.pages]
         for end in ends:
-            count = min(_DETAIL_STUDY, len(end.pages) + self.sample.room // (len(ends) + 1))
-            end.pages = self.sample.take(end.group.urls, count, end.group.pages[0])
+            self._study_further(end, self.sample.room // (len(ends) + 1))
         return routes
+
+    def _study_further(self, route: Route, room: int) -> None:
+        """Add pages to a route's end: first those whose records look unusual, as a product with no price does."""
+        sample, group = self.sample, route.group
+        listed = group_on(sample, sample.pages, group.key).entries if route.is_paged else group.entries
+        seen = {_look(entry.record) for entry in listed if sample.page_at(entry.url)}
+        unusual = {look: entry.url for entry in listed if (look := _look(entry.record)) not in seen}
+        odd = sample.take(unusual.values(), min(_STUDY, room // 2), group.pages[0])
+        count = min(_DETAIL_STUDY, len(route.pages) + room) - len(odd)
+        route.pages = list(dict.fromkeys([*sample.take(group.urls, count, group.pages[0]), *odd]))
 
     def _longest_of_its_kind(self, routes: list[Route]) -> list[Route]:
         """Return the start page's own paged list, or a longer one of the same things. With none, return the best."""
@@ -298,6 +310,10 @@ class Survey:
 
 def _kind(group: LinkGroup) -> RouteKind:
     return "shared" if len(group.urls) <= len(group.pages) < len(group.records) else "list"
+
+
+def _look(record: Element) -> frozenset[Signature]:
+    return frozenset(map(signature, record.select("*")))
 
 
 def _is_alphabet(group: LinkGroup) -> bool:
