@@ -1,15 +1,32 @@
-"""JMESPath, on a JSON response or on the JSON and JavaScript literals in a scope."""
+"""JMESPath, on a JSON response or on the JSON, JavaScript literals and embedded state in a scope."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from turbohtml import Element
 
-from wiccap_scrapy.page.javascript import CutOffError, Expression, Literal, MalformedLiteral, literals_in
+from wiccap_scrapy.page.javascript import (
+    CallResult,
+    CutOffError,
+    Expression,
+    Literal,
+    MalformedLiteral,
+    expression_in,
+    literals_in,
+)
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, WholePage, Within
+from wiccap_scrapy.page.state import state_in, states_of_scripts
+
+if TYPE_CHECKING:
+    from wiccap_scrapy.page.state.graph import State
+
+_STARTS_WITH_CHILD = frozenset(
+    {"subexpression", "index_expression", "projection", "value_projection", "filter_projection", "flatten", "pipe"}
+    | {"function_expression", "or_expression"}
+)
 
 
 class Json:
@@ -27,9 +44,42 @@ class Json:
             raise ValueError(f"{expression!r} is not valid JMESPath ({cause}). {fix}") from None
 
     def find(self, scope: Scope, every: bool) -> Sequence[Scope]:
+        states: list[State] = []
+        found, in_doubt = self._find_in(_literals_of(scope, states), scope, every)
+        if states and not found:
+            return self._find_in_state(states, scope, every) or in_doubt
+        return found or in_doubt
+
+    def _find_in_state(self, states: "list[State]", scope: Scope, every: bool) -> list[Scope]:
+        key = _first_key(self.compiled.parsed)
+        found, in_doubt = self._find_in(_distinct(_decoded(states), key), scope, every)
+        tops = (top for state in states for top, _ in state.documents)
+        found = found or self._find_as_written(states, scope, every)
+        # A key that is at the top with no value is not to be filled from a namesake further down.
+        if key and not found and not any(isinstance(top, dict) and key in top for top in tops):
+            found = self._find_deeper(key, states, scope, every)
+        return found or in_doubt
+
+    def _find_as_written(self, states: "list[State]", scope: Scope, every: bool) -> list[Scope]:
+        literals = (literal for state in states for literal in state.written)
+        known = (literal for literal in literals if not expression_in(self._search(literal)))
+        return self._find_in(known, scope, every)[0]
+
+    def _find_deeper(self, key: str, states: "list[State]", scope: Scope, every: bool) -> list[Scope]:
+        """Searches from each object that has the key. They must agree, as nothing says which is meant."""
+        holders = [holder for state in states for holder in state.holders.get(key, ())]
+        results = [self._search(holder) for holder in holders]
+        if any(result != results[0] for result in results):
+            reason = f"is not clear: {len(holders):,} objects in the page's state have {key!r}. Add the keys before it"
+            return [Data(scope.page, Expression("", reason=reason))]
+        found, in_doubt = self._find_in(holders[:1], scope, every)
+        return found or in_doubt
+
+    def _find_in(self, literals: Iterable[Literal], scope: Scope, every: bool) -> tuple[list[Scope], list[Scope]]:
+        """Returns the matches, and a match in doubt, which is an error only if nothing else has a result."""
         found: list[Scope] = []
         in_doubt: list[Scope] = []
-        for literal in _literals_of(scope):
+        for literal in literals:
             value = self._search(literal)
             if value is None or value == []:
                 continue
@@ -37,14 +87,16 @@ class Json:
                 scope.page.has_expressions = True
             values = value if isinstance(value, list) else [value]
             if literal.holds_expressions and all(isinstance(each, Expression) and each.is_doubtful for each in values):
-                in_doubt.append(Data(scope.page, values[0]))  # It is an error only if no other literal has a result.
+                in_doubt.append(Data(scope.page, values[0]))
             elif not every:
-                return [self._match(scope, value)]
+                return [self._match(scope, value)], []
             else:
                 found += [self._match(scope, entry) for entry in values if entry is not None]
-        return found or in_doubt[:1]
+        return found, in_doubt[:1]
 
     def _match(self, scope: Scope, value: Any) -> Data:
+        if isinstance(value, CallResult):
+            return Data(scope.page, value.code if self.shows_calls else str(value))
         is_shown = self.shows_calls and isinstance(value, Expression) and value.is_plain_call
         return Data(scope.page, value.code if is_shown else value)
 
@@ -74,14 +126,33 @@ def _check_references(part: Any, may_refer: bool = False) -> None:
         _check_references(child, calls)
 
 
+def _first_key(part: Any) -> str | None:
+    """Returns the key with which a parsed JMESPath starts, if it starts with one."""
+    while part["type"] in _STARTS_WITH_CHILD and part["children"]:
+        part = part["children"][0]
+    return part["value"] if part["type"] == "field" else None
+
+
+def _distinct(documents: list[Literal], key: str | None) -> Iterator[Literal]:
+    """Leaves out each document that has the very object under the key that an earlier one has, as components share."""
+    seen = set()
+    for document in documents:
+        held = document.value.get(key) if isinstance(document.value, dict) else None
+        if not isinstance(held, dict | list) or id(held) not in seen:
+            seen.add(id(held))
+            yield document
+
+
 def documents_in(scope: Scope) -> Iterator[Any]:
-    """Yields the data that Json searches in a scope, with None for each value that a script computes."""
-    for value, holds_expressions in _literals_of(scope):
+    """Yields the data that Json searches in a scope, with None for each value that is not known."""
+    states: list[State] = []
+    literals = list(_literals_of(scope, states))
+    for value, holds_expressions in literals + _decoded(states):
         yield json.loads(json.dumps(value, default=lambda _: None)) if holds_expressions else value
 
 
-def _literals_of(scope: Scope) -> Iterator[Literal]:
-    """Yields the documents of a scope. An encoding that spans a page's scripts is to be decoded here."""
+def _literals_of(scope: Scope, states: "list[State]") -> Iterator[Literal]:
+    """Yields the literals of a scope, and adds to `states` the embedded state that it passes."""
     if isinstance(scope, Data) and not isinstance(scope.value, str):
         yield Literal(scope.value, scope.page.has_expressions)
     elif isinstance(scope, Within | SiblingRange) and scope.page.kind == "html":
@@ -89,17 +160,39 @@ def _literals_of(scope: Scope) -> Iterator[Literal]:
         own = [node for node in nodes if isinstance(node, Element) and node.tag == "script"]
         scripts = own + [script for node in nodes for script in node.select("script")]
         scripts.sort(key=lambda script: "json" not in (script.attr("type") or ""))
-        for script in scripts:
-            yield from _literals(script.text)
-        if not scripts:
-            yield from _literals(scope.source() if isinstance(scope, WholePage) else scope.text())
+        if scripts:
+            encoded = states_of_scripts(scope.page)
+            for script in scripts:
+                yield from _read(script.text, encoded.get(script), states)
+        else:
+            text = scope.source() if isinstance(scope, WholePage) else scope.text()
+            yield from _read(text, state_in(text), states)
     elif isinstance(scope, WholePage):
-        literals = _literals(scope.source())
-        if all(isinstance(each, MalformedLiteral) for each in literals) and scope.source().lstrip().startswith("{"):
+        text = scope.source()
+        literals = _read(text, state_in(text, is_payload="_payload.json" in scope.page.url), states)
+        if (
+            not states
+            and all(isinstance(each, MalformedLiteral) for each in literals)
+            and text.lstrip().startswith("{")
+        ):
             raise PageError("The page is not valid JSON.")
         yield from literals
     else:
-        yield from _literals(scope.markup())
+        text = scope.markup()
+        yield from _read(text, state_in(text), states)
+
+
+def _read(text: str, state: "State | None", states: "list[State]") -> list[Literal]:
+    if state is None:
+        return _literals(text)
+    states.append(state)
+    if state.form == "strings":
+        return _literals(text)
+    return state.documents if state.form == "literal" else []
+
+
+def _decoded(states: "list[State]") -> list[Literal]:
+    return [document for state in states if state.form != "literal" for document in state.documents]
 
 
 @lru_cache(maxsize=16)

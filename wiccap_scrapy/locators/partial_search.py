@@ -1,5 +1,6 @@
 """JMESPath on data of which a script computes some parts. A result that depends on such a part is unknown too."""
 
+from dataclasses import replace
 from typing import Any
 
 from jmespath.exceptions import JMESPathTypeError
@@ -22,7 +23,7 @@ def search_known(parsed: Any, document: Any) -> Any:
     try:
         return interpreter.visit(parsed, document)
     except (JMESPathTypeError, TypeError):
-        return interpreter.last_met and Expression(interpreter.last_met.code, is_doubtful=True)
+        return interpreter.last_met and replace(interpreter.last_met, is_doubtful=True)
 
 
 class _Interpreter(TreeInterpreter):
@@ -30,7 +31,7 @@ class _Interpreter(TreeInterpreter):
 
     def visit(self, node: Any, *args: Any, **_options: Any) -> Any:
         obstacle = self._obstacle(node, args[0])
-        result = Expression(obstacle.code, is_doubtful=True) if obstacle else super().visit(node, *args)
+        result = replace(obstacle, is_doubtful=True) if obstacle else super().visit(node, *args)
         if isinstance(result, Expression):
             self.last_met = result
         return result

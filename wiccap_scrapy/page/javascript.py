@@ -36,7 +36,6 @@ _ESCAPE = lazy_pattern(
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": "", "\u2028": "", "\u2029": ""}
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None, "NaN": None}
 _DEPTH_CHANGES = {"[": 1, "{": 1, "(": 1, "]": -1, "}": -1, ")": -1}
-_VALUE_ENDS = (",", "]", "}")
 _MAX_BROKEN_LITERALS = 50
 
 
@@ -46,11 +45,24 @@ class Expression:
 
     code: str
     is_doubtful: bool = False  # It may not even be what was sought, as when a search went on into a variable.
+    reason: str = ""  # Why it is unknown, if it is a part of embedded state and has no code.
 
     @property
     def is_plain_call(self) -> bool:
         """Whether all of its data is in its text, as in new Date("2026-02-03")."""
         return not self.is_doubtful and bool(_PLAIN_CALL.fullmatch(self.code))
+
+
+class CallResult(str):
+    """The text that a call in embedded state stands for, such as the date of new Date(0)."""
+
+    code: str
+
+    @classmethod
+    def of(cls, text: str, code: str) -> "CallResult":
+        result = cls(text)
+        result.code = code
+        return result
 
 
 class Literal(NamedTuple):
@@ -69,11 +81,11 @@ class CutOffError(ValueError):
 def literals_in(text: str) -> list[Literal]:
     """Returns the literals in a text: those given to JSON.parse, the others in order, and last any in comments."""
     with suppress(ValueError, RecursionError):
-        return [Literal(_load_json(text))]
+        return [Literal(load_json(text))]
     literals = []
     for call in _PARSE_CALL.finditer(text):
         with suppress(ValueError, RecursionError):
-            literals.append(Literal(_load_json(_string(call[1]))))
+            literals.append(Literal(load_json(_string(call[1]))))
     spans = list(_literal_spans(text, may_be_cut=not literals))
     if len(spans) > 1:
         edges = [edge for comment in _COMMENTED_OUT.finditer(text) for edge in comment.span()]
@@ -96,8 +108,8 @@ def _unreadable(source: str) -> list[Literal]:
 def read_literal(source: str) -> Literal:
     """Reads one object or array. Raises ValueError if it is neither JSON nor JavaScript."""
     with suppress(ValueError):
-        return Literal(_load_json(source))
-    parser = _Parser(source)
+        return Literal(load_json(source))
+    parser = Parser(source)
     value = parser.operand()
     # Scripts are full of outermost literals with a spread, and a key that none of them names is simply absent.
     if isinstance(value, Expression):
@@ -142,8 +154,10 @@ def _end_of_literal(text: str, start: int) -> int | None:
     return None
 
 
-class _Parser:
+class Parser:
     """Reads values by recursive descent. A method raises ValueError where the source is not what it reads."""
+
+    value_ends: tuple[str, ...] = (",", "]", "}")
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -152,7 +166,7 @@ class _Parser:
         self.met_expression = False
 
     def operand(self) -> Any:
-        token = self._take()
+        token = self.take()
         if token == "{":
             return self._object()
         if token == "[":
@@ -163,24 +177,24 @@ class _Parser:
             return _apply(token, self.operand())
         if token == "JSON" and (call := _PARSE_CALL.match(self.source, self.tokens[self.position - 1].start())):
             self.position += 5  # The rest of the call.
-            return _load_json(_string(call[1]))
+            return load_json(_string(call[1]))
         return _string(token) if token[0] in "\"'`" else _number(token)
 
-    def _value(self) -> Any:
+    def value(self) -> Any:
         start = self.position
         with suppress(ValueError, OverflowError):
             value = self.operand()
-            while isinstance(value, str) and self._accept("+"):
-                value += _string(self._take())
-            if self._peek() in _VALUE_ENDS:
+            while isinstance(value, str) and self.accept("+"):
+                value += _string(self.take())
+            if self.peek() in self.value_ends:
                 return value
         return self._expression(start)
 
     def _expression(self, start: int, is_doubtful: bool = False) -> Expression:
         """Passes over all from the token at `start` to the end of its entry."""
         self.position, depth = start, 0
-        while depth or self._peek() not in _VALUE_ENDS:
-            depth += _DEPTH_CHANGES.get(self._take(), 0)
+        while depth or self.peek() not in self.value_ends:
+            depth += _DEPTH_CHANGES.get(self.take(), 0)
         if self.position == start:
             raise ValueError("A value is missing.")
         self.met_expression = True
@@ -189,44 +203,44 @@ class _Parser:
 
     def _array(self) -> list[Any] | Expression:
         entries, spread = [], None
-        while not self._accept("]"):
-            if self._peek() == "...":
+        while not self.accept("]"):
+            if self.peek() == "...":
                 spread = self._expression(self.position)
             else:
-                entries.append(None if self._peek() == "," else self._value())
-            self._accept(",")
+                entries.append(None if self.peek() == "," else self.value())
+            self.accept(",")
         return spread or entries
 
     def _object(self) -> dict[str, Any]:
         entries: dict[str, Any] = {}
-        while not self._accept("}"):
-            start, key = self.position, self._take()
+        while not self.accept("}"):
+            start, key = self.position, self.take()
             if key in ("...", "["):  # It may replace any entry before it.
                 entries = dict.fromkeys([*entries, OTHER_KEYS], self._expression(start, is_doubtful=True))
-            elif self._accept(":"):
-                entries[_key(key)] = self._value()
+            elif self.accept(":"):
+                entries[_key(key)] = self.value()
             elif bare := _BARE_KEY.match(self.source, self.tokens[start].start()):
-                while not self._accept(":"):
-                    self._take()
-                entries[bare[1]] = self._value()
+                while not self.accept(":"):
+                    self.take()
+                entries[bare[1]] = self.value()
             else:  # A method, a getter, or a variable that gives the entry its name.
-                name = self._peek() if key in ("get", "set", "async") and self._peek().isidentifier() else key
+                name = self.peek() if key in ("get", "set", "async") and self.peek().isidentifier() else key
                 entries[_key(name)] = self._expression(start, is_doubtful=True)
-            self._accept(",")
+            self.accept(",")
         return entries
 
-    def _peek(self) -> str:
+    def peek(self) -> str:
         if self.position >= len(self.tokens):
             raise ValueError("The literal never ends.")
         return self.tokens[self.position][0]
 
-    def _take(self) -> str:
-        token = self._peek()
+    def take(self) -> str:
+        token = self.peek()
         self.position += 1
         return token
 
-    def _accept(self, token: str) -> bool:
-        return self._peek() == token and bool(self._take())
+    def accept(self, token: str) -> bool:
+        return self.peek() == token and bool(self.take())
 
 
 def _apply(operator: str, operand: Any) -> Any:
@@ -277,7 +291,7 @@ def _number(token: str) -> int | float:
     return number
 
 
-def _load_json(text: str) -> Any:
+def load_json(text: str) -> Any:
     return json.loads(text, strict=False, parse_constant=_not_a_number, parse_float=_finite)
 
 

@@ -206,6 +206,8 @@ class ComputedValueError(PageError):
 
 
 def _refuse(expression: Expression) -> NoReturn:
+    if expression.reason:
+        raise ComputedValueError(f"This value {expression.reason}.")
     raise ComputedValueError(
         f"The script computes this value, or is malformed, at {collapse(clipped(expression.code, 200))!r}. "
         'Read it from where it is written out, or from the page as Render="True" shows it.'
