@@ -1,4 +1,7 @@
-"""The files in state/ are the output of one small shop, built with Next.js 16.5 and with Nuxt 3.21."""
+"""The files in state/ are the output of one small shop, built with Next.js 16.5 and with Nuxt 3.21.
+
+The framework's own scripts are taken out of next.html, and a binary row out of next.rsc.
+"""
 
 import json
 import random
@@ -10,8 +13,10 @@ import pytest
 
 from support import extraction, tree_of, value_of
 from wiccap_scrapy.analysis.json_paths import json_paths_to
+from wiccap_scrapy.output.causes import likely_cause
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.rule.model import ByJson
 
 STORY = 'Größe 😀 </script> line\n1:{"price":0}\n' * 40
 PRODUCTS = {
@@ -135,6 +140,7 @@ def test_an_absent_value_is_not_filled_from_a_namesake(page):
         (flight('1:{"price":"$@2"}\n2:E{"digest":"1"}\n'), "failed to make it"),
         (flight('1:{"price":"$Infinity"}\n'), "infinite"),
         (flight('1:{"price":1'), "cut off"),
+        (flight('1:{"price":"$2"}\n2:T2,1.50 EUR'), "missing or damaged"),
         (flight('1:{"a":{"price":1},"b":{"price":2}}\n'), "Add the keys before it"),
         (nuxt({"price": 9}), "missing or damaged"),
         (nuxt({"price": 0}), "holds itself"),
@@ -156,3 +162,8 @@ def test_what_cannot_be_resolved_is_an_error(page, message):
 def test_the_authoring_tools_find_paths_in_the_state():
     for name, path in [("next.html", "products[0].price"), ("nuxt.html", "data.product.price")]:
         assert next(json_paths_to(WholePage(Page("http://shop.test/", saved(name))), "24.5")) == path
+
+
+def test_a_miss_is_explained_from_the_state():
+    page = WholePage(Page("http://shop.test/", saved("next.html")))
+    assert "The nearest is 'products'" in likely_cause([ByJson("prodcts")], page, matched_elsewhere=False)

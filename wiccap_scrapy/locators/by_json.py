@@ -69,7 +69,8 @@ class Json:
         """Searches from each object that has the key. They must agree, as nothing says which is meant."""
         holders = [holder for state in states for holder in state.holders.get(key, ())]
         results = [self._search(holder) for holder in holders]
-        if any(result != results[0] for result in results):
+        # Nuxt repeats each key of its data, with null, in a later object of errors.
+        if any(result not in (results[0], None) for result in results):
             reason = f"is not clear: {len(holders):,} objects in the page's state have {key!r}. Add the keys before it"
             return [Data(scope.page, Expression("", reason=reason))]
         found, in_doubt = self._find_in(holders[:1], scope, every)

@@ -48,12 +48,20 @@ def _causes(locator: Locator, scope: Scope) -> Iterator[str]:
         yield "the beginning is there, but no end follows it inside the scope."
     if isinstance(locator, ByJson):
         keys = [str(key) for document in documents_in(scope) if isinstance(document, dict) for key in document]
+        yield from _nearest_key(locator.json, keys)
         if keys:
             yield f"the JSON has the keys {', '.join(list(dict.fromkeys(keys))[:20])}."
     if not isinstance(scope, WholePage) and compile_locators([locator]).find(whole, False):
         yield "it is on the page, but not below its parent. The parent's own element is :scope."
     if page.kind == "html":
         yield from _causes_in_html(locator, page)
+
+
+def _nearest_key(path: str, keys: list[str]) -> Iterator[str]:
+    """Names the key nearest to a path's first, if there are too many to list, as in a page's embedded state."""
+    first = re.match(r"\w+", path)
+    if first and first[0] not in keys and len(set(keys)) > 20:
+        yield from _nearest(first[0], keys, "key")
 
 
 def _causes_in_html(locator: Locator, page: Page) -> Iterator[str]:

@@ -25,6 +25,7 @@ from wiccap_scrapy.page.state.graph import (
 _PUSH = re.compile(r'__next_f\b[^"\n]{0,30}?\.push\(\s*+(\[\s*+[13]\s*+,\s*+"(?:[^"\\]++|\\.)*+"?\s*+\]?)', re.DOTALL)
 # Text and binary rows state their length in bytes. The others end with their line.
 _ROW = re.compile(rb"\s*+([\da-f]*+):(?:([TAOoUSsLlGgMmVb])([\da-f]++),|([A-Z#rx]?)([^\n]*+)\n?)")
+_ROW_START = re.compile(rb"\s*+(?:[\da-f]*+:|\Z)")
 _REFERENCE = re.compile(r"\$([L@QW]?)([\da-f]+)((?::.*)?)", re.DOTALL)
 _CONSTANTS = {"$undefined": None, "$NaN": None, "$-0": 0, "$Infinity": INFINITY, "$-Infinity": INFINITY}
 _ELEMENT_PARTS = {"type": 1, "key": 2, "props": 3}
@@ -100,7 +101,7 @@ class _Rows:
             try:
                 if row[2]:
                     position += int(row[3], 16)
-                    if position > len(stream):
+                    if position > len(stream) or not _ROW_START.match(stream, position):  # Its length is not true.
                         self.is_whole = False
                         return
                     value = _escaped(_text(stream[row.end() : position])) if row[2] == b"T" else _NOT_DATA
