@@ -27,6 +27,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 
 PENALTY = 10.0
+SIGNS = {"in_teaser": -1, "telling_kind": 1, "before_heading": -1, "list_items": 1}
 _SAMPLES = 5
 _GROUPS = 3
 _HALF = 0.5

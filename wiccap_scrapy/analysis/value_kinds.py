@@ -28,7 +28,7 @@ _PRICE = re.compile(rf"{_CURRENCY} ?{_AMOUNT}(?: ?{_CURRENCY})?\*?|{_AMOUNT} ?{_
 _KINDS = {
     rf"[$£€¥] ?{_ENGLISH}": Kind("price", "Price", "en", is_lossless=False),
     rf"€ ?{_GERMAN}|{_GERMAN} ?€": Kind("price", "Price", "de", is_lossless=False),
-    _PRICE.pattern: Kind("price"),
+    _PRICE.pattern: Kind("price", "Price", is_lossless=False),
     r"(?i)\d([.,]\d\d?)? ?(out of 5( stars)?|/ ?5|stars?)|[★☆]{1,5}": Kind("rating"),
     r"(?i)(in stock|out of stock|sold out|unavailable)( ?\(.*\))?": Kind("availability"),
     r"(?i)(an?|\d+) (second|minute|hour|day|week|month|year)s? ago|yesterday|today": Kind("date"),

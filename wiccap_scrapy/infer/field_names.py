@@ -117,14 +117,7 @@ class FieldNames:
         if item.words and words and item.words.endswith(COLONS):
             yield words, f"the label {item.words!r}"
         if item.part_of is not None:
-            whole = self.chosen[item.part_of].text if item.part_of in self.chosen else "text"
-            kind = kind_of(item.all_values)
-            if words in _LINKING or words in whole:
-                words = kind.name if kind else "part"
-            if item.part_of not in self.chosen and item.element and item.element.tag == "title":
-                is_number = all(re.fullmatch(r"#?\d+", value) for value in item.all_values)
-                yield "number" if is_number else "name", "its place in the page's title"
-            yield f"{whole}_{words}", f"the text of {whole} that it is cut from"
+            yield from self._by_whole(item, item.part_of)
         labels = [step.label for step in item.node.steps[-1:] if isinstance(step, ByLabel)]
         if self._label_uses[item.labels[-1:]] <= 1:  # What stands over several fields is a heading.
             labels = labels or [step.label for step in item.node.steps if isinstance(step, ByLabel)] or [*item.labels]
@@ -132,6 +125,18 @@ class FieldNames:
             yield _with_suffix(slug(labels[-1]), item), f"the label {labels[-1]!r}"
         if item.lead_in and item.lead_in.endswith(COLONS) and _short_slug(item.lead_in):
             yield _with_suffix(slug(item.lead_in), item), f"the label {item.lead_in!r}"
+
+    def _by_whole(self, item: FoundItem, whole: FoundItem) -> Iterator[tuple[str, str]]:
+        """Yields names for a piece of another field's text."""
+        if all(re.fullmatch(r"#\d+", value) for value in item.all_values):
+            yield "number", "the form of its values"
+        if whole not in self.chosen and item.element and item.element.tag == "title":
+            yield "name", "its place in the page's title"
+        name = self.chosen[whole].text if whole in self.chosen else "text"
+        words, kind = _short_slug(item.words), kind_of(item.all_values)
+        if words in _LINKING or words in name:
+            words = kind.name if kind else "part"
+        yield f"{name}_{words}", f"the text of {name} that it is cut from"
 
     def _by_place(self, item: FoundItem, around: list[Element]) -> Iterator[tuple[str, str]]:
         """Yields names from the field's role: what its tag, its link or a well-known word of its classes makes it."""
@@ -155,14 +160,7 @@ class FieldNames:
         """Yields names from weaker evidence: a number's unit, other words of classes and ids, and earlier text."""
         kind = kind_of(item.all_values)
         words, lead_in = _short_slug(item.words), _short_slug(item.lead_in)
-        if words and words not in _LINKING and kind and not kind.is_telling:
-            yield words, f"the text {item.words!r} beside it"
-        units = {
-            singular(slug(unit[1])) if (unit := re.fullmatch(r"[\d.,]+ (\w{3,})", value)) else ""
-            for value in item.all_values
-        }
-        if len(units) == 1 and all(units):
-            yield plural(units.pop()), "the word after its number"
+        yield from _by_unit(item)
         if "by" in (words, lead_in.rpartition("_")[2]):
             yield _with_suffix("author", item), "the word 'by' before it"
         if self.in_list and item is self._longest_link_text():
@@ -191,6 +189,17 @@ def _worth_as_title(item: FoundItem) -> int:
     return sum(min(len(value), _SHORT) for value in set(item.all_values))
 
 
+def _by_unit(item: FoundItem) -> Iterator[tuple[str, str]]:
+    """Yields the word that stands by a number, as in "3 comments"."""
+    kind, words = kind_of(item.all_values), _short_slug(item.words)
+    if words and words not in _LINKING and kind and not kind.is_telling:
+        yield words, f"the text {item.words!r} beside it"
+    matches = [re.fullmatch(r"[\d.,]+ (?:\w+ )?([^\W\d]{3,})", value) for value in item.all_values]
+    units = {singular(slug(match[1])) if match else "" for match in matches}
+    if len(units) == 1 and all(units) and kind is None:
+        yield plural(units.pop()), "the word after its number"
+
+
 def _by_role(item: FoundItem) -> Iterator[tuple[str, str]]:
     if item.role:
         yield item.role, item.source or "its place on the page"
@@ -205,6 +214,8 @@ def _by_microdata(item: FoundItem, around: list[Element]) -> Iterator[tuple[str,
 
 
 def _by_kind(item: FoundItem, around: list[Element]) -> Iterator[tuple[str, str]]:
+    if item.all_values and all(re.fullmatch(r"#\d+", value) for value in item.all_values):
+        yield "number", "the form of its values"
     kind = None if item.node.type else kind_of(item.all_values)
     if kind is None or kind.name not in ("price", "date", "email", "phone", "rating", "availability"):
         return

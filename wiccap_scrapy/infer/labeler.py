@@ -89,7 +89,8 @@ def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
         return [node]
     typed = replace(node, convert_to=kind.convert_to, locale=kind.locale)
     # A number has no currency, and a date none of its wording, so the text is kept beside it.
-    if kind.is_lossless or f"{node.name}_text" in taken or (found.source and "price" not in node.name):
+    is_garbled = found.element and found.element.select_one("sup")  # As text, $19<sup>99</sup> is $1999.
+    if kind.is_lossless or is_garbled or f"{node.name}_text" in taken or (found.source and "price" not in node.name):
         return [typed]
     return [typed, replace(node, name=f"{node.name}_text")]
 

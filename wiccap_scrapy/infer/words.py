@@ -1,7 +1,9 @@
 """Makes the words of a page or of its markup into names for nodes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from turbohtml import Element
@@ -18,7 +20,9 @@ column flex block inline section module component widget element layout panel pa
 warning light dark bold semibold strong small large big medium mini compact left right center middle top bottom header
 head footer foot heading typography font prose rich view root base has with not the and new old hide show mobile desktop
 nav navbar menu tab table result html index side sidebar site sub slide swiper slick carousel meta detail group area
-holder segment attached fluid basic divided relaxed leading trailing suppressed silenced tooltip hover full post type"""
+holder segment attached fluid basic divided relaxed leading trailing suppressed silenced tooltip hover full post type
+grey gray black white red green blue yellow orange publish format standard hentry"""
+_MANY_CLASSES = 8
 _VAGUE = frozenset(_VAGUE_WORDS.split())
 # The usual name of a field, and the words that markup has for it. The more particular come first.
 _FIELDS = {
@@ -79,9 +83,10 @@ def usual_names(element: Element) -> Iterator[tuple[str, str]]:
 def markup_names(element: Element) -> Iterator[tuple[str, str]]:
     """Yields the names that an element's test hook, classes and id suggest, each with its evidence."""
     yield from usual_names(element)
+    prefixes = _prefixes(element.closest("html") or element)
     for written, evidence in _written_names(element):
-        words = [word for word in words_in(written.rpartition("__")[2]) if _is_telling(word)]
-        if words:
+        words = [word for word in words_in(written.rpartition("__")[2]) if _is_telling(word) and word not in prefixes]
+        if words and not written.startswith(("status-", "category-", "tag-", "type-")):  # These tell a state.
             yield "_".join(words[-2:]), evidence
 
 
@@ -105,6 +110,14 @@ def _written_names(element: Element) -> Iterator[tuple[str, str]]:
         for name in (element.attr(attribute) or "").split():
             if not (is_layout(name) or is_state(name)) and (written := written_part(name)):
                 yield written, f"the {attribute} {name}"
+
+
+@lru_cache(maxsize=8)
+def _prefixes(root: Element) -> frozenset[str]:
+    """Returns the words that start many of a page's class names, as the name of a theme or a framework does."""
+    names = {name for element in root.select("[class]") for name in (element.attr("class") or "").split()}
+    starts = Counter(word for name in names for word in words_in(name)[:1])
+    return frozenset(word for word, count in starts.items() if count >= _MANY_CLASSES)
 
 
 def _is_telling(word: str) -> bool:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.infer.details.features import is_aside
 from wiccap_scrapy.infer.details.pages import DetailPage, DetailPages
 from wiccap_scrapy.infer.found import FoundItem
-from wiccap_scrapy.rule.model import ByPath
+from wiccap_scrapy.page.looks import UNSHOWN
+from wiccap_scrapy.rule.model import ByPath, FirstOf
 
 _SENTENCE = 36  # Characters, without spaces.
 _LONG_TEXT = 1000  # Characters. A shorter text describes the page's subject, and a longer one is that subject.
@@ -37,8 +39,9 @@ def _prose_by_block(page: DetailPage) -> Counter[Element]:
     """Returns the length of the sentences in each block. Paragraphs with a wrapper each count for what holds those."""
     sentences = [each for each, length in page.direct.items() if length >= _SENTENCE]
     sentences = [each for each in sentences if not each.closest("a, li, h1, h2, h3, label, button, figure")]
+    sentences = [each for each in sentences if not _is_hidden_copy(page, each)]
     # The opening post of a thread is built like the comments on it.
-    opening = [each for each in sentences if 0 < page.distance(each) < _NEAR][:1]
+    opening = [each for each in sentences if 0 < page.distance(each) < _NEAR and each.tag != "span"][:1]
     lengths = Counter[Element]()
     for element in [each for each in sentences if not is_aside(page, each)] or opening:
         paragraph = element.closest("p, pre, blockquote")
@@ -49,6 +52,12 @@ def _prose_by_block(page: DetailPage) -> Counter[Element]:
             if isinstance(outer.parent, Element) and _has_twin(outer):
                 lengths[outer.parent] += page.direct[element] - 1  # With only one wrapper, that one wins.
     return lengths
+
+
+def _is_hidden_copy(page: DetailPage, element: Element) -> bool:
+    """Tells whether a text is the hidden source of what stands before it. A hidden tab, by contrast, is content."""
+    is_hidden = page.page.looks.of(element) & UNSHOWN or "hidden" in words_in(element.attr("class") or "")
+    return bool(is_hidden) and element.tag != "p" and not element.select_one("*")
 
 
 def _has_twin(element: Element) -> bool:
@@ -80,15 +89,21 @@ def _cleaned(pages: DetailPages, found: FoundItem) -> FoundItem:
     is_bare = 2 * page.direct[block] > page.own[block]  # Such text has no paragraphs to pick.
     if is_bare or all(_is_clean(*pair) for pair in blocks):
         return found
-    paragraphs = block.select(":scope > p")
-    if 2 * sum(page.own[each] for each in paragraphs) < sum(page.own[each] for each in block.select("p")) and (
-        not paragraphs or _has_twin(max(block.select(":scope > *"), key=page.own.__getitem__))
-    ):
-        css = f"{step.css} p:not(form *, aside *, figure *)"
-    elif block.select_one("h1") or found.role == "description":
-        css = f"{step.css} > p"
-    else:
-        css = f"{step.css} > :is({_PROSE})"
-    first = page.page.root.select_one(css)
-    cleaned = pages.read(replace(found.node, steps=(ByPath(css=css),), multiple=True), first, found.role)
+    inner = ByPath(css=f"{step.css} p:not(form *, aside *, figure *)")
+    has_more = block.select_one("h1") or found.role == "description"
+    outer = ByPath(css=f"{step.css} > p" if has_more else f"{step.css} > :is({_PROSE})")
+    is_wrapped = any(_has_wrapped_paragraphs(*pair) for pair in blocks)
+    ways = [inner] if is_wrapped else [outer]
+    if found.role == "body":  # Its authors build it differently on each page.
+        ways = list(dict.fromkeys([*ways, inner, step]))
+    way = FirstOf(tuple((each,) for each in ways)) if len(ways) > 1 else ways[0]
+    cleaned = pages.read(
+        replace(found.node, steps=(way,), multiple=True), block.select_one(":scope > p") or block, found.role
+    )
     return cleaned if cleaned.values else found
+
+
+def _has_wrapped_paragraphs(page: DetailPage, block: Element) -> bool:
+    direct = sum(page.own[each] for each in block.select(":scope > p"))
+    wrappers = [each for each in block.select(":scope > :has(p)") if _has_twin(each) and not is_aside(page, each)]
+    return sum(page.own[each] for each in wrappers) > direct and not block.select_one("h1 ~ p, :has(h1) ~ p")

@@ -21,6 +21,8 @@ _ASIDE = re.compile(
     r"|sharing|social|breadcrumbs?|nav|navigation|menu|modal|popup|cookies?|consent|newsletter|ads?|advert\w*"
     r"|sponsored|promo|carousel|slider|teaser|cart|login"
 )
+_OTHERS = frozenset({"comments", "reviews", "related", "recommendations"})
+_LARGE = 6  # A box with a sixth of the own text is a layout, even if it is called "with-sidebar".
 _NEAR = 10  # Own texts.
 _LONGEST_VALUE = 200  # Characters. More than that under a label is a section.
 
@@ -30,7 +32,7 @@ def is_aside(page: DetailPage, element: Element) -> bool:
     return any(
         box.tag in ("aside", "nav", "dialog") or any(map(_ASIDE.fullmatch, _words_of(box)))
         for box in _apart_from_heading(page, element)
-        if 2 * page.own[box] < page.total or box.tag == "aside" or "comments" in _words_of(box)
+        if _LARGE * page.own[box] < page.total or box.tag == "aside" or not _OTHERS.isdisjoint(_words_of(box))
     )
 
 

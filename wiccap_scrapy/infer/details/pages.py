@@ -102,7 +102,7 @@ class DetailPages:
 
     def selectors(self, page: DetailPage, elements: Sequence[Element], role: str | None = None) -> Iterator[str]:
         """Yields the cheapest selectors for any of some elements. None goes by position, which other pages shift."""
-        maker = Selectors(page.index, role or "", elements[0].text)
+        maker = Selectors(page.index, "status state" if role == "status" else role or "", elements[0].text)
         found = sorted((each for element in elements for each in maker.for_element(element)), key=lambda s: s.cost)
         return islice(dict.fromkeys(each.css for each in found if not POSITION.search(each.css)), _TRIED_SELECTORS)
 

@@ -181,7 +181,7 @@ def _lines(pages: DetailPages, page: DetailPage, entries: list[Element], marks: 
     Other pages must have them too, unless well-known markup, one of the selectors in `marks`, says what they are.
     """
     label = _label_before(pages, page, entries[0])
-    ways: list[tuple[Locator, ...]] = [(ByLabel(label), ByPath(css=entries[0].tag))] if label and not marks else []
+    ways: list[tuple[Locator, ...]] = [(ByLabel(label), ByPath(css="li"))] if label and entries[0].tag == "li" else []
     selectors = [*marks[:1], *pages.selectors(page, entries[:1]), *marks[1:]]
     fitting = (css for css in selectors if _finds_lines(pages, page, css, entries))
     ways += ((ByPath(css=css),) for css in islice(fitting, _WAYS))

@@ -1,0 +1,136 @@
+import json
+import random
+
+import pytest
+
+import wiccap_scrapy
+from wiccap_scrapy.infer.infer import infer
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.writer import write_rule
+
+WORDS = ["harbour", "lantern", "copper", "meadow", "thimble", "orchard", "granite", "willow", "saddle", "ember"]
+MENU = "<nav><a href=/>Home</a> <a href=/help>Help</a></nav>"
+
+
+def sentence(seed, length=14):
+    return " ".join(random.Random(seed).choices(WORDS, k=length)).capitalize() + "."
+
+
+def rule_for(sources, is_list=False, **options):
+    pages = [Page(url=f"http://shop.test/{number}", source=source) for number, source in enumerate(sources)]
+    return wiccap_scrapy.parse_rule(write_rule(infer(pages, "T", is_list=is_list, **options).rule))
+
+
+def read(rule, source):
+    return wiccap_scrapy.extract(rule, source, url="http://shop.test/").tree["T"]
+
+
+def json_ld(data):
+    return f'<script type="application/ld+json">{json.dumps(data)}</script>'
+
+
+def product(name, price, rows, paragraphs=2, was=""):
+    about = "".join(f"<p>{sentence(f'{name}{n}')}</p>" for n in range(paragraphs))
+    related = "".join(
+        f'<li class="Card_root__x8Ab1"><a href="/p/{name}{n}"><img src="/{name}{n}.jpg"><h3>Other {name} {n}</h3></a>'
+        f"<span>${len(name)}{n}.50</span></li>"
+        for n in range(4)
+    )
+    return (
+        f"<title>{name} | Shop</title>{MENU}<main><div class='flex gap-4'><h1 class='text-2xl'>{name}</h1>"
+        f"<s>{was}</s><p data-testid=now>{price}</p><button>Add to basket</button></div>"
+        f"<div class=about>{about}</div>"
+        f"<table>{''.join(f'<tr><th>{label}<td>{value}' for label, value in rows.items())}</table>"
+        f"<section class=recently-viewed><h2>Recently viewed</h2><ul>{related}</ul></section></main>"
+    )
+
+
+PRODUCTS = [
+    product("Kettle", "$24.00", {"Maker": "Brightware", "Material": "Steel"}, was="$30.00"),
+    product("Teapot", "$18.50", {"Maker": "Clayworks", "Material": "Steel"}),
+]
+
+
+def test_two_product_pages_give_the_main_data_once_in_page_order():
+    tree = read(rule_for(PRODUCTS), product("Mug", "$7.25", {"Material": "Clay"}, paragraphs=3, was="$9.00"))
+    assert list(tree.items()) == [
+        ("title", "Mug"),
+        ("price", 7.25),
+        ("price_text", "$7.25"),
+        ("description", " ".join(sentence(f"Mug{n}") for n in range(3))),
+        ("maker", None),
+        ("material", "Clay"),
+    ]
+
+
+def test_everything_adds_the_related_items():
+    assert "Other Mug 3" in json.dumps(read(rule_for(PRODUCTS, everything=True), product("Mug", "$7.25", {})))
+
+
+def post(title, author, tags):
+    paragraphs = "".join(f"<p>{sentence(f'{title}{n}', 40)}</p>" for n in range(5))
+    links = ", ".join(f'<a rel=tag href="/tag/{tag}">{tag}</a>' for tag in tags)
+    return (
+        f"{MENU}<main><article class=author-{len(author)}><h1>{title}</h1><div class=entry-content>{paragraphs}"
+        f"<div class=share-bar><a href=/share>Share this post</a></div></div>"
+        f'<footer><a rel=author href="/by/{len(author)}">{author}</a> <span>{links}</span></footer></article>'
+        f"<div id=comments><p>{sentence(title, 30)}</p><form><p>Leave a reply</p></form></div></main>"
+    )
+
+
+def test_a_post_gives_its_prose_without_the_share_bar_and_the_comments():
+    rule = rule_for([post("Ferry delayed", "News desk", ["sea"]), post("Library opens", "News desk", [])])
+    assert read(rule, post("Storm ahead", "Weather desk", ["wind", "rain"])) == {
+        "title": "Storm ahead",
+        "body": [sentence(f"Storm ahead{n}", 40) for n in range(5)],
+        "author": "Weather desk",
+        "tags": ["wind", "rain"],
+    }
+
+
+def recipe(name, ingredients, wrap):
+    thing = {"@type": "Recipe", "name": name, "author": {"name": "Test kitchen"}, "recipeIngredient": ingredients}
+    site = {"@type": "WebSite", "name": "Cookery", "url": "http://shop.test/"}
+    return f"{json_ld(wrap(site, thing))}<h1>{name}</h1>"
+
+
+def test_declared_fields_hold_when_the_json_ld_is_wrapped_and_ordered_differently():
+    samples = [recipe(name, [name.lower(), "salt"], lambda *things: things) for name in ("Leeks", "Beans")]
+    other = recipe("Toast", "bread", lambda site, thing: {"@graph": [thing, site]})
+    assert read(rule_for(samples), other) == {"title": "Toast", "author": "Test kitchen", "ingredients": ["bread"]}
+
+
+def test_a_page_that_a_script_draws_gives_the_subject_of_its_state():
+    def shell(name, colour):
+        state = json.dumps({"props": {"menu": {"open": "no"}, "item": {"name": name, "colour": colour}}})
+        return f"<title>{name} | Shop</title><div id=app></div><script id=state type=application/json>{state}</script>"
+
+    rule = rule_for([shell("Kettle", "red"), shell("Teapot", "blue")])
+    assert read(rule, shell("Saucer", "green")) == {"title": "Saucer", "colour": "green"}
+
+
+def test_a_list_of_lines_is_one_field_named_after_its_heading():
+    def page(name, count):
+        lines = "".join(f"<li>{sentence(f'{name}{n}', 3)}" for n in range(count))
+        return f"{MENU}<h1>{name}</h1><h2>Method</h2><ol>{lines}</ol>"
+
+    tree = read(rule_for([page("Leeks", 3), page("Beans", 2)]), page("Toast", 5))
+    assert tree == {"title": "Toast", "method": [sentence(f"Toast{n}", 3) for n in range(5)]}
+
+
+@pytest.mark.parametrize("last", ["$1.234,5.6", "on request"])
+def test_a_field_is_typed_only_if_every_sample_converts(last):
+    rule = rule_for([f"<h1>Lot {n}x</h1><dl><dt>Bid<dd>{bid}</dl>" for n, bid in enumerate(["$4.00", "$5.50", last])])
+    assert read(rule, "<h1>Lot</h1><dl><dt>Bid<dd>$6.00</dl>")["bid"] == "$6.00"
+
+
+def test_the_fields_of_a_list_have_the_names_that_a_person_would_give():
+    cards = "".join(
+        f'<li class=col-3><article class=product_pod><img src="/{word}.jpg"><h3><a href="/p/{word}">{word} {n}</a></h3>'
+        f'<p class=price_color>£{n}.50</p><p class="gt-ellipsis">{n % 5 + 1} out of 5</p>'
+        f'<a class=muted href="/author/{n}">{word[::-1]}</a></article></li>'
+        for n, word in enumerate(WORDS)
+    )
+    source = f"{MENU}<main><ol class=list-unstyled>{cards}</ol></main>"
+    first = read(rule_for([source], is_list=True), source)["products"][0]
+    assert {"image", "url", "title", "price", "rating", "author"} <= set(first)
