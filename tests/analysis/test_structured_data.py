@@ -35,7 +35,7 @@ def test_a_locator_goes_by_type_and_key_whatever_the_wrapping(documents):
 def test_every_named_value_is_what_its_locator_reads():
     body = """<meta property="og:title" content="A mug"><script>window.state = {item: {id: 7, tags: ['a', 'b']}}</script>
     <div itemscope itemtype="https://schema.org/Book"><p itemprop=author itemscope><b itemprop=name>Anonymous</b></p>
-    <h1 itemprop=name>Beowulf</h1></div><script type="application/ld+json">{"cut": </script>"""
+    <h1 itemprop=name>Beowulf</h1></div>"""
     page = page_of([{"@graph": [{**MUG, "@type": ["Product", "Thing"]}]}], {"sku": "M-1"}, body=body)
     data = StructuredData(page)
     named = by_path(data.declared + data.state)
@@ -43,6 +43,11 @@ def test_every_named_value_is_what_its_locator_reads():
     assert named["Book", "author", "name"].name == "author"
     assert {("og", "title"), ("item", "tags"), ("Thing", "sku"), ("Product", "brand", "name")} <= set(named)
     assert all(read(each, page, multiple=True) == each.values for each in named.values())
+
+
+def test_a_broken_script_costs_only_its_own_values():
+    page = page_of(MUG, body='<script type="application/ld+json">{"cut": </script>')
+    assert by_path(StructuredData(page).declared)["Product", "name"].values == ("Mug",)
 
 
 def test_a_value_is_shown_only_where_it_is_an_elements_whole_text():

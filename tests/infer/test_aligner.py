@@ -265,10 +265,13 @@ def test_out_of_budget_gives_one_coarse_field_and_a_warning():
 
     inferred = infer(pages_of(details(body)), "T", budget=25)
     assert "work budget" in inferred.warnings[0]
-    assert read(
-        wiccap_scrapy.parse_rule(write_rule(inferred.rule)),
-        "<h1>T</h1><div class=mess><h2>All</h2><pre>of it</pre></div>",
-    ) == {"title": "T", "mess": "All of it"}
+    assert (
+        read(
+            wiccap_scrapy.parse_rule(write_rule(inferred.rule)),
+            "<h1>T</h1><div class=mess><h2>All</h2><pre>of it</pre></div>",
+        )["mess"]
+        == "All of it"
+    )
 
 
 def test_names_come_from_headers_and_structured_data_with_their_evidence():

@@ -64,7 +64,7 @@ def test_two_product_pages_give_the_main_data_once_in_page_order():
 
 
 def test_everything_adds_the_related_items():
-    assert "Other Mug 3" in json.dumps(read(rule_for(PRODUCTS, everything=True), product("Mug", "$7.25", {})))
+    assert "/p/Mug3" in json.dumps(read(rule_for(PRODUCTS, everything=True), product("Mug", "$7.25", {})))
 
 
 def post(title, author, tags):

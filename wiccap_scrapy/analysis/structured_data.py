@@ -245,7 +245,8 @@ def _microdata(page: Page) -> Iterator[_Leaf]:
 def _way_to_property(element: Element) -> tuple[tuple[str, ...], str]:
     """Returns a microdata property's schema path, and a selector that leaves out its namesakes in inner things."""
     keys = [_first_word(element, "itemprop")]
-    kind, owners = "Thing", []
+    kind = "Thing"
+    owners: list[str] = []
     for owner in element.ancestors:
         if isinstance(owner, Element) and "itemscope" in owner.attrs:
             if key := _first_word(owner, "itemprop"):

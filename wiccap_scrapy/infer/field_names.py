@@ -209,7 +209,8 @@ def _by_microdata(item: FoundItem, around: list[Element]) -> Iterator[tuple[str,
     for element in around:
         if key := element.attr("itemprop"):
             owner = element.parent.closest("[itemscope]") if isinstance(element.parent, Element) else None
-            name = usual_name(filter(None, [owner and owner.attr("itemprop"), key.split()[0] if key.split() else key]))
+            outer = (owner.attr("itemprop") or "").split() if owner else []
+            name = usual_name([*outer[:1], *key.split()[:1]])
             yield name if name in _SUFFIXES.values() else _with_suffix(name, item), "its microdata"
 
 

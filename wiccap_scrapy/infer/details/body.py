@@ -30,6 +30,11 @@ def body_field(pages: DetailPages) -> FoundItem | None:
     for page in sorted(pages.each, key=lambda page: -max(prose[page].values(), default=0))[:2]:
         for block, length in prose[page].most_common(2):
             role = "body" if length > _LONG_TEXT or block.closest("[class*=entry], [class*=post]") else "description"
+            if (
+                block.select_one("h1")
+                and len(block.select(":scope > p")) == len(block.select(":scope > p[class]")) == 1
+            ):
+                return None  # The template has a place for this one paragraph, so it is an ordinary field.
             if found := pages.locate(page, block, has_prose, role, exactly=True):
                 return _cleaned(pages, found)
     return None

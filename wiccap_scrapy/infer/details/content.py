@@ -11,6 +11,7 @@ from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.details.repeats import is_same, is_secondary, own_label
 from wiccap_scrapy.infer.details.shown import shown_fields
 from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.rule.model import ByPath, ByRegex, Node
 
 Found = FoundItem | FoundList
 
@@ -27,7 +28,7 @@ def detail_content(pages: DetailPages, aligned: Sequence[Found], everything: boo
     model = Model.load("detail_field")
     for found in shown:
         found.confidence = model.probability(features_of(found, pages))
-    shown.sort(key=lambda found: (not _role(found), -(found.confidence or 0)))
+    shown.sort(key=lambda found: (not _role(found), not is_labelled_value(found), -(found.confidence or 0)))
     declared = declared_fields(pages, everything)
     in_schema = [found for found in declared if "meta tags" not in str(found.source)]
     heading = [found for found in shown if _role(found) == "title"][:1]
@@ -78,6 +79,9 @@ def _role(found: Found) -> str | None:
 def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
     """Returns all that the pages show and that might be data. Of those with equal values, the plainest stays."""
     shown = [*filter(None, [body_field(pages)]), *shown_fields(pages)]
+    cut = {each.node.steps[:-1] for each in aligned if isinstance(each, FoundItem) and _is_cut_clean(each)}
+    cut_texts = [pages.read(Node("Item", "", steps), None).values for steps in cut]
+    shown = [found for found in shown if found.role or found.labels or found.values not in cut_texts]
     with_role = [found for found in shown if found.role]
     unique: dict[object, Found] = {}
     for found in [*with_role, *(each for each in aligned if each.labels), *shown, *aligned]:
@@ -86,8 +90,20 @@ def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
         elif found.values:
             values = tuple((number, tuple(map(compact, each))) for number, each in sorted(found.values.items()))
             first = unique.setdefault((values, () if found.role else own_label(found)), found)
-            first.labels = first.labels or found.labels
+            _merge(first, found)
     return list(unique.values())
+
+
+def _merge(first: Found, twin: FoundItem) -> None:
+    first.labels = first.labels or twin.labels
+    if isinstance(first, FoundItem) and first.role == "author" and twin.node.multiple:
+        first.node = twin.node  # Other pages may have two.
+
+
+def _is_cut_clean(found: FoundItem) -> bool:
+    """Tells whether the Aligner has cut the template's words from a text that holds one value."""
+    steps = found.node.steps
+    return len(steps) > 1 and isinstance(steps[-1], ByRegex) and found.part_of is None
 
 
 def _columns(found: Found) -> int:
@@ -96,7 +112,11 @@ def _columns(found: Found) -> int:
 
 def _place(found: Found, pages: DetailPages) -> tuple[int, int]:
     """Sorts the heading first, then what the page shows in its order, then what it only declares."""
-    page = pages.page_of(found.element)
-    if page is None or found.element is None:
+    step = found.node.steps[0] if isinstance(found, FoundItem) and len(found.node.steps) == 1 else None
+    # Places compare best on one page.
+    on_first = pages.each[0].page.root.select_one(step.css) if isinstance(step, ByPath) and step.css else None
+    element = on_first if found.element and on_first in pages.each[0].order else found.element
+    page = pages.page_of(element)
+    if page is None or element is None:
         return 2, 0
-    return int(not isinstance(found, FoundItem) or found.role != "title"), page.distance(found.element)
+    return int(_role(found) != "title"), page.distance(element)

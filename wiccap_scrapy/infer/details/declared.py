@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import URL
 from wiccap_scrapy.analysis.structured_data import NamedValue
 from wiccap_scrapy.analysis.text_index import compact
@@ -62,14 +63,18 @@ def _from_state(pages: DetailPages) -> dict[object, list[NamedValue]]:
     titled = (
         named.path[:-1]
         for named in first.data.state
-        if named.name == "title" and len(named.values) == 1 and compact(named.values[0]) in first.title
+        if named.path[-1] in ("name", "title", "headline")
+        and len(named.values) == 1
+        and compact(named.values[0]) in first.title
     )
     home = next(titled, None)
     by_locator: dict[object, list[NamedValue]] = defaultdict(list)
-    for page in pages.each if home is not None else ():
+    if home is None:
+        return by_locator
+    for page in pages.each:
         for named in page.data.state:
             if named.path[:-1] == home or (named.path[:-2] == home and named.path[-1] in ("name", "amount", "value")):
-                by_locator[named.every].append(named)
+                by_locator[named.every].append(replace(named, path=named.path[len(home) :]))
     return by_locator
 
 
@@ -77,7 +82,7 @@ def _with_fallback(pages: DetailPages, first: FoundItem, second: FoundItem) -> F
     """Returns a field that also reads from a second place, if some page has it only there."""
     if second.values.keys() <= first.values.keys() or first.node.multiple != second.node.multiple:
         return first
-    node = replace(first.node, steps=(FirstOf((first.node.steps, second.node.steps)),))
+    node = replace(first.node, steps=(FirstOf((tuple(locators_of(first.node)), tuple(locators_of(second.node)))),))
     both = pages.read(node, None)
     return replace(first, node=both.node, values=both.values)
 

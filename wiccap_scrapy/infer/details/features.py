@@ -21,7 +21,7 @@ _ASIDE = re.compile(
     r"|sharing|social|breadcrumbs?|nav|navigation|menu|modal|popup|cookies?|consent|newsletter|ads?|advert\w*"
     r"|sponsored|promo|carousel|slider|teaser|cart|login"
 )
-_OTHERS = frozenset({"comments", "reviews", "related", "recommendations"})
+_OTHERS = frozenset({"comments", "reviews", "related", "recommendations", "recommended", "similar", "viewed"})
 _LARGE = 6  # A box with a sixth of the own text is a layout, even if it is called "with-sidebar".
 _NEAR = 10  # Own texts.
 _LONGEST_VALUE = 200  # Characters. More than that under a label is a section.
@@ -106,7 +106,7 @@ def _of_locator(found: FoundItem) -> dict[str, float]:
     paths = [f"{step.css} {step.xpath}" for step in steps if isinstance(step, ByPath)]
     return {
         "by_position": any(map(POSITION.search, paths)),
-        "by_pattern": any(isinstance(step, ByRegex | ByPattern) for step in steps),
+        "by_pattern": any(isinstance(step, ByRegex | ByPattern) for step in steps) and found.words is None,
         "page_title": bool(found.element and found.element.tag == "title"),
     }
 

@@ -49,7 +49,7 @@ class DetailPage:
                 for lengths in (self.own, self.length, self.linked):
                     lengths[parent] += lengths[element]
         self.total = max(self.direct.total(), 1)
-        self._texts_before = list(accumulate(int(element in self.direct) for element in index.elements))
+        self._texts_before = [0, *accumulate(int(element in self.direct) for element in index.elements)]
 
     @cached_property
     def heading(self) -> Element | None:

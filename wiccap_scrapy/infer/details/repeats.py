@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.details.features import is_labelled_value
 from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.page.labels import fold_label, split_at_colon
 from wiccap_scrapy.rule.model import ByLabel
 
 _WORDS = 24  # Characters. A shorter text may be a value that the prose merely mentions.
 _COVERED = 0.85  # Of its words.
-_REMARKS = ".review, .comment, #comments, #respond"  # One value out of these is some reader's, and not the page's.
+# One value out of these is some reader's, and not the page's.
+_REMARKS = ":is(.review, .comment, #comments, #respond):not(:has(h1))"
 _FILE = re.compile(r"\.(pdf|zip|docx?|xlsx?|csv|mp[34])$")
 
 
@@ -48,9 +50,18 @@ def is_secondary(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> boo
     if found.role:
         is_garbled = found.role == "price" and bool(found.element and found.element.select_one("sup"))
         return (is_garbled or found.role in ("date", "category")) and any(each.role == found.role for each in kept)
+    return _is_scrap(found, kept)
+
+
+def _is_scrap(found: FoundItem, kept: Sequence[FoundItem]) -> bool:
     if found.element and found.element.closest(_REMARKS):
         return True
-    return not is_labelled_value(found) and any(_overlaps(found, each) for each in kept)
+    if is_labelled_value(found):
+        return False
+    labels = {fold_label(label) for each in kept for label in own_label(each)}
+    parts = map(split_at_colon, found.all_values)
+    is_labelled_already = all(part and fold_label(part.label) in labels for part in parts)
+    return is_labelled_already or any(_overlaps(found, each) for each in kept)
 
 
 def _is_secondary_address(found: FoundItem, kept: Sequence[FoundItem]) -> bool:

@@ -74,7 +74,7 @@ def _is_after_heading(page: DetailPage, element: Element) -> bool:
 
 
 def _is_current_price(page: DetailPage, element: Element) -> bool:
-    if not is_price(text_of(element.children)) or element.closest(f"a, label, {BOILERPLATE}"):
+    if not is_price(text_of(element.children)) or element.closest(f"a, label, dd, th + td, {BOILERPLATE}"):
         return False
     round_it = [element, *page.index.ancestors(element)[:3], *element.select("s, del, strike")]
     return not any(page.page.looks.of(each) & (Look.STRUCK | UNSHOWN) for each in round_it)
@@ -133,7 +133,8 @@ def _near_the_heading(pages: DetailPages, page: DetailPage) -> Iterator[FoundIte
     """Yields the texts near the heading that are on every page. The Aligner loses some where the pages differ much."""
     for element in page.direct:
         is_whole = not any(isinstance(child, Element) and child.tag in BLOCKS for child in element.children)
-        if is_whole and 0 <= page.distance(element) < _NEAR and not _is_one_of_several(page, element):
+        is_near = 0 <= page.distance(element) < _NEAR
+        if is_whole and is_near and not _is_one_of_several(page, element) and not is_aside(page, element):
             found = pages.locate(page, element, partial(_is_like, model=element))
             if found and len(found.values) == len(pages):
                 yield _without_label(pages, found)
@@ -183,7 +184,7 @@ def _lines(pages: DetailPages, page: DetailPage, entries: list[Element], marks: 
     label = _label_before(pages, page, entries[0])
     ways: list[tuple[Locator, ...]] = [(ByLabel(label), ByPath(css="li"))] if label and entries[0].tag == "li" else []
     selectors = [*marks[:1], *pages.selectors(page, entries[:1]), *marks[1:]]
-    fitting = (css for css in selectors if _finds_lines(pages, page, css, entries))
+    fitting = (css for css in selectors if _finds_lines(pages, page, css, entries) and _finds_only(pages, css, marks))
     ways += ((ByPath(css=css),) for css in islice(fitting, _WAYS))
     texts = {text_of(entry.children) for entry in entries}
     read = (pages.read(Node("Item", "", steps, multiple=True), entries[0]) for steps in ways)
@@ -192,6 +193,11 @@ def _lines(pages: DetailPages, page: DetailPage, entries: list[Element], marks: 
     if best is None or (len(best.values) < min(2, len(pages)) and not marks):
         return None
     return replace(best, labels=(label,) if label else ())
+
+
+def _finds_only(pages: DetailPages, css: str, marks: Sequence[str]) -> bool:
+    found = (element for page in pages.each for element in page.page.root.select(css))
+    return not marks or all(element.matches(", ".join(marks)) for element in found)
 
 
 def _finds_lines(pages: DetailPages, page: DetailPage, css: str, entries: list[Element]) -> bool:
