@@ -236,3 +236,22 @@ def test_owners_are_not_mixed_with_their_projects():
     pages |= {f"/{owner}/{name}": f"<h1>{name}</h1><p><b>Size:</b> {name[5:]} MB" for owner, name in projects}
     records = run(discovered(pages.get, "/projects")[0], pages.get, "/projects").tree["projects"]
     assert [record["url"] for record in records] == [f"{HOST}/{owner}/{name}" for owner, name in projects]
+
+
+def test_a_value_that_a_page_lacks_is_not_taken_from_a_related_product():
+    def card(n):
+        return f"<div class=product><a href='/p/{n}'>Kettle {n}</a><p class=price>$1{n}.00</p></div>"
+
+    def page(n):
+        offer = f"<p class=price>${n}.50</p>" * (n not in (3, 29))
+        related = "".join(card((n + step) % 30) for step in (1, 2))
+        return f"<h1>Kettle {n}</h1>{offer}<p><b>Lot:</b> L-{n}</p><aside>{related}</aside>"
+
+    def listing(numbers, pager=""):
+        return f"<div>{''.join(map(card, numbers))}</div>{pager}"
+
+    pages = {"/": listing(range(15), "<a href='/?page=2'>Next</a>"), "/?page=2": listing(range(15, 30))}
+    pages |= {f"/p/{n}": page(n) for n in range(30)}
+    records = run(discovered(pages.get)[0], pages.get).tree["products"]
+    assert "$28.50" in records[28]["details"].values()
+    assert records[29]["details"]["price"] is None

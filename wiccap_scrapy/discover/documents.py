@@ -19,6 +19,7 @@ from wiccap_scrapy.rule.model import ByPath, Node
 
 _BOILERPLATE = f"head, {MENU}, {FOOTER}"
 _PROSE = "p, pre, dd, blockquote"
+_PARAGRAPH = 100  # Characters.
 _LONG_TEXT = 4000  # Characters on a page.
 _TOO_MUCH_MISSED = 0.3  # Of the pages' own text.
 _NEARLY_ALL = 0.85
@@ -32,7 +33,7 @@ class Documents:
         self._own = _own_text(sample, pages)
         self._lengths = sum(self._own.values(), Counter[Element]())
         prose = sum(length for holder, length in self._lengths.items() if holder.closest(_PROSE))
-        self._are_prose = 2 * prose > self._lengths.total()
+        self._are_prose = 2 * prose > self._lengths.total() and prose > _PARAGRAPH * len(pages)
 
     @property
     def are_long(self) -> bool:

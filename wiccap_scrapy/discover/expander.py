@@ -23,6 +23,7 @@ from wiccap_scrapy.discover.paging import paging_of
 from wiccap_scrapy.discover.repeats import without_repeats
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.discover.sample import SiteSample, page_key
+from wiccap_scrapy.discover.teasers import outside_teasers
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
@@ -71,7 +72,9 @@ class Expander:
         if route.onward:
             return self.content(pages, route.onward, claimed, owner)
         # A menu's entry is only followed for the list behind it.
-        return self._end_of_route(pages, claimed, True if route.kind == "menu" else None)
+        if route.kind == "menu":
+            return self._end_of_route(pages, claimed, is_list=True)
+        return tuple(outside_teasers(self._end_of_route(pages, claimed, is_list=None), route))
 
     def _end_of_route(self, pages: Sequence[Page], claimed: Collection[str], is_list: bool | None) -> tuple[Node, ...]:
         """Return the nodes for pages that lead no further. Only their longest list may go on over more pages."""

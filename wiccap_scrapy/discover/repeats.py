@@ -41,11 +41,8 @@ def without_repeats(
         return list(listed), list(behind)
     columns = [*_columns(listed, records, True), *_columns(behind, pages, False)]
     names = {links.url, *takewhile(lambda node: node != links.url, listed)}
-    for column in [each for each in reversed(columns) if not (each.is_listed and each.node in names)]:
-        # A Record with no page has only what the list shows.
-        usable = columns if links.is_all_followed or not column.is_listed else [c for c in columns if c.is_listed]
-        others = [other for other in usable if _may_stand_for(other, column)]
-        if any(_repeats(column, other) for other in others) or _is_made_of(column, others):
+    for column in columns[::-1]:
+        if not (column.is_listed and column.node in names) and _is_needless(column, columns, links.is_all_followed):
             columns.remove(column)
     for region in (node for node in behind if node.kind == "Region"):
         columns = _with_one_count(columns, region, pages)
@@ -58,6 +55,13 @@ def without_repeats(
 
 def _columns(nodes: Sequence[Node], scopes: Sequence[Scope], is_listed: bool) -> list[_Column]:
     return [_Column(node, is_listed, values_of(node, scopes)) for node in nodes if node.kind == "Item"]
+
+
+def _is_needless(column: _Column, columns: Sequence[_Column], is_all_followed: bool) -> bool:
+    others = [other for other in columns if _may_stand_for(other, column)]
+    if column.is_listed and not is_all_followed:  # A Record with no page has only what the list shows.
+        others = [other for other in others if other.is_listed]
+    return any(_repeats(column, other) for other in others) or _is_made_of(column, others)
 
 
 def _may_stand_for(other: _Column, column: _Column) -> bool:

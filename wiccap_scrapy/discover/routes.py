@@ -146,14 +146,18 @@ class Survey:
             if is_inside and has_own_list and not _is_alphabet(group):
                 continue
             if self._is_menu(group):
-                for part in self._by_class(group):
-                    route = self._follow(part, "menu", levels, self.claimed, _GLANCE)
-                    if is_focused and not sample.are_alike(route.pages, [start]):
-                        continue
-                    if route.onward or holds_records(route.pages):
-                        yield route
+                yield from self._through_menu(group, levels, is_focused)
             elif (route := self._follow(group, _kind(group), levels, self.claimed, _GLANCE)).pages:
                 has_own_list |= self._is_main(group) and (route.is_paged or (is_focused and route.is_direct))
+                yield route
+
+    def _through_menu(self, menu: LinkGroup, levels: list[_Level], is_focused: bool) -> Iterator[Route]:
+        """Yield a route for each class of the menu's pages that holds data. With a focus, only the start page's."""
+        for part in self._by_class(menu):
+            route = self._follow(part, "menu", levels, self.claimed, _GLANCE)
+            if is_focused and not self.sample.are_alike(route.pages, [self.start]):
+                continue
+            if route.onward or holds_records(route.pages):
                 yield route
 
     def _worth_following(self, groups: Sequence[LinkGroup]) -> Iterator[LinkGroup]:
