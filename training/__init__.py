@@ -2,6 +2,7 @@
 
 The model NAME has a module here, `training/NAME.py`, with a function `examples(folder)` that yields `Example`s.
 The module may set `PENALTY`, the strength of the regularisation, and `SIGNS`, as `fit` explains.
+`FITTING` names another module to fit it by, such as training/choices.py.
 """
 
 from dataclasses import dataclass
@@ -18,3 +19,4 @@ class Example:
     is_right: bool
     choice: str = ""
     weight: float = 1
+    answer: str = ""  # In training/choices.py, the examples of a choice that give the same answer add up.

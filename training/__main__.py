@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from training.fitting import PENALTY, fit, held_out
+from training import fitting
 from training.report import report
 
 WEIGHTS = Path(__file__).parents[1] / "wiccap_scrapy" / "analysis" / "weights"
@@ -23,10 +23,11 @@ def main(arguments: list[str] | None = None) -> None:
     examples = [example for folder in options.folders for example in module.examples(folder)]
     if len({example.site for example in examples}) < 2:
         parser.error(f"the folders hold fewer than two sites, laid out as training/{options.name}.py says")
-    penalty, signs = getattr(module, "PENALTY", PENALTY), getattr(module, "SIGNS", None)
-    print(*report(examples, held_out(examples, penalty, signs)), sep="\n")
+    penalty, signs = getattr(module, "PENALTY", fitting.PENALTY), getattr(module, "SIGNS", None)
+    method = getattr(module, "FITTING", fitting)
+    print(*report(examples, method.held_out(examples, penalty, signs)), sep="\n")
     path = options.output / f"{options.name}.json"
-    path.write_text(json.dumps(asdict(fit(examples, penalty, signs)), indent=1) + "\n", "utf-8")
+    path.write_text(json.dumps(asdict(method.fit(examples, penalty, signs)), indent=1) + "\n", "utf-8")
     print(f"Wrote {path}")
 
 

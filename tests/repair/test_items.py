@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+from wiccap_scrapy.repair.report import describe
+
 THINGS = [
     ("Mug", "$4.50", "310 g", "Stoke"),
     ("Jug", "$16.00", "820 g", "Delft"),
@@ -245,3 +247,51 @@ def test_whatever_the_redesign_a_value_is_right_or_null(repaired, seed):
         assert value in ((things[3][column], None) if is_there else (None,)), done.xml
         assert (value is None) == (done.verdicts[name] in ("gone", "unsure"))
         assert value or not (is_there and things is THINGS)
+
+
+@pytest.mark.parametrize("typed", ["", 'As="Price"'])
+@pytest.mark.parametrize("box", ["price", "offer"])
+def test_a_price_that_is_now_struck_out_gives_way_to_the_current_one(repaired, typed, box):
+    olds = [f'<h1>{n}</h1><p class="price">{p}</p>' for n, p, _, _ in THINGS]
+    news = [
+        f'<h1>{n}</h1><p class="{box}"><s>{p}</s> <em>{q}</em></p>'
+        for (n, p, *_), (_, q, *_) in zip(THINGS, OTHERS, strict=True)
+    ]
+    done = repaired(f'<Item Name="price" Css=".price" {typed}/>', olds[:3], news[:3])
+    assert "1.25" in str(done.tree(news[3])) and "8.75" not in str(done.tree(news[3]))
+
+
+def test_a_typed_value_is_read_as_it_is_shown(repaired):
+    olds = [f'<h1>{n}</h1><p class="price">{p}</p>' for n, p, _, _ in THINGS]
+    news = [f'<h1>{n}</h1><p class="price">{p[:-3]}<sup>{p[-2:]}</sup></p>' for n, p, _, _ in THINGS]
+    assert repaired('<Item Name="price" Css=".price" As="Price"/>', olds, news).verdicts == {"price": "unchanged"}
+
+
+def story(design, title, author, summary, paragraphs):
+    data = json.dumps({"@type": "NewsArticle", "headline": title, "author": {"name": author}, "description": summary})
+    teasers = "".join(
+        f'<a class="flex gap-2" href="/s/{n}"><h3>Another long story, number {n}</h3><span>{who}</span></a>'
+        for n, who in enumerate(["Desk Two", "Desk Three"])
+    )
+    body = "".join(
+        f'<p>{text} <a href="/x">More</a> of it is told further on in this story.</p>' for text in paragraphs
+    )
+    head = f'<title>{title} | News</title><script type="application/ld+json">{data}</script>'
+    return head + MENU + design.format(title=title, author=author, summary=summary, body=body, teasers=teasers)
+
+
+def test_one_page_of_another_story_is_enough_where_structured_data_names_the_values(repaired):
+    nodes = """<Item Name="a" Css="h1.big"/><Item Name="b" Css=".by"/><Item Name="c" Css=".lead"/>
+      <Item Name="d" Css=".text p" Multiple="True"/>"""
+    old = '<h1 class="big">{title}</h1><p class="lead">{summary}</p><i class="by">{author}</i><div class="text">{body}</div>'
+    new = """<aside>{teasers}</aside><article><h2 class="text-3xl">{title}</h2><div class="css-1x9k2"><b>{author}</b></div>
+      <div class="css-7h2m1 italic">{summary}</div><section data-testid="story">{body}</section></article>"""
+    first = ("The harbour is dredged at last", "Harbour Desk", "Ships of any size can now come in, says the port.")
+    second = ("A new bridge opens in the north", "City Desk", "After six years of work, the first trams have crossed.")
+    page = story(new, *second, [f"The bridge has a span number {n}, which was lifted by night." for n in range(4)])
+    done = repaired(
+        nodes, [story(old, *first, [f"Mud from basin {n} went out to sea on barges." for n in range(5)])], [page]
+    )
+    *values, paragraphs = done.tree().values()
+    assert tuple(values) == second and len(paragraphs) == 4 and paragraphs[3].endswith("in this story.")
+    assert "structured data" in (report := describe(done.repair)) and "Confidence: " in report

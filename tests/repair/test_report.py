@@ -5,8 +5,9 @@ from pathlib import Path
 
 import wiccap_scrapy.repair
 from wiccap_scrapy import parse_rule
+from wiccap_scrapy.repair import features
 from wiccap_scrapy.repair.findings import Example, NodeFinding, Repair, Result
-from wiccap_scrapy.repair.report import SENTENCES, describe
+from wiccap_scrapy.repair.report import GROUNDS, SENTENCES, describe
 
 
 def texts_in(expression):
@@ -20,14 +21,12 @@ def test_the_codes_in_use_are_those_that_have_sentences():
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) in ("Result.of", "Reason"):
                 codes |= texts_in(node.args[0 if name == "Reason" else 1])
-            elif isinstance(node, ast.Return) and path.name == "evidence.py":
-                codes |= texts_in(node)
-    assert codes == SENTENCES.keys()
+    assert codes == SENTENCES.keys() and GROUNDS.keys() == features.GROUNDS.keys()
 
 
 def test_a_secret_is_masked_even_where_the_report_cuts_it_short():
     secret = "quartz-" * 10
-    result = Result.of("unsure", "weak_match", column=Example(secret, secret, "")).showing([3], [secret])
+    result = Result.of("unsure", "weak_match", column=Example(secret, secret, ""), percent=40).showing([3], [secret])
     repair = Repair(parse_rule('<Wiccap Name="T"><Item Name="a"/></Wiccap>'), [NodeFinding("T/a", result)], [secret])
     report = describe(repair.masked(lambda text: text.replace(secret, "***")))
     assert "It may be '***' under the label '***', but too little agrees." in report

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import TypeAlias
 
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
+from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.locations import Location, json_locations, tags_of
+from wiccap_scrapy.repair.roles import Roles
 from wiccap_scrapy.repair.text_locations import LocationFinder
-from wiccap_scrapy.repair.words import Words, all_tokens, tokens_of
+from wiccap_scrapy.repair.words import Words, all_tokens, mostly, tokens_of
 
 Column: TypeAlias = Mapping[int, Location]  # By the number of the scope.
 
@@ -69,12 +71,18 @@ class AlignedScopes:
         ]
 
     @cached_property
-    def template_words(self) -> frozenset[str]:
-        return frozenset.intersection(*self.vocabularies) if len(self.scopes) > 2 else frozenset()
+    def roles(self) -> list[Roles]:
+        return list(map(Roles, self.indexes, self.locations))
+
+    @cached_property
+    def label_keys(self) -> frozenset[str]:
+        return frozenset(map(fold_label, set(self.labels())))
 
     @cached_property
     def texts(self) -> list[frozenset[str]]:
-        return [frozenset(compact(location.text) for location in locations) for locations in self.locations]
+        return [
+            frozenset(compact(each.text) for each in locations if not each.is_struck) for locations in self.locations
+        ]
 
     def labels(self) -> Iterable[str]:
         yield from (
@@ -132,12 +140,12 @@ class PairedScopes:
         """Whether most of what told the old scopes apart is still there. If so, a missing value was removed."""
         counts = Counter(text for locations in self.old.locations for text in {location.text for location in locations})
         kept = [
-            len(words := tokens_of(location.text)) < 1.5 * len(words & self.new.vocabularies[new])
+            2 * len(words := tokens_of(location.text)) < 3 * len(words & self.new.vocabularies[new])
             for old, new in list(self.pairs.items())[:20]
             for location in self.old.locations[old][:1500]
             if 2 * counts[location.text] <= len(self.old.scopes) and not location.attribute and len(location.text) > 3
         ]
-        return len(self.pairs) > 1 and len(kept) > len(self.pairs) and sum(kept) > 0.6 * len(kept)
+        return len(self.pairs) > 1 and len(kept) > len(self.pairs) and mostly(kept)
 
     @cached_property
     def words(self) -> Words:

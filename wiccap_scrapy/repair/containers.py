@@ -15,13 +15,16 @@ from wiccap_scrapy.repair.findings import Result
 from wiccap_scrapy.repair.lists import records_in
 from wiccap_scrapy.rule.model import ByPath, Locator
 
+# A new container has nearly all the old texts that any element has, and at least some of those that there were.
+_NEARLY_ALL, _SOME = 0.95, 0.3
+
 
 def container_attempts(draft: NodeDraft, stage: int, paired: PairedScopes) -> Iterator[tuple[NodeDraft, PairedScopes]]:
     """Yields the node with its old locator, a new one, and none, each with the scopes that it then gives."""
     locators = draft.locators[stage]
     olds = _first_in_each(paired.old.scopes, locators)
     standing = _narrowed(paired, olds, locators)
-    if not olds or len(standing.new.scopes) * len(paired.old.scopes) > 0.5 * len(olds) * len(paired.new.scopes):
+    if not olds or 2 * len(standing.new.scopes) * len(paired.old.scopes) > len(olds) * len(paired.new.scopes):
         yield draft, standing
     if olds:
         for new in (*_containers_like(olds, paired), ()):
@@ -66,5 +69,7 @@ def _holder(old: TextIndex, new: TextIndex) -> Element | None:
                 shared.setdefault(element, set()).add(piece)
     most = max(map(len, shared.values()), default=0)
     # One text says nothing of where the others have gone.
-    whole = [element for element, found in shared.items() if len(found) >= max(0.95 * most, 2, 0.3 * len(pieces))]
+    whole = [
+        element for element, found in shared.items() if len(found) >= max(_NEARLY_ALL * most, 2, _SOME * len(pieces))
+    ]
     return min(whole, key=sizes.__getitem__, default=None)

@@ -4,19 +4,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.submissions import FormPlan
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.repair.findings import UNCHANGED, NodeFinding, Result, node_change
+from wiccap_scrapy.repair.findings import UNCHANGED, NodeFinding, Result, gravest, node_change
 from wiccap_scrapy.rule.model import ByInput, ByPath, Link, Locator, Next, Node, Rule, Step
 from wiccap_scrapy.rule.tree import Place
 from wiccap_scrapy.rule.writer import write_rule
 
 _NOTHING = ":not(*)"
-_GRAVITY = ("unchanged", "mended", "unsure", "gone")
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ class NodeDraft:
 
     def told(self, result: Result) -> Self:
         """Returns the draft with a step's result added. A node's verdict is the gravest of those on its steps."""
-        ours = self.result
-        if ours.verdict == result.verdict == "mended":
-            return replace(self, result=replace(result, reasons=ours.reasons + result.reasons))
-        return self if _GRAVITY.index(result.verdict) < _GRAVITY.index(ours.verdict) else replace(self, result=result)
+        return replace(self, result=gravest([self.result, result]))
 
     def with_locators(self, stage: int, new: tuple[Locator, ...] | None, siblings: bool = False) -> Self:
         if new is None:
@@ -97,6 +93,23 @@ def switched_off(
         is_live = _matches(locators, scopes) if locators else draft.plan.is_item and bool(scopes)
         changed = draft.with_locators(stage, (ByPath(css=_NOTHING),)) if is_live else None
     return changed and replace(changed, comments=(_comment(result, draft.node),))
+
+
+def with_browsing(finding: NodeFinding, draft: NodeDraft, stage: int, result: Result, link: Link) -> NodeFinding:
+    """Returns a node's finding with the verdict on what a browser does behind one of its links, and any change."""
+    old, earlier = draft.links[stage], finding.change
+    merged = replace(finding, result=gravest([result, finding.result]))
+    if (link.wait_for, link.actions) == (old.wait_for, old.actions):
+        return merged
+
+    def edit(node: Node) -> Node:
+        steps = list(node.steps)
+        place = [place for place, step in enumerate(steps) if isinstance(step, Link)][stage - len(draft.links)]
+        steps[place] = replace(cast(Link, steps[place]), wait_for=link.wait_for, actions=link.actions)
+        return replace(node, steps=tuple(steps))
+
+    change = node_change(draft.place, edit)
+    return replace(merged, change=lambda rule: change(earlier(rule) if earlier else rule))
 
 
 def next_change(

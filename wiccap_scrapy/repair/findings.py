@@ -20,11 +20,17 @@ class Example(NamedTuple):
     tag: str = ""
 
 
+class Grounds(NamedTuple):
+    """The kinds of evidence for a match, as features.py names them."""
+
+    kinds: tuple[str, ...]
+
+
 class Reason(NamedTuple):
     """Why a node has its verdict. report.py has a sentence for each code, into which the details go."""
 
     code: str
-    details: Mapping[str, str | int | Example]
+    details: Mapping[str, str | int | Example | Grounds]
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Result:
     after: Sequence[str | int | None] = ()
 
     @classmethod
-    def of(cls, verdict: Verdict, code: str, **details: str | int | Example) -> Self:
+    def of(cls, verdict: Verdict, code: str, **details: str | int | Example | Grounds) -> Self:
         return cls(verdict, (Reason(code, details),))
 
     def showing(self, before: Sequence[str | int | None], after: Sequence[str | int | None] = ()) -> Self:
@@ -49,6 +55,14 @@ class Result:
 
 
 UNCHANGED = Result("unchanged")
+_GRAVITY = ("unchanged", "mended", "unsure", "gone")
+
+
+def gravest(results: Sequence[Result]) -> Result:
+    """Returns the verdict on a node from those on its parts: the last of the gravest, with the reasons of them all."""
+    verdict = max((result.verdict for result in results), key=_GRAVITY.index)
+    alike = [result for result in results if result.verdict == verdict]
+    return replace(alike[-1], reasons=tuple(reason for result in alike for reason in result.reasons))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from turbohtml import Element
 from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.class_names import is_generated
+from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.item_ranking import Sample, best_item, rank_item
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.label_xpaths import xpath_string
@@ -28,12 +29,14 @@ from wiccap_scrapy.repair.reading import (
     values_in,
 )
 from wiccap_scrapy.repair.searching import ColumnMatch
-from wiccap_scrapy.repair.words import key_of
+from wiccap_scrapy.repair.words import MORE_WORDS, key_of
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Locator, Node
 
 _EXAMPLES = 8
 _OTHERS = 24  # For ranking. Each candidate is then verified on all.
 _TRIED = 100
+# How like the others an unexpected value must be, in their markup and elsewhere.
+_ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.4, 0.7
 _MISSES_A_SAMPLE = 0.1  # In a long list, a few Records may be too irregular for any locator.
 
 
@@ -76,7 +79,8 @@ def _strays(
             return False
         if label is not None:
             return location.label.key[1] != label
-        return max(likeness(location.text, each) for each in examples) < (0.4 if location.path[:1] in paths else 0.7)
+        least = _ALIKE_IN_PLACE if location.path[:1] in paths else _ALIKE_ELSEWHERE
+        return max(likeness(location.text, each) for each in examples) < least
 
     return sum(is_stray(*each) for each in column_of(trial, paired.new, unexpected).items())
 
@@ -98,9 +102,18 @@ def _candidates(
     yield tuple(locators_of(node))
     labelled = _by_label(first) if first.label.is_marked and _common_label(match.column) is not None else ()
     learned = _learned(node, match.column, wanted, paired)
-    is_trusted = first.label.is_certain or match.evidence.label >= 0.7
+    is_trusted = first.label.is_certain or match.features["label"] >= MORE_WORDS
+    if node.multiple:
+        learned = chain(_fitted(match.column, paired), learned)
     yield from chain(labelled, learned) if is_trusted else chain(learned, labelled)
     yield from _joined(node, wanted, paired)
+
+
+def _fitted(column: Column, paired: PairedScopes) -> Iterator[tuple[Locator, ...]]:
+    """Yields a selector for a run of values that are elements."""
+    members = {paired.new.indexes[number]: column[number].members for number in spread(list(column), _EXAMPLES)}
+    if all(members.values()) and (fit := fit_selector(members, exact=True)):
+        yield (ByPath(css=fit.css),)
 
 
 def _learned(
@@ -115,8 +128,14 @@ def _learned(
         ranked[:0] = filter(None, [best_item(node.name, samples, others, True)])
     values = " ".join(key_of(value) for sample in samples for value in sample.values)
     items = [each.node for each in ranked[:_TRIED]]
-    # A word of the values, such as their brand, is no anchor, though all samples have it.
-    for item in sorted(items, key=lambda item: any(key_of(text) in values for text in labels_named_by(item))):
+    # One page can't show which of its texts belong to the template.
+    has_no_label = len(paired.new.scopes) == 1 and not column[chosen[0]].label.is_certain
+
+    def is_badly_anchored(item: Node) -> bool:
+        # A word of the values, such as their brand, is no anchor, though all samples have it.
+        return any(has_no_label or key_of(text) in values for text in labels_named_by(item))
+
+    for item in sorted(items, key=is_badly_anchored):
         locators = tuple(locators_of(item))
         if item.type and not address_kind(node):
             path = locators[0] if locators and isinstance(locators[0], ByPath) else ByPath()

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
-from wiccap_scrapy.repair.findings import UNCHANGED, Example, Result
+from wiccap_scrapy.repair.features import Sought
+from wiccap_scrapy.repair.findings import UNCHANGED, Example, Grounds, Result
 from wiccap_scrapy.repair.inducing import induce
-from wiccap_scrapy.repair.matching import example_of, find_match
+from wiccap_scrapy.repair.matching import Answer, example_of, find_match, percent
 from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, values_in
 from wiccap_scrapy.repair.searching import ColumnMatch
 from wiccap_scrapy.repair.targets import wanted_values
@@ -21,6 +21,8 @@ from wiccap_scrapy.rule.model import ByInput, ByRegex, ByValue, Locator, Node
 Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if it is mended.
 
 _SHOWN = 5
+_PLACES = 4  # Of those with the same values, for each of which a locator is sought.
+_ALIKE = 0.6  # The likeness of shape at which a kept Regex still gives values of the old kind.
 
 
 def mend_item(node: Node, paired: PairedScopes) -> Mending:
@@ -35,21 +37,21 @@ def mend_item(node: Node, paired: PairedScopes) -> Mending:
     if not old:
         return Result.of("unsure", "never_matches"), None
     current = column_of(node, paired.new, now)
-    match = find_match(old, current, paired)
-    if isinstance(match, Result):
-        return _shown(match, before, [()] * len(now), paired), None
-    if match.column is current and not (
-        _has_lost_values(node, before, now, paired) or _has_litter(before, now, paired)
-    ):
+    answer = find_match(Sought(old, paired, node.name, node.multiple), current)
+    if isinstance(answer, Result):
+        return _shown(answer, before, [()] * len(now), paired), None
+    is_spoilt = _has_lost_values(node, before, now, paired) or _has_litter(before, now, paired)
+    if answer.column is current and not is_spoilt:
         return unchanged, None
-    proposals = (each for twin in (match, *match.twins) for each in _proposals(node, old, before, twin, paired))
+    places = [match for match in answer.matches if match.column is not current][:_PLACES] or answer.matches
+    proposals = (each for match in places for each in _proposals(node, old, before, match, paired))
     if (locators := next(proposals, None)) is None:
-        result = Result.of("unsure", "no_locator", column=example_of(match.column))
+        result = Result.of("unsure", "no_locator", column=example_of(answer.column))
         return _shown(result, before, [()] * len(now), paired), None
     after = values_in(replace(node, steps=locators), paired.new.scopes)
     if after == now:
         return unchanged, None
-    result = _verify(node, match, before, after)
+    result = _verify(node, answer, before, after)
     return _shown(result, before, after, paired), None if result.is_lost else locators
 
 
@@ -59,9 +61,8 @@ def _gives_the_same(before: Sequence[Values], now: Sequence[Values], paired: Pai
 
 
 def _old_column(node: Node, before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> Column:
-    """Returns where the Item's old values stood. The words of its name count among those of their markup."""
-    old = column_of(node, paired.old, before) if any(before) or any(now) else _by_label(node, paired)
-    return {number: replace(each, names=each.names | set(words_in(node.name))) for number, each in old.items()}
+    """Returns where the Item's old values stood."""
+    return column_of(node, paired.old, before) if any(before) or any(now) else _by_label(node, paired)
 
 
 def _by_label(node: Node, paired: PairedScopes) -> Column:
@@ -114,19 +115,21 @@ def _is_as_before(
     kept = [after[new] == before[old] for old, new in paired.pairs.items() if wanted.get(new) == before[old]]
     if not (examples and all(kept) and all(after[number] for number in wanted)):
         return False
-    return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= 0.6
+    return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= _ALIKE
 
 
-def _verify(node: Node, match: ColumnMatch, before: Sequence[Values], after: Sequence[Values]) -> Result:
+def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequence[Values]) -> Result:
     """Returns "mended", unless the new values fail to convert, or are single where they always were several."""
-    column, failed = example_of(match.column), _unconvertible(node, after)
+    column, failed = example_of(answer.column), _unconvertible(node, after)
     if len(failed) > len(_unconvertible(node, before)) and 5 * len(failed) > sum(map(len, after)):
         return Result.of(
             "unsure", "does_not_convert", column=column, value=Example(failed[0]), to=node.convert_to or ""
         )
-    if min(map(len, filter(None, before)), default=0) > 1 == max(map(len, after)):
+    if sum(map(bool, before)) > 1 and min(map(len, filter(None, before))) > 1 == max(map(len, after)):
         return Result.of("unsure", "too_few_values", column=column)
-    return Result.of("mended", match.evidence.grounds or "same_place", found=sum(map(bool, after)), samples=len(after))
+    grounds, confidence = Grounds(tuple(answer.matches[0].grounds)), percent(answer.confidence)
+    found = sum(map(bool, after))
+    return Result.of("mended", "found_by", found=found, samples=len(after), grounds=grounds, percent=confidence)
 
 
 def _unconvertible(node: Node, rows: Sequence[Values]) -> list[str]:

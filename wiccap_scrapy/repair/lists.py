@@ -16,12 +16,13 @@ from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.combined import Siblings
 from wiccap_scrapy.page.scopes import Data, Scope
-from wiccap_scrapy.repair.columns import PairedScopes
-from wiccap_scrapy.repair.evidence import Evidence
+from wiccap_scrapy.repair.columns import Column, PairedScopes
+from wiccap_scrapy.repair.features import Sought
 from wiccap_scrapy.repair.findings import UNCHANGED, Example, Result
+from wiccap_scrapy.repair.matching import answers
 from wiccap_scrapy.repair.pairing import OldList
 from wiccap_scrapy.repair.reading import column_of, reads_json, values_in
-from wiccap_scrapy.repair.searching import ranked_matches
+from wiccap_scrapy.repair.searching import overlaps
 from wiccap_scrapy.repair.segmentation import (
     segmentations_around_survivors,
     segmentations_of_arrays,
@@ -34,7 +35,12 @@ Lists = list[Sequence[Scope]]  # The Records in each scope.
 
 _KEPT = 300  # Records of all samples together, on which Items are sought and verified.
 _FINALISTS = 40
-_GOOD_FIT = 0.6
+_SURVIVING = 0.25  # The share of Records that must come again for a list to be known by them.
+# Fits, of the surviving Records: one that leaves nothing to seek, one that will do, and a gain worth a new locator.
+_WHOLE_FIT, _GOOD_FIT, _BETTER_FIT = 0.97, 0.6, 0.02
+# Likenesses, where none survive: one that keeps the old locator, the least for any list, and a lead that decides.
+_ALIKE, _LEAST_ALIKE, _CLEAR_LEAD = 0.5, 0.4, 0.05
+_COUNT_POWER = 0.1  # The length of a list changes by itself, so it counts for little.
 _COST = 0.006  # Of a locator, against its fit.
 
 
@@ -88,7 +94,7 @@ class _ListSearch:
         self.facing = {
             paired.pairs[number]: old
             for number, old in self.olds.items()
-            if number in paired.pairs and len(old.survivors) >= 0.25 * len(old.records)
+            if number in paired.pairs and len(old.survivors) >= _SURVIVING * len(old.records)
         }
 
     def _with_values(self, records: Sequence[Scope]) -> Sequence[Scope]:
@@ -113,10 +119,10 @@ class _ListSearch:
         """Finds the list by the old Records that are still on the pages."""
         # A mended Item might fill a Record that is empty now.
         standing = self._fit(list(map(self._with_values, self.now)) if self._is_read_as_before() else self.now)
-        if standing >= 0.97:
+        if standing >= _WHOLE_FIT:
             return self._outcome(UNCHANGED)
         trials = _ranked(self._finalists(), self.paired.new.scopes, self._fit)
-        if trials and standing >= max(trials[0].score - 0.02, _GOOD_FIT):
+        if trials and standing >= max(trials[0].score - _BETTER_FIT, _GOOD_FIT):
             return self._outcome(UNCHANGED)
         if not trials or trials[0].score < _GOOD_FIT:
             return None
@@ -146,18 +152,18 @@ class _ListSearch:
         new, olds = self.paired.new, list(self.olds.values())
         models = [record for old in olds for record in spread(old.records, 3)][:8]
         standing = self._likeness(self.now, models)
-        if standing >= 0.5 and self._is_read_as_before():
+        if standing >= _ALIKE and self._is_read_as_before():
             return self._outcome(UNCHANGED)
         found = segmentations_of_arrays(new) if reads_json(self.node) else segmentations_of_repeats(models, olds, new)
         trials = _ranked(found, new.scopes, lambda lists: self._likeness(lists, models))
         best_score = trials[0].score if trials else 0
-        if standing >= max(0.4, best_score - 0.05):
+        if standing >= max(_LEAST_ALIKE, best_score - _CLEAR_LEAD):
             return self._outcome(UNCHANGED)
-        if best_score < 0.4:
+        if best_score < _LEAST_ALIKE:
             return MendedList(Result.of("unsure", "not_a_list") if self.facing else Result.of("gone", "no_like_list"))
         best = trials[0]
         for rival in trials[1:]:
-            if rival.score > best.score - 0.06 and _are_apart(best.lists, rival.lists):
+            if rival.score > best.score - _CLEAR_LEAD and _are_apart(best.lists, rival.lists):
                 first, second = (Example(next(chain(*each.lists)).text()) for each in (best, rival))
                 return MendedList(Result.of("unsure", "two_lists", first=first, second=second))
         return self._outcome(Result.of("mended", "like_records", found=sum(map(len, best.lists))), best)
@@ -178,7 +184,7 @@ class _ListSearch:
         text = fmean(max(likeness(record.text(), model.text()) for model in models) for record in some)
         fields = fmean(list(_field_scores(self.items, PairedScopes.of(models, some, {}))) or [text])
         fewer, more = sorted((len(records) / len(lists), fmean(len(old.records) for old in self.olds.values())))
-        return (0.7 * fields + 0.3 * text) * math.pow(fewer / more, 0.1)
+        return (2 * fields + text) / 3 * math.pow(fewer / more, _COUNT_POWER)
 
     def _outcome(self, result: Result, chosen: _Trial | None = None) -> MendedList:
         lists = chosen.lists if chosen else self.now
@@ -208,19 +214,14 @@ class _ListSearch:
 
 
 def _field_scores(items: Sequence[Node], paired: PairedScopes) -> Iterator[float]:
-    """Yields how well each Item's old column is matched by a new one that no earlier Item has taken."""
-    taken = set()
+    """Yields the probability that each Item's old column is one of the new that no earlier Item has taken."""
+    taken: list[Column] = []
     for item in items:
         if column := column_of(item, paired.old, values_in(item, paired.old.scopes)):
-            free = (match for match in ranked_matches(column, paired) if id(match.column) not in taken)
-            match = next((match for match in free if match.evidence.grounds or match.evidence.shape >= 0.75), None)
-            if match:
-                taken.add(id(match.column))
-            yield _worth(match.evidence) if match and not match.evidence.is_frozen else 0
-
-
-def _worth(evidence: Evidence) -> float:
-    return evidence.presence * min((0.55 if evidence.grounds else 0.35) + evidence.score / 8, 1)
+            found = answers(Sought(column, paired, item.name))
+            free = [each for each in found if not any(overlaps(each.column, other) for other in taken)]
+            taken += [each.column for each in free[:1]]
+            yield sum(each.confidence * (1 - each.matches[0].features["absence"]) for each in free)
 
 
 def _locators(segmentation: Segmentation) -> tuple[Locator, ...]:

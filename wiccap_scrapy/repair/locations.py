@@ -49,12 +49,24 @@ class Location:
     json: str | None = None
     is_after_colon: bool = False  # It shares a text node with its label.
     is_label: bool = False
-    spans_texts: bool = False  # Of an old value: it reaches beyond its first text node.
+    is_struck: bool = False
     is_topic: bool = False  # The page's title repeats it.
+    depths: Mapping[str, int] = field(default_factory=dict)  # For an extent that is an element, its step in `path`.
+    followers: tuple[str, ...] = ()  # The further values of a Multiple Item.
+    members: tuple[Element, ...] = ()  # The elements of all its values, if each is one.
 
     @property
     def text(self) -> str:
         return next(iter(self.extents.values()))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return self.text, *self.followers
+
+    @property
+    def depth(self) -> int:
+        """How many steps of `path` lie inside the value, once its extent is settled."""
+        return self.depths.get("value", 0)
 
     @property
     def holder(self) -> str:

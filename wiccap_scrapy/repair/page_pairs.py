@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
+from wiccap_scrapy.fetch.saved_site import SavedSites
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.monitor.drift.samples import PageType
 from wiccap_scrapy.page.page import Page, PageError
@@ -29,6 +30,7 @@ class PairedPages(NamedTuple):
 
     scopes: PairedScopes | Reason
     refused: Sequence[Page] = ()  # What came in place of the pages.
+    was_acted: bool = False  # A browser has just waited and acted on them as the rule says.
 
     @property
     def is_unreachable(self) -> bool:
@@ -42,6 +44,7 @@ class PagePairs:
         self.samples, self.old_site, self.new_site = samples, old, new
         self.left_out: list[str] = []
         self._answers: dict[Fetch, Page | NoPage] = {}
+        self._bare: set[Fetch] = set()  # They could be had only without their WaitFor and actions.
 
     def is_given(self, page_type: PageType) -> bool:
         return any(sample.new for sample in self.samples.get(page_type, ()))
@@ -52,20 +55,27 @@ class PagePairs:
         if not samples:
             return PairedPages(Reason("no_old_page", {}))
         wanted = _new_fetches(samples, moves)
-        self._fetch([fetch for fetch in wanted if fetch])
+        self.fetch([fetch for fetch in wanted if fetch])
         answers = [each.new or (fetch and self._answers[fetch]) for each, fetch in zip(samples, wanted, strict=True)]
         missing = sum(not isinstance(answer, Page) for answer in answers)
-        answers += self._fetch([fetch for fetch in dict.fromkeys(fresh) if fetch not in wanted][:missing])
-        return self._pair([sample.old for sample in samples], answers)
+        answers += self.fetch([fetch for fetch in dict.fromkeys(fresh) if fetch not in wanted][:missing])
+        was_acted = not isinstance(self.new_site, SavedSites) and self._bare.isdisjoint([*wanted, *fresh])
+        return self._pair([sample.old for sample in samples], answers)._replace(was_acted=was_acted)
 
     def _read_old(self, moves: Sequence[Move]) -> list[PagePair]:
         fetches = [old for old, _ in sorted(moves, key=lambda move: move[1] is None)[:_SAMPLES]]
         answers = zip(fetches, self.old_site.fetch(fetches), strict=True)
         return [PagePair(fetch, page) for fetch, page in answers if isinstance(page, Page)]
 
-    def _fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+    def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
+        """Returns the new pages. One on which the browser's work fails is fetched again without that."""
         if unread := [fetch for fetch in dict.fromkeys(fetches) if fetch not in self._answers]:
             self._answers.update(zip(unread, self.new_site.fetch(unread), strict=True))
+        acting = [fetch for fetch in unread if fetch.rendering not in (None, Rendering())]
+        if failed := [fetch for fetch in acting if isinstance(self._answers[fetch], NoPage)]:
+            bare = self.new_site.fetch([fetch._replace(rendering=Rendering()) for fetch in failed])
+            self._answers.update(zip(failed, bare, strict=True))
+            self._bare.update(failed)
         return [self._answers[fetch] for fetch in fetches]
 
     def _pair(self, olds: Sequence[Page], answers: Sequence[Page | NoPage | None]) -> PairedPages:
@@ -96,4 +106,4 @@ def _is_no_sample(new: Page, old: Page) -> bool:
         ours, theirs = (all_tokens(WholePage(page).text()) for page in (old, new))
     except PageError:
         return True
-    return len(ours) >= 40 and len(theirs) < 0.3 * len(ours) and len(ours & theirs) < 0.35 * max(len(theirs), 1)
+    return len(ours) >= 40 and 3 * len(theirs) < len(ours) and 3 * len(ours & theirs) < max(len(theirs), 1)

@@ -19,6 +19,11 @@ from wiccap_scrapy.rule.model import Node
 
 MAX_RECORDS = 200  # Of one scope.
 _PAIRED_FROM = 0.4
+_MOST_WORDS, _INTACT_WORDS = 0.6, 0.2  # Shares of a Record's own words that show that it has survived.
+_RESEMBLING = 0.6
+# What each kind of extra Record adds to a fit. All together only break ties between fits of the survivors.
+_LIKE, _UNPAIRED, _EMPTY, _UNLIKE, _FOREIGN = 0.3, 0.1, -0.05, -0.2, -0.8
+_MOST_FOR_EXTRAS = 0.1
 
 
 def weight(tokens: Iterable[str]) -> int:
@@ -93,8 +98,8 @@ class OldList:
         whole_texts = [text for text in texts_in(self.records[number]) if compact(text) in self._new_text]
         intact = _phrases([*whole_texts, *values]) & self._new_tokens
         return (
-            weight(marks & self._new_tokens) > 0.6 * weight(marks)
-            or weight(marks & intact) > 0.2 * weight(marks)
+            weight(marks & self._new_tokens) > _MOST_WORDS * weight(marks)
+            or weight(marks & intact) > _INTACT_WORDS * weight(marks)
             or any(len(value) > 3 and _phrases([value]) <= marks and not re.search(r"\d", value) for value in values)
         )
 
@@ -144,7 +149,7 @@ class OldList:
         taken = set(pairs.values())
         unpaired = [tokens for number, tokens in enumerate(self.surviving) if number not in pairs and tokens]
         extras = sum(self._worth(record, models, unpaired) for place, record in enumerate(judged) if place not in taken)
-        return found / len(self.survivors) + min(extras / len(pairs), 0.1)
+        return found / len(self.survivors) + min(extras / len(pairs), _MOST_FOR_EXTRAS)
 
     def is_foreign(self, record: Scope) -> bool:
         """Whether a Record's words were on the old page outside the list, as those of a menu or another list are."""
@@ -166,12 +171,12 @@ class OldList:
     def _worth(self, record: Scope, models: Sequence[Scope], unpaired: list[frozenset[str]]) -> float:
         """Returns what an unpaired Record adds to the fit. It uses up the one of `unpaired` that it may be."""
         if not _text(record):
-            return -0.05
+            return _EMPTY
         tokens = self.tokens(record)
         for index, old in enumerate(unpaired):
             if weight(old & tokens) > 0.7 * max(weight(old), weight(tokens & self.inside)):
                 del unpaired[index]
-                return 0.1
+                return _UNPAIRED
         if self.is_foreign(record) or weight(tokens - self.inside) < 0.15 * weight(tokens):
-            return -0.8  # A menu entry, or a second helping of an old Record.
-        return 0.3 if nodes_of(record) and self._resemblance.of(record, models) >= 0.6 else -0.2
+            return _FOREIGN  # A menu entry, or a second helping of an old Record.
+        return _LIKE if nodes_of(record) and self._resemblance.of(record, models) >= _RESEMBLING else _UNLIKE

@@ -12,6 +12,7 @@ from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.items import ItemProcessor
+from wiccap_scrapy.engine.values import view_for
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.repair.columns import AlignedScopes, Column
@@ -29,7 +30,9 @@ def address_kind(node: Node) -> str | None:
 def values_in(node: Node, scopes: Sequence[Scope]) -> list[Values]:
     """Returns an Item's values in each scope, as unconverted text. An address is given from the site's root."""
     locators = locators_of(node)
-    processor = ItemProcessor(replace(node, tag_filter=True), compile_locators(locators) if locators else None, None)
+    view = view_for(node.convert_to, node.locale) if node.convert_to else None
+    finder = compile_locators(locators, view=view) if locators else None
+    processor = ItemProcessor(replace(node, tag_filter=True), finder, None, view)
     rows = []
     for scope in scopes:
         values = []
@@ -48,10 +51,12 @@ def column_of(node: Node, aligned: AlignedScopes, rows: Sequence[Values]) -> Col
             location = _location_of(node, aligned, number, values[0]) or Location(
                 {"": values[0]}, attribute=address_kind(node)
             )
-            holder = next((text for text in location.extents.values() if key_of(values[0]) in key_of(text)), values[0])
+            kind = next((kind for kind, text in location.extents.items() if key_of(values[0]) in key_of(text)), "")
+            holder = location.extents.get(kind, values[0])
             caption = {kind: text for kind, text in location.extents.items() if kind == "caption"}
             extents = {"value": values[0], "holder": holder, **caption}
-            column[number] = replace(location, extents=extents, spans_texts=len(values[0]) > len(location.text))
+            depths = {"value": location.depths.get(kind, 0)}
+            column[number] = replace(location, extents=extents, depths=depths, followers=values[1:])
     return column
 
 
@@ -112,7 +117,11 @@ def _location_of(node: Node, aligned: AlignedScopes, number: int, value: str) ->
     occurrences = sorted(
         find_occurrences(text_index, value), key=lambda occurrence: not is_anchored(_start_of(occurrence, text_index))
     )
-    return location_at(occurrences[0], locations) if occurrences else None
+    if occurrences:
+        return location_at(occurrences[0], locations)
+    # A typed value is written out, as 19.99 for raised cents, so it may not stand in the text.
+    shown = (each for each in locations if not (each.attribute or each.is_struck) and is_anchored(each.element))
+    return next(shown, None) if node.convert_to else None
 
 
 def location_at(occurrence: Occurrence, locations: Sequence[Location]) -> Location | None:

@@ -4,11 +4,19 @@ from collections import Counter
 from itertools import zip_longest
 
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.repair.findings import Example, Repair, Result
+from wiccap_scrapy.repair.findings import Example, Grounds, Repair, Result
 
 _SHOWN = 3
 _WIDTH = 60
-_FOUND = "Found in {found} of {samples} samples by"
+GROUNDS = {
+    "values": "its values",
+    "label": "its label",
+    "structured_data": "its name in the page's structured data",
+    "name": "the Item's name",
+    "title": "its echo in the page's title",
+    "markup": "its markup",
+    "shape": "the shape of its values",
+}
 SENTENCES = {
     # Any node
     "never_matches": "It matches on neither the old pages nor the new. Give pages that have it.",
@@ -22,22 +30,12 @@ SENTENCES = {
     "pages_refused": "Its new pages are empty, damaged, or block or error pages. Repair again when the site answers.",
     "page_unreachable": "Its page can't be had: {cause}",
     # Items
-    "same_values": f"{_FOUND} the same values.",
-    "same_values_and_label": f"{_FOUND} the same values and label.",
-    "same_label": f"{_FOUND} the same label, and values of the same shape.",
-    "near_values": f"{_FOUND} nearly the same values.",
-    "like_label_and_words": f"{_FOUND} a reworded label, and values in the same words.",
-    "like_label_and_shape": f"{_FOUND} a reworded label, and values of the same shape.",
-    "like_label_in_place": f"{_FOUND} a reworded label in the same place, and values of the same shape.",
-    "echo_in_title": f"{_FOUND} its echo in the page's title.",
-    "same_surroundings": f"{_FOUND} values of the same shape, in the same surroundings.",
-    "same_place": f"{_FOUND} its place.",
+    "found_by": "Found in {found} of {samples} samples by {grounds}. Confidence: {percent}%.",
     "no_old_value": "The old pages have no value to check it by.",
     "no_like_values": "Nothing on the new pages has its values or their like.",
     "no_like_label": "Nothing on the new pages has its label, its values or their like.",
-    "values_elsewhere": "Its own place is gone. The same values stand in another, {column}.",
-    "weak_match": "It may be {column}, but too little agrees.",
-    "two_columns": "It may be {first}, or {second}.",
+    "weak_match": "It may be {column}, but too little agrees. Confidence: {percent}%.",
+    "two_columns": "It may be {first} (confidence: {percent}%), or {second}.",
     "no_locator": "It seems to be {column}, but no locator gives just that on all samples.",
     "too_few_values": "It seems to be {column}, but that gives one value where there were always several.",
     "does_not_convert": 'It seems to be {column}, but {value} does not convert As="{to}".',
@@ -51,11 +49,22 @@ SENTENCES = {
     # Links and paging
     "same_link_text": "The link with the same words now leads there.",
     "as_list": "As its list.",
-    "pages_counted": "Its pages are counted, not linked.",
+    "pager_agrees": "The site's pager links to the same addresses.",
+    "further_page_differs": "Its next address gives another page.",
+    "template_not_checked": "No link of the new pages has its addresses, and the next of them gives no further page.",
+    "no_old_next_link": "The old pages have no next link to check it by.",
     "same_next_page": "It leads to the same address.",
     "marked_as_next": "It is marked as the link to the next page.",
     "no_next_link": "The new pages have no link to a next page.",
     "next_leads_elsewhere": "Its link now has other words, and leads elsewhere.",
+    # What a link does on the page behind it
+    "expect_fails": "Expect {css!r} no longer matches. If these are the right pages, change it by hand.",
+    "selector_fails": "{name} {css!r} matches nothing on the new pages.",
+    "waits_for_data": "WaitFor {old!r} becomes {new!r}, which finds what was read there.",
+    "scrolls_to_data": "Scroll {old!r} becomes {new!r}, which finds what was read there.",
+    "same_button": "{name} {old!r} becomes {new!r}, the one button with such words.",
+    "loads_less": "The new pages are much shorter than the old, so {name} may no longer load the whole list.",
+    "not_acted": "{name} can't be checked on saved pages. Repair with no --old and --new, so that a browser tries it.",
     # Forms
     "like_form": "Found the form by its fields and their labels.",
     "no_old_form": "The old pages have no such form to check it by.",
@@ -113,7 +122,9 @@ def summary(repair: Repair) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in verdict_counts(repair).items()) + "."
 
 
-def _worded(detail: str | int | Example) -> str | int:
+def _worded(detail: str | int | Example | Grounds) -> str | int:
+    if isinstance(detail, Grounds):
+        return " and ".join(GROUNDS[kind] for kind in detail.kinds)
     if not isinstance(detail, Example):
         return detail
     value = repr(clipped(detail.text, 50))

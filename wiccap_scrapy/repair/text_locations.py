@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from functools import lru_cache
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.class_names import is_generated, is_layout, is_state, words_in
+from wiccap_scrapy.analysis.class_names import is_layout, is_state, words_in, written_part
 from wiccap_scrapy.analysis.labels import Mark, column_header, could_be_label, label_marks
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.page.labels import COLONS, fold_label, split_label, strip_colons
+from wiccap_scrapy.page.looks import Look
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.page.text import BLOCKS, collapse, text_of
@@ -21,7 +22,8 @@ from wiccap_scrapy.repair.locations import IMAGE, LINK, Label, Location, site_ad
 _Path = tuple[str, ...]
 
 _MAX_LABEL = 70
-_MAX_EXTENT_CHUNKS = 60
+_MAX_LINE_CHUNKS = 60
+_MAX_EXTENT_CHUNKS = 400
 _CERTAIN = Mark.COLON | Mark.TAG | Mark.SUBHEADING
 _NAMING = ("class", "id", "itemprop", "property", "name", "data-testid", "data-field", "data-label")
 _NO_DATA = frozenset({*_NAMING, "width", "height", "align", "valign", "border", "colspan", "rowspan", "target", "rel"})
@@ -59,12 +61,17 @@ class LocationFinder:
         padded = ["", *(self.texts[index] for index in self.wordy), ""]
         for order, index in enumerate(self.wordy):
             text, above = self.texts[index], self.ancestors[index]
-            path, extents = self._path(above), self._extents(index)
+            path, (extents, depths) = self._path(above), self._extents(index)
             before, after = padded[order], padded[order + 2]
-            around = (path, _names(above), before, after, order / len(self.wordy), index, next(iter(above), None))
+            around = (path, names_of(above[:2]), before, after, order / len(self.wordy), index, next(iter(above), None))
             is_topic = len(text) > 3 and len(self.title) < 6 * len(text) and self.text_index.pieces[index] in self.title
             is_label = text.endswith(COLONS) and len(text) <= _MAX_LABEL
-            yield Location(extents, self._column_header(index) or label, *around, is_label=is_label, is_topic=is_topic)
+            is_struck, own = self._is_struck(index), self._column_header(index) or label
+            yield Location(
+                extents, own, *around, is_label=is_label, is_struck=is_struck, is_topic=is_topic, depths=depths
+            )
+            if is_struck:
+                continue  # Its label also holds for the value that has replaced it.
             is_fixed = self.text_index.pieces[index] in self.fixed
             name, value = split_label(text) or ("", "")
             if value:
@@ -76,6 +83,12 @@ class LocationFinder:
                 label = self._label(index, path, label, labels)
             elif not (is_fixed and len(text) > _MAX_LABEL):  # A definition may stand between a label and its value.
                 label = Label()
+
+    def _is_struck(self, index: int) -> bool:
+        if not re.search(r"\d", self.texts[index]):
+            return False
+        looks = self.text_index.tree.page.looks
+        return any(looks.of(element) & Look.STRUCK for element in self.ancestors[index][:3])
 
     def _label(self, index: int, path: _Path, lead: Label, earlier: list[tuple[_Path, Label]]) -> Label:
         """Returns a chunk as a label. `lead` is the label just before it, and `earlier` are the marked ones so far."""
@@ -126,24 +139,27 @@ class LocationFinder:
         header = column_header(cell) if cell and self.spans.get(cell, (index,))[0] == index else None
         return Label(header, is_marked=True, is_certain=True) if header and len(header) <= _MAX_LABEL else None
 
-    def _extents(self, index: int) -> dict[str, str]:
+    def _extents(self, index: int) -> tuple[dict[str, str], dict[str, int]]:
+        """Returns the texts that begin at a chunk, and for those that are elements, how far up each is."""
         text_index, end = self.text_index, index
         extents = {"chunk": self.texts[index].lstrip(":： ")}
-        while end + 1 < min(len(self.texts), index + _MAX_EXTENT_CHUNKS) and not any(
+        while end + 1 < min(len(self.texts), index + _MAX_LINE_CHUNKS) and not any(
             tag.lstrip("/") in BLOCKS for tag in text_index.gaps[end + 1]
         ):
             end += 1
-        counts = Counter[str]()
-        for element in self.ancestors[index]:
+        counts, depths = Counter[str](), {}
+        for depth, element in enumerate(self.ancestors[index]):
             first, last = self.spans[element]
             if first != index or last > index + _MAX_EXTENT_CHUNKS:
                 break
             counts[kind := "block" if element.tag in BLOCKS else "inline"] += 1
             if counts[kind] <= 4:
                 extents[f"{kind} {counts[kind]}"] = text_of(element.children)
+                depths[f"{kind} {counts[kind]}"] = depth
         spaced = (chunk.data for chunk in text_index.chunks[index : end + 1])
         extents["line"] = collapse(" ".join(spaced)).lstrip(":： ")
-        return dict(sorted(((kind, text) for kind, text in extents.items() if text), key=lambda pair: len(pair[1])))
+        ordered = sorted(((kind, text) for kind, text in extents.items() if text), key=lambda pair: len(pair[1]))
+        return dict(ordered), {kind: depth for kind, depth in depths.items() if extents[kind]}
 
     def _in_attributes(self, first_in: Mapping[Element | None, Location]) -> Iterator[Location]:
         text_index, page = self.text_index, self.text_index.tree.page
@@ -162,7 +178,7 @@ class LocationFinder:
             extents = {"attribute": text} | ({"caption": text_of(element.children)} if name == LINK else {})
             if text and len(text) < 3000:
                 around = (inner.before, inner.after, inner.position, inner.chunk, element, name)
-                yield Location(extents, inner.label, self._path(above), _names(above or [element]), *around)
+                yield Location(extents, inner.label, self._path(above), names_of(above[:2] or [element]), *around)
 
     def _path(self, ancestors: list[Element]) -> tuple[str, ...]:
         for element in ancestors:
@@ -173,11 +189,12 @@ class LocationFinder:
         return tuple(self._steps[element] for element in ancestors)
 
 
-def _names(ancestors: list[Element]) -> frozenset[str]:
-    names = (name for element in islice(ancestors, 2) for key in _NAMING for name in (element.attr(key) or "").split())
-    return frozenset(
-        word
-        for name in names
-        if not (is_generated(name.replace(":", "-")) or is_layout(name))
-        for word in words_in(name)
-    )
+def names_of(elements: list[Element]) -> frozenset[str]:
+    """Returns the words that people wrote in the elements' classes, ids and the like."""
+    return frozenset().union(*(_words(text) for each in elements for key in _NAMING if (text := each.attr(key))))
+
+
+@lru_cache(maxsize=20_000)
+def _words(names: str) -> frozenset[str]:
+    written = (written_part(name.replace(":", "-")) for name in names.split() if not is_layout(name))
+    return frozenset(word for name in written for word in words_in(name))

@@ -10,16 +10,18 @@ from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.repair.browsing import Moved, mend_browsing
 from wiccap_scrapy.repair.columns import PairedScopes
 from wiccap_scrapy.repair.containers import container_attempts
-from wiccap_scrapy.repair.edits import NodeDraft, next_change, switched_off
-from wiccap_scrapy.repair.findings import NodeFinding, Repair, Result
+from wiccap_scrapy.repair.edits import NodeDraft, next_change, switched_off, with_browsing
+from wiccap_scrapy.repair.findings import NodeFinding, Repair, Result, gravest
 from wiccap_scrapy.repair.items import mend_item
-from wiccap_scrapy.repair.links import mend_link, mend_next, moved_address
+from wiccap_scrapy.repair.links import mend_link, moved_address
 from wiccap_scrapy.repair.lists import mend_list
+from wiccap_scrapy.repair.next_pages import mend_next, mend_template
 from wiccap_scrapy.repair.page_pairs import Move, PagePairs, PairedPages
 from wiccap_scrapy.repair.reading import cut_columns
-from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.model import ByPath, Link, Locator, Next, Node
 from wiccap_scrapy.rule.tree import places_in
 
 
@@ -34,12 +36,17 @@ class _Walk:
     def __init__(self, plan: Plan, pages: PagePairs) -> None:
         self.pages = pages
         self.places = {id(node): place for place, node in places_in(plan.rule.root)}
+        self.moves: list[Moved] = []  # Of the nodes on the page at hand.
         self.values = next((stage.link.values for node in plan.nodes for stage in node.stages if stage.link), {})
 
     def behind(self, draft: NodeDraft, stage: int, pages: PairedPages) -> list[NodeFinding]:
         """Mends a node on the pages behind one of its links."""
         if isinstance(pages.scopes, PairedScopes):
-            return self.stage(draft, stage, pages.scopes)
+            start = len(self.moves)
+            own, *inner = self.stage(draft, stage, pages.scopes)
+            result, link = mend_browsing(draft.links[stage - 1], pages.scopes, self.moves[start:], pages.was_acted)
+            del self.moves[start:]
+            return [with_browsing(own, draft, stage - 1, result, link), *inner]
         is_harmless = draft.node.optional and not (pages.refused or pages.is_unreachable)
         result = Result("unchanged" if is_harmless else "unsure", (pages.scopes,))
         return self.give_up(draft, stage, result, list(map(WholePage, pages.refused)))
@@ -53,14 +60,21 @@ class _Walk:
             result, mended = mend_item(here, paired)
             if result.is_lost:
                 return self.give_up(draft, stage, result, paired.new.scopes)
+            self.note_move(locators, mended)
             return [draft.told(result).with_locators(stage, mended).finding()]
         if plan.repeats and (locators or is_last):
             found = mend_list(here, _own_items(plan) if is_last else [], paired)
             if found.records is None:
                 return self.give_up(draft, stage, found.result, paired.new.scopes)
+            self.note_move(locators, found.locators)
             draft = draft.told(found.result).with_locators(stage, found.locators, found.siblings)
             return self.inside(draft, stage, found.records)
         return self.container(draft, stage, paired) if locators else self.inside(draft, stage, paired)
+
+    def note_move(self, old: Sequence[Locator], new: Sequence[Locator] | None) -> None:
+        match old[:1], (old if new is None else new)[:1]:
+            case [ByPath(css=str(before))], [ByPath(css=str(after))]:
+                self.moves.append(Moved(before, after))
 
     def container(self, draft: NodeDraft, stage: int, paired: PairedScopes) -> list[NodeFinding]:
         """Mends a node that confines its children to a part of the page, by the locator that loses fewest of them."""
@@ -82,13 +96,25 @@ class _Walk:
             return self.follow(draft, stage, paired)
         findings = [draft.finding()]
         if (paging := draft.node.next) is not None:
-            result, link = mend_next(paging.link, paired)
-            change = next_change(draft.place, paging, link, result, paired.new.scopes)
-            findings.append(NodeFinding(f"{draft.plan.path} (next page)", result, change))
+            findings.append(self.next_page(draft, paging, paired))
         paired = replace(paired, parts=cut_columns(_own_items(draft.plan), paired.old))
         for child in self.children(draft):
             findings += self.stage(child, 0, paired)
         return findings
+
+    def next_page(self, draft: NodeDraft, paging: Next, paired: PairedScopes) -> NodeFinding:
+        olds, news = ([WholePage(scope.page) for scope in side.scopes] for side in (paired.old, paired.new))
+        pages = PairedScopes.of(olds, news, paired.pairs)
+        if paging.link.type == "Static":
+            result, link = mend_template(paging, self.values, pages, self.pages)
+        else:
+            result, link = mend_next(paging.link, pages)
+        change = next_change(draft.place, paging, link, result, news)
+        # The further pages are taken to be like those at hand.
+        checked, browsing = mend_browsing(link or paging.link, pages, self.moves, was_acted=False)
+        if not result.is_lost and browsing != (link or paging.link):
+            change = next_change(draft.place, paging, browsing, result, news)
+        return NodeFinding(f"{draft.plan.path} (next page)", gravest([checked, result]), change)
 
     def follow(self, draft: NodeDraft, stage: int, paired: PairedScopes) -> list[NodeFinding]:
         link, every = draft.links[stage], draft.plan.stages[stage].follows_every_link

@@ -11,6 +11,8 @@ from wiccap_scrapy.analysis.text_index import compact
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u2e80-\ud7ff]|[^\W\d_]+")
 _YEAR = re.compile(r"(19|20)\d\d")
 _FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "by", "for", "to"})
+_OWN_WORDS = 0.8  # Times the share in common, where each label has words of its own.
+MORE_WORDS = 0.75  # The likeness of a label that only adds words to another.
 
 key_of = lru_cache(maxsize=200_000)(compact)
 
@@ -19,6 +21,12 @@ def mostly(answers: Iterable[object]) -> bool:
     """Whether more than half of the answers are true. With no answers, they are not."""
     votes = Counter(map(bool, answers))
     return votes[True] > votes[False]
+
+
+@lru_cache(maxsize=100_000)
+def letters_of(text: str) -> str:
+    """Returns a text's letters and digits, by which it is the same however it is set."""
+    return re.sub(r"[\W_]+", "", key_of(text))
 
 
 def words_of(text: str) -> list[str]:
@@ -67,15 +75,16 @@ def _figure(text: str) -> tuple[str, float] | None:
 @lru_cache(maxsize=100_000)
 def label_likeness(first: str, second: str) -> float:
     """Returns 1 for the same words, 0.75 if one only adds words, and less if each has words of its own."""
-    ours, theirs = _stems(first), _stems(second)
+    ours, theirs = stems_of(first), stems_of(second)
     if not (shared := len(ours & theirs)):
         return 0
     if ours == theirs:
         return 1
-    return 0.75 if shared == min(len(ours), len(theirs)) else 0.8 * 2 * shared / (len(ours) + len(theirs))
+    return MORE_WORDS if shared == min(len(ours), len(theirs)) else _OWN_WORDS * 2 * shared / (len(ours) + len(theirs))
 
 
 @lru_cache(maxsize=100_000)
-def _stems(label: str) -> frozenset[str]:
+def stems_of(label: str) -> frozenset[str]:
+    """Returns a label's words without their endings."""
     words = tokens_of(label.replace("(s)", ""))
     return frozenset(re.sub(r"(?<=\w{3})(ies|e?s|y|e)$", "", word) for word in words - _FILLERS or words)
