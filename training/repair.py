@@ -33,11 +33,13 @@ from wiccap_scrapy.rule.model import Node, Rule
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.redesigns import CHANGES, Redesign
 
-_AGAINST = """absence became_fragment became_hidden cut_differs declared_as_more declared_as_other declared_elsewhere frozen
-    heading_differs label_gained label_lost label_of_another label_stands_elsewhere label_under_other_heading link_differs
-    moved_to_head moved_to_margin now_follows_text other_attribute other_signs relabelled repeats_itself run_ends_early
-    run_starts_late same_but_relabelled topic_differs value_stands_elsewhere was_elsewhere words_changed_on_same_page
-    words_were_elsewhere"""
+_AGAINST = """
+    absence became_fragment became_hidden cut_differs declared_as_more declared_as_other declared_elsewhere frozen
+    heading_differs label_gained label_lost label_of_another label_stands_elsewhere label_under_other_heading
+    link_differs moved_to_head moved_to_margin now_follows_text other_attribute other_signs relabelled
+    repeats_itself run_ends_early run_starts_late same_but_relabelled topic_differs value_stands_elsewhere
+    was_elsewhere words_changed_on_same_page words_were_elsewhere
+"""
 SIGNS = dict.fromkeys(_AGAINST.split(), -1)
 FITTING = choices
 PENALTY = 3.0

@@ -82,7 +82,7 @@ def _button(pages: AlignedScopes, captions: set[str], loads_more: bool) -> str |
     """Returns a selector for the one button that has an old caption or, failing that, offers more."""
     wanted = {}
     for index in pages.indexes:
-        buttons = index.tree.node.select(_CLICKABLE)
+        buttons = Css(_CLICKABLE).select(index.tree)
         found = [each for each in buttons if _caption(each) in captions]
         if loads_more and not found:
             found = list(filter(_offers_more, buttons))

@@ -30,7 +30,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 # The features that a report gives as the reasons for a match.
 GROUNDS = {
-    "values": ("same_values", "same_telling_values", "holds_values", "near_values", "same_followers", "same_caption"),
+    "values": ("same_values", "same_telling_values", "holds_values", "near_values", "same_followers"),
     "label": ("label", "same_label", "label_and_shape"),
     "structured_data": ("declared_path", "declared_name", "declared_opening", "declared_together", "name_declared"),
     "name": ("name_in_markup", "name_in_label"),
@@ -115,12 +115,13 @@ class Sought:
             counts.update(name for name, holds in _fate(old, location, ours, paired).items() if holds)
         shares = {name: count / len(self._compared) for name, count in counts.items()}
         near = sum(paired.words.overlap(self.column[ours].text, new[theirs].text) for ours, theirs in met)
-        same = shares.pop("same_values", 0)
+        same, captioned = shares.pop("same_values", 0), shares.pop("same_caption", 0)
         return {
             **shares,
             "same_values": same,
             "same_telling_values": same if _is_telling(kept) else 0,
-            "near_values": near / max(len(self._compared), 1),
+            # A link whose address has changed is known by its words.
+            "near_values": max(near / max(len(self._compared), 1), captioned),
             "frozen": not kept and _is_uniform(new) and not _is_uniform(self.column) and len(self.column) > 1,
         }
 

@@ -106,6 +106,11 @@ def _proposals(
                 yield (*locators, last)
     if (locators := induce(node, match, wanted, paired)) is not None:
         yield locators
+    # Under its own label, a text that can't be cut back to the old value is the site's new answer.
+    whole = {number: location.values for number, location in match.column.items()}
+    is_whole = match.features["same_label"] == 1 and not match.features["cut_differs"]
+    if is_whole and whole != wanted and (locators := induce(node, match, whole, paired)) is not None:
+        yield locators
 
 
 def _is_as_before(

@@ -49,7 +49,7 @@ def find_match(sought: Sought, current: Column) -> Answer | Result:
 
 def answers(sought: Sought, current: Column | None = None) -> list[Answer]:
     """Returns what an old column may have become, the likeliest first. What their confidences leave is "gone"."""
-    matches = sorted(candidates(sought, current), key=lambda match: -match.log_odds)
+    matches = sorted(filter(_is_possible, candidates(sought, current)), key=lambda match: -match.log_odds)
     total = 1 + sum(exp(match.log_odds) for match in matches)
     was_cut = mostly(key_of(location.holder) != key_of(location.text) for location in sought.column.values())
     groups: list[list[ColumnMatch]] = []
@@ -75,6 +75,11 @@ def example_of(column: Column) -> Example:
 
 def percent(confidence: float) -> int:
     return min(int(100 * confidence), 99)
+
+
+def _is_possible(match: ColumnMatch) -> bool:
+    """Rules out what says one thing in every scope, as a "Buy" link does, where the old values varied."""
+    return not (match.features["frozen"] and len(match.column) > 2 and not match.features["same_label"])
 
 
 def _is_a_guess(best: Answer, rivals: Sequence[Answer]) -> bool:

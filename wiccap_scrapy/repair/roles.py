@@ -86,7 +86,7 @@ class Roles:
         return any(tag.lstrip("/") in BLOCKS or tag == "br" for tag in self.text_index.gaps[chunk])
 
     @cached_property
-    def _chunks_by_path(self) -> dict[object, list[int]]:
+    def _chunks_by_path(self) -> dict[tuple[tuple[str, ...], str | None], list[int]]:
         chunks = defaultdict(list)
         for location in self.locations:
             if not location.is_after_colon:

@@ -22,7 +22,7 @@ def wanted_values(
     new = {number: location for number, location in new.items() if number not in paired.foreign} or new
     facing = {number: old[ours].text for ours, number in paired.pairs.items() if ours in old and number in new}
     kept = {number: value for number, value in facing.items() if new[number].holds(value)}
-    is_mostly_kept = mostly(number in kept for number in facing)
+    is_mostly_kept = 3 * len(kept) > 2 * len(facing)
     if not node.multiple:
         return {number: (text,) for number, text in _trimmed(old, new, kept if is_mostly_kept else {}, paired).items()}
     runs = {number: location.values for number, location in new.items()}
