@@ -83,7 +83,7 @@ def test_a_post_gives_its_prose_without_the_share_bar_and_the_comments():
     assert read(rule, post("Storm ahead", "Weather desk", ["wind", "rain"])) == {
         "title": "Storm ahead",
         "body": [sentence(f"Storm ahead{n}", 40) for n in range(5)],
-        "author": "Weather desk",
+        "author": ["Weather desk"],
         "tags": ["wind", "rain"],
     }
 

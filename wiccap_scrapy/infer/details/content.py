@@ -90,14 +90,8 @@ def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
         elif found.values:
             values = tuple((number, tuple(map(compact, each))) for number, each in sorted(found.values.items()))
             first = unique.setdefault((values, () if found.role else own_label(found)), found)
-            _merge(first, found)
+            first.labels = first.labels or found.labels
     return list(unique.values())
-
-
-def _merge(first: Found, twin: FoundItem) -> None:
-    first.labels = first.labels or twin.labels
-    if isinstance(first, FoundItem) and first.role == "author" and twin.node.multiple:
-        first.node = twin.node  # Other pages may have two.
 
 
 def _is_cut_clean(found: FoundItem) -> bool:

@@ -102,11 +102,23 @@ def _marked(pages: DetailPages, page: DetailPage, role: str, css: str) -> FoundI
     element = min(marked, key=lambda each: abs(page.distance(each)), default=None)
     if element is None or (role == "status" and abs(page.distance(element)) >= _BESIDE):
         return None
+    if role == "author" and (link := element if element.tag == "a" else element.select_one("a")):
+        found = pages.locate(page, link, partial(_is_like, model=link), role, exactly=True)
+        return found and _with_coauthors(pages, page, found, link)
     if role not in ("category", "tags"):
         return pages.locate(page, element, partial(_is_like, model=element, css=css), role)
     beside = [each for each in marked if element.parent in list(each.ancestors)[:2]]
     lines = _lines(pages, page, beside, css.split(", "))
     return lines and replace(lines, role=role)
+
+
+def _with_coauthors(pages: DetailPages, page: DetailPage, author: FoundItem, link: Element) -> FoundItem:
+    """Returns a Multiple Item, as other pages may have two authors, unless it would also take in other links."""
+    step = author.node.steps[0]
+    assert isinstance(step, ByPath) and step.css
+    several = pages.read(replace(author.node, multiple=True), link, author.role)
+    has_repeats = any(len(set(values)) < len(values) for values in several.values.values())
+    return author if has_repeats or not _finds_lines(pages, page, step.css, [link]) else several
 
 
 def _is_like(page: DetailPage, match: Element, model: Element, css: str | None = None) -> bool:
