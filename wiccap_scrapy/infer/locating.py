@@ -25,6 +25,12 @@ _GOOD_ENOUGH = 0.7
 _PERFECT = 0.97
 _GOOD_ENOUGH_LIST = 0.55
 _STRAY_RECORD = 0.5  # To leave a record out is worse than to take in a header row, which mostly comes out empty.
+_STRAY_VALUE = 0.5  # Of a wrong one, since the Aligner may just have missed it.
+_SHARE_FOR_LABELLED = 0.5  # Of the search budget. The rest is kept for what no label leads to.
+# On the scale of `Selector.cost`:
+_PLAIN = 2.5  # One tag or name.
+_COSTLY = 3.2  # From here on, selectors go by position.
+_WRAPPER_COST = 0.4  # For selecting an element round the value.
 _TYPES = {"href": "Link", "src": "Image"}
 
 
@@ -79,7 +85,7 @@ def _segmentations(
         plain = [(each.css, each.cost) for each in Selectors(index).describe(wanted[owner][0])[:3]]
         if reached and (fit := fit_selector(areas, proposals=plain, stray_weight=_STRAY_RECORD)):
             yield Segmentation(ByPath(css=fit.css), fit.cost, region=label), reached * fit.score
-        if not scopes.may_search(index, 0.5):
+        if not scopes.may_search(index, _SHARE_FOR_LABELLED):
             return
     if fit := fit_selector({scopes.text_index(each): wanted[each] for each in wanted}, stray_weight=_STRAY_RECORD):
         yield Segmentation(ByPath(css=fit.css), fit.cost), fit.score
@@ -111,7 +117,7 @@ class _Expected:
         strays = 0
         if not (item.steps and isinstance(item.steps[-1], ByLabel)):
             strays = sum(map(bool, self.scopes.read(item, self.absent)))
-        return 1 - (wrong + 0.5 * total * strays / (len(self.absent) + total / 4)) / total
+        return 1 - (wrong + _STRAY_VALUE * total * strays / (len(self.absent) + total / 4)) / total
 
 
 class _Proposals:
@@ -130,7 +136,7 @@ class _Proposals:
         labels = self.field.labels[-2:] or ((header,) if header else ())
         if labels:
             yield from self._by_label(labels)
-            if self.index.has_label(labels[-1]) and not self.scopes.may_search(self.index, 0.5):
+            if self.index.has_label(labels[-1]) and not self.scopes.may_search(self.index, _SHARE_FOR_LABELLED):
                 return
         is_whole_scope = self.element == self.index.root or (self.element is None and not self.multiple)
         if is_whole_scope and isinstance(self.index.root, Element | None):
@@ -138,7 +144,7 @@ class _Proposals:
         selectors = self._matching_selectors()
         for selector in selectors:
             yield (ByPath(css=selector.css, attr=self.attribute),)
-            if selector.cost >= 3.2:
+            if selector.cost >= _COSTLY:
                 break
         yield from self._by_wide_search()
         for selector in islice(selectors, 40):
@@ -154,7 +160,7 @@ class _Proposals:
                 yield chain
             if self.element:
                 own = self.selectors.describe(self.element)
-                yield from ((*chain, ByPath(css=each.css, attr=self.attribute)) for each in own if each.cost < 2.5)
+                yield from ((*chain, ByPath(css=each.css, attr=self.attribute)) for each in own if each.cost < _PLAIN)
             else:
                 yield (*chain, ByPath(xpath="text()"))
 
@@ -170,7 +176,7 @@ class _Proposals:
             wrappers += takewhile(lambda each: compact(each.text) == compact(element.text), above)
         selectors = self.selectors.for_element(element)
         for wrapper in wrappers[-2:]:
-            selectors += (each._replace(cost=each.cost + 0.4) for each in self.selectors.for_element(wrapper))
+            selectors += (each._replace(cost=each.cost + _WRAPPER_COST) for each in self.selectors.for_element(wrapper))
         selectors.sort(key=lambda each: each.cost)
         yield from (each for each in selectors[:200] if self._finds(each.css, [element, *wrappers]))
 

@@ -16,6 +16,13 @@ BOILERPLATE = (
     "nav, footer:not(article *, main *), [role=navigation], [role=contentinfo], #footer, .footer, .pagination, .pager"
 )
 _DATA_MARKUP = "[itemprop]:not([itemscope]), .fn, .org, .tel, .locality, .region, .postal-code, .country-name"
+# A field that fewer have is an accident of the alignment.
+_RARE_IN_RECORDS = 0.04
+_RARE_ON_PAGES = 0.4
+_NEARLY_ALL_PAGES = 0.8
+# The share of a menu's entries that never change. Under a label, such as "Features", data repeats too.
+_MENU = 0.75
+_LABELLED_MENU = 0.95
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})
 
 
@@ -29,7 +36,7 @@ def is_data(field: Field, samples: SampleTrees, scopes: Scopes, data_tables: set
     is_variable = field.varies or table_of(field) in data_tables
     if scopes.are_pages:
         return _is_page_data(field, samples, is_variable)
-    return count >= min(0.04 * len(scopes.scopes), 3) and (is_variable or count == 1)
+    return count >= min(_RARE_IN_RECORDS * len(scopes.scopes), 3) and (is_variable or count == 1)
 
 
 def _is_page_data(field: Field, samples: SampleTrees, is_variable: bool) -> bool:
@@ -42,7 +49,7 @@ def _is_page_data(field: Field, samples: SampleTrees, is_variable: bool) -> bool
     if is_labelled:
         return is_variable or (count == 1 and field.members[0].value not in samples.recurring)
     is_on_every_page = all(samples.frequency[member.value] == pages for member in field.members)
-    return count >= max(2, 0.4 * pages) and not is_on_every_page
+    return count >= max(2, _RARE_ON_PAGES * pages) and not is_on_every_page
 
 
 def is_data_list(repeat: Repeat, samples: SampleTrees, scopes: Scopes) -> bool:
@@ -55,9 +62,13 @@ def _is_menu(repeat: Repeat, samples: SampleTrees) -> bool:
     """Whether a list has the same entries on nearly every page, or is short and on one page of many."""
     pages = len(samples.roots)
     texts = [[chunk.text for box in boxes for chunk in box.texts] for _, boxes in repeat.records]
-    everywhere = [all(samples.frequency[text] >= max(2, 0.8 * pages) for text in record) for record in texts if record]
+    everywhere = [
+        all(samples.frequency[text] >= max(2, _NEARLY_ALL_PAGES * pages) for text in record)
+        for record in texts
+        if record
+    ]
     is_rare = pages > 2 and len({owner for owner, _ in repeat.records}) == 1 and len(repeat.records) < 5
-    return is_rare or (bool(everywhere) and fmean(everywhere) > (0.95 if repeat.labels else 0.75))
+    return is_rare or (bool(everywhere) and fmean(everywhere) > (_LABELLED_MENU if repeat.labels else _MENU))
 
 
 def _is_action(link: Element, recurring: frozenset[str]) -> bool:

@@ -104,7 +104,7 @@ def _columns(found: Found) -> int:
     return sum(map(_columns, found.content)) if isinstance(found, FoundList) else 1
 
 
-def _place(found: Found, pages: DetailPages) -> tuple[int, int]:
+def _place(found: Found, pages: DetailPages) -> tuple[int, ...]:
     """Sorts the heading first, then what the page shows in its order, then what it only declares."""
     step = found.node.steps[0] if isinstance(found, FoundItem) and len(found.node.steps) == 1 else None
     # Places compare best on one page.
@@ -113,4 +113,4 @@ def _place(found: Found, pages: DetailPages) -> tuple[int, int]:
     page = pages.page_of(element)
     if page is None or element is None:
         return 2, 0
-    return int(_role(found) != "title"), page.distance(element)
+    return int(_role(found) != "title"), page.distance(element), page.order[element]
