@@ -9,6 +9,7 @@ from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.lists.listing import Listing
 
 PENALTY = 10.0
+SIGNS = {"share_of_own_text": 1, "share_of_own_texts": 1, "records": 1}
 _LISTS = ("listings", "lists", "results")
 
 

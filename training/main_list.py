@@ -8,9 +8,10 @@ from training import Example
 from training.list_pages import Site, sites
 from wiccap_scrapy.infer.lists.candidates import Candidate, find_candidates
 from wiccap_scrapy.infer.lists.choosing import list_features
-from wiccap_scrapy.infer.lists.layout import Layout
+from wiccap_scrapy.infer.lists.layout import CHROME, Layout
 
 PENALTY = 10.0
+SIGNS = {f"in_{zone}": -1 for zone in (*CHROME, "advert")}
 _MANY = 0.4  # The marked content often stops before the list does.
 
 

@@ -1,6 +1,7 @@
 """The Aligner: infers the grammar of sample pages with the paper's ACME (align, collapse under mismatch, extract)."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from turbohtml import Element
 
@@ -32,6 +33,14 @@ class Aligner:
 
     def grammar(self) -> list[Part]:
         return self._sequence([Instance(page, root.children) for page, root in enumerate(self.samples.roots)], (), 0)
+
+    def with_template(self, texts: frozenset[str]) -> "Aligner":
+        """An Aligner that takes these texts for the template's, and not those that the pages share."""
+        samples = copy(self.samples)
+        samples.recurring = texts
+        aligner = Aligner(samples, self._alignment.budget)
+        aligner.coarse = self.coarse
+        return aligner
 
     def record_grammar(self, records: Sequence[Instance]) -> list[Part]:
         """The grammar of the records of one list."""

@@ -35,3 +35,8 @@ class FoundList:
     length: int  # Of all its text.
     is_everywhere: bool
     confidence: float | None = None  # The probability that it is the page's main data.
+
+    @property
+    def weight(self) -> float:
+        """Ranks the lists of a list page. The main one has the most."""
+        return self.length * (1 if self.confidence is None else self.confidence**2)

@@ -53,7 +53,7 @@ def infer(
     probability = listing.probability() if is_list is None else float(is_list)
     content = _content(listing, aligner, probability, everything)
     nodes = list(Labeler(known).nodes(content))
-    main = _main_list(nodes, content)
+    main = _main_list(nodes, content) if probability >= LIKELY else None
     if main is not None:
         next_links = (find_next(listing.pages.text_index(page), source) for page in listing.pages.scopes)
         nodes[main] = replace(nodes[main], next=next(filter(None, next_links), None))
@@ -100,8 +100,8 @@ def _distinct(pages: Sequence[Page]) -> list[Page]:
 
 def _main_list(nodes: list[Node], content: Sequence[FoundItem | FoundList]) -> int | None:
     """Returns the position among the nodes of the Region with the most text that is likely to be main data."""
-    lists = [found for found in content if isinstance(found, FoundList) and found.confidence is not None]
-    main = max(lists, key=lambda found: found.length * (found.confidence or 0) ** 2, default=None)
+    lists = [found for found in content if isinstance(found, FoundList)]
+    main = max(lists, key=lambda found: found.weight, default=None)
     return next((position for position, node in enumerate(nodes) if main and _is_made_of(node, main)), None)
 
 

@@ -10,6 +10,7 @@ from wiccap_scrapy.analysis.candidates import Candidates
 from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.occurrences import Occurrence, find_occurrences
 from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.selectors import Selector, Selectors
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
@@ -22,6 +23,7 @@ from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex, Locato
 
 _Steps = tuple[Locator, ...]
 _GOOD_ENOUGH = 0.7
+_FITTED_RECORDS = 12
 _PERFECT = 0.97
 _GOOD_ENOUGH_LIST = 0.55
 _STRAY_RECORD = 0.5  # To leave a record out is worse than to take in a header row, which mostly comes out empty.
@@ -146,6 +148,7 @@ class _Proposals:
             yield (ByPath(css=selector.css, attr=self.attribute),)
             if selector.cost >= _COSTLY:
                 break
+        yield from self._by_fitting()
         yield from self._by_wide_search()
         for selector in islice(selectors, 40):
             yield (ByPath(css=selector.css, attr=self.attribute),)
@@ -188,6 +191,18 @@ class _Proposals:
             return False
         return not self.multiple or len(found) == sum(other.owner == self.member.owner for other in self.members)
 
+    def _by_fitting(self) -> Iterator[_Steps]:
+        """Yields a selector that is fitted to many records at once, as none that suits one of them suits all."""
+        if self.scopes.are_pages or self.multiple or self.element is None:
+            return
+        wanted = {
+            self.scopes.text_index(member.owner): [member.box.element]
+            for member in spread(self.members, _FITTED_RECORDS)
+            if member.box.element
+        }
+        if fit := fit_selector(wanted, first_only=True, exact=True):
+            yield (ByPath(css=fit.css, attr=self.attribute),)
+
     def _by_wide_search(self) -> Iterator[_Steps]:
         """Yields the locators that `learn` would try for the value."""
         occurrence = None if self.multiple else self._occurrence()
@@ -196,7 +211,8 @@ class _Proposals:
         peers = [self.scopes.text_index(other.owner) for other in self.members[:4] if other.owner != self.member.owner]
         for candidate in sorted(Candidates(self.index, peers, "", occurrence, False), key=lambda each: each.cost)[:60]:
             # With too few samples, a pattern can't be told from the data round it.
-            if candidate.cost < 9 and (len(self.members) > 2 or not any(map(_is_pattern, candidate.steps))):
+            may_be_pattern = len(self.members) > 2 and (self.scopes.are_pages or self.element is None)
+            if candidate.cost < 9 and (may_be_pattern or not any(map(_is_pattern, candidate.steps))):
                 yield candidate.steps
 
     def _occurrence(self) -> Occurrence | None:

@@ -1,5 +1,6 @@
 """Finds everything on the pages that may be a list. Like entries are one list, in however many grids they stand."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ _ALIKE_WITH_CLASS = 0.25  # The same, where they also have one class.
 _RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
 _FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
 _ALL_BUT_HEADINGS = 0.9
+_SENTENCE = 40  # Characters.
 
 
 @dataclass(eq=False)
@@ -49,6 +51,11 @@ class Candidate:
     @cached_property
     def length(self) -> int:
         return sum(self.layouts[page].length(boxes) for page, boxes in self.records)
+
+    @cached_property
+    def bulk(self) -> int:
+        """How much data it holds, by both its length and its number of texts, so that prose doesn't outweigh fields."""
+        return math.isqrt(self.length * round(self.texts_per_record * len(self.records)))
 
     @cached_property
     def shape(self) -> Shape:
@@ -211,7 +218,13 @@ def _is_running_text(group: Candidate) -> bool:
     """Whether the records are only the paragraphs or the links of a text."""
     tags = {box.tag for _, boxes in group.sample for box in boxes}
     is_prose = tags <= {"p", "br", "h2", "h3", "h4", "ul", TEXT} and tags != {"ul"} and "p" in tags
-    return is_prose and group.own_link_share < _ALIKE and not group.records[0].boxes[0].has_class
+    if not is_prose or group.length < _SENTENCE * group.texts_per_record * len(group.records):
+        return False
+    openings = [(group.layouts[page], [chunk for box in boxes for chunk in box.texts]) for page, boxes in group.sample]
+    linked = sum(any("a" in layout.zones[chunk] for chunk in chunks[:1]) for layout, chunks in openings)
+    numbered = sum(any(chunk.text[0].isdigit() for chunk in chunks[:1]) for _, chunks in openings)
+    is_regular = len({len(boxes) for _, boxes in group.sample}) == 1 and group.has_siblings
+    return 2 * (linked + numbered) < len(openings) and not is_regular
 
 
 def _is_frame(outer: Candidate, inner: Candidate) -> bool:

@@ -13,7 +13,7 @@ from wiccap_scrapy.infer.lists.layout import Layout, descendants, scaled
 from wiccap_scrapy.infer.lists.prices import PRICE
 
 LIKELY = 0.5
-_MOST_LISTS = 4
+_MOST_LISTS = 3
 _MOST_LISTS_OF_ALL = 20
 _MINOR = 0.1  # A list with less than this share of the main one's text is not worth a Region.
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
@@ -33,13 +33,14 @@ def judge(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[Ju
 
 def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
     """Returns the main list, and then the other likely ones, or all others. No two overlap, or are twins."""
-    ranked = sorted(judged, key=lambda each: each.confidence**2 * each.candidate.length, reverse=True)
+    ranked = sorted(judged, key=lambda each: each.confidence**2 * each.candidate.bulk, reverse=True)
     chosen = ranked[:1]
     for each in ranked[1:]:
         candidate = each.candidate
         if any(candidate.extent & other.candidate.extent for other in chosen):
             continue
-        is_major = each.confidence >= LIKELY and candidate.length >= _MINOR * chosen[0].candidate.length
+        is_major = each.confidence >= LIKELY and candidate.bulk >= _MINOR * chosen[0].candidate.bulk
+        is_major = is_major and not _is_beside_the_content(candidate)
         if everything or (is_major and not any(_is_twin(candidate, other.candidate) for other in chosen)):
             chosen.append(each)
     return chosen[: _MOST_LISTS_OF_ALL if everything else _MOST_LISTS]
@@ -108,6 +109,11 @@ def _markup(candidate: Candidate) -> dict[str, float]:
         "is_row": tag == "tr",
         "is_run": candidate.has_siblings,
     }
+
+
+def _is_beside_the_content(candidate: Candidate) -> bool:
+    place = _place(candidate)
+    return any(place.get(f"in_{zone}", 0) > LIKELY for zone in ("related", "advert", "reviews", "menu", "footer"))
 
 
 def _is_twin(candidate: Candidate, other: Candidate) -> bool:

@@ -21,9 +21,10 @@ from wiccap_scrapy.rule.model import ByPath, FirstOf, Locator
 
 Found = FoundItem | FoundList
 
-_WORTH_KEEPING = 0.25  # To delete a column is less work than to add one, so a doubtful one stays.
+_WORTH_KEEPING = 0.4  # To delete a column is less work than to add one, so a doubtful one stays.
 _SAME = 0.9  # The share of its values that a column must repeat to be a copy.
 _MOST = 0.5
+_MOST_LINKS = 3
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button]"
 _CLASS_WORDS = {
@@ -38,12 +39,18 @@ def distinct_columns(content: Sequence[Found], records: Scopes) -> list[Found]:
     """Returns the fields with alternatives joined, and without those that only repeat another."""
     columns: list[Found] = []
     for found in content:
+        if isinstance(found, FoundList):
+            found.content = _without_copies(found.content)
         for position, earlier in enumerate(columns):
             if isinstance(found, FoundItem) and isinstance(earlier, FoundItem) and _are_alternatives(earlier, found):
                 columns[position] = _joined(earlier, found, records)
                 break
         else:
             columns.append(found)
+    return _without_copies(columns)
+
+
+def _without_copies(columns: Sequence[Found]) -> list[Found]:
     items = [found for found in columns if isinstance(found, FoundItem)]
     kept: list[FoundItem] = []
     for item in sorted(items, key=lambda item: (-len(item.values), _is_hidden(item), not _is_in(item, _HEADINGS))):
@@ -61,7 +68,7 @@ def data_columns(columns: Sequence[Found], count: int, everything: bool) -> list
         return list(columns)
     texts = [found for found in columns if found.confidence is not None]
     best = max(texts, key=lambda found: found.confidence or 0, default=None)
-    kept = [found for found in texts if found is best or _is_worth_keeping(found)]
+    kept = [found for found in texts if found is best or _is_worth_keeping(found, count)]
     kept += _main_addresses([found for found in columns if isinstance(found, FoundItem)], kept, count)
     return [found for found in columns if found in kept]
 
@@ -90,7 +97,7 @@ def values_of(found: Found) -> list[str]:
     """Returns the texts that a column gives, which leaves out addresses."""
     if isinstance(found, FoundList):
         return [value for inner in found.content for value in values_of(inner)]
-    return [] if found.node.type else found.all_values
+    return [] if found.node.type else [value for value in found.all_values if value]
 
 
 def _value_features(values: list[str]) -> dict[str, float]:
@@ -129,14 +136,21 @@ def _is_hidden(found: Found) -> bool:
     return any(own_look(each) & UNSHOWN for each in holders if hasattr(each, "attr"))
 
 
-def _is_worth_keeping(found: Found) -> bool:
+def _is_worth_keeping(found: Found, count: int) -> bool:
+    if isinstance(found, FoundItem) and found.role:
+        return True
+    return not _is_constant(found, count) and (found.confidence or 0) >= _WORTH_KEEPING
+
+
+def _is_constant(found: Found, count: int) -> bool:
+    """Whether a column is a button, or says the same in every record."""
     values = values_of(found)
-    if isinstance(found, FoundItem):
-        if found.role:
-            return True
-        if len(set(values)) == 1 and not found.labels and not PRICE.search(values[0]):
-            return False
-    return (found.confidence or 0) >= _WORTH_KEEPING
+    if isinstance(found, FoundList):
+        return count > 2 and len(set(values)) * count <= len(values)
+    if found.labels or PRICE.search(values[0]):
+        return False
+    is_control = _is_in(found, _CONTROLS, levels=2) and len(set(values)) <= 3 < len(values)
+    return is_control or len(set(found.values.values())) == 1
 
 
 def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
@@ -150,12 +164,16 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
     anchors = {found.element.closest("a") for found in texts if found.element}
     own = max(links, key=lambda item: len(set(item.all_values)) - len(item.all_values) / 10, default=None)
     image = max(images, key=lambda item: len(set(item.all_values)), default=None)
-    others = [link for link in links if is_usual(link) and link.element in anchors]
+    others = [link for link in links if is_usual(link) and link.element in anchors][:_MOST_LINKS]
+    if image and image.node.multiple and len(image.all_values) <= 2 * len(image.values):
+        image.node = replace(image.node, multiple=False)  # The second is a copy, or shows under the pointer.
     return [each for each in (own, image, *others) if each is not None]
 
 
 def _repeats(item: FoundItem, other: FoundItem) -> bool:
     """Whether a column has another's values, or for links the same pages."""
+    if _is_same_time(item, other):
+        return True
     if item.node.type != other.node.type or (item.labels and other.labels and item.labels != other.labels):
         return False
 
@@ -164,6 +182,11 @@ def _repeats(item: FoundItem, other: FoundItem) -> bool:
 
     same = sum(plain(values) <= plain(other.values.get(owner, ())) for owner, values in item.values.items())
     return same >= _SAME * len(item.values)
+
+
+def _is_same_time(item: FoundItem, other: FoundItem) -> bool:
+    """Whether one column is the text of a <time>, and the other its attribute."""
+    return item.element is not None and item.element.tag == "time" and item.element == other.element
 
 
 def _are_alternatives(one: FoundItem, other: FoundItem) -> bool:

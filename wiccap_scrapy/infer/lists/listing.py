@@ -1,16 +1,19 @@
 """Reads pages as list pages: judges whether they are, and gathers their content."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from wiccap_scrapy.analysis.model import Model
+from wiccap_scrapy.analysis.structured_data import StructuredData
 from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
-from wiccap_scrapy.infer.found import FoundList
+from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.candidates import Candidate, find_candidates
-from wiccap_scrapy.infer.lists.choosing import Judged, choose, judge
-from wiccap_scrapy.infer.lists.columns import Found, data_columns, distinct_columns
+from wiccap_scrapy.infer.lists.choosing import LIKELY, Judged, choose, judge
+from wiccap_scrapy.infer.lists.columns import Found, data_columns, distinct_columns, values_of
+from wiccap_scrapy.infer.lists.embedded import embedded_list
 from wiccap_scrapy.infer.lists.layout import Layout
-from wiccap_scrapy.infer.lists.page_kind import page_features
+from wiccap_scrapy.infer.lists.page_kind import declared_kind, page_features
 from wiccap_scrapy.infer.lists.page_text import page_items
 from wiccap_scrapy.infer.lists.records import read_list
 from wiccap_scrapy.infer.scopes import Scopes
@@ -27,22 +30,42 @@ class Listing:
         self.samples = samples
         self.pages = Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True)
         self.layouts = [Layout(page, root) for page, root in zip(pages, samples.roots, strict=True)]
+        self.structured = StructuredData(pages[0])
         self.judged = judge(find_candidates(self.layouts, samples.recurring), samples.recurring)
 
     def probability(self) -> float:
         """Returns the probability that they are list pages."""
-        return Model.load("list_page").probability(self.features()) if self.judged else 0
+        features = self.features() if self.judged else declared_kind(self.structured)
+        is_unseen = len(self.layouts) == 1 and all(each.confidence < LIKELY for each in self.judged)
+        if is_unseen and not features["declares_one_thing"] and self.embedded:
+            return 1
+        return Model.load("list_page").probability(features) if self.judged else 0
 
     def features(self) -> dict[str, float]:
         """Returns what tells list pages from others. There must be a possible list."""
-        return page_features(self.layouts, choose(self.judged), self.samples)
+        return declared_kind(self.structured) | page_features(self.layouts, choose(self.judged), self.samples)
 
     def content(self, aligner: Aligner, everything: bool = False) -> list[Found]:
         """Returns the heading and introduction, the lists in page order, and any notes after them."""
         lists = self.lists(aligner, everything)
         before, after = page_items(self.layouts, list(lists), self.pages, self.samples.recurring, everything)
         in_order = sorted(lists, key=lambda each: (each.records[0].owner, each.records[0].boxes[0].start))
-        return [*before, *(lists[each] for each in in_order), *after]
+        return [*before, *self._with_embedded([lists[each] for each in in_order]), *after]
+
+    def _with_embedded(self, shown: list[FoundList]) -> list[FoundList]:
+        """Returns the list of the structured data in place of the shown ones, if those are unlikely or its start."""
+        main = max(shown, key=lambda found: found.weight, default=None)
+        if main is None or (main.confidence or 0) < LIKELY:
+            return [self.embedded] if self.embedded else shown
+        declared = embedded_list(self.structured.declared, self.pages)
+        if declared and _is_start_of(main, declared):
+            return [declared if found is main else found for found in shown]
+        return shown
+
+    @cached_property
+    def embedded(self) -> FoundList | None:
+        """The list in the first page's structured data."""
+        return embedded_list(self.structured.declared, self.pages) or embedded_list(self.structured.state, self.pages)
 
     def lists(self, aligner: Aligner, everything: bool = False) -> dict[Candidate, FoundList]:
         """Returns the chosen lists, the main one first. One that can't be read gives way to the next best."""
@@ -64,3 +87,10 @@ class Listing:
         found.content = data_columns(distinct_columns(found.content, records), len(records.scopes), everything)
         found.confidence = judged.confidence
         return found if found.content else None
+
+
+def _is_start_of(shown: FoundList, declared: FoundList) -> bool:
+    """Whether the page shows at most half of a declared list, and leaves the rest to a script."""
+    titles = set(values_of(declared.content[0]))
+    columns = [set(found.all_values) for found in shown.content if isinstance(found, FoundItem)]
+    return any(len(column) > 1 and column <= titles and 2 * len(column) <= len(titles) for column in columns)

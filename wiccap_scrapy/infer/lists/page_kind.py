@@ -26,7 +26,7 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
     listed = {chunk for _, boxes in main.records for box in boxes for chunk in box.texts}
     is_alone, first = len(layouts) == 1, layouts[0]
     near = first.root.texts[first.heading.end :][:_NEAR] if first.heading else []
-    return _declared(first) | {
+    return {
         "is_alone": is_alone,
         "confidence": confidence,
         "share_of_own_text": sum(len(each.text) for each in own & listed) / max(sum(len(each.text) for each in own), 1),
@@ -35,6 +35,7 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
         "has_own_link": main.own_link_share,
         "similarity": main.similarity,
         "texts_per_record": scaled(main.texts_per_record, 10),
+        "is_long_index": main.own_link_share * main.similarity * scaled(len(main.records) / len(layouts), 50),
         "has_own_heading": _headings_differ(layouts),
         "price_follows_heading": any(PRICE.fullmatch(chunk.text) for chunk in own.intersection(near) - listed),
     }
@@ -47,9 +48,9 @@ def _headings_differ(layouts: Sequence[Layout]) -> bool:
     return len(words) > 1 and 2 * len(set.intersection(*words)) < min(map(len, words))
 
 
-def _declared(layout: Layout) -> dict[str, float]:
+def declared_kind(structured: StructuredData) -> dict[str, float]:
     """Returns what the page's structured data says that it is."""
-    declared = StructuredData(layout.page).declared
+    declared = structured.declared
     names = [each for each in declared if len(each.path) == 2 and each.path[1] in ("name", "headline")]
     kinds = [value for each in declared if each.path == ("og", "type") for value in each.values]
     return {

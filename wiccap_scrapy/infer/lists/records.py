@@ -13,7 +13,9 @@ from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Block, Instance
 from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
+from wiccap_scrapy.infer.lists.facts import spread_facts
 from wiccap_scrapy.infer.lists.prices import mark_prices
+from wiccap_scrapy.infer.lists.tidying import drop_rash_splits, join_texts, template_texts
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.rule.model import ByPath
@@ -34,7 +36,7 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     scopes = Scopes({number: matches[boxes[0].nodes()[0]] for number, (_, boxes) in enumerate(records)})
     former = {each for page, boxes in records for each in mark_prices(candidate.layouts[page].page, boxes)}
     numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
-    content = Wrapper(aligner, [Block(None, aligner.record_grammar(numbered), numbered, ())], scopes).found
+    content = list(spread_facts(_fields(numbered, aligner, scopes), scopes))
     for item in content:
         if (
             isinstance(item, FoundItem)
@@ -43,7 +45,16 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
         ):
             item.role = "old_price"
     is_everywhere = len({page for page, _ in records}) == len(pages.scopes)
-    return FoundList(segmentation, content, records[0].boxes[0].element, (), candidate.length, is_everywhere), scopes
+    return FoundList(segmentation, content, records[0].boxes[0].element, (), candidate.bulk, is_everywhere), scopes
+
+
+def _fields(records: Sequence[Instance], aligner: Aligner, scopes: Scopes) -> list[FoundItem | FoundList]:
+    for _, boxes in records:
+        join_texts(boxes)
+    own = aligner.with_template(template_texts(records))
+    parts = own.record_grammar(records)
+    drop_rash_splits(parts)
+    return Wrapper(own, [Block(None, parts, records, ())], scopes).found
 
 
 def _without_copies(candidate: Candidate) -> list[Instance]:

@@ -1,0 +1,76 @@
+"""Prepares records for the Aligner, and its grammar for the Wrapper, so that a value that is shown as one stays one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from wiccap_scrapy.infer.boxes import INLINE, TEXT, TEXT_SHAPE, Box, group
+from wiccap_scrapy.infer.grammar import Field, Instance, Part, Repeat, leaves
+from wiccap_scrapy.infer.lists.layout import descendants
+from wiccap_scrapy.infer.lists.prices import PRICE
+from wiccap_scrapy.page.labels import COLONS
+
+_DATE = re.compile(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M\b)")
+_NEARLY_ALL = 0.9
+_ENOUGH_RECORDS = 5  # Fewer may share a value by chance.
+
+
+def join_texts(record: Sequence[Box]) -> None:
+    """Makes one text of those that only comments divide, as React writes them, and of a heading's plain parts."""
+    for box in descendants(record):
+        if box.tag == TEXT or box.size < 2:
+            continue
+        if _is_plain_title(box):
+            box.children = [_one_text(box.children)]
+        else:
+            runs = [list(run) for _, run in groupby(box.children, lambda child: _is_words(child) or child)]
+            box.children = [_one_text(run) if len(run) > 1 else run[0] for run in runs]
+
+
+def _is_words(box: Box) -> bool:
+    """Whether a box is a text, or the dash of a range."""
+    return box.tag == TEXT or (box.tag in INLINE - {"a"} and box.size == 1 and box.first_text.text in "-–")
+
+
+def _one_text(boxes: list[Box]) -> Box:
+    joined = group(TEXT, boxes)
+    joined.shape = TEXT_SHAPE
+    return joined
+
+
+def _is_plain_title(box: Box) -> bool:
+    is_title = box.element is not None and box.element.closest("h2, h3, h4, h5") is not None
+    return is_title and all(
+        each.tag in (TEXT, "br") or (each.tag in INLINE - {"a"} and not each.has_class)
+        for each in descendants(box.children)
+    )
+
+
+def template_texts(records: Sequence[Instance]) -> frozenset[str]:
+    """Returns the texts that nearly all records have, which may be labels."""
+    counts = Counter(text for _, boxes in records for text in {chunk.text for box in boxes for chunk in box.texts})
+    needed = max(_NEARLY_ALL * len(records), _ENOUGH_RECORDS)
+    return frozenset(text for text, count in counts.items() if count >= needed)
+
+
+def drop_rash_splits(parts: Sequence[Part]) -> None:
+    """Leaves a text whole unless cutting it only takes off a label or a unit, or parts every sample alike."""
+    for part in leaves(parts):
+        if isinstance(part, Repeat):
+            drop_rash_splits(part.content)
+        elif isinstance(part, Field) and part.split and not _is_plain_split(part):
+            part.split = None
+
+
+def _is_plain_split(field: Field) -> bool:
+    assert field.split is not None
+    values = [member.value for member in field.members]
+    fixed = [piece for piece in field.split.pieces if piece]
+    words = [piece for piece in fixed if re.search(r"\w", piece) and not piece.endswith(COLONS)]
+    matches = [re.match(field.split.regex(), value) for value in values]
+    if field.split.fields > 1:
+        return all(matches) and fixed != [","] and not any(_DATE.search(piece) for piece in words)
+    if any(PRICE.fullmatch(value) for value in values):
+        return False
+    return not words or all(match and re.fullmatch(r"\W?[\d.,]+\w?\W?", match[1]) for match in matches)
