@@ -37,4 +37,5 @@ def __getattr__(name: str) -> Any:
     # On demand, because importing Scrapy takes longer than most commands do.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    found = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    return found

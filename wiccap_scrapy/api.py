@@ -58,15 +58,31 @@ def extract(
 
     Raises RuleError if `params` has a name that is not a Param of the rule.
     """
-    plan = _plan(id(rule), rule, tuple((params or {}).items()))
+    plan = _plan(_Same(rule), tuple((params or {}).items()))
     url = url or plan.start.url
     found = extract_page(plan, Page(url, page) if isinstance(page, str) else Page.from_bytes(url, page))
+    if not plan.warnings:
+        return found
     return replace(found, warnings=(*(warning.describe(rule.origin) for warning in plan.warnings), *found.warnings))
 
 
+class _Same:
+    """A key for one rule object. Equal rules may still differ in files and lines, and a whole rule is slow to hash."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+
+    def __hash__(self) -> int:
+        return id(self.rule)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.rule is self.rule
+
+
 @lru_cache(maxsize=32)
-def _plan(_identity: int, rule: Rule, params: tuple[tuple[str, str], ...]) -> Plan:
-    """Compiles a rule once, as that costs more than a page. Equal rules may still differ in files and lines."""
+def _plan(same: _Same, params: tuple[tuple[str, str], ...]) -> Plan:
+    """Compiles a rule once, as that costs more than a page."""
+    rule = same.rule
     known = [param.name for param in rule.params]
     if unknown := [name for name, _ in params if name not in known]:
         messages = (f"{name} is not a Param of the rule. {suggest(name, known)}" for name in unknown)

@@ -4,10 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from turbohtml import Element
+
 from wiccap_scrapy.locators.base import Finder
+from wiccap_scrapy.locators.by_path import Css
+from wiccap_scrapy.locators.combined import DepthGuard
 from wiccap_scrapy.page.markup import is_html
-from wiccap_scrapy.page.page import PageError
-from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange
+from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.pieces import SUPERSCRIPT
+from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, Within
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.page.text import collapse
 from wiccap_scrapy.rule.model import ByLabel, FirstOf, Node
@@ -31,6 +36,7 @@ class ItemProcessor:
         self.view = view
         self.multiple = node.multiple
         self.tag_filter = node.tag_filter
+        self._selector = None if self.multiple else _plain_selector(finder)
         self.states_tag_filter = node.states_tag_filter
         kind = (node.type or "").lower()
         self.is_address, self.is_image = kind in ("link", "image"), kind == "image"
@@ -41,6 +47,12 @@ class ItemProcessor:
         return [value for scope in scopes for value in self.values_in(scope)]
 
     def values_in(self, scope: Scope) -> list[Any]:
+        if self._selector and isinstance(scope, Within) and (page := scope.page).kind == "html":
+            # Nearly every value comes this way, which is what the finder and `read` would do, in fewer calls.
+            first = scope.node.select_one(self._selector)
+            if first is not None and not page.deep_elements:
+                value = self._read_element(page, first)
+                return [] if value is None else [value]
         values = []
         for match in self.finder.find(scope, self.multiple) if self.finder else (scope,):
             value = self.read(match)
@@ -67,6 +79,16 @@ class ItemProcessor:
             value = self._string_of(match)
         else:
             value = (match.text() if self.tag_filter else match.markup()) or None
+        return self._converted(value)
+
+    def _read_element(self, page: Page, element: Element) -> Any:
+        if not self.is_address and self.tag_filter and element.select_one("*") is None and element.tag != "template":
+            text = collapse(element.text)
+            if self.view is None or text.isascii() or not SUPERSCRIPT.search(text):
+                return self._converted(text or None)
+        return self.read(Within(page, element))
+
+    def _converted(self, value: Any) -> Any:
         if value is None or self.convert is None:
             return value
         try:
@@ -83,3 +105,9 @@ class ItemProcessor:
                 match.page.filtered_by.add(self)
             return text or None
         return string if string.strip() else None
+
+
+def _plain_selector(finder: Finder | None) -> str | None:
+    """Returns the finder's CSS selector, if that is all there is to it."""
+    inner = finder.inner if isinstance(finder, DepthGuard) else None
+    return inner.selector if isinstance(inner, Css) and inner.is_plain else None

@@ -59,6 +59,11 @@ class NodePlan:
         self.is_record = self.node.kind == "Record"
         self.repeats = self.node.repetitive or self.node.multiple
 
+    @cached_property
+    def item_names(self) -> list[tuple[int, str]]:
+        """The ids and names of its Items."""
+        return [(child.id, child.name) for child in self.children if child.is_item]
+
     @property
     def loads_only_some(self) -> bool:
         """Whether a MaxTimes limits what the browser loads on the page where this node is read."""

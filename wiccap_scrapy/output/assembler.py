@@ -64,6 +64,7 @@ class Assembler:
         self._checked = [
             [child for child in node.children if child.next_link or child.node.total] for node in plan.nodes
         ]
+        self._plain_names = {node.name for node in plan.nodes if not node.name.startswith("_")}
         self._homes: dict[str, tuple[_Branch, NodePlan]] = {}
 
     def feed(self, rows: Iterable[Row]) -> Iterator[Item]:
@@ -120,7 +121,10 @@ class Assembler:
 
     def place(self, path: str, item: Mapping[str, Any]) -> None:
         branch, node = self._homes[path]
-        kept = {name: value for name, value in item.items() if name == "_errors" or not str(name).startswith("_")}
+        kept = dict(item)
+        for name in kept.keys() - self._plain_names:
+            if name != "_errors" and str(name).startswith("_"):
+                del kept[name]
         if not node.is_record:
             branch.errors[:0] = kept.pop("_errors", None) or ()
             branch.own_item = kept

@@ -75,11 +75,10 @@ class Tally:
     def count(self, node: NodePlan, content: Mapping[str, Any]) -> None:
         kept, filled = self.kept, self.filled
         kept[node.id] += 1
-        for child in node.children:
-            if child.is_item:
-                kept[child.id] += 1
-                if content.get(child.name) is not None:
-                    filled[child.id] += 1
+        for item, name in node.item_names:
+            kept[item] += 1
+            if content.get(name) is not None:
+                filled[item] += 1
 
     @property
     def error_count(self) -> int:

@@ -4,17 +4,20 @@ import html
 import re
 
 from wiccap_scrapy.page.kinds import HTML_TAGS
+from wiccap_scrapy.patterns import lazy_pattern
 
-_SIGN_OF_TAGS = re.compile(r"</[a-z][a-z0-9]*\s*>|<(?:br|hr|img|p)\b[^<>]*>", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w+;")
-_TAG = re.compile(r"<(?P<end>/?)(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
-_MARKDOWN_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+_SIGN_OF_TAGS = lazy_pattern(r"</[a-z][a-z0-9]*\s*>|<(?:br|hr|img|p)\b[^<>]*>", re.IGNORECASE)
+_ENTITY = lazy_pattern(r"&#?\w+;")
+_TAG = lazy_pattern(r"<(?P<end>/?)(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
+_MARKDOWN_CODE = lazy_pattern(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 # A line break may stand between any two words, so only these make it a word itself.
-_BEFORE_NAMED_BREAK = re.compile(
+_BEFORE_NAMED_BREAK = lazy_pattern(
     r"\b(?:use|using|replace|remove|insert|vs\.?|html|alternative to|instead of|(?:why|what|how) (?:is|does|do)) \Z",
     re.IGNORECASE,
 )
-_AFTER_NAMED_BREAK = re.compile(r" (?:tags?|elements?|vs|not working|doesn't|does not|is ignored)\b|\?", re.IGNORECASE)
+_AFTER_NAMED_BREAK = lazy_pattern(
+    r" (?:tags?|elements?|vs|not working|doesn't|does not|is ignored)\b|\?", re.IGNORECASE
+)
 _BEFORE_WORD = frozenset(["", " ", "\n", "(", '"', "'"])
 _AFTER_WORD = frozenset(["", " ", "\n", ")", '"', "'", ".", ",", "?", "!", ":", ";"])
 

@@ -13,6 +13,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
 from wiccap_scrapy.page.pager_ownership import PAGER_NAME, WIDGET_NAME, holders_of, in_own_pager, is_named, looks_of
 from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.phrases import clipped
 
 _NEXT_WORDS = (
@@ -21,21 +22,23 @@ _NEXT_WORDS = (
     "|التالي|הבא"
 )
 _PAGE_WORDS = "pages?|results?|posts|entries|items|matches|hits|seite|p[aá]gina|sida|strona|страница"
-_SAYS_NEXT = re.compile(
+_SAYS_NEXT = lazy_pattern(
     rf"\W*(?:go to (?:the )?|show |load |(?:page|p[aá]gina) )?(?:{_NEXT_WORDS})(?: (?:\d+|{_PAGE_WORDS}))*\W*",
     re.IGNORECASE,
 )
-_NAMES_PAGES = re.compile(_PAGE_WORDS, re.IGNORECASE)
-_PAGE_CAPTION = re.compile(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1,6})\W?", re.IGNORECASE)
-_ARROW = re.compile(r"[>›→❯▶⟩]|(»|>>)")
+_NAMES_PAGES = lazy_pattern(_PAGE_WORDS, re.IGNORECASE)
+_PAGE_CAPTION = lazy_pattern(r"\W?(?:(?:go to )?(?:page|seite|p[aá]gina) ?)?(\d{1,6})\W?", re.IGNORECASE)
+_ARROW = lazy_pattern(r"[>›→❯▶⟩]|(»|>>)")
 
 _NEXT_NAME = re.compile("(?<!^__)next", re.IGNORECASE)  # Next.js puts the whole page in #__next.
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
 _LINKS = "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
 _CLASSED_NEXT = "a.next, a[class*='-next'], a[class*=_next], a[class*='next-'], .next > a, [class$='-next'] > a"
-_HINT = re.compile(f"{_NEXT_WORDS}|pag|seite")
-_MAY_PAGE = re.compile(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
+_HINT = lazy_pattern(f"{_NEXT_WORDS}|pag|seite")
+_LAST_NUMBER = lazy_pattern(r"(?<!id=)(?<![\d.])(\d+)(?=(?:/|\.\w+)?$)")
+_NUMBER_BEFORE = lazy_pattern(r"(?<![\d.,])(\d+)\W*$")
+_MAY_PAGE = lazy_pattern(r"(?:[pP]ag[a-zA-Z_]*|seite|offset|start|skip|[/?&]p[gn]?)(?:%5D)?[=/_-]?\d")
 
 
 class Firmness(IntEnum):
@@ -204,9 +207,9 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
         return True
     if not (_says_next(link) or len(caption) < 3) or is_named(link, _OTHER_THING, 3):
         return False
-    ends_in_next_number = re.search(rf"(?<!id=)(?<![\d.]){number + 1}(?:/|\.\w+)?$", url)
+    ends_in_next_number = str(number + 1) in _LAST_NUMBER.findall(url)
     has_other_query = urlsplit(url).path == urlsplit(here).path and steps_between(here, url) is None
-    return bool(ends_in_next_number) or has_other_query or _is_in_pager(link)
+    return ends_in_next_number or has_other_query or _is_in_pager(link)
 
 
 def _captions(link: Element) -> Iterator[str]:
@@ -224,7 +227,7 @@ def _points_next(link: Element, caption: str) -> bool:
 
 def _follows_current(link: Element, number: int) -> bool:
     before = link.previous_sibling
-    if isinstance(before, Text) and re.search(rf"(?<![\d.,]){number}\W*$", before.data):
+    if isinstance(before, Text) and str(number) in _NUMBER_BEFORE.findall(before.data):
         return True
     return current_page(link, number) is not None or _is_in_pager(link)
 

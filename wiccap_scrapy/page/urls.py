@@ -29,6 +29,7 @@ _ODD_START = re.compile(r"https?:(?!//[^/])", re.IGNORECASE)
 _NO_BREAKS = str.maketrans("", "", "\t\n\r")
 _PADDING = "".join(map(chr, range(0x21)))
 _ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+/)(?:[^?#]*/)?+(?![.%]|[^?#]*\\)")
+_origin_and_folder = lru_cache(maxsize=8)(_ORIGIN_AND_FOLDER.match)
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -42,7 +43,7 @@ def resolve(base: str, reference: str, site_root: str | None = None) -> str:
         # In a saved site, "/" is its folder.
         names_host = reference[1:].startswith(("/", "\\"))
         return _join("https://host/", reference) if names_host else _join(site_root, "." + reference)
-    if (plain := _PLAIN_LINK.fullmatch(reference)) and (web := _ORIGIN_AND_FOLDER.match(base)):
+    if (plain := _PLAIN_LINK.fullmatch(reference)) and (web := _origin_and_folder(base)):
         # As _join would, in a small part of its time, since a site's links begin in few ways.
         start, rest = plain.groups()
         return _joined_start(web[1] if start[:1] in ("/", "h") else web[0], start) + rest

@@ -11,8 +11,9 @@ from babel import Locale
 from babel.numbers import NumberFormatError, get_decimal_symbol, get_group_symbol, parse_decimal
 
 from wiccap_scrapy.page.shown import APART, CURRENCY_SIGN, CURRENCY_WORD, MINOR_UNIT, POWER
+from wiccap_scrapy.patterns import lazy_pattern
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?:(?<![\w.,])[.,](?=\d))?(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+|\d+)"
     r"(?:[.,]\d{3}(?: \d{3}(?!\d))+|[.,]\d+)*(?:[eE][+-]?\d{1,3}(?!\w))?"
 )
@@ -20,29 +21,31 @@ _PLAIN = re.compile(r"[$£€]?([0-9]{1,15}(?:\.[0-9]{1,2})?)")  # Most numbers,
 _UNSEEN_MARKS = "\xad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
 _VARIANTS = str.maketrans("‐‑‒﹣－，．", "-----,.", _UNSEEN_MARKS)
 _CURRENCY = r"(?:[A-Z]{0,3}[^\w\s] ?|[A-Z]{3} ?|(?i:kr|rs|fr|r)\.? ?)"
-_MINUS_BEFORE = re.compile(
+_MINUS_BEFORE = lazy_pattern(
     rf"(?:(?<![\w)])(?:[-–]|− ?){_CURRENCY}?|(?:{CURRENCY_SIGN}|\b(?:kr|CHF|EUR|USD|GBP|SEK))[-−–] ?)\Z"
 )
-_LOOSE_DASH_BEFORE = re.compile(rf"[-–] {_CURRENCY}?")
-_BRACKETED = re.compile(
+_LOOSE_DASH_BEFORE = lazy_pattern(rf"[-–] {_CURRENCY}?")
+_BRACKETED = lazy_pattern(
     r"[^\w(]*(?:[A-Z]{3} ?)?\((?:[A-Z]{0,3}\W{0,2})\d[\d.,' ]*(?:\W{0,2}|[A-Z]{3})\)\W*(?:[A-Z]{3})?"
 )
-_SCALE = re.compile(
+_SCALE = lazy_pattern(
     r"[kKMB]\b| M\b(?!/)| ?千(?![克米瓦卡])| ?[万萬亿億兆만억천¼-¾⅐-⅞]| ?ล้าน"
     r"| ?(?i:[bmt]n|mio|mrd|ml[nd]|tsd|tys|mil|mila|lakhs?|lacs?|crores?|dozen|hundred"
     r"|thousands?|tausend|(?:[mb]|tr)il+i?(?:[oó]n|õ)\w*|mil+[ij]?ard\w*|milh\w+|miljoe?n\w*"
     r"|juta|ribu|(?-i:jt|rb)|bin(?= (?:TL|TRY|lira))|milyon|milyar"
     r"|тыс\w*|тис|млн|млрд|м[иі]л+[иіь](?:й?он|ард|ярд)\w*|triệu|tỷ|nghìn|ngàn|مليون|مليار|ألف|लाख)\b"
 )
-_SCALE_OF_SMALL_NUMBER = re.compile(r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)")
-_MILLIONS_OR_METRES = re.compile(r"m(?:\+|\Z| [a-z]+s\b(?<!across))")
-_NAMES_MEASURE = re.compile(r"length|height|width|depth|size|distance|range|duration|time", re.IGNORECASE)
-_SCALE_OF_MONEY = re.compile(r"(?:[mbT]|MM|mm)\b| (?:[mB]|Cr|Md)\b(?![/²])")
-_RANGE = re.compile(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
-_SIGN_AS_POINT = re.compile(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
-_ENGLISH_CURRENCY = re.compile(r"(?<![R$])[$£¥₹] ?\Z")
-_SIGN_BEFORE = re.compile(rf"{CURRENCY_SIGN} ?\Z")
-_SIGN_AFTER = re.compile(rf" ?(?:{CURRENCY_SIGN}|[¢￠])")
+_SCALE_OF_SMALL_NUMBER = lazy_pattern(
+    r" [kK]\b(?!/)|[mb] (?i:views|followers|likes|users|subscribers|downloads|people)"
+)
+_MILLIONS_OR_METRES = lazy_pattern(r"m(?:\+|\Z| [a-z]+s\b(?<!across))")
+_NAMES_MEASURE = lazy_pattern(r"length|height|width|depth|size|distance|range|duration|time", re.IGNORECASE)
+_SCALE_OF_MONEY = lazy_pattern(r"(?:[mbT]|MM|mm)\b| (?:[mB]|Cr|Md)\b(?![/²])")
+_RANGE = lazy_pattern(r"\d\W{0,4}\s?(?:[-–—~〜～]|to|or|and|bis|à|a|até|tot|till|do|до)\s?\W{0,4}\d(?![\d.,]* ?%)")
+_SIGN_AS_POINT = lazy_pattern(r"(?<![\d.,€])(?<!€ )(\d+)€(\d\d)(?![\d.,%€])")  # As in 19€99.
+_ENGLISH_CURRENCY = lazy_pattern(r"(?<![R$])[$£¥₹] ?\Z")
+_SIGN_BEFORE = lazy_pattern(rf"{CURRENCY_SIGN} ?\Z")
+_SIGN_AFTER = lazy_pattern(rf" ?(?:{CURRENCY_SIGN}|[¢￠])")
 _MOST_NUMBERS = 100  # A text with more is no price.
 
 

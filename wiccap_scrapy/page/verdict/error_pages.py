@@ -23,6 +23,7 @@ from wiccap_scrapy.page.verdict.wording import (
     tells_of_end_of_list,
     tells_of_own_content,
 )
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.problems import Code
 
 _FEW_TEXTS = 30
@@ -32,8 +33,8 @@ _PROSE_LINE = 60  # Characters. Labels, prices and teasers are shorter.
 _BARE_PROSE = 300
 _EXPLAINED_PROSE = 1200
 
-_SKELETON = re.compile(r"(?:\s|\ufeff|<!doctype[^>]*>|</?(?:html|head|body|title)\b[^>]*>)*+", re.IGNORECASE)
-_PHP_FATAL = re.compile(r"<b>(?:Fatal|Parse) error</b>:.* on line <b>\d+</b>(?:<br />|\s)*$", re.DOTALL)
+_SKELETON = lazy_pattern(r"(?:\s|\ufeff|<!doctype[^>]*>|</?(?:html|head|body|title)\b[^>]*>)*+", re.IGNORECASE)
+_PHP_FATAL = lazy_pattern(r"<b>(?:Fatal|Parse) error</b>:.* on line <b>\d+</b>(?:<br />|\s)*$", re.DOTALL)
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], dialog:not([open])'
 _FURNITURE = (
     "a[href], nav, aside, footer, button, select, label, textarea, svg, [role=navigation], [role=contentinfo], "
@@ -50,15 +51,15 @@ _WIDGET = (
     '[src*="awswaf.com"], [src*="/cdn-cgi/challenge-platform/"], meta[content*=bm-verify]'
 )
 _FIREWALL_WORDS = ("challenge", "captcha", "cf-", "_cf_", "-cpt-", "_incapsula_", "awswaf", "bm-verify", "sucuri_")
-_CHALLENGE_SCRIPT = re.compile("_cf_chl_opt|sucuri_cloudproxy_js")
+_CHALLENGE_SCRIPT = lazy_pattern("_cf_chl_opt|sucuri_cloudproxy_js")
 _QUOTING = (
     "article, pre, code, blockquote, li, td, "
     "form:has(textarea[id], input:not([type=hidden], [type=submit], [type=checkbox], [name*=captcha i]))"
 )
 _NOTICE_HOLDERS = "h2, main > :first-child, .error, .alert, .not-found, [role=alert]"
 _OWN_CONTENT = "time, [rel=author], [itemprop=author], .author, .byline, [itemprop=price], [itemprop=sku]"
-_OWN_TYPE = re.compile(r'(?:"@type"\s*:\s*"|schema\.org/)(?:Product|Book|Movie|\w*Article|\w+Posting|QAPage)"')
-_BUY = re.compile(r"add to (?:cart|bag|basket)|in den warenkorb|ajouter au panier", re.IGNORECASE)
+_OWN_TYPE = lazy_pattern(r'(?:"@type"\s*:\s*"|schema\.org/)(?:Product|Book|Movie|\w*Article|\w+Posting|QAPage)"')
+_BUY = lazy_pattern(r"add to (?:cart|bag|basket)|in den warenkorb|ajouter au panier", re.IGNORECASE)
 
 
 class _Headline(NamedTuple):

@@ -8,6 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
+from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.problems import Code
 
 _LONGEST_NOTICE = 200
@@ -87,5 +88,5 @@ def _patterns() -> dict[str, re.Pattern[str]]:
         for strength in reversed(Strength)
         for code, lines in wording[strength.name.lower()].items()
     )
-    others = {name: re.compile(pattern(lines)) for name, lines in wording["anywhere"].items()}
+    others = {name: lazy_pattern(pattern(lines)) for name, lines in wording["anywhere"].items()}
     return {"notice": re.compile("|".join(notices)), **others}
