@@ -37,12 +37,15 @@ def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
         return False
     found = [tuple(values) for values in values_of(node, [WholePage(page) for page in pages]) if values]
     is_constant = len(found) == len(pages) > 2 and len(set(found)) == 1
-    is_control = any(isinstance(step, ByPath) and _CONTROL.fullmatch(step.css or "") for step in node.steps)
-    if node.type == "Image":
-        return is_constant or all("avatar" in url for urls in found for url in urls)
-    if is_constant or node.type != "Link":
-        return is_constant or (is_control and not node.type)
-    return all(host_of(url) == host_of(pages[0].url) and is_page(url) for urls in found for url in urls)
+    return is_constant or _is_furniture(node, [value for values in found for value in values], pages[0])
+
+
+def _is_furniture(item: Node, values: Sequence[str], page: Page) -> bool:
+    if item.type == "Image":
+        return all("avatar" in url for url in values)
+    if item.type == "Link":
+        return all(host_of(url) == host_of(page.url) and is_page(url) for url in values)
+    return any(isinstance(step, ByPath) and _CONTROL.fullmatch(step.css or "") for step in item.steps)
 
 
 def holds_records(pages: Sequence[Page]) -> bool:

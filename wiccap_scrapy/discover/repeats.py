@@ -46,11 +46,12 @@ def without_repeats(
             columns.remove(column)
     for region in (node for node in behind if node.kind == "Region"):
         columns = _with_one_count(columns, region, pages)
-    kept = [column.node for column in columns if not column.is_listed]
-    return (
-        [*(column.node for column in columns if column.is_listed), *(node for node in listed if node.kind != "Item")],
-        [*kept, *(node for node in behind if node.kind != "Item")],
-    )
+    return _kept(listed, columns, True), _kept(behind, columns, False)
+
+
+def _kept(nodes: Sequence[Node], columns: Sequence[_Column], is_listed: bool) -> list[Node]:
+    items = [column.node for column in columns if column.is_listed == is_listed]
+    return [*items, *(node for node in nodes if node.kind != "Item")]
 
 
 def _columns(nodes: Sequence[Node], scopes: Sequence[Scope], is_listed: bool) -> list[_Column]:
