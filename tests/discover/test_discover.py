@@ -255,3 +255,17 @@ def test_a_value_that_a_page_lacks_is_not_taken_from_a_related_product():
     records = run(discovered(pages.get)[0], pages.get).tree["products"]
     assert "$28.50" in records[28]["details"].values()
     assert records[29]["details"]["price"] is None
+
+
+def test_a_lead_story_above_the_list_is_one_of_its_records():
+    def story(n):
+        return f"<article><h2><a href='/s/{n}'>Story {n}</a></h2><p>What happened on day {n}</p></article>"
+
+    def listing(numbers):
+        return "<ol class=stories>" + "".join(f"<li>{story(n)}" for n in numbers) + "</ol>"
+
+    first = f"<div id=lead>{story(0)}</div>{listing(range(1, 6))}<a href='/?page=2'>Next</a>"
+    pages = {"/": first, "/?page=2": listing(range(6, 12))}
+    pages |= {f"/s/{n}": f"<h1>Story {n}</h1><p><b>Desk:</b> D-{n}</p>" for n in range(12)}
+    records = run(discovered(pages.get)[0], pages.get).tree["stories"]
+    assert [record["title"] for record in records] == [f"Story {n}" for n in range(12)]

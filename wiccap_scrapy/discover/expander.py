@@ -17,7 +17,7 @@ from wiccap_scrapy.discover.columns import columns, named_columns, values_of
 from wiccap_scrapy.discover.content import aligned, is_page_title, records_of, texts_of
 from wiccap_scrapy.discover.details import details
 from wiccap_scrapy.discover.groups import group_on
-from wiccap_scrapy.discover.links import LinkList, link_list
+from wiccap_scrapy.discover.links import LinkList, link_list, with_lead
 from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
 from wiccap_scrapy.discover.repeats import without_repeats
@@ -31,7 +31,7 @@ from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node
 from wiccap_scrapy.rule.tree import free_name
 
 _STUDIED_RECORDS = 60
-_ENOUGH_RECORDS = 8
+_ENOUGH_RECORDS = 5
 
 
 class Expander:
@@ -104,7 +104,7 @@ class Expander:
     ) -> list[Node]:
         """Return the nodes that go through a route's links: a list with what lies behind it, or a menu's Sections."""
         group = route.group
-        links = link_list(self.sample, group, pages, route.kind)
+        links = with_lead(self.sample, route, link_list(self.sample, group, pages, route.kind))
         further = {*claimed, *group.page_keys}
         if route.kind == "menu" and (len(group.urls) == 1 or links.accuracy < (1 if len(group.urls) < 20 else 0.8)):
             return self._sections(route, further)
@@ -239,7 +239,7 @@ def _is_wording(item: Node, records: Sequence[Scope]) -> bool:
     if item.steps[-1:] != (ByPath(xpath="text()"),) or len(records) < _ENOUGH_RECORDS:
         return False
     words = {value for values in values_of(item, records) for value in values}
-    return len(words) <= 2 and all(word.islower() for word in words)
+    return len(words) == 1 or (len(words) == 2 and all(word.islower() for word in words))
 
 
 def _adds_nothing(column: list[list[str]], known: Sequence[list[list[str]]]) -> bool:

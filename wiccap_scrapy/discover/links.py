@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from turbohtml import Element
 
@@ -11,13 +12,15 @@ from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.signatures import Signature, signature
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.discover.groups import LinkGroup
-from wiccap_scrapy.discover.routes import RouteKind
-from wiccap_scrapy.discover.sample import SiteSample
+from wiccap_scrapy.discover.groups import LinkGroup, group_on
+from wiccap_scrapy.discover.routes import Route, RouteKind
+from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.discover.selecting import closest_selector
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByPath, Node
+
+_HEADING_LINK = ":is(h1, h2, h3) > a"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,39 @@ def link_list(sample: SiteSample, group: LinkGroup, pages: Sequence[Page], kind:
     url = Node("Item", "url", () if link == ":scope" else (ByPath(css=link),), type="Link")
     follow = link + _guard(sample, link, scopes)
     return LinkList(fit.css, fit.accuracy, scopes, follow, url, len(scopes) <= len(group.records))
+
+
+def with_lead(sample: SiteSample, route: Route, links: LinkList) -> LinkList:
+    """Return the list, widened to the lead story that a paged list shows apart on its first page."""
+    if not route.is_paged or route.onward or route.group.has_siblings or links.follow == ":scope":
+        return links
+    listed = group_on(sample, sample.pages, route.group.key)
+    anchor = _lead_link(sample, route, listed)
+    if anchor is None or (lead := anchor.closest("article")) is None:
+        return links
+    fit = closest_selector({sample.index(route.group.pages[0]): [lead]})
+    if fit.accuracy < 1:
+        return links
+    widened = replace(links, css=f"{fit.css}, {links.css}")
+    if lead.select_one(links.follow) == anchor:
+        return widened
+    follow = f"{links.follow}, {_HEADING_LINK}"
+    if any(record.select_one(follow) != record.select_one(links.follow) for record in route.group.records):
+        return links
+    return replace(widened, follow=follow, url=replace(links.url, steps=(ByPath(css=follow),)))
+
+
+def _lead_link(sample: SiteSample, route: Route, listed: LinkGroup) -> Element | None:
+    """Return the heading's link of an article above the list, if it leads to one more page of the list's kind."""
+    group, page = route.group, route.group.pages[0]
+    holders = set(group.entries[0].record.ancestors)
+    for anchor in takewhile(lambda element: element not in group.records, sample.index(page).elements):
+        if anchor.matches(f"article {_HEADING_LINK}") and anchor.closest("article") not in holders:
+            url = sample.target(page, anchor)
+            is_new = url and page_key(url) not in listed.page_keys
+            if url and is_new and sample.are_alike(sample.take([url], 1, page), route.pages):
+                return anchor
+    return None
 
 
 def _rows_beside(records: Sequence[Element], signatures: Collection[Signature]) -> Iterator[Element]:
