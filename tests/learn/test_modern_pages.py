@@ -69,9 +69,8 @@ def test_a_value_that_is_not_found_costs_no_other():
 
 def test_a_value_outside_its_record_costs_no_other():
     rows = [{"name": name, "price": f"${n}.50"} for n, name in enumerate(["Mug", "Jug", "Cup", "Pot"])]
-    source = "<h1>Kitchen things</h1>" + "".join(
-        "<div class=card><h3>{name}</h3><b>{price}</b></div>".format(**row) for row in rows
-    )
+    source = "".join("<div class=card><h3>{name}</h3><b>{price}</b></div>".format(**row) for row in rows)
+    source += "<p>Kitchen things</p>"
     learned = taught(source, records=[row | {"shelf": "Kitchen things"} for row in rows[:2]])
     assert (run(learned, source), learned.left_out) == ({"records": rows}, ("shelf",))
 
@@ -161,3 +160,60 @@ def test_each_term_of_a_glossary_gets_its_own_definition(given):
         + "</dl>"
     )
     assert run(taught(source, records=[rows[n] for n in given]), source) == {"records": rows}
+
+
+NAMES = [
+    "Amber mug",
+    "Birch bowl",
+    "Cedar tray",
+    "Delta jug",
+    "Ember pan",
+    "Fjord cup",
+    "Grove pot",
+    "Heath dish",
+    "Inlet vase",
+]
+GOODS = [{"name": name, "price": f"${11 + 7 * n}.50"} for n, name in enumerate(NAMES)]
+CARD = '<div class="flex p-2"><a href="/p"><h3 class="text-lg">{name}</h3></a><div class="mt-1"><span class="font-bold">{price}</span></div></div>'
+SALE = CARD.replace('<span class="font-bold">', '<s class="text-sm">$99.00</s><span class="font-bold text-red-500">')
+ADVERT = '<div class="flex p-2 sponsored"><h3 class="text-lg">Try our app</h3></div>'
+
+
+def cards(goods=GOODS, card=CARD):
+    return "".join(card.format(**each) for each in goods)
+
+
+LISTS = {
+    "twin layouts": f'<div class="hidden md:grid">{cards()}</div><div class="grid md:hidden">{cards()}</div>',
+    "twin entries": "".join(
+        f'<div class="desk">{cards([each])}</div><div class="phone">{cards([each])}</div>' for each in GOODS
+    ),
+    "adverts": f'<div class="grid">{cards(GOODS[:3])}{ADVERT}{cards(GOODS[3:7])}{ADVERT}{cards(GOODS[7:])}</div>',
+    "a sale later": f'<div class="grid">{cards(GOODS[:4])}{cards(GOODS[4:6], SALE)}{cards(GOODS[6:])}</div>',
+    "a sale first": f'<div class="grid">{cards(GOODS[:2], SALE)}{cards(GOODS[2:])}</div>',
+    "other classes for a sale": cards(
+        GOODS[:1], "<li class=p><h3>{name}</h3><p><del>$99.00</del><ins>{price}</ins></p>"
+    )
+    + cards(GOODS[1:], "<li class=p><h3>{name}</h3><b class=cost>{price}</b>"),
+    "a strip of favourites": f'<section class="favourites"><div>{cards(GOODS[5:8])}</div></section><section class="results"><div class="grid">{cards()}</div></section>',
+    "deep cards": cards(
+        card='<div class="css-1x9k2p">' + "<div>" * 10 + "<h3>{name}</h3>" + "</div>" * 10 + "<p>{price}</p></div>"
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LISTS)
+def test_each_entry_of_a_list_is_given_once(layout):
+    source = f"<!doctype html><main>{LISTS[layout]}</main>"
+    learned = taught(source, records=GOODS[:2])
+    assert run(learned, source) == {"records": GOODS}, dump_rule(learned.rule)
+
+
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_value_in_the_heading_above_a_run_of_records(first):
+    rows = [{"day": f"May {n // 3 + 1}", **each} for n, each in enumerate(GOODS)]
+    source = "<!doctype html>" + "".join(
+        f"<section><h2>{rows[n]['day']}</h2>{cards(GOODS[n : n + 3])}</section>" for n in (0, 3, 6)
+    )
+    learned = taught(source, records=rows[first : first + 2])
+    assert run(learned, source) == {"records": rows}, dump_rule(learned.rule)

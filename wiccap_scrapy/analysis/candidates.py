@@ -12,6 +12,7 @@ from wiccap_scrapy.analysis.labels import MAX_LABEL_LENGTH, column_headers, labe
 from wiccap_scrapy.analysis.occurrences import Occurrence
 from wiccap_scrapy.analysis.regexes import regexes_for, splitting_regexes
 from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.shapes import broad_kind
 from wiccap_scrapy.analysis.structured_data import NamedValue
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators import compile_locators
@@ -33,6 +34,7 @@ class _Cost:
 
     WHOLE_RECORD = 0.8
     RECORD_ROUND_IT = 1.7
+    ROUND_A_NUMBER = 0.6  # On another page, the wrapper may also hold an old price or a unit.
     LABEL = 0.9
     LEADING_LABEL = 0.8
     MARKED_LABEL = 2.2  # A label below this is marked up as one.
@@ -112,13 +114,15 @@ class Candidates:
             found.append(Candidate((), _Cost.RECORD_ROUND_IT if holder else _Cost.WHOLE_RECORD, "the whole Record"))
         if holder is None:
             return found
-        wrappers = [holder]
+        wrappers = []
         for above in [] if self.occurrence.attribute or self.multiple else index.ancestors(holder)[:4]:
             if text_of(above.children) != self.occurrence.text:
                 break
             wrappers.append(above)
-        for element in wrappers:
-            found += self._paths(element)[: _SELECTORS_PER_ELEMENT if element == holder else 5]
+        found += self._paths(holder)[:_SELECTORS_PER_ELEMENT]
+        extra = _Cost.ROUND_A_NUMBER if broad_kind(self.occurrence.value) == "numbers" else 0
+        for wrapper in wrappers:
+            found += (replace(path, cost=path.cost + extra) for path in self._paths(wrapper)[:5])
         return found
 
     def _paths(self, element: Element) -> list[Candidate]:

@@ -112,19 +112,25 @@ class _Ranking:
         judged = (self._judge(trial, votes, trial.occurrence in labelled) for trial in kept)
         return sorted(judged, key=lambda ranked: -ranked.score)
 
-    def _trials(self, sample: Sample) -> Iterator[_Trial]:
+    def _trials(self, sample: Sample) -> list[_Trial]:
+        if sample.occurrences:
+            return self._shown(sample, sample.occurrences)
         index = sample.index
-        if index.scope.page.kind == "json" and not sample.occurrences:
-            paths = list(self._try_all(embedded_candidates(index, sample.values[0]), None, sample))
-            if any(trial.accuracy == 1 for trial in paths):
-                yield from paths
-                return
+        embedded = self._try_all(embedded_candidates(index, sample.values[0]), None, sample)
+        trials = list(embedded) if index.scope.page.kind == "json" else []
+        if any(trial.accuracy == 1 for trial in trials):
+            return trials
+        trials += self._try_all(declared_candidates(index, sample.values, self.multiple), None, sample)
         everywhere = (find_occurrences(index, value) for value in sample.values[:5])
-        found = sample.occurrences or next(filter(None, everywhere), [])
-        declared = []
-        if not sample.occurrences:
-            declared = list(self._try_all(declared_candidates(index, sample.values, self.multiple), None, sample))
-        yield from declared
+        trials += self._shown(sample, next((found for found in everywhere if found), []))
+        # Scripts are slow to search, so they are left alone if the value is plain to see.
+        if not any(each.accuracy == 1 and (not each.occurrence or each.occurrence.stands_alone) for each in trials):
+            trials += embedded
+        return trials
+
+    def _shown(self, sample: Sample, found: Sequence[Occurrence]) -> list[_Trial]:
+        """Return the trials for the places in the page's text and attributes where a value stands."""
+        index = sample.index
         alone = [each for each in found if each.stands_alone]
         partial = [each for each in found if not each.stands_alone]
         partial.sort(key=lambda each: (bool(each.attribute), len(each.text)))
@@ -137,10 +143,7 @@ class _Ranking:
             shown += islice(trials, None if self.multiple else _TRIALS_PER_OCCURRENCE)
         if self.multiple:
             shown += self._try_all(list_candidates(index, self.name, sample.values), next(iter(alone), None), sample)
-        yield from shown
-        is_plain = any(trial.accuracy == 1 and trial.occurrence in alone for trial in shown)
-        if not (sample.occurrences or is_plain or any(trial.accuracy == 1 for trial in declared)):
-            yield from self._try_all(embedded_candidates(index, sample.values[0]), None, sample)
+        return shown
 
     def _try_all(self, candidates: Iterable[Candidate], at: Occurrence | None, source: Sample) -> Iterator[_Trial]:
         """Yield a trial for each new candidate that gives something right in the sample that it was made from."""

@@ -84,7 +84,8 @@ class TextIndex:
     def main_heading_chunk(self) -> int | None:
         """The number of the first chunk that is in an h1."""
         inside = (node for element in self.elements if element.tag == "h1" for node in element.descendants)
-        return next((self.chunk_numbers[node] for node in inside if node in self.chunk_numbers), None)
+        texts = (node for node in inside if isinstance(node, Text) and node in self.chunk_numbers)
+        return next((self.chunk_numbers[text] for text in texts), None)
 
     @cached_property
     def attributes(self) -> list[tuple[Element, str, str]]:

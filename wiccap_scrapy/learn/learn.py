@@ -12,6 +12,7 @@ from wiccap_scrapy.analysis.structured_candidates import is_in_data
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
+from wiccap_scrapy.learn.headings import heading_item
 from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
 from wiccap_scrapy.learn.records import Example, LearnedList, learn_fullest_list, learn_list
 from wiccap_scrapy.page.page import Page
@@ -131,12 +132,9 @@ class _Learner:
 
     def _region(self, records: list[Example], index: TextIndex, follow: bool) -> list[Node]:
         """Return the Region for the example Records, if they make a list."""
-        records = [{name: given for name, given in record.items() if given} for record in records]
         others = [other for _, other in self.pages if other is not index]
-        if follow:
-            shown = [{name: given for name, given in each.items() if shows(index, given[0])} for each in records]
-        else:
-            shown = [dict(self._present(index, record)) for record in records]
+        records = [{name: given for name, given in record.items() if given} for record in records]
+        shown = [_shown(index, record) if follow else self._present(index, record) for record in records]
         found = learn_fullest_list(index, list(filter(None, shown)), others, self.multiple) if any(shown) else None
         if found is None:
             self.warnings += _why_no_list(index, records, any(shown), follow)
@@ -145,16 +143,30 @@ class _Learner:
         if follow:
             found, sections = self._follow([each for each in zip(records, shown, strict=True) if each[1]], index, found)
         else:
-            apart = [name for name in _names(shown) if name not in found.items]
-            self.warnings += [f"{name} is on the page, but not in the same Record as the others." for name in apart]
+            found = self._with_headings(list(filter(None, shown)), index, found)
+        return [self._list_node(found, sections, [index, *others])]
+
+    def _list_node(self, found: LearnedList, sections: list[Node], pages: list[TextIndex]) -> Node:
         own = [item for name, item in found.items.items() if not name.startswith(_LINK)]
-        items = [self._keep(item, index, 2 * sum(map(bool, item.found)) < len(item.found)) for item in own]
-        parts = _with_region(found.segmentation, [each.scope for each in (index, *others)])
-        record = Node(
-            "Record", "record", (parts.record,), (*items, *sections), repetitive=True, siblings=parts.siblings
-        )
-        paging = next(filter(None, (find_next(each, self.source) for each in (index, *others))), None)
-        return [Node("Region", "records", (parts.region,) if parts.region else (), (record,), next=paging)]
+        items = [self._keep(item, pages[0], 2 * sum(map(bool, item.found)) < len(item.found)) for item in own]
+        parts = _with_region(found.segmentation, [each.scope for each in pages])
+        children = (*items, *sections)
+        record = Node("Record", "record", (parts.record,), children, repetitive=True, siblings=parts.siblings)
+        paging = next(filter(None, (find_next(each, self.source) for each in pages)), None)
+        return Node("Region", "records", (parts.region,) if parts.region else (), (record,), next=paging)
+
+    def _with_headings(self, records: list[Example], index: TextIndex, found: LearnedList) -> LearnedList:
+        """Return the list with an Item for each field that stands above its Record, and warn of the others."""
+        items = dict(found.items)
+        for name in (name for name in _names(records) if name not in found.items):
+            given = [
+                (scope, each[name][0]) for each, scope in zip(records, found.examples, strict=False) if name in each
+            ]
+            if given and name not in self.multiple and (item := heading_item(name, index, given)):
+                items[name] = item
+            else:
+                self.warnings.append(f"{name} is on the page, but not in the same Record as the others.")
+        return replace(found, items={name: items[name] for name in _names(records) if name in items})
 
     def _follow(
         self, records: list[tuple[Example, Example]], index: TextIndex, found: LearnedList
@@ -204,6 +216,10 @@ class _Learner:
             # A saved page has no address to resolve the link against, so it is given as the example was.
             return replace(node, type=None, steps=(replace(path, attr="href"),))
         return node
+
+
+def _shown(index: TextIndex, record: Example) -> Example:
+    return {name: given for name, given in record.items() if shows(index, given[0])}
 
 
 def _why_no_list(index: TextIndex, records: Sequence[Example], any_shown: bool, follow: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from math import inf, prod
 from statistics import fmean
+from typing import NamedTuple
 
 from turbohtml import Node
 
@@ -19,18 +20,20 @@ from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_arou
 from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.learn.items import either
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 
 Example = Mapping[str, tuple[str, ...]]
 
-_HTML5 = re.compile(r"\s*<!doctype html>", re.IGNORECASE)
 _FINALISTS = 5
 _OTHER_RECORDS = 25
 _MAX_JUDGED = 300
+_TELLING_LENGTH = 12  # Records with fewer characters may be equal by chance.
 
 # A Record's quality runs from 0 to 1, by how it is built and placed and by how its values look.
 _GOOD_ENOUGH = 0.55  # Below this, a Record counts against its segmentation.
 _EMPTY = 0.52  # A Record with no value at all is left out of the output, so it does little harm.
+_COPY = 0.45  # It has the values of another elsewhere on its page, as in a second layout for phones.
 _ORDINARY = 0.6
 _FLAWLESS = 0.85  # Above this, Records differ only as data does.
 _TWIN = 0.97
@@ -67,9 +70,12 @@ def learn_fullest_list(
     """Return the list of all the fields or, if they make none together, of as many as do."""
     whole = learn_list(index, examples, others, multiple)
     names = list(dict.fromkeys(name for example in examples for name in example))
-    if len(names) < 2 or (whole and whole.good >= max(len(examples), 2)):
+    if whole and whole.good >= max(len(examples), 2):
+        return _finer(whole, index, examples, others, multiple) or whole
+    if len(names) < 2:
         return whole
-    best, kept = None, []
+    best = None
+    kept: list[str] = []
     for name in sorted(names, key=lambda name: _is_marginal(index, examples, name)):
         chosen = [{key: example[key] for key in example if key in (*kept, name)} for example in examples]
         found = learn_list(index, list(filter(None, chosen)), others, multiple)
@@ -79,9 +85,35 @@ def learn_fullest_list(
     return best or whole
 
 
+def _finer(
+    found: LearnedList,
+    index: TextIndex,
+    examples: Sequence[Example],
+    others: Sequence[TextIndex],
+    multiple: frozenset[str],
+) -> LearnedList | None:
+    """Return the list inside the Records, if those are only runs of entries and the examples are neighbours in it."""
+    inner = {name for name, item in found.items.items() if any(map(item.features.get, ("ambiguous", "by_position")))}
+    if len(examples) < 2 or not 1 < len(inner) < len(found.items) or not all(inner <= set(each) for each in examples):
+        return None
+    finer = learn_list(
+        index, [{name: each[name] for name in each if name in inner} for each in examples], others, multiple
+    )
+    if finer is None or finer.good < 2 * found.good:
+        return None
+    order = list(map(identity, finer.segmentation.apply(index.scope)))
+    first, second = (order.index(identity(record)) for record in finer.examples[:2])
+    return finer if second == first + 1 else None
+
+
 def _is_marginal(index: TextIndex, examples: Sequence[Example], name: str) -> bool:
     value = next(example[name][0] for example in examples if name in example)
     return all(place_features(index, each).get("in_margin") for each in find_occurrences(index, value))
+
+
+class _Row(NamedTuple):
+    values: tuple[tuple[str, ...], ...]
+    filled: float  # How much they look like the examples.
 
 
 @dataclass
@@ -125,7 +157,7 @@ class _Search:
         rarest = min(self.occurrences[0].values(), key=_commonness)[:3]
         found = self._best_of(each for at in rarest for each in segmentations_around(self.index, at))
         # Patterns are for pages whose tree hides the list. Elsewhere they win by taking in every link.
-        if found and found.good > 1 and _HTML5.match(self.index.scope.page.source):
+        if found and found.good > 1 and _is_html5(self.index.tree.page):
             return found
         by_source = self._best_of(each for at in rarest for each in segmentations_by_source(self.index, at))
         return max(filter(None, (found, by_source)), key=lambda each: each.score, default=None)
@@ -146,8 +178,12 @@ class _Search:
         families: dict[object, list[_Trial]] = {}
         for each in sorted(trials.values(), key=lambda each: -each.total(each.likeness)):
             families.setdefault(tuple(map(identity, each.examples)), []).append(each)
-        learned = (self._learn(family) for family in islice(families.values(), _FINALISTS))
-        return max(filter(None, learned), key=lambda found: found.score, default=None)
+        best = None
+        for family in islice(families.values(), _FINALISTS):
+            if best and best.score >= max(family[0].total(family[0].likeness), 0):
+                break  # Values can only lower what the structure promises.
+            best = max(filter(None, (best, self._learn(family))), key=lambda found: found.score, default=None)
+        return best
 
     def _examples_among(self, records: Sequence[Scope]) -> list[Scope] | None:
         """Return a different Record for each example, which has all of its values, or None if one has none."""
@@ -186,15 +222,12 @@ class _Search:
             return None
         accuracy = fmean(item.accuracy for item in items.values())
         simplicity = 1 - _ITEM_COST_SHARE * fmean(item.cost for item in items.values())
-        qualities: dict[object, float] = {}
+        rows: dict[object, _Row] = {}
         results = []
         for each in family[:12]:
-            new = [record for record in each.records if identity(record) not in qualities]
-            qualities |= zip(map(identity, new), self._filled(new, items), strict=True)
-            judged = [
-                _quality(alike, qualities[identity(record)])
-                for record, alike in zip(each.records, each.likeness, strict=True)
-            ]
+            new = [record for record in each.records if identity(record) not in rows]
+            rows |= zip(map(identity, new), self._rows(new, items), strict=True)
+            judged = _qualities(each, [rows[identity(record)] for record in each.records])
             total = each.total(judged)
             good = sum(quality > _ORDINARY for quality in judged[: each.on_first_page])
             score = total * simplicity * accuracy**3 if total > 0 else total
@@ -214,15 +247,15 @@ class _Search:
             items[name] = item if item.accuracy == 1 else _for_each_layout(item, samples, others)
         return items
 
-    def _filled(self, records: list[Scope], items: dict[str, Ranked]) -> list[float]:
-        columns = []
+    def _rows(self, records: list[Scope], items: dict[str, Ranked]) -> list[_Row]:
+        columns, likenesses = [], []
         for name, item in items.items():
             known = [value for example in self.examples for value in example.get(name, ())]
             if item.node.type:
                 known = [self.index.scope.page.absolute(value) for value in known]
-            found = read_values(item.node, records)
-            columns.append([max(likeness(values[0], each) for each in known) if values else 0 for values in found])
-        return [fmean(row) for row in zip(*columns, strict=True)]
+            columns.append(found := list(read_values(item.node, records)))
+            likenesses.append([max(likeness(values[0], each) for each in known) if values else 0 for values in found])
+        return list(map(_Row, zip(*columns, strict=True), map(fmean, zip(*likenesses, strict=True))))
 
 
 def _for_each_layout(item: Ranked, samples: Sequence[Sample], others: Sequence[TextIndex]) -> Ranked:
@@ -237,8 +270,21 @@ def _for_each_layout(item: Ranked, samples: Sequence[Sample], others: Sequence[T
     return replace(either(item, second), accuracy=item.accuracy + len(missed) / len(samples))
 
 
-def _quality(alike: float, filled: float) -> float:
-    return alike * (_STRUCTURE_SHARE + (1 - _STRUCTURE_SHARE) * filled) if filled else _EMPTY
+def _qualities(trial: _Trial, rows: Sequence[_Row]) -> list[float]:
+    """Return the quality of each of a trial's Records."""
+    qualities = []
+    places: dict[object, object] = {}
+    for record, alike, row in zip(trial.records, trial.likeness, rows, strict=True):
+        quality = alike * (_STRUCTURE_SHARE + (1 - _STRUCTURE_SHARE) * row.filled) if row.filled else _EMPTY
+        place = [node.parent for node in nodes_of(record)[:1]]
+        is_telling = sum(len(value) for values in row.values for value in values) >= _TELLING_LENGTH
+        is_copy = is_telling and places.setdefault((id(record.page), row.values), place) != place
+        qualities.append(min(quality, _COPY) if is_copy else quality)
+    return qualities
+
+
+def _is_html5(page: Page) -> bool:
+    return "<!doctype html>" in page.source[:1000].lower() or bool(page.root.select_one("main, article, section, nav"))
 
 
 def _commonness(occurrences: list[Occurrence]) -> tuple[float, int]:
