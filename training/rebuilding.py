@@ -40,6 +40,10 @@ def rebuilt(
     for name in labels:
         labels[name] = chance.choice([labels[name]] * 4 + [f"{labels[name]} today", chance.choice(_NEW_LABELS)])
     shown |= _other_texts(pages, rows)
+    return _written(shown, labels, len(pages.scopes), chance), texts
+
+
+def _written(shown: dict[str, list[str]], labels: dict[str, str], count: int, chance: random.Random) -> list[str]:
     row = chance.choice(_ROWS)
     design = [(name, chance.choice(_TAGS)) for name in chance.sample(sorted(shown), len(shown))]
 
@@ -47,10 +51,8 @@ def rebuilt(
         value = f"<{tag}>{escape(text)}</{tag}>"
         return row.format(escape(labels[name]), value) if name in labels else f"<div>{value}</div>"
 
-    parts = (
-        [part(name, tag, shown[name][n]) for name, tag in design if shown[name][n]] for n in range(len(pages.scopes))
-    )
-    return ["".join(each) for each in parts], texts
+    parts = ([part(name, tag, shown[name][n]) for name, tag in design if shown[name][n]] for n in range(count))
+    return ["".join(each) for each in parts]
 
 
 def _other_texts(pages: AlignedScopes, rows: dict[str, list[tuple[str, ...]]]) -> dict[str, list[str]]:

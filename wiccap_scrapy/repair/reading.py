@@ -97,11 +97,15 @@ def _flat(locators: Sequence[Locator]) -> Iterator[Locator]:
             yield locator
 
 
+def _json_location(node: Node, locations: Sequence[Location], value: str) -> Location | None:
+    paths = {locator.json for locator in locators_of(node) if isinstance(locator, ByJson)}
+    leaves = [location for location in locations if key_of(value) in key_of(location.text)]
+    return min(leaves, key=lambda location: (location.json not in paths, len(location.text)), default=None)
+
+
 def _location_of(node: Node, aligned: AlignedScopes, number: int, value: str) -> Location | None:
     if reads_json(node) or aligned.is_json:
-        paths = {locator.json for locator in locators_of(node) if isinstance(locator, ByJson)}
-        leaves = [location for location in aligned.json_locations[number] if key_of(value) in key_of(location.text)]
-        return min(leaves, key=lambda location: (location.json not in paths, len(location.text)), default=None)
+        return _json_location(node, aligned.json_locations[number], value)
     text_index, locations = aligned.indexes[number], aligned.locations[number]
     anchors = _anchors(node, text_index.scope)
 

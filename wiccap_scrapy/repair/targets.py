@@ -25,6 +25,11 @@ def wanted_values(
     is_mostly_kept = 3 * len(kept) > 2 * len(facing)
     if not node.multiple:
         return {number: (text,) for number, text in _trimmed(old, new, kept if is_mostly_kept else {}, paired).items()}
+    return _lists(before, new, kept, paired)
+
+
+def _lists(before: Sequence[Values], new: Column, kept: dict[int, str], paired: PairedScopes) -> dict[int, Values]:
+    """Returns the runs of a Multiple Item, or its old values where those are all there in some other form."""
     runs = {number: location.values for number, location in new.items()}
     lists = dict(runs)
     for ours, number in paired.pairs.items():
@@ -36,7 +41,7 @@ def wanted_values(
         )
         if not is_run and _are_all_in(before[ours], paired.new.indexes[number]):
             lists[number] = before[ours]
-    return lists or runs
+    return lists
 
 
 def _are_all_in(values: Values, text_index: TextIndex) -> bool:
