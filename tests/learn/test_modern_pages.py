@@ -217,3 +217,72 @@ def test_a_value_in_the_heading_above_a_run_of_records(first):
     )
     learned = taught(source, records=rows[first : first + 2])
     assert run(learned, source) == {"records": rows}, dump_rule(learned.rule)
+
+
+def test_the_shown_text_is_meant_where_declared_data_differs_on_another_page():
+    def page(shown, stated):
+        return declared("Product", offers={"price": stated}) + f"<h1>Mug</h1><p><b class=amount>{shown}</b></p>"
+
+    learned = taught(page("17.95", "17.95"), {"price": "17.95"}, others=[page("40.00", "40"), page("8.25", "8.25")])
+    assert run(learned, page("1,300.00", "1300")) == {"price": "1,300.00"}
+
+
+def test_declared_data_is_kept_where_it_is_the_text_locator_that_strays():
+    def page(price, before=""):
+        amounts = "".join(f"<b class=amount>{each}</b>" for each in (before, price) if each)
+        return declared("Product", offers={"price": price}) + f"<h1>Mug</h1><p>{amounts}</p>"
+
+    learned = taught(page("17.95"), {"price": "17.95"}, others=[page("31.50", before="40.50"), page("18.25")])
+    assert run(learned, page("12.50", before="19.50")) == {"price": "12.50"}
+
+
+def test_the_shown_text_is_meant_where_no_other_page_bears_out_declared_data():
+    def page(shown, stated, *names):
+        links = ", ".join(f"<a class=person href=/staff>{name}</a>" for name in names)
+        head = f'<head><meta name=title content="{stated}"><meta name=author content="{names[0]}"></head>'
+        return f"{head}<nav><a class=person href=/me>Account</a></nav><h1>{shown}</h1><p class=author>By {links}</p>"
+
+    learned = taught(
+        page("Ferry returns", "Ferry returns", "Ann Reed"), {"title": "Ferry returns", "authors": "Ann Reed"}
+    )
+    assert run(learned, page("Bridge shuts", "Ten facts on bridges", "Bo Lind", "Cy Moss")) == {
+        "title": "Bridge shuts",
+        "authors": ["Bo Lind", "Cy Moss"],
+    }
+
+
+def test_a_record_gives_its_shown_text_and_not_a_shorter_hidden_copy():
+    towns = ["4051 Basel", "3011 Bern", "6003 Luzern", "7000 Chur", "1950 Sion", "6300 Zug"]
+    shown = [*towns[:4], "Rue Haute 12, 1950 Sion", towns[5]]
+    cards = "".join(
+        f'<li class=flat><h2>Flat {letter}</h2><input type=hidden name=town value="{town}"><div>{text}</div></li>'
+        for letter, town, text in zip("ABCDEF", towns, shown, strict=True)
+    )
+    source = f"<main><ul>{cards}</ul></main>"
+    learned = taught(source, records=[{"name": "Flat A", "town": towns[0]}, {"name": "Flat B", "town": towns[1]}])
+    assert [record["town"] for record in run(learned, source)["records"]] == shown
+
+
+def test_a_price_is_not_outvoted_by_scraps_that_a_plainer_selector_gives():
+    def card(number, price):
+        prices = f"<span data-part=regular-price>{price}</span>"
+        if number in (3, 5, 7, 9, 11, 13):
+            prices = f"<span data-part=reduced-price>{price}</span>"
+            if number < 11:
+                prices += "<span data-part=regular-price> - $95.00</span>"
+        badge = "<span data-part=badge>New</span>"
+        return f"<li class=tent><h2>Tent {number}</h2>{badge}<div class=Tile_box__a8Bc1>{prices}</div></li>"
+
+    prices = [f"${20 + number}.50" for number in range(16)]
+    source = f"<main><ul>{''.join(card(*each) for each in enumerate(prices))}</ul></main>"
+    learned = taught(source, records=[{"name": f"Tent {number}", "price": prices[number]} for number in (0, 1)])
+    assert [record["price"] for record in run(learned, source)["records"]] == prices
+
+
+def test_a_declared_list_is_kept_where_one_entry_does_not_show_how_several_are_set_out():
+    def story(*names):
+        stated = declared("NewsArticle", author=[{"name": name} for name in names])
+        return f"{stated}<h1>Ferry returns</h1><p class=author>{' and '.join(names)}</p>"
+
+    learned = taught(story("Ann Reed"), {"authors": "Ann Reed"})
+    assert run(learned, story("Bo Lind", "Cy Moss")) == {"authors": ["Bo Lind", "Cy Moss"]}

@@ -30,6 +30,8 @@ _PLAINNESS = 0.15  # In log odds for each unit of cost. Of two locators that wil
 _MAX_JOINED = 4  # A longer list is a series, and has another length on the next page.
 _LASTING = 4  # With an exact locator below this cost, the search ends.
 _UNLIKE = 0.55  # A value with less likeness to every example is of another kind.
+CLOSE = 1.5  # In log odds. Such a locator is about as good as the best.
+LIKELY = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,52 @@ class Ranked:
     features: Features = field(default_factory=dict, compare=False)
     source: str = ""  # "text", or a kind of structured data, if it reads one of those.
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether it reads text that a visitor sees."""
+        return self.source == "text" and not self.features.get("in_head")
+
 
 def rank_item(
-    name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
+    name: str,
+    samples: Sequence[Sample],
+    others: Sequence[TextIndex] = (),
+    multiple: bool = False,
+    as_shown: bool = False,
 ) -> list[Ranked]:
-    """Return Items that give the samples' values, best first, judged also by what they give in `others`."""
-    return _Ranking(name, samples, others, multiple).ranked()
+    """Return Items that give the samples' values, best first, judged also by what they give in `others`.
+
+    `as_shown` says that the values were read off the page, so its text is meant where its hidden data differs.
+    """
+    ranked = _Ranking(name, samples, others, multiple).ranked()
+    shown = next((item for item in ranked if item.is_shown), None) if as_shown else None
+    if shown and shown is not ranked[0] and _is_meant(shown, ranked[0], samples, others):
+        return [shown, *(item for item in ranked if item is not shown)]
+    return ranked
+
+
+def _is_meant(shown: Ranked, hidden: Ranked, samples: Sequence[Sample], others: Sequence[TextIndex]) -> bool:
+    """Tell whether an Item for the shown text should go before a likelier one for declared data or an attribute."""
+    if shown.accuracy < hidden.accuracy or shown.confidence < LIKELY or hidden.node.type:
+        return False
+    if len(samples) == 1 and not others:
+        # Nothing bears out that the hidden copy follows the text.
+        return shown.score > hidden.score - CLOSE
+    if shown.features.get("ever_wrong_kind") and not hidden.features.get("ever_wrong_kind"):
+        return False
+    for index, seen, unseen in zip(others, shown.found, hidden.found, strict=True):
+        differing = [value for value in unseen if compact(value) not in map(compact, seen)]
+        # If the page shows the hidden value too, it may be the text's locator that strayed.
+        if seen and not all(_is_shown_alone(index, value) for value in differing):
+            return True
+    return False
+
+
+def _is_shown_alone(index: TextIndex, value: str) -> bool:
+    alone = (each for each in find_occurrences(index, value) if each.stands_alone and not each.attribute)
+    return any(
+        compact(each.value) == compact(value) and not place_features(index, each).get("in_head") for each in alone
+    )
 
 
 @dataclass
@@ -75,6 +117,11 @@ class _Trial:
         if self.candidate.named:
             return self.candidate.named.source
         return "text" if self.occurrence and not self.occurrence.attribute else ""
+
+    @property
+    def reads_whole_text(self) -> bool:
+        steps = self.candidate.steps
+        return self.source == "text" and all(isinstance(step, ByPath) and step.css for step in steps)
 
     @property
     def witness(self) -> object:
@@ -94,6 +141,7 @@ class _Ranking:
         self.known = {compact(value) for value in self.examples} | set(self.as_typed)
         self.usual_count = fmean([len(sample.values) for sample in samples if sample.values] or [1])
         self._described: dict[tuple[int, tuple[str, ...], Context | None, bool], Features] = {}
+        self._likenesses: dict[tuple[str, ...], float] = {}
         self._tried: set[Node] = set()
 
     def ranked(self) -> list[Ranked]:
@@ -205,7 +253,7 @@ class _Ranking:
             key = (number, values, context, is_labelled)
             if key not in self._described:
                 self._described[key] = self._describe(self.others[number], values, context, is_labelled)
-            totals["outvoted"] += 1 - vote[values]
+            totals["outvoted"] += self._outvoted(trial, values, vote)
             for name, value in self._described[key].items():
                 totals[name] += value
         features = {name: total / len(votes) for name, total in totals.items()}
@@ -215,10 +263,23 @@ class _Ranking:
         features["ever_outvoted"] = min(totals.get("outvoted", 0), 1)
         return features
 
+    def _outvoted(self, trial: _Trial, values: tuple[str, ...], vote: dict[tuple[str, ...], float]) -> float:
+        """Return how far the values trail the best supported rival, from 0 to 1."""
+        if vote[values] == 1 or not trial.reads_whole_text:
+            return 1 - vote[values]
+        # An element's whole text yields only to values as like the examples. A regex's piece is cut to look alike.
+        own = self._likeness(values)
+        return 1 - vote[values] / max(weight for rival, weight in vote.items() if self._likeness(rival) >= own)
+
+    def _likeness(self, values: tuple[str, ...]) -> float:
+        if values not in self._likenesses:
+            self._likenesses[values] = _likeness_to(self.examples, values)
+        return self._likenesses[values]
+
     def _describe(self, index: TextIndex, values: Sequence[str], context: Context | None, labelled: bool) -> Features:
         """Return the ways in which the values found in another scope depart from the examples."""
         examples = [_absolute(index, each) for each in self.examples] if "://" in values[0] else self.examples
-        alike = fmean(max(likeness(value, example) for example in examples) for value in spread(values, 8))
+        alike = _likeness_to(examples, values)
         fewer, more = sorted((len(values), self.usual_count))
         features = {"unlike": 2 * (1 - alike), "wrong_kind": float(alike < _UNLIKE), "other_count": 1 - fewer / more}
         features["repeats"] = 1 - len(set(values)) / len(values)
@@ -233,6 +294,10 @@ class _Ranking:
                 features["other_label"] = 1
                 features["other_marked_label"] = float(bool(is_marked or context.text_before in index.text))
         return features
+
+
+def _likeness_to(examples: Sequence[str], values: Sequence[str]) -> float:
+    return fmean(max(likeness(value, example) for example in examples) for value in spread(values, 8))
 
 
 def _other_spellings(sample: Sample) -> Iterator[tuple[str, str]]:
@@ -259,10 +324,14 @@ def _absolute(index: TextIndex, address: str) -> str:
 
 
 def best_item(
-    name: str, samples: Sequence[Sample], others: Sequence[TextIndex] = (), multiple: bool = False
+    name: str,
+    samples: Sequence[Sample],
+    others: Sequence[TextIndex] = (),
+    multiple: bool = False,
+    as_shown: bool = False,
 ) -> Ranked | None:
     """Return the best Item. If a list's values stand in unrelated places, it joins a selector for each."""
-    best = next(iter(rank_item(name, samples, others, multiple)), None)
+    best = next(iter(rank_item(name, samples, others, multiple, as_shown)), None)
     if best is None or best.accuracy == 1 or not multiple:
         return best
     first = next(sample for sample in samples if sample.values)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item, rank_item
+from wiccap_scrapy.analysis.item_ranking import CLOSE, LIKELY, Ranked, Sample, best_item, rank_item
 from wiccap_scrapy.analysis.item_values import finder_of, locators_of, read_values
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.structured_candidates import is_in_data
@@ -16,9 +16,7 @@ from wiccap_scrapy.page.scopes import Data, Scope, Within
 from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, FirstOf, Node
 
-_CLOSE = 1.5  # In log odds. Such a locator is about as good as the best.
 _CONTENDERS = 25
-_LIKELY = 0.5
 _SURE = 0.9
 _APART = frozenset({"text", "JSON-LD", "meta tags"})  # Microdata is in the text's own elements.
 _QUOTED = 100  # In characters.
@@ -41,13 +39,16 @@ def page_item(
 ) -> Ranked | None:
     """Return the best Item for the samples, if any gives them. `given` are the example texts of all fields."""
     if multiple:
-        return best_item(name, samples, others, multiple=True)
-    ranked = rank_item(name, samples, others)
+        return best_item(name, samples, others, multiple=True, as_shown=True)
+    ranked = rank_item(name, samples, others, as_shown=True)
     if not ranked:
         return None
     texts = list(given)
     ranked = [item for item in ranked if not leans_on(item, texts)] or ranked
-    close = [item for item in ranked[:_CONTENDERS] if item.score > ranked[0].score - _CLOSE]
+    close = [item for item in ranked[:_CONTENDERS] if item.score > ranked[0].score - CLOSE]
+    if not others and len(samples) == 1:
+        # One entry doesn't show how the text sets out several, but a declared list has a known form.
+        close.sort(key=lambda item: item.source != "JSON-LD")
     widened = next(filter(None, (_widened(item, ranked[0], samples, others) for item in close)), None)
     return widened or _with_fallback(ranked)
 
@@ -69,7 +70,7 @@ def _with_fallback(ranked: Sequence[Ranked]) -> Ranked:
     best = ranked[0]
     for other in ranked[1:]:
         is_independent = len({best.source, other.source} & _APART) == 2
-        if not is_independent or other.accuracy < 1 or other.confidence < _LIKELY or other.node.type != best.node.type:
+        if not is_independent or other.accuracy < 1 or other.confidence < LIKELY or other.node.type != best.node.type:
             continue
         pairs = list(zip(best.found, other.found, strict=True))
         if any(first and second and compact(first) != compact(second) for first, second in pairs):
@@ -114,7 +115,8 @@ def _widened(item: Ranked, best: Ranked, samples: Sequence[Sample], others: Sequ
 def _names_several(item: Node) -> bool:
     """Tell whether an Item's name is the plural of what the page calls its value, as `authors` is of `author`."""
     paths = [step.json for step in item.steps if isinstance(step, ByJson)]
-    paths += [step.css.rpartition(" ")[2] for step in item.steps if isinstance(step, ByPath) and step.css]
+    # The name may be on a wrapper, as in `.author a`.
+    paths += [part for step in item.steps if isinstance(step, ByPath) and step.css for part in step.css.split()[-2:]]
     return any(f"{word}s" == item.name.lower() for path in paths for word in words_in(path) if len(word) > 2)
 
 

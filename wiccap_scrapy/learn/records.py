@@ -242,7 +242,7 @@ class _Search:
         items = {}
         for name in dict.fromkeys(name for example in self.examples for name in example):
             samples = [Sample(index, example[name]) for index, example in given if name in example]
-            if not (item := best_item(name, samples, others, name in self.multiple)):
+            if not (item := best_item(name, samples, others, name in self.multiple, as_shown=True)):
                 return None
             items[name] = item if item.accuracy == 1 else _for_each_layout(item, samples, others)
         return items
@@ -262,7 +262,7 @@ def _for_each_layout(item: Ranked, samples: Sequence[Sample], others: Sequence[T
     """Return the Item with a second choice, if the examples are laid out differently, as a sale price often is."""
     given = read_values(item.node, [sample.index.scope for sample in samples])
     missed = [sample for sample, values in zip(samples, given, strict=True) if not values]
-    second = best_item(item.node.name, missed, others, item.node.multiple) if missed else None
+    second = best_item(item.node.name, missed, others, item.node.multiple, as_shown=True) if missed else None
     if second is None or second.accuracy < 1 or second.node.type != item.node.type:
         return item
     if not (item.node.steps and second.node.steps):
