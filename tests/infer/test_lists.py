@@ -1,0 +1,168 @@
+"""`infer` on list pages in today's styles."""
+
+import json
+import random
+
+import pytest
+
+import wiccap_scrapy
+from support import command
+from wiccap_scrapy.infer.infer import infer
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.writer import write_rule
+
+NAMES = ["Oak desk lamp", "Linen table runner", "Copper kettle", "Wool throw", "Stoneware mug", "Walnut tray"]
+NAMES += ["Cast iron pan", "Glass carafe", "Bamboo steamer"]
+INTRODUCTION = "Our kitchen goods are made in small workshops, and are built to be handed down to your children."
+
+
+def links(names):
+    return "<ul>" + "".join(f'<li><a href="/c/{n}">{name}</a></li>' for n, name in enumerate(names)) + "</ul>"
+
+
+def page(content, head=""):
+    menu = links(f"Department of {name}" for name in ("toys", "books", "shoes", "garden", "tools", "pets"))
+    return (
+        f"<html><head>{head}</head><body><header><nav>{menu}</nav></header><main><h1>Kitchen goods</h1>"
+        f'<p class="lead">{INTRODUCTION}</p>{content}</main><footer>{links(["Terms", "Privacy", "Jobs"])}</footer>'
+    )
+
+
+def card(number, price=None, extra=""):
+    price = price or f'<span class="Card_price__x7Gh2">${number + 10}.50</span>'
+    return (
+        f'<a class="flex flex-col gap-2" data-testid="product-card" href="/p/{number}">'
+        f'<img src="data:image/gif;base64,R0lG" data-src="/i/{number}.jpg"><h3 class="text-sm">{NAMES[number]}</h3>'
+        f'<div class="mt-1">{price}</div>{extra}<button>Add to cart</button></a>'
+    )
+
+
+def grid(cards, classes="grid"):
+    return f'<div class="{classes}">{"".join(cards)}</div>'
+
+
+def tree_of(source, **options):
+    inferred = infer([Page(url="http://shop.test/", source=source)], "T", **options)
+    rule = wiccap_scrapy.parse_rule(write_rule(inferred.rule))
+    return wiccap_scrapy.extract(rule, source, url="http://shop.test/").tree["T"]
+
+
+def only_list(source):
+    (records,) = (value for value in tree_of(source).values() if isinstance(value, list))
+    return records
+
+
+def column(records, name):
+    return [record[name] for record in records]
+
+
+def test_a_shop_page_gives_its_heading_introduction_and_products_and_nothing_else():
+    filters = f'<aside class="filters">{links(["Under ten", "In stock", "On sale"])}</aside>'
+    tree = tree_of(page(filters + grid(map(card, range(6)))))
+    assert list(tree) == ["title", "introduction", "products"]
+    assert (tree["title"], tree["introduction"]) == ("Kitchen goods", INTRODUCTION)
+    assert len(tree["products"]) == 6
+    assert tree["products"][2] == {
+        "url": "http://shop.test/p/2",
+        "image": "http://shop.test/i/2.jpg",
+        "title": "Copper kettle",
+        "price": 12.5,
+        "price_text": "$12.50",
+    }
+
+
+CARDS = [card(number) for number in range(6)]
+ADVERT = '<div class="banner"><p>Free delivery this week</p></div>'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param(grid(CARDS[:3], "row") + grid(CARDS[3:], "row"), id="rows"),
+        pytest.param(
+            "".join(
+                f"<section><h2>{heading}</h2>{grid(CARDS[start:end])}</section>"
+                for heading, start, end in [("New", 0, 3), ("Classic", 3, 5), ("Last one", 5, 6)]
+            ),
+            id="headings",
+        ),
+        pytest.param(grid([*CARDS[:2], ADVERT, *CARDS[2:]]), id="advert"),
+        pytest.param(grid(CARDS, "desktop-grid") + grid(CARDS, "phone-grid"), id="twins"),
+        pytest.param(grid(CARDS) + grid(map(card, range(6, 9)), "recently-viewed"), id="related"),
+    ],
+)
+def test_each_card_comes_once_in_page_order_in_one_list(content):
+    assert column(only_list(page(content)), "title") == NAMES[:6]
+
+
+@pytest.mark.parametrize(
+    "sale",
+    [
+        '<s>$99.00</s> <em class="now">${}.50</em>',
+        '<span class="price-was">$99.00</span><span class="price-sale">${}.50</span>',
+        '<b>${}.50</b><span class="line-through">$99.00</span>',
+    ],
+)
+def test_sale_prices_share_the_price_column_and_struck_ones_have_their_own(sale):
+    records = only_list(page(grid(card(n, sale.format(n + 10) if n % 3 == 0 else None) for n in range(9))))
+    assert column(records, "price") == [n + 10.5 for n in range(9)]
+    assert column(records, "old_price") == [99, None, None] * 3
+
+
+def test_a_row_of_facts_gives_a_column_for_each():
+    def facts(number):
+        each = [f"{number + 2} beds", f"{number + 3} baths", f"{number + 4} floors"][number % 2 :]
+        return "<ul class=facts>" + "".join(f"<li>{fact}</li>" for fact in each) + "</ul>"
+
+    records = only_list(page(grid(card(number, extra=facts(number)) for number in range(8))))
+    assert column(records, "bed")[:2] == ["2 beds", None]
+    assert column(records, "bath")[:2] == ["3 baths", "4 baths"]
+
+
+def test_each_term_gets_its_own_definition():
+    rows = [(name, f"What is meant by {name.lower()}, in entry {number}.") for number, name in enumerate(NAMES)]
+    records = only_list(page("<dl>" + "".join(f"<dt>{term}</dt><dd><p>{text}</p></dd>" for term, text in rows) + "</dl>"))
+    assert [tuple(record.values())[:2] for record in records] == rows
+
+
+THINGS = [{"name": name, "url": f"/p/{n}", "offers": {"price": n + 10}} for n, name in enumerate(NAMES)]
+ITEM_LIST = json.dumps({"@type": "ItemList", "itemListElement": [{"item": thing} for thing in THINGS]})
+STATE = json.dumps({"props": {"menu": [{"name": f"Aisle {n}", "url": f"/{n}"} for n in range(20)], "hits": THINGS}})
+
+
+@pytest.mark.parametrize(
+    ("content", "script"),
+    [
+        ("", f'<script type="application/ld+json">{ITEM_LIST}</script>'),
+        ("", f'<script id="__NEXT_DATA__" type="application/json">{STATE}</script>'),
+        (grid(CARDS[:4]), f'<script type="application/ld+json">{ITEM_LIST}</script>'),
+    ],
+    ids=["json-ld", "state", "more-than-shown"],
+)
+def test_a_list_that_is_only_whole_in_structured_data_is_read_there(content, script):
+    records = only_list(page(content, script))
+    assert column(records, "title") == NAMES
+    assert column(records, "price") == list(range(10, 19))
+
+
+@pytest.mark.parametrize("odd", ["", " ", "\x01", "Si\x0bze:"])
+def test_empty_values_and_control_characters_still_give_a_rule(odd):
+    extras = [f"<p><b>Wei\x02ght:</b> <i>{odd if number == 3 else number + 2}</i></p>" for number in range(6)]
+    assert column(only_list(page(grid(card(n, extra=extras[n]) for n in range(6)))), "title") == NAMES[:6]
+
+
+def test_all_gives_the_menus_too_and_the_preview_doubts_them(tmp_path):
+    (tmp_path / "shop.html").write_text(page(grid(CARDS)))
+    usual, everything = (command("wiccap", "infer", "shop.html", *flags, cwd=tmp_path) for flags in ([], ["--all"]))
+    assert "Department of toys" not in usual.stderr
+    assert "Department of toys" in everything.stderr
+    assert "Copper kettle" in everything.stderr
+    assert "doubtful" in everything.stderr
+
+
+def test_random_bytes_are_not_a_web_page(tmp_path):
+    (tmp_path / "noise.html").write_bytes(random.Random(1).randbytes(20_000))
+    result = command("wiccap", "infer", "noise.html", "-o", "rule.xml", cwd=tmp_path)
+    assert result.returncode != 0
+    assert "not a web page" in result.stderr.lower()
+    assert not (tmp_path / "rule.xml").exists()
