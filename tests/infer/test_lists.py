@@ -121,7 +121,9 @@ def test_a_row_of_facts_gives_a_column_for_each():
 
 def test_each_term_gets_its_own_definition():
     rows = [(name, f"What is meant by {name.lower()}, in entry {number}.") for number, name in enumerate(NAMES)]
-    records = only_list(page("<dl>" + "".join(f"<dt>{term}</dt><dd><p>{text}</p></dd>" for term, text in rows) + "</dl>"))
+    records = only_list(
+        page("<dl>" + "".join(f"<dt>{term}</dt><dd><p>{text}</p></dd>" for term, text in rows) + "</dl>")
+    )
     assert [tuple(record.values())[:2] for record in records] == rows
 
 

@@ -10,10 +10,11 @@ import typer
 from wiccap_scrapy.cli import authoring
 from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer import infer as roadrunner
 from wiccap_scrapy.infer.known_names import Named, names_in_data, names_on_page
 from wiccap_scrapy.output.summary import printable
-from wiccap_scrapy.page.page import PageError
+from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.errors import RuleError
 
 _MAX_PAGES = 200
@@ -47,14 +48,16 @@ def infer(
     data_files = [each for each in name_sources if isinstance(each, Path) and each.suffix.lower() in _READERS]
     name_pages = [each for each in name_sources if each not in data_files]
     named = [(path.name, _names_in_file(path)) for path in data_files]
-    read = authoring.read_pages([*sources, *name_pages], pairs(setting))
-    pages = read[: len(sources)]
-    named += [
-        (source.name if isinstance(source, Path) else source, names_on_page(other))
-        for source, other in zip(name_pages, read[len(sources) :], strict=True)
-    ]
+
+    def work(read: list[Page], site: PageSource) -> tuple[list[Page], roadrunner.Inferred]:
+        own, others = read[: len(sources)], read[len(sources) :]
+        for source, other in zip(name_pages, others, strict=True):
+            named.append((source.name if isinstance(source, Path) else source, names_on_page(other)))
+        live = site if isinstance(sources[0], str) else None
+        return own, roadrunner.infer(own, authoring.rule_name(output), named, everything=everything, source=live)
+
     try:
-        inferred = roadrunner.infer(pages, authoring.rule_name(output), named, everything=everything)
+        pages, inferred = authoring.with_pages([*sources, *name_pages], pairs(setting), work)
         if grammar:
             print(printable(roadrunner.grammar_of(pages)))
         if not inferred.rule.root.children:

@@ -15,6 +15,15 @@ from wiccap_scrapy.infer.grammar import Instance
 
 _MODELS = 3
 _MIN_AFFINITY = 0.12
+# The scores of the alignment, as in any edit distance.
+_SAME_KEY = 2.0
+_SAME_NAME = 1.0
+_ANY_TEXT = 0.4
+_SAME_FORM = 0.2
+_SAME_TAG = 0.3
+_SAME_CLASS = 0.3
+_MISMATCH = -0.3  # Of ids or classes. It cancels what the tag gives.
+_ONE_HAS_NO_CLASS = -0.1
 _WORD = re.compile(r"\w")
 _NUMBERED = re.compile(r"\d\d|\d$")
 
@@ -140,18 +149,18 @@ def _gain(symbol: _Symbol, column: Column) -> float:
 def _affinity(first: _Symbol, second: _Symbol) -> float:
     """How strongly two symbols of one tag and one key belong together."""
     if first.key is not None:
-        return 2.0
+        return _SAME_KEY
     similarity = overlap(first.features, second.features)
     if first.signature[0] == TEXT:
-        return 1.0 if first.name and first.name == second.name else 0.4 + 0.2 * similarity
+        return _SAME_NAME if first.name and first.name == second.name else _ANY_TEXT + _SAME_FORM * similarity
     if first.signature[0] in ("td", "th"):
         return 3 + similarity  # A row's cells keep their places, even the empty ones.
     by_shape = similarity * (1 + min(len(first.features), 40) / 20)
     by_id = by_class = 0.0
     if first.name and second.name:
-        by_id = 1.0 if first.name == second.name else -0.3
+        by_id = _SAME_NAME if first.name == second.name else _MISMATCH
     if len(first.signature) != len(second.signature):
-        by_class = -0.1
+        by_class = _ONE_HAS_NO_CLASS
     elif len(first.signature) > 1:
-        by_class = 0.3 if first.signature == second.signature else -0.3
-    return 0.3 + by_shape + by_id + by_class
+        by_class = _SAME_CLASS if first.signature == second.signature else _MISMATCH
+    return _SAME_TAG + by_shape + by_id + by_class

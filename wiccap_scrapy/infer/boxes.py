@@ -35,6 +35,7 @@ class Box:
     text: str = ""
     key: object = None  # What a group is matched by: its label, or the list that it is.
     records: Sequence[list["Box"]] = ()
+    is_data: bool = False  # It is known to be no part of the template.
     _features: Shape | None = None
 
     @property

@@ -1,5 +1,6 @@
 """A rule from pages of one kind, with no examples."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,10 +17,13 @@ from wiccap_scrapy.infer.labeler import Labeler
 from wiccap_scrapy.infer.lists.choosing import LIKELY
 from wiccap_scrapy.infer.lists.listing import Listing
 from wiccap_scrapy.infer.wrapper import Wrapper
-from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.rule.model import Node, Rule
 
 _SURE = 0.8
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_PROBED = 2000  # Characters.
+_MOST_CONTROLS = 40  # Random bytes have four times as many, and pasted text has a few.
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,9 @@ def infer(
     `source` gives the further pages on which a list's paging is checked.
     """
     pages = _distinct(pages)
+    for page in pages:
+        if len(_CONTROL.findall(page.source[:_PROBED])) > _MOST_CONTROLS:
+            raise PageError(f"{page.url} is not a web page: it holds binary data.")
     aligner = Aligner(SampleTrees(pages), budget)
     listing = Listing(pages, aligner.samples)
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])

@@ -7,6 +7,15 @@ from wiccap_scrapy.infer.boxes import Box
 
 Record = list[Box]
 
+# How alike neighbouring records must be. The weaker the other signs of a list, the more it takes.
+_ALIKE_IF_LONG_AND_MARKED = 0.45
+_ALIKE_IF_MARKED = 0.55
+_ALIKE_IF_LONG = 0.58
+_NEARLY_SAME = 0.8
+_ALL_LINKED = 0.9  # The share of records with a link, allowing for the current entry.
+_RICH = 1.8  # Texts in a record: two, with a few missing.
+_RICH_CELL = 2.5  # A table's cell with fewer texts is a field of its row.
+
 
 class ListFeatures:
     """The measurements of a possible list. `runs` has its records in each instance that has any."""
@@ -20,7 +29,7 @@ class ListFeatures:
         self.longest_run = max(map(len, runs))
         self.lengths_vary = len(set(map(len, runs))) > 1
         self.texts_per_record = fmean(sum(box.size for box in record) for record in records)
-        self.is_rich = self.texts_per_record >= 1.8
+        self.is_rich = self.texts_per_record >= _RICH
         self.has_image = any(("img",) in box.shape or box.tag == "img" for box in records[0])
         self.linked_share = fmean(any(map(_has_link, record)) for record in records)
         shares_class = first.has_class and all(record[0].signature == first.signature for record in records)
@@ -30,15 +39,15 @@ class ListFeatures:
         if self.texts_per_record < 0.5 and not self.has_image:
             return False
         if self.tag in ("td", "th"):
-            return self.similarity >= 0.8 and (self.texts_per_record >= 2.5 or self._is_grid_of_links())
+            return self.similarity >= _NEARLY_SAME and (self.texts_per_record >= _RICH_CELL or self._is_grid_of_links())
         if self.tag == "br" and self.linked_share <= 0.8 and self.longest_run <= 6:
             return False
         if self.longest_run == 2:
-            return self.similarity >= 0.8 and self._is_list_of_two()
+            return self.similarity >= _NEARLY_SAME and self._is_list_of_two()
         if self.lengths_vary or self.longest_run > 6 or len(self.runs) == 1:
-            return self.similarity >= (0.45 if self.is_marked_up else 0.58)
-        if self.is_rich or self.linked_share > 0.9:
-            return self.similarity >= (0.55 if self.is_marked_up else 0.8)
+            return self.similarity >= (_ALIKE_IF_LONG_AND_MARKED if self.is_marked_up else _ALIKE_IF_LONG)
+        if self.is_rich or self.linked_share > _ALL_LINKED:
+            return self.similarity >= (_ALIKE_IF_MARKED if self.is_marked_up else _NEARLY_SAME)
         # The same number of single texts on every page are fields if each place has a form of its own.
         forms = {_forms(place) for place in zip(*self.runs, strict=True)}
         return self.is_marked_up and len(forms) == 1
@@ -55,12 +64,12 @@ class ListFeatures:
 
     def _is_grid_of_links(self) -> bool:
         forms = {skeleton(record[0].first_text.text) for record in self.records if record[0].size}
-        return self.linked_share > 0.9 and len(forms) == 1 and self.longest_run > 2
+        return self.linked_share > _ALL_LINKED and len(forms) == 1 and self.longest_run > 2
 
     def _is_list_of_two(self) -> bool:
         if self.is_marked_up:
             return self.lengths_vary or self.is_rich
-        return self.lengths_vary and (self.linked_share > 0.9 or self.tag in ("tr", "dd", "dt"))
+        return self.lengths_vary and (self.linked_share > _ALL_LINKED or self.tag in ("tr", "dd", "dt"))
 
 
 def _has_link(box: Box) -> bool:

@@ -20,6 +20,7 @@ from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByLabel, ByPath, ByPattern, ByRegex, Locator, Node
+from wiccap_scrapy.rule.writer import NOT_IN_XML
 
 _Steps = tuple[Locator, ...]
 _GOOD_ENOUGH = 0.7
@@ -79,7 +80,12 @@ def _segmentations(
     """Yields the best segmentation under the list's label, and the best without it, each with its score."""
     owner = max(wanted, key=lambda owner: len(wanted[owner]))
     index = scopes.text_index(owner)
-    if wanted[owner] and repeat.labels and index.has_label(repeat.labels[-1]):
+    if (
+        wanted[owner]
+        and repeat.labels
+        and not NOT_IN_XML.search(repeat.labels[-1])
+        and index.has_label(repeat.labels[-1])
+    ):
         label = ByLabel(repeat.labels[-1])
         finder = compile_locators([label], True, is_scope=True)
         areas = {TextIndex(area): wanted[each] for each in wanted for area in finder.find(scopes.scopes[each], False)}
@@ -136,7 +142,7 @@ class _Proposals:
     def in_order(self, header: str | None) -> Iterator[_Steps]:
         """Yields labels, then cheap selectors, then what a wide search finds, then costly selectors."""
         labels = self.field.labels[-2:] or ((header,) if header else ())
-        if labels:
+        if labels and not NOT_IN_XML.search("".join(labels)):
             yield from self._by_label(labels)
             if self.index.has_label(labels[-1]) and not self.scopes.may_search(self.index, _SHARE_FOR_LABELLED):
                 return

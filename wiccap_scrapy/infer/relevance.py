@@ -80,6 +80,8 @@ def _is_action(link: Element, recurring: frozenset[str]) -> bool:
 
 def is_marked_as_data(box: Box, recurring: frozenset[str]) -> bool:
     """Whether a text has microdata or a microformat, or links to the thing that it names on a line with other data."""
+    if box.is_data:
+        return True
     element = box.node.parent if box.node else None
     if not isinstance(element, Element) or box.text.endswith(COLONS):
         return False

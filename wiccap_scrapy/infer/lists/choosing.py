@@ -1,5 +1,6 @@
 """Chooses the lists that are the pages' main data, by the fitted model `main_list`."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -48,12 +49,12 @@ def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
 
 def list_features(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[dict[str, float]]:
     """Returns the features of each candidate. Some compare it with the others."""
-    features = [_place(each) | _content(each, recurring) | _markup(each) for each in candidates]
+    features = [_place(each) | _wording(each) | _content(each, recurring) | _markup(each) for each in candidates]
     in_content = [each.length for each, own in zip(candidates, features, strict=True) if own["in_any_chrome"] < LIKELY]
     longest = max(in_content, default=1)
     for each, own in zip(candidates, features, strict=True):
         own["share_of_longest"] = min(each.length / longest, 1)
-        own["share_of_page"] = (each.length / sum(layout.total for layout in each.layouts)) ** 0.5
+        own["share_of_page"] = math.sqrt(each.length / sum(layout.total for layout in each.layouts))
         own["is_inside_another"] = any(other.length > each.length == each.shared_length(other) for other in candidates)
     return features
 
@@ -72,28 +73,32 @@ def _first_element(layout: Layout, boxes: Sequence[Box]) -> Box:
 
 
 def _content(candidate: Candidate, recurring: frozenset[str]) -> dict[str, float]:
-    layouts, sample = candidate.layouts, candidate.sample
-    records = [[(layouts[page], chunk) for box in boxes for chunk in box.texts] for page, boxes in sample]
-    chunks = [each for record in records for each in record]
+    layouts = candidate.layouts
+    chunks = [(layouts[page], chunk) for page, boxes in candidate.sample for box in boxes for chunk in box.texts]
     length = max(sum(len(chunk.text) for _, chunk in chunks), 1)
-    texts = [" ".join(chunk.text for _, chunk in record) for record in records]
-    longest = [max((chunk.text for _, chunk in record), key=len, default="") for record in records]
-    linked = sum(len(chunk.text) for layout, chunk in chunks if "a" in layout.zones[chunk])
     counts = Counter(page for page, _ in candidate.records)
     return {
         "records": scaled(max(counts.values()), 50),
         "is_pair": max(counts.values()) == 2,
         "texts_per_record": scaled(candidate.texts_per_record, 10),
+        "linked_text": sum(len(chunk.text) for layout, chunk in chunks if "a" in layout.zones[chunk]) / length,
+        "recurring_text": sum(len(chunk.text) for _, chunk in chunks if chunk.text in recurring) / length,
+        "is_on_every_page": len(counts) / len(layouts),
+    }
+
+
+def _wording(candidate: Candidate) -> dict[str, float]:
+    records = [_texts(boxes) for _, boxes in candidate.sample]
+    texts = [" ".join(record) for record in records]
+    longest = [max(record, key=len, default="") for record in records]
+    return {
         "has_one_text": fmean(len(record) < 2 for record in records),
         "longest_text": fmean(scaled(len(text), 200) for text in longest),
         "is_terse": fmean(len(text) < 20 for text in longest),
         "distinct_texts": len(set(longest)) / len(longest),
-        "linked_text": linked / length,
-        "recurring_text": sum(len(chunk.text) for _, chunk in chunks if chunk.text in recurring) / length,
         "has_price": fmean(bool(PRICE.search(text)) for text in texts),
         "has_year": fmean(bool(re.search(r"\b(19|20)\d\d\b", text)) for text in texts),
         "largest_record": max(map(len, texts)) / max(sum(map(len, texts)), 1),
-        "is_on_every_page": len(counts) / len(layouts),
     }
 
 

@@ -1,9 +1,12 @@
 """Tidies a list's fields: one column for each field, and only those that the fitted model `list_field` calls data."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+
+from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_values import locators_of
@@ -80,7 +83,7 @@ def text_features(columns: Sequence[Found], count: int) -> Iterator[tuple[Found,
     for position, found in enumerate(texts):
         values = values_of(found)
         features = _value_features(values) | _markup_features(found)
-        features["share_of_longest"] = (sum(map(len, values)) / longest) ** _MOST
+        features["share_of_longest"] = math.sqrt(sum(map(len, values)) / longest)
         features["is_first"] = position == 0
         features["columns"] = scaled(len(texts), 20)
         if isinstance(found, FoundItem):
@@ -115,7 +118,7 @@ def _value_features(values: list[str]) -> dict[str, float]:
 def _markup_features(found: Found) -> dict[str, float]:
     element = found.element
     holders = [element, *element.ancestors][:3] if element else []
-    words = {word for each in holders if hasattr(each, "attr") for word in words_in(each.attr("class") or "")}
+    words = {word for each in holders if isinstance(each, Element) for word in words_in(each.attr("class") or "")}
     features: dict[str, float] = {f"class_says_{name}": bool(words & each) for name, each in _CLASS_WORDS.items()}
     return features | {
         "is_heading": _is_in(found, _HEADINGS),
@@ -133,7 +136,7 @@ def _is_in(found: Found, css: str, levels: int = 3) -> bool:
 
 def _is_hidden(found: Found) -> bool:
     holders = [found.element, *found.element.ancestors][:4] if found.element else []
-    return any(own_look(each) & UNSHOWN for each in holders if hasattr(each, "attr"))
+    return any(own_look(each) & UNSHOWN for each in holders if isinstance(each, Element))
 
 
 def _is_worth_keeping(found: Found, count: int) -> bool:

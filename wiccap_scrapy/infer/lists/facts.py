@@ -18,7 +18,9 @@ def spread_facts(content: Sequence[FoundItem | FoundList], records: Scopes) -> I
     """Yields the content, with an Item for each fact in place of a list of them."""
     for found in content:
         facts = _by_label(found, records) if isinstance(found, FoundList) else _by_unit(found, records)
-        yield from facts or [found]
+        yield from facts
+        if not facts:
+            yield found
 
 
 def _by_label(found: FoundList, records: Scopes) -> list[FoundItem]:
@@ -46,7 +48,7 @@ def _by_unit(found: FoundItem, records: Scopes) -> list[FoundItem]:
 def _are_names(names: list[str], uses: int) -> bool:
     """Whether these are a few words that come again and again, and that a selector can tell apart."""
     are_apart = not any(one != other and one in other for one in names for other in names)
-    are_plain = all(could_be_label(name) and not re.search(r'["\\]', name) for name in names)
+    are_plain = all(could_be_label(name) and not re.search(r'["\\\x00-\x1f]', name) for name in names)
     return 1 < len(names) <= min(_MOST_FACTS, uses // 3) and are_apart and are_plain
 
 

@@ -143,7 +143,7 @@ def _labelled(layout: Layout, taken: set[int], pages: Scopes, recurring: frozens
         is_outside = taken.isdisjoint((label.start, value.start)) and not layout.zones[value] & CHROME
         if is_outside and label.text.endswith(COLONS) and label.text in recurring and value.text not in recurring:
             item = _read(ByLabel(strip_colons(label.text)), value, pages)
-            if item.values.get(0) == (value.text,):
+            if item.values.get(0) == (value.text,) and label.text.isprintable():
                 yield item
 
 

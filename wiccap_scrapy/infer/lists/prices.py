@@ -27,6 +27,7 @@ def mark_prices(page: Page, boxes: Sequence[Box]) -> list[Element]:
         if box.size > 1:
             box.children = [group(TEXT, box.children)]
             box.children[0].shape = TEXT_SHAPE
+        (box.children[0] if box.size > 1 else box.first_text).is_data = True  # Even if all records have this price.
     former = [box for box in prices if _is_struck(page, box)] or _dearer_of_two(prices)
     if len(former) == len(prices):
         return []
