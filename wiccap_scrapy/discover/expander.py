@@ -7,6 +7,7 @@ of its texts those pages repeat as their own name.
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from statistics import fmean
 
 from turbohtml import Element
 
@@ -31,6 +32,7 @@ from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node
 from wiccap_scrapy.rule.tree import free_name
 
 _STUDIED_RECORDS = 60
+_PHRASE = 20  # Characters.
 _ENOUGH_RECORDS = 5
 
 
@@ -156,7 +158,8 @@ class Expander:
             fields = region.children[0].children
             is_same = len(ours & theirs) >= 0.9 * len(ours) and region.children[0].siblings == route.group.has_siblings
             if is_same:
-                items = [_by_place(field, items, records) for field in fields]
+                kept = [_by_place(field, items, records) for field in fields]
+                items = [*kept, *_missed_texts(items, [*name, *kept], records)]
                 items += named_columns(records, [*name, *items])
                 break
         known = [values_of(item, records) for item in (*name, links.url)]
@@ -232,6 +235,22 @@ def _by_place(field: Node, plain: Sequence[Node], records: Sequence[Scope]) -> N
         return field
     values = values_of(field, records)
     return next((replace(field, steps=item.steps) for item in plain if values_of(item, records) == values), field)
+
+
+def _missed_texts(plain: Sequence[Node], given: Sequence[Node], records: Sequence[Scope]) -> list[Node]:
+    """Return the columns of phrases, such as descriptions, that have nothing in common with the given fields."""
+    known = {text for text in texts_of(given, records) if len(text) > 2}
+    missed = []
+    for item in plain:
+        texts = texts_of([item], records)
+        if 2 * len(texts) > len(records) and fmean(map(len, texts)) > _PHRASE:
+            shared = sum(
+                any(text in other or text.startswith(other) or text.endswith(other) for other in known)
+                for text in texts
+            )
+            if 2 * shared < len(texts):
+                missed.append(replace(item, name="description") if item.name == "text" else item)
+    return missed
 
 
 def _is_wording(item: Node, records: Sequence[Scope]) -> bool:

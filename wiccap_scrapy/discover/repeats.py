@@ -105,7 +105,8 @@ def _is_made_of(column: _Column, others: Sequence[_Column]) -> bool:
     for part in sorted((other.texts for other in others), key=lambda texts: -sum(map(len, texts))):
         if all(map(str.__contains__, rests, part)):
             rests = [rest.replace(text, "", 1) for rest, text in zip(rests, part, strict=True)]
-    return len(set(rests)) <= _FEW
+    is_untouched = any(rest and rest == text for rest, text in zip(rests, column.texts, strict=True))
+    return len(set(rests)) <= _FEW and not is_untouched
 
 
 def _with_one_count(columns: list[_Column], region: Node, pages: Sequence[Scope]) -> list[_Column]:
