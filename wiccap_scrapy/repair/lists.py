@@ -214,14 +214,16 @@ class _ListSearch:
 
 
 def _field_scores(items: Sequence[Node], paired: PairedScopes) -> Iterator[float]:
-    """Yields the probability that each Item's old column is one of the new that no earlier Item has taken."""
+    """Yields the probability that each Item's old column is one of the new that no surer Item has taken."""
+    columns = ((column_of(item, paired.old, values_in(item, paired.old.scopes)), item.name) for item in items)
+    claims = [answers(Sought(column, paired, name)) for column, name in columns if column]
+    # A removed field has a best answer too, however poor, and must not take it from the field that it belongs to.
+    claims.sort(key=lambda found: -found[0].confidence if found else 0)
     taken: list[Column] = []
-    for item in items:
-        if column := column_of(item, paired.old, values_in(item, paired.old.scopes)):
-            found = answers(Sought(column, paired, item.name))
-            free = [each for each in found if not any(overlaps(each.column, other) for other in taken)]
-            taken += [each.column for each in free[:1]]
-            yield sum(each.confidence * (1 - each.matches[0].features["absence"]) for each in free)
+    for found in claims:
+        free = [each for each in found if not any(overlaps(each.column, other) for other in taken)]
+        taken += [each.column for each in free[:1]]
+        yield sum(each.confidence * (1 - each.matches[0].features["absence"]) for each in free)
 
 
 def _locators(segmentation: Segmentation) -> tuple[Locator, ...]:
