@@ -295,3 +295,13 @@ def test_one_page_of_another_story_is_enough_where_structured_data_names_the_val
     *values, paragraphs = done.tree().values()
     assert tuple(values) == second and len(paragraphs) == 4 and paragraphs[3].endswith("in this story.")
     assert "structured data" in (report := describe(done.repair)) and "Confidence: " in report
+
+
+def test_a_label_that_one_page_repeats_still_lines_up_with_the_other_pages(repaired):
+    old = "<h1>Vacancy</h1><p><b>Place:</b> <span>{}</span></p>"
+    new = "<h1>Vacancy</h1><dl><dt>Place of work:</dt><dd>{}</dd></dl>"
+    note = "<h2>Notes</h2><div><b>Place of work:</b> You may stay at home on two days of each week.</div>"
+    towns = ["Bath", "Derby", "Exeter", "Perth"]
+    news = [new.format(town) + (note if number < 2 else "") for number, town in enumerate(towns)]
+    done = repaired('<Item Name="town" Label="Place"/>', map(old.format, ["Leeds", "York", "Dover", "Truro"]), news)
+    assert [done.tree(page)["town"] for page in news] == towns

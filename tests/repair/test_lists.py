@@ -173,3 +173,22 @@ def test_a_field_whose_class_differs_from_record_to_record(repaired, books):
         for n, (t, a, p) in enumerate(books)
     )
     assert repaired(RULE.format(""), [old_page()], [f"<main>{''.join(rows)}</main>"]).tree()["All"] == records(books)
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["removed first", "removed last"])
+def test_a_list_of_new_records_is_found_though_one_of_its_two_fields_is_removed(repaired, order):
+    items = "".join(['<Item Name="link" Attr="href"/>', '<Item Name="title"/>'][::order])
+    old = "".join(f'<p><a href="/books/{n}.html">{title}</a></p>' for n, (title, _, _) in enumerate(BOOKS))
+    new = "".join(f'<div class="c1">{title}</div>' for title, _, _ in FRESH)
+    done = repaired(f'<Region Name="All"><Record Name="Book" Css="p a">{items}</Record></Region>', [old], [new])
+    assert done.tree()["All"] == [{"link": None, "title": title} for title, _, _ in FRESH]
+
+
+def test_a_field_is_told_from_its_whole_line_by_the_text_after_it(repaired):
+    nodes = '<Region Name="All"><Record Name="Book" Css="li"><Item Name="title" Css="a"/></Record></Region>'
+    titles = ["The Mill on the Floss", "A Tale of Two Cities", "The Turn of the Screw", "The Call of the Wild"]
+    fresh = ["A Room with a View", "The Woman in White", "The Wind in the Willows", "A Study in Scarlet"]
+    old = "".join(f'<li><a href="/b">{title}</a> <i>Signed</i></li>' for title in titles)
+    new = "".join(f"<div><span>{title}</span> <span>Signed</span></div>" for title in fresh)
+    done = repaired(nodes, [old], [new])
+    assert done.tree()["All"] == [{"title": title} for title in fresh]

@@ -93,6 +93,7 @@ class AlignedScopes:
 def _line_up(rows: Sequence[Sequence[Location]]) -> list[Column]:
     """Returns the columns: locations are aligned by their label if they have one, and else by their path."""
     columns: dict[object, dict[int, Location]] = defaultdict(dict)
+    unevenly_repeated = _unevenly_repeated(rows)
     for number, locations in enumerate(rows):
         seen = Counter[object]()
         for location in locations:
@@ -105,12 +106,21 @@ def _line_up(rows: Sequence[Sequence[Location]]) -> list[Column]:
             kinds = [kind]
             if is_labelled and location.label.is_repeated:  # What passes for its heading may differ from page to page.
                 kinds.append(((location.label.key[1], ""), *kind[1:]))
+            if is_labelled and location.label.key[1] in unevenly_repeated:
+                kinds.append(((location.label.key[1], location.path), *kind[1:]))
             if not is_labelled and not location.json and len(locations) < _LOCATIONS_OF_A_RECORD:
                 kinds.append((("", *tags_of(location)), *kind[1:]))  # A lead story may have a class of its own.
             for each in kinds:
                 seen[each] += 1
                 columns[each, seen[each]][number] = location
     return list({tuple(column.values()): column for column in columns.values()}.values())
+
+
+def _unevenly_repeated(rows: Sequence[Sequence[Location]]) -> set[str]:
+    """Returns the labels that stand once in some scopes and more often in others, so that their keys differ."""
+    labels = [location.label for locations in rows for location in locations if location.label.is_marked]
+    repeated = {label.key[1] for label in labels if label.is_repeated}
+    return repeated & {label.key[1] for label in labels if not label.is_repeated}
 
 
 @dataclass(frozen=True)

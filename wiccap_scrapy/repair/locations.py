@@ -52,6 +52,7 @@ class Location:
     is_struck: bool = False
     is_topic: bool = False  # The page's title repeats it.
     depths: Mapping[str, int] = field(default_factory=dict)  # For an extent that is an element, its step in `path`.
+    beyond: Mapping[str, str] = field(default_factory=dict)  # The text after each extent; `after` is the shortest's.
     followers: tuple[str, ...] = ()  # The further values of a Multiple Item.
     members: tuple[Element, ...] = ()  # The elements of all its values, if each is one.
 

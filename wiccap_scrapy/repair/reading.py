@@ -56,7 +56,8 @@ def column_of(node: Node, aligned: AlignedScopes, rows: Sequence[Values]) -> Col
             caption = {kind: text for kind, text in location.extents.items() if kind == "caption"}
             extents = {"value": values[0], "holder": holder, **caption}
             depths = {"value": location.depths.get(kind, 0)}
-            column[number] = replace(location, extents=extents, depths=depths, followers=values[1:])
+            after = location.beyond.get(kind, location.after)
+            column[number] = replace(location, extents=extents, depths=depths, after=after, followers=values[1:])
     return column
 
 

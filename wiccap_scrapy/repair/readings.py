@@ -51,6 +51,7 @@ def _narrowed(entries: Sequence[_Entry]) -> Location:
         first,
         extents={"value": first.extent(kind), **caption},
         depths={"value": first.depths.get(kind, 0)},
+        after=first.beyond.get(kind, first.after),
         followers=tuple(location.extent(extent) for location, extent, _ in rest),
         members=tuple(element for _, _, element in entries if element),
     )

@@ -1,6 +1,7 @@
 """Finds every location in a scope of markup where a value may begin."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
@@ -61,14 +62,22 @@ class LocationFinder:
         padded = ["", *(self.texts[index] for index in self.wordy), ""]
         for order, index in enumerate(self.wordy):
             text, above = self.texts[index], self.ancestors[index]
-            path, (extents, depths) = self._path(above), self._extents(index)
+            path, (extents, depths, ends) = self._path(above), self._extents(index)
             before, after = padded[order], padded[order + 2]
+            beyond = {kind: padded[bisect(self.wordy, end) + 1] for kind, end in ends.items()}
             around = (path, names_of(above[:2]), before, after, order / len(self.wordy), index, next(iter(above), None))
             is_topic = len(text) > 3 and len(self.title) < 6 * len(text) and self.text_index.pieces[index] in self.title
             is_label = text.endswith(COLONS) and len(text) <= _MAX_LABEL
             is_struck, own = self._is_struck(index), self._column_header(index) or label
             yield Location(
-                extents, own, *around, is_label=is_label, is_struck=is_struck, is_topic=is_topic, depths=depths
+                extents,
+                own,
+                *around,
+                is_label=is_label,
+                is_struck=is_struck,
+                is_topic=is_topic,
+                depths=depths,
+                beyond=beyond,
             )
             if is_struck:
                 continue  # Its label also holds for the value that has replaced it.
@@ -78,7 +87,7 @@ class LocationFinder:
                 start = len(text) - len(value)
                 rests = {kind: whole[start:] for kind, whole in extents.items() if whole.startswith(text)}
                 own = Label(name, True, label.text, is_first=bool(label.text), is_certain=True)
-                yield Location(rests, own, *around, is_after_colon=True)
+                yield Location(rests, own, *around, is_after_colon=True, beyond=beyond)
             if could_be_label(text, _MAX_LABEL) and not value and (is_fixed or index in self._marked):
                 label = self._label(index, path, label, labels)
             elif not (is_fixed and len(text) > _MAX_LABEL):  # A definition may stand between a label and its value.
@@ -139,15 +148,15 @@ class LocationFinder:
         header = column_header(cell) if cell and self.spans.get(cell, (index,))[0] == index else None
         return Label(header, is_marked=True, is_certain=True) if header and len(header) <= _MAX_LABEL else None
 
-    def _extents(self, index: int) -> tuple[dict[str, str], dict[str, int]]:
-        """Returns the texts that begin at a chunk, and for those that are elements, how far up each is."""
+    def _extents(self, index: int) -> tuple[dict[str, str], dict[str, int], dict[str, int]]:
+        """Returns the texts that begin at a chunk, how far up each that is an element is, and where each ends."""
         text_index, end = self.text_index, index
         extents = {"chunk": self.texts[index].lstrip(":： ")}
         while end + 1 < min(len(self.texts), index + _MAX_LINE_CHUNKS) and not any(
             tag.lstrip("/") in BLOCKS for tag in text_index.gaps[end + 1]
         ):
             end += 1
-        counts, depths = Counter[str](), {}
+        counts, depths, ends = Counter[str](), {}, {"chunk": index, "line": end}
         for depth, element in enumerate(self.ancestors[index]):
             first, last = self.spans[element]
             if first != index or last > index + _MAX_EXTENT_CHUNKS:
@@ -156,10 +165,11 @@ class LocationFinder:
             if counts[kind] <= 4:
                 extents[f"{kind} {counts[kind]}"] = text_of(element.children)
                 depths[f"{kind} {counts[kind]}"] = depth
+                ends[f"{kind} {counts[kind]}"] = last
         spaced = (chunk.data for chunk in text_index.chunks[index : end + 1])
         extents["line"] = collapse(" ".join(spaced)).lstrip(":： ")
         ordered = sorted(((kind, text) for kind, text in extents.items() if text), key=lambda pair: len(pair[1]))
-        return dict(ordered), {kind: depth for kind, depth in depths.items() if extents[kind]}
+        return dict(ordered), {kind: depth for kind, depth in depths.items() if extents[kind]}, ends
 
     def _in_attributes(self, first_in: Mapping[Element | None, Location]) -> Iterator[Location]:
         text_index, page = self.text_index, self.text_index.tree.page
