@@ -103,7 +103,7 @@ def _line_up(rows: Sequence[Sequence[Location]]) -> list[Column]:
                 location.attribute,
                 location.is_after_colon,
             )
-            kinds = [kind]
+            kinds: list[object] = [kind]
             if is_labelled and location.label.is_repeated:  # What passes for its heading may differ from page to page.
                 kinds.append(((location.label.key[1], ""), *kind[1:]))
             if is_labelled and location.label.key[1] in unevenly_repeated:
