@@ -14,6 +14,7 @@ from wiccap_scrapy.infer.folding import LIST, fold_repeats
 from wiccap_scrapy.infer.grammar import Instance
 from wiccap_scrapy.infer.lists.layout import CHROME, Layout, descendants
 from wiccap_scrapy.infer.prose import join_phrases
+from wiccap_scrapy.page.labels import COLONS
 
 _MOST_CANDIDATES = 40
 _MOST_KINDS = 20  # Among the children of one element.
@@ -94,7 +95,7 @@ class Candidate:
 def find_candidates(layouts: Sequence[Layout], recurring: frozenset[str]) -> list[Candidate]:
     """Returns the possible lists, the longest first. They may overlap, but none is a mere frame for another."""
     groups = [*_like_siblings(layouts), *_runs_of_siblings(layouts, recurring)]
-    lists = [each for each in _joined(groups) if each.length and not _is_running_text(each)]
+    lists = [each for each in _joined(groups) if each.length and not (_is_running_text(each) or _are_fields(each))]
     # Long menus must not crowd out a short list in the content.
     lists.sort(key=lambda each: each.length // (5 if _chrome_of(each) else 1), reverse=True)
     del lists[_MOST_CANDIDATES:]
@@ -225,6 +226,13 @@ def _is_running_text(group: Candidate) -> bool:
     numbered = sum(any(chunk.text[0].isdigit() for chunk in chunks[:1]) for _, chunks in openings)
     is_regular = len({len(boxes) for _, boxes in group.sample}) == 1 and group.has_siblings
     return 2 * (linked + numbered) < len(openings) and not is_regular
+
+
+def _are_fields(group: Candidate) -> bool:
+    """Whether the records open with a few labels that come in turn, and so are the fields of larger records."""
+    openings = [boxes[0].first_text.text for _, boxes in group.records if boxes[0].size]
+    labels = set(openings)
+    return 1 < len(labels) <= len(openings) / 2 and all(label.endswith(COLONS) for label in labels)
 
 
 def _is_frame(outer: Candidate, inner: Candidate) -> bool:
