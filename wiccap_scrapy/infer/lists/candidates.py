@@ -21,6 +21,7 @@ _MOST_KINDS = 20  # Among the children of one element.
 _SAMPLED_RECORDS = 30
 _ALIKE = 0.5  # The overlap of shapes at which two boxes come from one template.
 _ALIKE_WITH_CLASS = 0.25  # The same, where they also have one class.
+_ALIKE_WITH_OTHER_CLASS = 0.75  # At less, a record would pass for one of the list that it holds.
 _RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
 _FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
 _ALL_BUT_HEADINGS = 0.9
@@ -187,7 +188,8 @@ def _belongs(group: Candidate, model: Candidate) -> bool:
     if overlap(shape, model.shape) < _ALIKE:
         return False
     if len(model.shape) >= _RICH_SHAPE and model_first.has_class:
-        return first.signature == model_first.signature or len(group.records) > 1
+        is_variant = len(group.records) > 1 and overlap(shape, model.shape) >= _ALIKE_WITH_OTHER_CLASS
+        return first.signature == model_first.signature or is_variant
     if first.tag == "tr" and len(first.children) > 2 and shape == model.shape:
         return True
     return _path(group.layouts[page], first) == _path(model.layouts[model_page], model_first)

@@ -36,6 +36,8 @@ class Listing:
     def probability(self) -> float:
         """Returns the probability that they are list pages."""
         features = self.features() if self.judged else declared_kind(self.structured)
+        if len(self.layouts) > 1 and features.get("share_of_own_texts") == 1:
+            return 1  # They differ in nothing but the list.
         is_unseen = len(self.layouts) == 1 and all(each.confidence < LIKELY for each in self.judged)
         if is_unseen and not features["declares_one_thing"] and self.embedded:
             return 1
