@@ -243,7 +243,7 @@ def _is_frame(outer: Candidate, inner: Candidate) -> bool:
     if outer is inner or shared < _FILLS * outer.length:
         return False
     held = len(inner.records) * shared / inner.length
-    own_texts = outer.texts_per_record - inner.texts_per_record * held / len(outer.records)
+    own_texts = round(outer.texts_per_record - inner.texts_per_record * held / len(outer.records), 2)
     if shared > _ALL_BUT_HEADINGS * outer.length and held > 3 * len(outer.records):
         own_texts = min(own_texts, 3)  # A table's header has many texts.
     if held <= len(outer.records) + 1 or 4 * held < 5 * len(outer.records) or own_texts > 3:
