@@ -24,6 +24,7 @@ from wiccap_scrapy.problems import Code, Problem
 _WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
 _ROBOTS_LOG = "scrapy.downloadermiddlewares.robotstxt"
 _MAX_LINES = 20
+_REDRAW_SECONDS = 0.1
 
 
 class Report:
@@ -143,7 +144,7 @@ class Report:
         return ", ".join(counted(count, noun) for noun, count in counts.items())
 
     def _draw_progress(self) -> None:
-        if time.monotonic() - self.last_drawn > 0.1:
+        if time.monotonic() - self.last_drawn > _REDRAW_SECONDS:
             self.last_drawn = time.monotonic()
             sys.stderr.write(f"\x1b[K{self._totals(self.run.errors)}; {self.run.journal.pending:,} to fetch\r")
             sys.stderr.flush()

@@ -118,7 +118,7 @@ class _Rows:
 
     def tops(self) -> Iterator[tuple[int, Any]]:
         """Yields the props of each component, and each row of data that nothing refers to, with its row's start."""
-        found = []
+        found: list[tuple[int, Any, Any]] = []
         for name, row in self.written.items():
             if isinstance(row, dict | list) and not _is_element(row):
                 found.append((self.starts[name], row, self.resolve(row)))

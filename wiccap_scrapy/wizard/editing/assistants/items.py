@@ -26,6 +26,8 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
 
+_TEMPLATE_SHARE = 0.8  # Words that more of the values have than this are the template's.
+
 
 def pick_item(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
@@ -110,7 +112,7 @@ def _is_button(link: Element, holder: Holder) -> bool:
     label, kind = text_of(link.children), full_signature(link)
     found = (Css("a[href]").select(scope.tree()) for scope in holder.others if scope.page is holder.scope.page)
     texts = [[text_of(each.children) for each in links if full_signature(each) == kind] for links in found]
-    return not label or sum(label in each for each in texts) > max(1, 0.8 * sum(map(bool, texts)))
+    return not label or sum(label in each for each in texts) > max(1, _TEMPLATE_SHARE * sum(map(bool, texts)))
 
 
 def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:

@@ -28,6 +28,8 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
 from wiccap_scrapy.wizard.editing.assistants.items import example_at
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
 
+_UNION_COST = 3.5  # A list of two selectors is a last resort.
+
 
 def refine(context: ToolContext, pick: Pick) -> Done:
     """Change the selected node's locator to leave out a match that was clicked, or to take in what it missed."""
@@ -116,7 +118,9 @@ def _missed(node: Node, index: TextIndex, element: Element, matches: list[Elemen
 
 
 def _taking_in(css: str | None, index: TextIndex, matches: list[Element], missed: Element) -> str:
-    unions = [(f"{css}, {each.css}", 3.5 + each.cost) for each in Selectors(index).for_element(missed)[:20] if css]
+    unions = [
+        (f"{css}, {each.css}", _UNION_COST + each.cost) for each in Selectors(index).for_element(missed)[:20] if css
+    ]
     # What stands between the matches was left out on purpose, unless it is of the kind that was missed.
     parents = {match.parent for match in matches if match.parent}
     beside = {each for parent in parents for each in parent.children if isinstance(each, Element)}

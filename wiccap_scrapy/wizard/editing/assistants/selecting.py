@@ -11,6 +11,8 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.tree import EditError
 
+_COST_WEIGHT = 0.02  # Small, so that a selector's cost only decides between close fits.
+
 
 def selector_for_list(
     index: TextIndex,
@@ -21,7 +23,13 @@ def selector_for_list(
 ) -> str:
     """Return a selector for the wanted elements and those similar to them. The arguments are `fit_selector`'s."""
     fit = fit_selector(
-        {index: wanted}, unwanted, required=required, proposals=proposals, is_sample=True, exact=True, cost_weight=0.02
+        {index: wanted},
+        unwanted,
+        required=required,
+        proposals=proposals,
+        is_sample=True,
+        exact=True,
+        cost_weight=_COST_WEIGHT,
     )
     if fit is None:
         raise EditError("No selector tells these apart. Try another element, or type a locator in the properties.")
