@@ -11,6 +11,7 @@ from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.tree import EditError
 
+_AMBIGUITY_LOSS = 1.2  # For a selector that is right only because the element comes first.
 _COST_WEIGHT = 0.02  # Small, so that a selector's cost only decides between close fits.
 
 
@@ -52,7 +53,7 @@ def selector_for_one(
             misses = sum(not finder.select(other.tree(), every=False) for other in others)
             loss = cost + 3 * misses / (len(others) or 1)
             if len(found) > 1:
-                loss += 1.2
+                loss += _AMBIGUITY_LOSS
             if loss < best_loss:
                 best, best_loss = css, loss
     if best is None:
