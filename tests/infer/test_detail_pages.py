@@ -134,3 +134,36 @@ def test_the_fields_of_a_list_have_the_names_that_a_person_would_give():
     source = f"{MENU}<main><ol class=list-unstyled>{cards}</ol></main>"
     first = read(rule_for([source], is_list=True), source)["products"][0]
     assert {"image", "url", "title", "price", "rating", "author"} <= set(first)
+
+
+def test_a_short_unlabelled_fact_is_kept_though_a_list_on_the_page_repeats_it():
+    def diner(name, *dishes):
+        menu = "".join(f"<li>{dish}</li>" for dish in dishes)
+        return f"{MENU}<h1>{name}</h1><p class=pick>Slow {dishes[0]}</p><ul class=dishes>{menu.replace('<li>', '<li>Slow ')}</ul>"
+
+    rule = rule_for(
+        [
+            diner("Anchor", "roasted shoulder of mountain lamb", "beans", "rice"),
+            diner("Bell", "braised cheek of ox with parsnips", "leeks", "oats", "kale"),
+            diner("Crown", "baked celeriac with brown butter", "peas", "figs"),
+        ]
+    )
+    tree = read(rule, diner("Dove", "smoked eel", "beets", "plums"))
+    assert "Slow smoked eel" in tree.values() or "smoked eel" in tree.values()
+
+
+def test_a_specification_in_sections_keeps_its_labelled_values_where_it_might_be_a_list(monkeypatch):
+    sections = {"Body": ["Colour", "Finish"], "Lens": ["Mount", "Coating"], "Power": ["Battery", "Charger"]}
+
+    def camera(name):
+        def rows(labels):
+            return "".join(f"<tr><td>{label}:<td>{sentence(name + label, 3)}" for label in labels)
+
+        boxes = "".join(
+            f"<div class=part><h3>{head}</h3><table>{rows(each)}</table></div>" for head, each in sections.items()
+        )
+        return f"{MENU}<h1>{name}</h1><div>{boxes}</div>"
+
+    monkeypatch.setattr("wiccap_scrapy.infer.lists.listing.Listing.probability", lambda _: 0.6)
+    rule = rule_for([camera(name) for name in ("Alpha", "Bravo", "Comet")], is_list=None)
+    assert read(rule, camera("Delta"))["mount"] == sentence("DeltaMount", 3)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.details.content import detail_content
+from wiccap_scrapy.infer.details.features import is_labelled_value
 from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import notation
@@ -82,10 +84,11 @@ def grammar_of(pages: Sequence[Page]) -> str:
 
 def _content(listing: Listing, aligner: Aligner, probability: float, everything: bool) -> list[FoundItem | FoundList]:
     """Returns the content of list pages or of detail pages, by the probability that they are the former."""
+    pages = cache(lambda: DetailPages(listing.pages, aligner.samples.recurring))
 
     def details() -> list[FoundItem | FoundList]:
         found = Wrapper(aligner, aligner.grammar(), listing.pages).found
-        return list(detail_content(DetailPages(listing.pages, aligner.samples.recurring), found, everything))
+        return list(detail_content(pages(), found, everything))
 
     if probability < LIKELY:
         return details()
@@ -95,10 +98,14 @@ def _content(listing: Listing, aligner: Aligner, probability: float, everything:
     items = [found for found in details() if isinstance(found, FoundItem)]
     lists = listing.lists(aligner, everything)
     records = {box.node for each in lists for _, boxes in each.records for box in boxes}
-    outside = [
-        item for item in items if not item.element or records.isdisjoint([item.element, *item.element.ancestors])
-    ]
-    return [*outside, *lists.values()]
+
+    def is_of_page(item: FoundItem) -> bool:
+        if not item.element or records.isdisjoint([item.element, *item.element.ancestors]):
+            return True
+        # The sections of a specification look like records, but each has labels of its own.
+        return is_labelled_value(item) and pages().has_once(item.labels[-1])
+
+    return [*filter(is_of_page, items), *lists.values()]
 
 
 def _distinct(pages: Sequence[Page]) -> list[Page]:

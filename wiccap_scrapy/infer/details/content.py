@@ -8,7 +8,7 @@ from wiccap_scrapy.infer.details.body import body_field
 from wiccap_scrapy.infer.details.declared import declared_fields
 from wiccap_scrapy.infer.details.features import features_of, is_labelled_value
 from wiccap_scrapy.infer.details.pages import DetailPages
-from wiccap_scrapy.infer.details.repeats import is_same, is_secondary, own_label
+from wiccap_scrapy.infer.details.repeats import is_same, is_secondary, is_short_fact, own_label
 from wiccap_scrapy.infer.details.shown import shown_fields
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.rule.model import ByPath, ByRegex, Node
@@ -16,7 +16,7 @@ from wiccap_scrapy.rule.model import ByPath, ByRegex, Node
 Found = FoundItem | FoundList
 
 # How many columns a person will read through, labelled values aside. Past that, a field must be likely to be data.
-_ROOM = 40
+_ROOM = 80
 _ROOM_BESIDE_SCHEMA = 26  # A page that declares its data leaves less to look for.
 _LIKELY = 0.5
 _POSSIBLE = 0.06  # A field too many is soon deleted, while one that is missing goes unnoticed.
@@ -35,17 +35,17 @@ def detail_content(pages: DetailPages, aligned: Sequence[Found], everything: boo
     # A meta tag often cuts the text short, so what the page shows goes before it.
     prose = [found for found in shown if _role(found) in ("body", "description")]
     ranked = dict.fromkeys([*heading, *in_schema, *prose, *declared, *shown])
-    kept = _chosen(ranked, _ROOM_BESIDE_SCHEMA if in_schema else _ROOM, everything)
+    kept = _chosen(ranked, bool(in_schema), everything)
     return sorted(kept, key=lambda found: _place(found, pages))
 
 
-def _chosen(ranked: Iterable[Found], room: int, everything: bool) -> list[Found]:
+def _chosen(ranked: Iterable[Found], has_schema: bool, everything: bool) -> list[Found]:
     kept: list[Found] = []
     items: list[FoundItem] = []
     for found in ranked:
         if isinstance(found, FoundItem) and any(is_same(found, earlier) for earlier in items):
             continue
-        if everything or (_is_sure_enough(found, kept, room) and not is_secondary(found, items)):
+        if everything or _is_wanted(found, kept, items, has_schema):
             kept.append(found)
             if isinstance(found, FoundItem):
                 items.append(found)
@@ -53,10 +53,13 @@ def _chosen(ranked: Iterable[Found], room: int, everything: bool) -> list[Found]
     return kept
 
 
-def _is_sure_enough(found: Found, kept: list[Found], room: int) -> bool:
+def _is_wanted(found: Found, kept: list[Found], items: list[FoundItem], has_schema: bool) -> bool:
+    room = _ROOM_BESIDE_SCHEMA if has_schema else _ROOM
     columns = sum(_columns(each) for each in (*kept, found) if not is_labelled_value(each))
     has_room = columns <= room or is_labelled_value(found) or _role(found)
-    return (found.confidence or 0) >= (_POSSIBLE if has_room else _LIKELY)
+    if has_room and not has_schema and is_short_fact(found, items):
+        return True  # Nothing says which facts matter, and the model underrates those without a label.
+    return (found.confidence or 0) >= (_POSSIBLE if has_room else _LIKELY) and not is_secondary(found, items)
 
 
 def _settle_roles(items: list[FoundItem]) -> None:

@@ -15,6 +15,7 @@ from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.infer.relevance import BOILERPLATE
 from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.text import collapse
 from wiccap_scrapy.rule.model import ByPath, Node
 
@@ -66,6 +67,11 @@ class DetailPage:
         headings = [echo for echo in echoes if echo.closest("h2, h3")]
         return max(headings or echoes, key=self.own.__getitem__, default=None)
 
+    @cached_property
+    def labels(self) -> Counter[str]:
+        """How often each text occurs, up to any colon and folded as a label is."""
+        return Counter(fold_label(chunk.data.partition(":")[0]) for chunk in self.index.chunks)
+
     def distance(self, element: Element) -> int:
         """Returns how many own texts an element stands after the heading. Before it, the number is negative."""
         start = self._texts_before[self.order[self.heading]] if self.heading else 0
@@ -93,6 +99,10 @@ class DetailPages:
 
     def page_of(self, element: Element | None) -> DetailPage | None:
         return next((page for page in self.each if element in page.order), None)
+
+    def has_once(self, label: str) -> bool:
+        """Tells whether no page repeats a label, as the records of a list would."""
+        return all(page.labels[fold_label(label)] <= 1 for page in self.each)
 
     def read(self, node: Node, element: Element | None, role: str | None = None) -> FoundItem:
         """Returns an Item with its values. It is optional if a page lacks it."""

@@ -10,6 +10,7 @@ from wiccap_scrapy.page.labels import fold_label, split_at_colon
 from wiccap_scrapy.rule.model import ByLabel
 
 _WORDS = 24  # Characters. A shorter text may be a value that the prose merely mentions.
+_LONGEST_FACT = 80  # Characters.
 _COVERED = 0.85  # Of its words.
 # One value out of these is some reader's, and not the page's.
 _REMARKS = ":is(.review, .comment, #comments, #respond):not(:has(h1))"
@@ -53,15 +54,35 @@ def is_secondary(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> boo
     return _is_scrap(found, kept)
 
 
+def is_short_fact(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> bool:
+    """Tells whether a proposal is a short text that the page shows and the samples differ in, or a list of such."""
+    items = _items_of(found)
+    texts = [each for each in items if not each.node.type]
+    if len(texts) != 1 or any(each.node.type == "Image" for each in items):
+        return False
+    (text,) = texts
+    is_page_title = bool(text.element and text.element.tag == "title")
+    if text.source or is_page_title or _is_remark(found) or _is_labelled_already(text, kept):
+        return False
+    return len(set(text.values.values())) > 1 and max(map(len, text.all_values)) <= _LONGEST_FACT
+
+
 def _is_scrap(found: FoundItem, kept: Sequence[FoundItem]) -> bool:
-    if found.element and found.element.closest(_REMARKS):
+    if _is_remark(found):
         return True
     if is_labelled_value(found):
         return False
+    return _is_labelled_already(found, kept) or any(_overlaps(found, each) for each in kept)
+
+
+def _is_remark(found: FoundItem | FoundList) -> bool:
+    return bool(found.element and found.element.closest(_REMARKS))
+
+
+def _is_labelled_already(found: FoundItem, kept: Sequence[FoundItem]) -> bool:
     labels = {fold_label(label) for each in kept for label in own_label(each)}
     parts = map(split_at_colon, found.all_values)
-    is_labelled_already = all(part and fold_label(part.label) in labels for part in parts)
-    return is_labelled_already or any(_overlaps(found, each) for each in kept)
+    return all(part and fold_label(part.label) in labels for part in parts)
 
 
 def _is_secondary_address(found: FoundItem, kept: Sequence[FoundItem]) -> bool:
