@@ -168,3 +168,64 @@ def test_random_bytes_are_not_a_web_page(tmp_path):
     assert result.returncode != 0
     assert "not a web page" in result.stderr.lower()
     assert not (tmp_path / "rule.xml").exists()
+
+
+def test_terms_stay_with_their_definitions_when_a_few_have_another_label():
+    entries = "".join(
+        f'<dt>{"Offer" if n == 4 else "Article"}: <a href="/p/{n}">{name}</a></dt>'
+        f"<dd>{' '.join(INTRODUCTION.split()[n:])}</dd>"
+        for n, name in enumerate(NAMES)
+    )
+    records = only_list(page(f"<dl>{entries}</dl>"))
+    assert len(records) == len(NAMES)
+    assert NAMES[0] in records[0].values()
+    assert INTRODUCTION in records[0].values()
+
+
+def test_a_link_with_fixed_words_is_kept_unless_it_is_a_button():
+    entries = (
+        f'<article><h3><a href="/p/{n}">{name}</a></h3><p>${n + 10}.50</p><div><a href="/manual/{n}.pdf">Manual</a>'
+        f'</div><a class="btn" href="/cart/{n}">Buy</a></article>'
+        for n, name in enumerate(NAMES)
+    )
+    first = only_list(page(grid(entries)))[0]
+    assert "http://shop.test/manual/0.pdf" in first.values()
+    assert "http://shop.test/cart/0" not in first.values()
+
+
+def test_a_value_between_separators_with_tags_of_their_own_is_kept():
+    comma = '<span class="sr-only">,</span>'
+    facts = [
+        f'<div class="meta"><time>May {n + 1}, 2024</time>{comma}<span></span>{comma}<span>Lot {n}7-K{n}</span>'
+        f"{comma}<span>Listed</span></div>"
+        for n in range(len(NAMES))
+    ]
+    records = only_list(page(grid(card(n, extra=each) for n, each in enumerate(facts))))
+    assert "37-K3" in json.dumps(records[3])
+
+
+def test_the_words_before_a_colon_in_some_titles_are_no_label():
+    makers = {0: "Acme: ", 11: "Birch: ", 21: "Acme: ", 31: "Birch: "}
+    titles = [f"{makers.get(n, '')}{NAMES[n % 9]} and {NAMES[n // 9].lower()}" for n in range(45)]
+    entries = "".join(
+        f'<a href="/like/{n}"><img src="/star.gif"></a> {90 - n}% <a href="/p/{n}"><b>{title}</b></a> '
+        f'<a href="/summary/{n}">(summary)</a><br>'
+        for n, title in enumerate(titles)
+    )
+    records = only_list(page(f"<div>{entries}</div>"))
+    assert titles[0] in records[0].values()
+    assert {"acme", "birch"}.isdisjoint(name for record in records for name in record)
+
+
+def test_categories_with_headings_of_their_own_and_rich_cards_are_list_pages():
+    def category(heading, start):
+        cards = (
+            f'<div class="card"><a href="/p/{n}"><h3>{NAMES[n % 9]} no. {n}</h3></a>'
+            + "".join(f'<div class="fact-{letter}">{letter}{n * 7} mm</div>' for letter in "abcdefghij")
+            + "</div>"
+            for n in range(start, start + 4)
+        )
+        source = page(grid(cards), '<meta property="og:type" content="article">').replace("Kitchen goods", heading)
+        return Page(url=f"http://shop.test/{start}", source=source)
+
+    assert infer([category("Lamps", 10), category("Garden tools", 20), category("Bedding", 30)], "T").main_list

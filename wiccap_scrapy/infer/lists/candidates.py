@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from statistics import fmean
 
 from wiccap_scrapy.analysis.sampling import spread
@@ -234,7 +235,9 @@ def _are_fields(group: Candidate) -> bool:
     """Whether the records open with a few labels that come in turn, and so are the fields of larger records."""
     openings = [boxes[0].first_text.text for _, boxes in group.records if boxes[0].size]
     labels = set(openings)
-    return 1 < len(labels) <= len(openings) / 2 and all(label.endswith(COLONS) for label in labels)
+    changes = sum(one != other for one, other in pairwise(openings))
+    are_in_turn = len(labels) <= len(openings) / 2 < changes
+    return are_in_turn and all(label.endswith(COLONS) for label in labels)
 
 
 def _is_frame(outer: Candidate, inner: Candidate) -> bool:

@@ -157,25 +157,30 @@ def _is_constant(found: Found, count: int) -> bool:
 
 
 def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
-    """Returns the record's own link and first image, and the links of the texts that most records have."""
+    """Returns the record's own link and first image, and the usual links of its texts or to pages of its own."""
 
     def is_usual(item: FoundItem) -> bool:
         return len(item.values) >= _MOST * count and not item.node.multiple
+
+    def is_further_page(link: FoundItem) -> bool:
+        is_worded = link.element is not None and bool(link.element.text.strip())
+        return is_worded and len(set(link.all_values)) >= _MOST * count and not _is_in(link, _CONTROLS, levels=2)
 
     links = [item for item in items if item.node.type == "Link"]
     images = [item for item in items if item.node.type == "Image"]
     anchors = {found.element.closest("a") for found in texts if found.element}
     own = max(links, key=lambda item: len(set(item.all_values)) - len(item.all_values) / 10, default=None)
     image = max(images, key=lambda item: len(set(item.all_values)), default=None)
-    others = [link for link in links if is_usual(link) and link.element in anchors][:_MOST_LINKS]
+    others = [link for link in links if is_usual(link) and link.element in anchors]
+    others += [link for link in links if is_usual(link) and link not in others and is_further_page(link)]
     if image and image.node.multiple and len(image.all_values) <= 2 * len(image.values):
         image.node = replace(image.node, multiple=False)  # The second is a copy, or shows under the pointer.
-    return [each for each in (own, image, *others) if each is not None]
+    return [each for each in (own, image, *others[:_MOST_LINKS]) if each is not None]
 
 
 def _repeats(item: FoundItem, other: FoundItem) -> bool:
     """Whether a column has another's values, or for links the same pages."""
-    if _is_same_time(item, other):
+    if _is_same_time(item, other) or _is_labelled_by_title(item, other):
         return True
     if item.node.type != other.node.type or (item.labels and other.labels and item.labels != other.labels):
         return False
@@ -185,6 +190,15 @@ def _repeats(item: FoundItem, other: FoundItem) -> bool:
 
     same = sum(plain(values) <= plain(other.values.get(owner, ())) for owner, values in item.values.items())
     return same >= _SAME * len(item.values)
+
+
+def _is_labelled_by_title(item: FoundItem, title: FoundItem) -> bool:
+    """Whether a column's label is only how a few of the titles begin, as in `Dune: Part Two`."""
+    if not item.labels or len(item.values) > _MOST * len(title.values) or not _is_in(title, f"a, {_HEADINGS}"):
+        return False
+    opening = compact(f"{item.labels[-1]}:")
+    same = sum(compact("".join(title.values.get(owner, ()))).startswith(opening) for owner in item.values)
+    return same > _MOST * len(item.values)
 
 
 def _is_same_time(item: FoundItem, other: FoundItem) -> bool:

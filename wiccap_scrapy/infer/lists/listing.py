@@ -21,6 +21,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 
 _MOST_FAILURES = 3
+_NEARLY_ALL = 0.9
 
 
 class Listing:
@@ -41,7 +42,10 @@ class Listing:
         is_unseen = len(self.layouts) == 1 and all(each.confidence < LIKELY for each in self.judged)
         if is_unseen and not features["declares_one_thing"] and self.embedded:
             return 1
-        return Model.load("list_page").probability(features) if self.judged else 0
+        if not self.judged:
+            return 0
+        probability = Model.load("list_page").probability(features)
+        return max(probability, LIKELY) if _is_all_index(features) else probability
 
     def features(self) -> dict[str, float]:
         """Returns what tells list pages from others. There must be a possible list."""
@@ -89,6 +93,13 @@ class Listing:
         found.content = data_columns(distinct_columns(found.content, records), len(records.scopes), everything)
         found.confidence = judged.confidence
         return found if found.content else None
+
+
+def _is_all_index(features: dict[str, float]) -> bool:
+    """Whether the pages hold little but entries that link elsewhere, as a shop's categories do under any heading."""
+    if features["declares_one_thing"] or features["price_follows_heading"] or features["confidence"] < LIKELY:
+        return False
+    return min(features[name] for name in ("share_of_own_text", "share_of_own_texts", "has_own_link")) >= _NEARLY_ALL
 
 
 def _is_start_of(shown: FoundList, declared: FoundList) -> bool:

@@ -15,7 +15,7 @@ from wiccap_scrapy.infer.grammar import Block, Instance
 from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
 from wiccap_scrapy.infer.lists.facts import spread_facts
 from wiccap_scrapy.infer.lists.prices import mark_prices
-from wiccap_scrapy.infer.lists.tidying import drop_rash_splits, join_texts, template_texts
+from wiccap_scrapy.infer.lists.tidying import drop_rash_splits, drop_separators, join_texts, template_texts
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.rule.model import ByPath
@@ -50,6 +50,7 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
 
 def _fields(records: Sequence[Instance], aligner: Aligner, scopes: Scopes) -> list[FoundItem | FoundList]:
     for _, boxes in records:
+        drop_separators(boxes)
         join_texts(boxes)
     own = aligner.with_template(template_texts(records))
     parts = own.record_grammar(records)

@@ -12,6 +12,7 @@ from wiccap_scrapy.infer.lists.prices import PRICE
 from wiccap_scrapy.page.labels import COLONS
 
 _DATE = re.compile(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M\b)")
+_SEPARATORS = frozenset(",;|·•")
 _NEARLY_ALL = 0.9
 _ENOUGH_RECORDS = 5  # Fewer may share a value by chance.
 
@@ -26,6 +27,18 @@ def join_texts(record: Sequence[Box]) -> None:
         else:
             runs = [list(run) for _, run in groupby(box.children, lambda child: _is_words(child) or child)]
             box.children = [_one_text(run) if len(run) > 1 else run[0] for run in runs]
+
+
+def drop_separators(record: Sequence[Box]) -> None:
+    """Removes the elements that only divide other elements, which would pass for a list and hide what they divide."""
+    for box in descendants(record):
+        if box.size > 1 and not any(child.tag == TEXT and child.text.strip() for child in box.children):
+            box.children = [child for child in box.children if not _is_separator(child)] or box.children
+
+
+def _is_separator(box: Box) -> bool:
+    is_lone_text = box.tag in INLINE - {"a"} and len(box.children) == 1 and box.children[0].tag == TEXT
+    return is_lone_text and box.children[0].text in _SEPARATORS
 
 
 def _is_words(box: Box) -> bool:
