@@ -3,9 +3,10 @@
 import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from stat import S_ISDIR
 from urllib.parse import urljoin, urlsplit
 
 from wiccap_scrapy.engine.boundary import Boundary, host_of
@@ -238,7 +239,10 @@ def _start_url(url: str, folder: Path) -> str:
 
     try:
         path = (folder / Path(url2pathname(urlsplit(url).path) if is_file else url).expanduser()).resolve()
-        return (path / "index.html" if path.is_dir() else path).as_uri()
+        with suppress(FileNotFoundError, NotADirectoryError):  # From Python 3.14, is_dir hides every error.
+            if S_ISDIR(path.stat().st_mode):
+                path /= "index.html"
+        return path.as_uri()
     except (ValueError, OSError, RuntimeError):  # The last is ~ with an unknown user.
         message = f"{url[:80]!r} is neither a URL nor a usable path. Write it as in https://shop.example/."
         raise ValueError(message) from None
