@@ -115,6 +115,7 @@ def test_actions_load_whole_lists_or_say_why_not(serve, crawl):
     assert "'playwright/context_count/max_concurrent': 3" in run.log
 
 
+@pytest.mark.slow
 def test_forms_data_and_failures(serve, crawl):
     write = "<body><script>document.write('<li>' + %s)</script>".__mod__
     latin = {"Content-Type": "text/html; charset=windows-1252"}
@@ -153,6 +154,7 @@ def test_forms_data_and_failures(serve, crawl):
     assert site.targets.count("/find") == 1
 
 
+@pytest.mark.slow
 def test_plain_and_rendered_links_share_one_login_on_an_intranet_host(serve, crawl, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import socket\nsocket.gethostbyname = lambda name: '127.0.0.1'\n")
     launch = json.dumps({"args": ["--host-resolver-rules=MAP * 127.0.0.1"]})
@@ -234,6 +236,7 @@ def test_the_browser_checks_certificates_as_scrapy_does(serve, crawl, tmp_path, 
     assert ["A request of the page failed" in line for line in warnings(run)] == [True] * verify
 
 
+@pytest.mark.slow
 def test_a_start_page_that_loses_rows_keeps_the_rest_and_one_still_loading_warns(serve, crawl):
     swap = f"<ul id=u><li>{'<li>'.join('abcdef')}</ul><button id=s onclick='u.innerHTML = `<li>z`'>More</button>"
     site = serve({"/": swap, "/late": "<script>fetch('/slow')</script>", "/slow": lambda request: time.sleep(9) or ""})

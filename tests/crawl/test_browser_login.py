@@ -21,6 +21,7 @@ f.onsubmit = async event => {
 
 
 @pytest.mark.parametrize("password", [PASSWORD, "mistaken"])
+@pytest.mark.slow
 def test_a_rendered_login_runs_the_forms_handlers(serve, crawl, require, password):
     require(shutil.which("chromium"), "chromium")
 

@@ -54,6 +54,7 @@ def test_a_failed_page_keeps_the_earlier_ones_and_is_an_error():
     assert result.tree["_errors"] == [{"node": "T/L", "url": "http://shop.test/2", "reason": "HTTP 404"}]
 
 
+@pytest.mark.slow
 def test_a_chain_of_ten_thousand_pages():
     def pages(fetch):
         number = int(target_of(fetch)[1:] or 0)

@@ -35,6 +35,7 @@ def test_the_failures_codes_decide_on_a_repair(tmp_path, codes, expected):
     assert (calls_for_repair(run), run.shown()["failures"]) == (expected, ["In any words."])
 
 
+@pytest.mark.slow
 def test_a_failed_check_gets_a_proposed_repair_whose_own_failure_is_harmless(desk, serve):
     site, hook = serve({"/": OLD}), serve({"*": "ok"})
     desk.write(

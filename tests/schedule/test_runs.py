@@ -3,6 +3,8 @@ import signal
 from pathlib import Path
 from threading import Event
 
+import pytest
+
 from support import Reply
 
 BOOKS = "<ul><li><b>Emma</b><li><b>Kim</b></ul>"
@@ -67,6 +69,7 @@ def test_runs_are_recorded_pruned_and_told_to_the_webhook(desk, serve):
     assert len(desk.history()) == 2
 
 
+@pytest.mark.slow
 def test_a_failed_run_and_a_dead_webhook_do_not_stop_the_next(desk, serve):
     gate, replies = Event(), iter([Reply("", 500)])
     site = serve({"/": lambda request: next(replies, BOOKS)})
@@ -87,6 +90,7 @@ def test_a_failed_run_and_a_dead_webhook_do_not_stop_the_next(desk, serve):
     assert "Emma" in (desk.folder / "output/shop.json").read_text()
 
 
+@pytest.mark.slow
 def test_a_hung_crawl_is_killed_at_its_time_limit_or_when_the_scheduler_stops(desk, serve):
     (desk.folder / "hang.py").write_text(HANG)
     jobs = f'{JOB}{HANGING}timeout = "1s"\n[jobs.other]\nrule = "shop"\ncron = "@reboot"\n{HANGING}'
@@ -114,6 +118,7 @@ def test_a_crawl_that_outlives_its_scheduler_keeps_the_next_out_and_is_not_forgo
     assert (first["status"], first["counts"]["items"], len(site.seen)) == ("complete", 2, 1)
 
 
+@pytest.mark.slow
 def test_a_hung_crawl_with_no_scheduler_ends_itself_and_the_next_run_says_so(desk, serve):
     site, hook = serve({"/": BOOKS}), serve({"*": "ok"})
     (desk.folder / "hang.py").write_text(HANG)

@@ -53,9 +53,11 @@ class RedisLink:
         while self.failure is None:
             try:
                 reply = self._script(source)(keys, arguments)
-            except exceptions.AuthenticationError as error:
-                self.failure = f"Redis refused the login: {self._told(error)}. Check the password in REDIS_URL."
             except exceptions.RedisError as error:
+                # With no password, Redis cuts a long command off before it asks for one.
+                if isinstance(error, exceptions.AuthenticationError) or "unauthenticated" in str(error):
+                    self.failure = f"Redis refused the login: {self._told(error)}. Check the password in REDIS_URL."
+                    break
                 if not self._may_pass(error):
                     self.failure = self._explain(error)
                     break

@@ -34,7 +34,7 @@ class Regex:
             raise ValueError(f"{expression[:40]!r}... spells one thing out 1,000 times. Use a count, as in a{{9}}.")
         try:
             self.compiled = regex.compile(expression)
-        except (regex.error, RecursionError, OverflowError) as error:
+        except (regex.error, RecursionError, OverflowError, KeyError) as error:  # The last is (?V0) with (?V1).
             raise ValueError(f"{expression!r} is not a valid regular expression ({error}). Correct it.") from None
         self.view = view
         self.on_markup = on_markup or bool(regex.search(_SPELLS_MARKUP, expression))
