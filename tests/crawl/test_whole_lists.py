@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -87,6 +88,7 @@ def test_total_counts_the_records_from_before_a_resume(serve, crawl, tmp_path, l
     def killing(request):
         site.pages["/?page=3"] = page("ef", 4)
         first.kill()
+        time.sleep(10)  # The kill takes a moment to arrive, and no answer may come before it.
 
     site = serve({"/": page("ab", 2), "/?page=2": page("cd", 3), "/?page=3": killing, "/?page=4": page(last)})
     (tmp_path / "rule.xml").write_text(RULE.format(url=site.url, attributes='Next="a.on" Total="count"', inside=""))

@@ -10,6 +10,8 @@ from support import command
 
 ROWS = '<Region Name="L"><Record Name="R" Css="a"><Item Name="name"/><Section Name="d" Follow=":scope"><Item Name="v" Css="p"/></Section></Record></Region>'
 
+pytestmark = pytest.mark.slow
+
 
 def rule(url):
     return f'<Wiccap Name="T" Url="{url}">{ROWS}</Wiccap>'

@@ -18,6 +18,8 @@ SHOP = """<!doctype html><title>Shop</title><h1>Teas</h1><a href="/about">About<
 TEAS = """<Region Name="Teas" Css="ul"><Record Name="Tea" Css="li">
 <Item Name="name" Css="h2"/><Item Name="price" Css=".price"/></Record></Region>"""
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start(chromium_page, shared_wizard, serve):
