@@ -58,7 +58,6 @@ class Layout:
         headings = [box for box in self.boxes.values() if box.tag == "h1" and box.size]
         self.heading = min(headings, key=lambda box: len(self.zones[box] & CHROME - {"header"}), default=None)
         self.has_main = any("main" in self.zones[chunk] for chunk in root.texts)
-        self.content_length = max(sum(len(chunk.text) for chunk in root.texts if not self.zones[chunk] & CHROME), 1)
 
     def length(self, boxes: Sequence[Box]) -> int:
         """Returns the length of the text of neighbouring boxes."""
