@@ -11,7 +11,8 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 
 from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
 from wiccap_scrapy.crawl.browser.login_form import submit_login
-from wiccap_scrapy.crawl.browser.notes import Notes
+from wiccap_scrapy.crawl.browser.notes import WATCH, WATCH_CLICK, WATCH_SCROLL, Notes
+from wiccap_scrapy.crawl.browser.watching import take_snapshot
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
 from wiccap_scrapy.crawl.tls import certificate_advice
@@ -54,6 +55,9 @@ class Actor:
                 async with self.step(name, "found nothing that could be clicked"):
                     await self._act(partial(self._click, css or ""))
                 self._check_requests(name)
+            elif kind in (WATCH, WATCH_CLICK, WATCH_SCROLL):
+                async with self.step(name):
+                    self.notes.snapshots.append(await take_snapshot(self.activity, kind, css))
             elif kind == SUBMIT_LOGIN:
                 async with self.step(name, "found no form that could be filled in"):
                     await self._act(partial(submit_login, self.page, self.job))

@@ -24,6 +24,7 @@ class Activity:
         self.boundary = boundary
         self.document: Response | None = None  # The answer that the window now shows.
         self.failures: dict[str, str] = {}  # By URL, for the site's own requests.
+        self.data_requests: list[Request] = []  # Those that scripts made, once they have ended.
         self._pending: dict[Request, float] = {}
         self._last_event = monotonic()
         self._lost: str | None = None
@@ -94,6 +95,8 @@ class Activity:
             self.failures[request.url] = f"HTTP {response.status}"
 
     def _on_end(self, request: Request) -> None:
+        if request.resource_type in ("xhr", "fetch"):
+            self.data_requests.append(request)
         if self._pending.pop(request, None) is not None:
             self._last_event = monotonic()
 

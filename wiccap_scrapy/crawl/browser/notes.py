@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import Outcome, Row, RowKind, Slot, Task
+from wiccap_scrapy.fetch.source import Snapshot
 from wiccap_scrapy.problems import Code, Problem
 
 NOTES = "wdm_notes"
+# Actions of the browser that no rule can name. Each ends with a snapshot.
+WATCH, WATCH_CLICK, WATCH_SCROLL = "Watching the page", "Watching a click on", "Watching a scroll past"
 
 
 @dataclass
@@ -15,6 +18,7 @@ class Notes:
     warnings: list[Problem] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     buttons: dict[str, bool] = field(default_factory=dict)  # Whether each LoadMore's button was ever pressed.
+    snapshots: list[Snapshot] = field(default_factory=list)
 
 
 class NoteTaker:

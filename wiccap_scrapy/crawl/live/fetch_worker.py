@@ -3,16 +3,15 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from scrapy import Request
 from scrapy.settings import Settings
 
 from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Pipe
-from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher
+from wiccap_scrapy.crawl.live.fetcher import Fetcher, MovingBoundary, with_fetcher
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
 from wiccap_scrapy.crawl.requests import content_type_of
-from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.errors import BadUsage
@@ -35,16 +34,6 @@ _ASSET_META = {
 }
 
 
-@dataclass(frozen=True)
-class _MovingBoundary(Boundary):
-    """Its hosts change with no restart, which would lose the site's cookies."""
-
-    current: set[str] = field(default_factory=set)
-
-    def refusal(self, url: str, referer: str | None = None) -> str | None:
-        return Boundary(frozenset(self.current)).refusal(url, referer)
-
-
 def main() -> None:
     pipe = Pipe(sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A component's print() must not pass for an answer.
@@ -52,7 +41,7 @@ def main() -> None:
     if not (setup := next(messages, None)):
         return
     rule, their_stand_ins, settings = setup
-    boundary = _MovingBoundary(frozenset())
+    boundary = MovingBoundary(frozenset())
     plan = replace(compile_rule(read_rule(rule)), boundary=boundary)
     our_stand_ins = {name: plan.secrets.get(name, "") for name in their_stand_ins}
 

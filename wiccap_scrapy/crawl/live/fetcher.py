@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from threading import Thread
 from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
@@ -21,26 +22,39 @@ from scrapy.utils.reactor import is_reactor_installed
 from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl._compat import call_parse, wake
-from wiccap_scrapy.crawl.browser.notes import Notes
+from wiccap_scrapy.crawl.browser.notes import WATCH, WATCH_CLICK, WATCH_SCROLL, Notes
 from wiccap_scrapy.crawl.config import Config, check_scrapy_settings
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL
 from wiccap_scrapy.crawl.dispatcher import Dispatcher, Sink
 from wiccap_scrapy.crawl.job import Job, browser_for
 from wiccap_scrapy.crawl.run import logger
-from wiccap_scrapy.crawl.spider import DispatchingSpider, WdmSpider
+from wiccap_scrapy.crawl.spider import DispatchingSpider, WdmSpider, dispatcher_of
+from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.plan import Plan
-from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, Slot, Task, below
+from wiccap_scrapy.engine.work import Fetch, NoPage, Outcome, Rendering, Slot, Task, below
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.secrets import Secrets
+from wiccap_scrapy.fetch.source import Snapshot
 from wiccap_scrapy.journal.protocol import Turns
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
+from wiccap_scrapy.rule.model import Action
 
 T = TypeVar("T")
 _Answer = Future[Page | NoPage]
 
 _NO_BROWSER = NoPage('The page is to be rendered, but no link of the rule has Render="True", so there is no browser.')
+
+
+@dataclass(frozen=True)
+class MovingBoundary(Boundary):
+    """Its hosts change with no restart, which would lose the site's cookies."""
+
+    current: set[str] = field(default_factory=set)
+
+    def refusal(self, url: str, referer: str | None = None) -> str | None:
+        return Boundary(frozenset(self.hosts | self.current), advice=self.advice).refusal(url, referer)
 
 
 class Fetcher:
@@ -65,6 +79,27 @@ class Fetcher:
         answers: list[_Answer] = [Future() for _ in tasks]
         self._soon(self._accept, tasks, answers)
         return [self._wait_for(answer) for answer in answers]
+
+    def watch(self, fetches: Sequence[Fetch], action: Action | None = None) -> list[list[Snapshot] | NoPage]:
+        """Renders the pages. Each gives a snapshot once it has loaded, and one each time that the action is done."""
+        steps: list[tuple[str, str | None, None]] = [(WATCH, None, None)]
+        if action:
+            kind = WATCH_SCROLL if action.kind == "Scroll" else WATCH_CLICK
+            steps += [(kind, action.css, None)] * (action.max_times or 1)
+        pages = self.fetch([fetch._replace(rendering=Rendering(None, tuple(steps))) for fetch in fetches])
+        taken = self._orders.snapshots
+        return [page if isinstance(page, NoPage) else taken.get(page) or [Snapshot(page)] for page in pages]
+
+    def forget(self) -> None:
+        """Drops all cookies and storage, before any later fetch is sent."""
+        sessions = dispatcher_of(self.crawler).sessions
+        self._soon(sessions.find_jars().clear)
+        self._soon(sessions.storages.clear)
+
+    def allow(self, host: str) -> None:
+        """Lets pages be fetched from this host too. The plan must have a MovingBoundary."""
+        assert isinstance(self.job.plan.boundary, MovingBoundary)
+        self.job.plan.boundary.current.add(host)
 
     def download(self, request: Request) -> Response:
         """Downloads what is not a page. It passes the downloader middlewares, and raises what they raise."""
@@ -145,6 +180,7 @@ class _Orders(Sink):
         self._answers: dict[bytes, _Answer] = {}
         self._numbers = count()
         self._turns = Turns()
+        self.snapshots: WeakKeyDictionary[Page, list[Snapshot]] = WeakKeyDictionary()
 
     def accept(self, wanted: Sequence[Task], answers: list[_Answer]) -> None:
         tasks = []
@@ -164,6 +200,7 @@ class _Orders(Sink):
 
     def settle(self, task: Task, page: Page | NoPage, notes: Notes | None = None) -> None:
         if notes and isinstance(page, Page):
+            self.snapshots[page] = notes.snapshots
             for warning in notes.warnings:
                 logger.warning("%s : %s", printable(page.url), printable(warning.message))
             page = NoPage(notes.errors[0], code=Code.BROWSER_ACTION_FAILED) if notes.errors else page
