@@ -123,6 +123,22 @@ def read_form(element: Element, problems: RuleProblems) -> Form:
     return Form(element.attributes.get("Css"), element.attributes.get("Click"), tuple(inputs.values()))
 
 
+def read_headers(element: Element, problems: RuleProblems) -> tuple[tuple[str, str], ...]:
+    headers = tuple((header.attributes.get("Name", ""), header.text) for header in element.all("Header"))
+    for name, value in headers:
+        if name and (not _HEADER_NAME.fullmatch(name) or "\n" in value):
+            problems.error(element.line, f"Header {name!r} needs a name like X-Api-Key and a value on one line.")
+    return headers
+
+
+def read_token(element: Element, problems: RuleProblems) -> tuple[Locator, ...]:
+    locators = _short_locators(element, problems)
+    locators += [found for child in element.all("Locator") for found in _locator(child, problems)]
+    if not locators or any(isinstance(locator, ByValue) for locator in locators):
+        problems.error(element.line, 'A Token needs a locator, as in <Token Json="access_token"/>.')
+    return tuple(locators)
+
+
 def _short_locators(element: Element, problems: RuleProblems) -> list[Locator]:
     get = element.attributes.get
     css, xpath, attr, label = get("Css"), get("XPath"), get("Attr"), get("Label")
@@ -205,7 +221,7 @@ def _link(element: Element, problems: RuleProblems) -> Link:
         url=element.text or get("Template"),
         locators=tuple(found for child in element.all("Locator") for found in _locator(child, problems)),
         form=read_form(forms[0], problems) if forms else None,
-        headers=tuple((header.attributes.get("Name", ""), header.text) for header in element.all("Header")),
+        headers=read_headers(element, problems),
         body=bodies[0].text if bodies else None,
         render=flag(element, "Render") or bool(get("WaitFor") or actions),
         wait_for=get("WaitFor"),
@@ -228,6 +244,3 @@ def _check_link(element: Element, link: Link, problems: RuleProblems) -> None:
         problems.error(element.line, 'Template belongs on a Link of Type="Dynamic".')
     if len(forms) + len(bodies) > 1:
         problems.error(element.line, "A Link holds one <Form> or one <Body>. Remove the others.")
-    for name, value in link.headers:
-        if name and (not _HEADER_NAME.fullmatch(name) or "\n" in value):
-            problems.error(element.line, f"Header {name!r} needs a name like X-Api-Key and a value on one line.")

@@ -184,12 +184,22 @@ class Param:
 
 @dataclass(frozen=True)
 class Login:
-    form: Form
+    """Sends a `form` and its `later_forms`, page by page, or else one request with the `body`."""
+
+    form: Form | None
     url: str | None = None
     logged_out: str | None = None
     render: bool = False
     wait_for: str | None = None
     layout: Layout = field(default=Layout(), compare=False)
+    later_forms: tuple[Form, ...] = ()
+    headers: tuple[tuple[str, str], ...] = ()
+    body: str | None = None
+    token: tuple[Locator, ...] = ()  # These find {token} in the last answer.
+
+    @property
+    def forms(self) -> tuple[Form, ...]:
+        return (self.form, *self.later_forms) if self.form else ()
 
 
 @dataclass(frozen=True)
@@ -202,6 +212,7 @@ class Rule:
     login: Login | None = None
     path: Path | None = field(default=None, compare=False)
     problems: tuple[RuleProblem, ...] = field(default=(), compare=False)
+    headers: tuple[tuple[str, str], ...] = ()
 
     @property
     def name(self) -> str:

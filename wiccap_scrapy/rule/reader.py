@@ -6,7 +6,7 @@ from typing import cast
 
 from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem, RuleProblems
-from wiccap_scrapy.rule.mapping_reader import flag, number, read_form, read_next, read_steps
+from wiccap_scrapy.rule.mapping_reader import flag, number, read_form, read_headers, read_next, read_steps, read_token
 from wiccap_scrapy.rule.model import FORMAT_VERSION, Kind, Layout, Login, Node, Param, Rule
 from wiccap_scrapy.rule.schema import conform
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, Element, parse_source
@@ -45,6 +45,7 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
         params=tuple(_param(param, problems) for param in root.all("Param")),
         hosts=tuple(root.attributes.get("Hosts", "").replace(",", " ").split()),
         login=logins[0] if logins else None,
+        headers=read_headers(root, problems),
         path=path,
         problems=tuple(problems),
     )
@@ -101,9 +102,29 @@ def _param(element: Element, problems: RuleProblems) -> Param:
 
 def _login(element: Element, problems: RuleProblems) -> Login:
     get = element.attributes.get
-    form = read_form(next(iter(element.all("Form")), element), problems)
-    render = flag(element, "Render") or bool(get("WaitFor"))
-    return Login(form, get("Url"), get("LoggedOut"), render, get("WaitFor"), _layout(element))
+    forms = [read_form(form, problems) for form in element.all("Form")]
+    bodies, tokens = element.all("Body"), element.all("Token")
+    login = Login(
+        form=forms[0] if forms else None,
+        later_forms=tuple(forms[1:]),
+        url=get("Url"),
+        logged_out=get("LoggedOut"),
+        render=flag(element, "Render") or bool(get("WaitFor")),
+        wait_for=get("WaitFor"),
+        headers=read_headers(element, problems),
+        body=bodies[0].text if bodies else None,
+        token=read_token(tokens[0], problems) if tokens else (),
+        layout=_layout(element),
+    )
+    if not (forms or bodies or tokens):
+        problems.error(element.line, "<Login> must hold one <Form> for each of its pages, or a <Body> or a <Token>.")
+    if len(tokens) > 1:
+        problems.error(element.line, "A Login holds one <Token>. Remove the others.")
+    if len(bodies) > 1 or (bodies and forms):
+        problems.error(element.line, "A Login holds <Form>s or one <Body>. Remove the others.")
+    if bodies and login.render:
+        problems.error(element.line, "A Login with a <Body> needs no browser. Take Render and WaitFor off it.")
+    return login
 
 
 def _layout(element: Element) -> Layout:

@@ -20,6 +20,7 @@ from wiccap_scrapy.rule.model import (
     Layout,
     Link,
     Locator,
+    Login,
     Next,
     Node,
     Pattern,
@@ -44,7 +45,8 @@ def write_rule(rule: Rule) -> str:
             "Render": login.render,
             "WaitFor": login.wait_for,
         }
-        preamble += _commented("Login", settings, _form(login.form), login.layout)
+        preamble += _commented("Login", settings, _login_content(login), login.layout)
+    preamble += _headers(rule.headers)
     lines = _node(rule.root, None, {"Hosts": " ".join(rule.hosts) or None}, preamble)
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
 
@@ -178,7 +180,7 @@ def _pattern(tag: str, pattern: Pattern) -> str:
 def _link(link: Link) -> list[str]:
     attributes = {"Type": link.type, "Template": link.url if link.locators else None, **_link_options(link)}
     content = _steps(link.locators) + (_form(link.form) if link.form else [])
-    content += [_leaf("Header", {"Name": name}, value) for name, value in link.headers]
+    content += _headers(link.headers)
     if link.body is not None:
         content.append(_leaf("Body", {}, link.body))
     content += [_leaf(action.kind, {"Css": action.css, "MaxTimes": action.max_times}) for action in link.actions]
@@ -186,6 +188,20 @@ def _link(link: Link) -> list[str]:
         return _element("Link", attributes, content)
     url = link.url or ""
     return _element("Link", attributes, [_text(url), *content]) if content else [_leaf("Link", attributes, url)]
+
+
+def _login_content(login: Login) -> list[str]:
+    content = [line for form in login.forms for line in _form(form)] + _headers(login.headers)
+    if login.body is not None:
+        content.append(_leaf("Body", {}, login.body))
+    if login.token:
+        short = short_form(login.token)
+        content += _element("Token", short or {}, [] if short else _steps(login.token))
+    return content
+
+
+def _headers(headers: Iterable[tuple[str, str]]) -> list[str]:
+    return [_leaf("Header", {"Name": name}, value) for name, value in headers]
 
 
 def _form(form: Form) -> list[str]:

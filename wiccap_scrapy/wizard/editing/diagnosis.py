@@ -115,8 +115,8 @@ def _set_aside(rule: Rule, place: Place) -> Rule:
     )
     if plain != node:
         return with_node(rule, place, plain)
-    if not place and (rule.hosts or rule.login):
-        return replace(rule, hosts=(), login=None)
+    if not place and (rule.hosts or rule.headers or rule.login):
+        return replace(rule, hosts=(), headers=(), login=None)
     return with_node(rule, place, replace(plain, steps=_NOTHING)) if place else rule
 
 

@@ -17,7 +17,7 @@ from wiccap_scrapy.wizard.editing.structure import rename
 
 # Indents inside CDATA and comments are content.
 _INDENT = re.compile(r"(<!\[CDATA\[.*?]]>|<!--.*?-->)|^  (?= *<)", re.DOTALL | re.MULTILINE)
-_TAGS = {"Mapping": "Mapping", "Next": "Next", "Params": "Param", "Login": "Login"}
+_TAGS = {"Mapping": "Mapping", "Next": "Next", "Params": "Param", "Headers": "Header", "Login": "Login"}
 
 
 class Rejected(EditError):
@@ -32,6 +32,7 @@ def properties_of(rule: Rule, place: Place) -> list[dict[str, Any]]:
     values["Mapping"] = _inner_xml(Rule(Node("Wiccap", "_", node.steps, layout=Layout(long_form=True))))
     if not place:
         values["Params"] = _inner_xml(Rule(Node("Wiccap", "_"), params=rule.params))
+        values["Headers"] = _inner_xml(Rule(Node("Wiccap", "_"), headers=rule.headers))
         values["Login"] = _inner_xml(Rule(Node("Wiccap", "_"), login=rule.login))
     is_long, has_long_next = element.find("Mapping") is not None, element.find("Next") is not None
     if has_long_next:
@@ -78,7 +79,7 @@ def with_property(rule: Rule, place: Place, name: str, value: str | bool) -> Rul
     layout = replace(node.layout, comments_inside=node.layout.comments_inside + new.layout.comments_inside)
     rule = with_node(rule, place, replace(new, name=node.name, children=node.children, layout=layout))
     changed: dict[str, Any] = (
-        {name.lower(): getattr(read, name.lower())} if name in ("Hosts", "Params", "Login") else {}
+        {name.lower(): getattr(read, name.lower())} if name in ("Hosts", "Params", "Headers", "Login") else {}
     )
     return replace(rule, **changed)
 

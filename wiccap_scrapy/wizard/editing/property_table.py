@@ -79,6 +79,7 @@ GROUPS = {
     "Site": [
         Property("Hosts", "Further hosts that links may lead to, with spaces between.", _ROOT),
         Property("Params", 'One <Param Name="q" Default="tea"/> for each {q} in the rule.', _ROOT, "xml"),
+        Property("Headers", 'A <Header Name="Accept">…</Header> goes with every request.', _ROOT, "xml"),
         Property("Login", "The <Login> element. Write a password as {env:NAME}.", _ROOT, "xml"),
     ],
     "Notes": [
