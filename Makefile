@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
+DEBIAN_PACKAGES += $(if $(shell command -v npm),,nodejs npm)
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 
 .PHONY: demo test test-slow test-lowest test-python lint system-packages
@@ -15,7 +16,7 @@ test:
 	@$(MAKE) --no-print-directory -j2 system-packages lint
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
-# Scrapyd, Django, an install from a wheel, whole real sites, and the long runs with Redis, Chromium and kills.
+# Scrapyd, Django, an install from a wheel, whole real sites and apps, and the long runs with Redis, Chromium and kills.
 test-slow: system-packages $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
