@@ -1,12 +1,17 @@
 import pytest
-from released.shop import Shop
+from released.shop import RELEASES, Shop
 
 from support.redis_server import PROGRAM, RedisServer
 
 
+@pytest.fixture(params=[*(pytest.param(each, marks=pytest.mark.slow) for each in RELEASES[:-1]), RELEASES[-1]])
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def shop(tmp_path):
-    with Shop(tmp_path.resolve()) as shop:
+def shop(tmp_path, release):
+    with Shop(tmp_path.resolve(), release) as shop:
         yield shop
 
 

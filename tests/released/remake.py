@@ -1,4 +1,4 @@
-"""Makes `stored/` with a release. In tests/, with that checkout's Python: CHECKOUT/.venv/bin/python -m released.remake
+"""Makes a release's samples. Run it in tests/, with that release's Python: python -m released.remake COMMIT [SAMPLE...]
 
 The samples stand for what users already have, so a failing test is no reason to make them again with later code.
 """
@@ -102,20 +102,20 @@ def draft(shop):
         wizard.stop()
 
 
-def keep(make):
-    with TemporaryDirectory() as name, Shop(Path(name).resolve()) as shop:
+def keep(make, release):
+    with TemporaryDirectory() as name, Shop(Path(name).resolve(), release) as shop:
         make(shop)
         for path in WRITTEN.iterdir():
             (shop.folder / path.name).unlink()
         replace_in_text_files(shop.folder, shop.folder, STORED_FOLDER)
         for path in filter(Path.is_file, shop.folder.rglob("*")):
             assert name.encode() not in path.read_bytes(), f"{path} holds its folder's path."
-        shutil.rmtree(STORED / make.__name__, ignore_errors=True)
-        shutil.copytree(shop.folder, STORED / make.__name__)
+        shutil.rmtree(shop.stored / make.__name__, ignore_errors=True)
+        shutil.copytree(shop.folder, shop.stored / make.__name__)
 
 
-def output_of(case):
-    with TemporaryDirectory() as name, Shop(Path(name).resolve()) as shop:
+def output_of(case, release):
+    with TemporaryDirectory() as name, Shop(Path(name).resolve(), release) as shop:
         return case(shop)
 
 
@@ -123,17 +123,19 @@ def write_json(path, value):
     path.write_text(json.dumps(value, indent=1) + "\n")
 
 
-def main(names):
+def main(release, *names):
     """Makes the samples that are named, or else all."""
     os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
     for make in (journal, journal_of_everything, shared_run, state, drifted_state, recording, history, draft):
         if not names or make.__name__ in names:
-            keep(make)
+            keep(make, release)
     if not names or "surface" in names:
-        write_json(STORED / "surface.json", {part.__name__: part() for part in surface.PARTS})
+        write_json(STORED / release / "surface.json", {part.__name__: part() for part in surface.PARTS})
     if not names or "outputs" in names:
-        write_json(STORED / "outputs.json", {case.__name__: output_of(case) for case in outputs.CASES})
+        write_json(
+            STORED / release / "outputs.json", {case.__name__: output_of(case, release) for case in outputs.CASES}
+        )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The site on which the release made the samples. Changing its pages means making the samples again."""
+"""The site on which the releases made the samples. Changing its pages means making the samples again."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from support import QUICK, Reply, Site, command, redirect, start
 
 HERE = Path(__file__).parent
 WRITTEN, STORED = HERE / "written", HERE / "stored"
+RELEASES = ["9c70166", "471bd9c"]  # Their commits, oldest first. Each has a folder of samples.
 STORED_FOLDER = "/srv/scrapers"  # Stands for the working folder in the samples' text files.
 SECRETS = {"SHOP_PASSWORD": "opensesame", "SHOP_KEY": "quartz-2041"}
 NAMES = ["Assam", "Bancha", "Ceylon", "Darjeeling", "Earl Grey", "Fujian", "Gyokuro", "Hōjicha", "Ilam", "Jasmine", "Keemun", "Lapsang"]  # fmt: skip
@@ -19,8 +20,9 @@ SIGN_IN = '<form method="post" action="/signin"><input name="user"><input type="
 class Shop:
     """Serves http://shop.test/ as a proxy on loopback, so that no port gets into what a run stores."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, release):
         self.folder = folder
+        self.stored = STORED / release
         self.prices = {name: 3.25 + number for number, name in enumerate(NAMES)}
         self.weights = {name: f"{100 + 25 * number} g" for number, name in enumerate(NAMES)}
         self.price_class = "price"
@@ -38,7 +40,7 @@ class Shop:
 
     def restore(self, sample):
         """Puts what the release stored into the working folder."""
-        shutil.copytree(STORED / sample, self.folder, dirs_exist_ok=True)
+        shutil.copytree(self.stored / sample, self.folder, dirs_exist_ok=True)
         replace_in_text_files(self.folder, STORED_FOLDER, self.folder)
 
     def wiccap(self, *arguments):

@@ -1,10 +1,10 @@
-"""Today's code carries on from what the first release stored. `remake.py` says how each sample was made."""
+"""Today's code carries on from what each release stored. `remake.py` says how each sample was made."""
 
 import json
 import os
 
 from released.outputs import lines_of
-from released.shop import NAMES, STORED
+from released.shop import NAMES
 
 import wiccap_scrapy
 from support import QUICK
@@ -35,7 +35,7 @@ def test_a_journal_knows_its_rule_whatever_the_rule_uses(shop):
 
 
 def test_a_shared_run_whose_worker_was_killed_fetches_only_the_rest(shop, redis):
-    for key, (kind, content) in json.loads((STORED / "shared_run/redis.json").read_text()).items():
+    for key, (kind, content) in json.loads((shop.stored / "shared_run/redis.json").read_text()).items():
         for name in content:
             if kind == "hash":
                 redis.client.hset(key, name.encode("latin-1"), content[name].encode("latin-1"))

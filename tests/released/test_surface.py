@@ -1,4 +1,4 @@
-"""What a user's programs and settings could rely on in the first release is still there. More may be added."""
+"""What a user's programs and settings could rely on in a release is still there. More may be added."""
 
 import json
 
@@ -6,8 +6,9 @@ import pytest
 from released import outputs, surface
 from released.shop import STORED
 
-SURFACE = json.loads((STORED / "surface.json").read_text())
-OUTPUTS = json.loads((STORED / "outputs.json").read_text())
+
+def released_as(release, name):
+    return json.loads((STORED / release / name).read_text())
 
 
 def breaks(released, today):
@@ -38,14 +39,15 @@ def test_additions_pass_and_removals_fail():
     assert without_additions({"a": [{"renamed": 1}]}, {"a": [{"b": 1}]}) == {"a": [{}]}
 
 
-@pytest.mark.parametrize("name", SURFACE)
-def test_names(name):
-    assert list(breaks(SURFACE[name], getattr(surface, name)())) == []
+@pytest.mark.parametrize("part", surface.PARTS)
+def test_names(part, release):
+    assert list(breaks(released_as(release, "surface.json")[part.__name__], part())) == []
 
 
-@pytest.mark.parametrize("name", OUTPUTS)
-def test_outputs(name, shop):
-    assert without_additions(getattr(outputs, name)(shop), OUTPUTS[name]) == OUTPUTS[name]
+@pytest.mark.parametrize("case", outputs.CASES)
+def test_outputs(case, shop, release):
+    expected = released_as(release, "outputs.json")[case.__name__]
+    assert without_additions(case(shop), expected) == expected
 
 
 @pytest.mark.parametrize(

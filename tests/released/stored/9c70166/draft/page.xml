@@ -1,0 +1,1 @@
+<Wiccap Name="Page" Url="everything.html"><Item Name="h" Css="h1"/></Wiccap>
