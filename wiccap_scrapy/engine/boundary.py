@@ -1,5 +1,6 @@
 """Where a crawl may go."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,6 +23,11 @@ def _host_of(url: str) -> str | None:
     return None
 
 
+def _domains_above(host: str) -> Iterator[str]:
+    while host := host.partition(".")[2]:
+        yield host
+
+
 @dataclass(frozen=True)
 class Boundary:
     hosts: frozenset[str]
@@ -38,6 +44,6 @@ class Boundary:
         host = host_of(url)
         if host is None:
             return "The link has no valid host."
-        if host in self.hosts or any(host.endswith(f".{allowed}") for allowed in self.hosts):
+        if host in self.hosts or not self.hosts.isdisjoint(_domains_above(host)):
             return None
         return f"{host} is not an allowed host. {self.advice}"

@@ -44,6 +44,7 @@ class Expansion:
         self.nodes.append(plan)
         sources = [node]
         while target := self._target(sources[-1], open_sources):
+            plan.likes += (target,)
             if ancestor := next((opened for source, opened in open_sources if source is target), None):
                 self._close_cycle(plan, ancestor)
                 break

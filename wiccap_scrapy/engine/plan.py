@@ -37,6 +37,8 @@ class NodePlan:
     is_list: bool = False  # A Region that is written as the array of its one Record.
     is_recursive: bool = False  # Its children are those of an ancestor.
     in_cycle: bool = False
+    likes: tuple[Node, ...] = ()  # What its Like names, and what that one's names in turn.
+    has_many_starts: bool = False  # A root that is read from each address of a list.
     processor: ItemProcessor | None = None
     default: Any = None
     next_link: LinkPlan | None = None

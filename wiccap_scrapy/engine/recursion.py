@@ -21,7 +21,10 @@ def count_arrival(node: NodePlan, address: bytes, url: str, visited: Container[s
         return [], True
     # Each node above has a part of the address for its position and for each stage. The root lacks two of those.
     parts = sum(1 + len(above.stages) for above in top.ancestors()) - 2
-    recursion = [top.id, address[: max(parts, 0) * PART_BYTES].hex()]
+    parts = max(parts, 0)
+    if any(each.has_many_starts for each in (top, *top.ancestors())):
+        parts += 1  # For the place in the list of start addresses.
+    recursion = [top.id, address[: parts * PART_BYTES].hex()]
     stopped = digest(recursion)
     if stopped in visited:
         return [], False
