@@ -21,7 +21,7 @@ def test_a_clean_run_on_a_faulty_site_gives_the_truth(seed):
     ("part", "broken"),
     [
         ("wiccap_scrapy.crawl.requests.judge", lambda *_: None),
-        ("wiccap_scrapy.engine.paging.Turn.after_failure", lambda *_: None),
+        ("wiccap_scrapy.engine.paging.LinkTurn.after_failure", lambda *_: None),
         ("wiccap_scrapy.output.lists._Repeats.conclude", lambda *_: []),
     ],
 )

@@ -203,7 +203,7 @@ def test_the_end_of_a_cursor(second, third, expected):
 
 
 def test_paging_that_never_ends_stops_at_a_limit_that_max_pages_raises(monkeypatch):
-    monkeypatch.setattr("wiccap_scrapy.engine.paging.MAX_PAGES", 5)
+    monkeypatch.setattr("wiccap_scrapy.engine.paging.turn.MAX_PAGES", 5)
 
     def endless(fetch):
         return rows([fetch.url])

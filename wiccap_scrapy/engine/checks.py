@@ -23,7 +23,12 @@ def check_params(rule: Rule, problems: RuleProblems) -> None:
 
 def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     node, line = plan.node, plan.node.layout.line
-    for message in (*_attribute_mistakes(node), *_structure_mistakes(plan), *_total_mistakes(plan)):
+    for message in (
+        *_attribute_mistakes(node),
+        *_structure_mistakes(plan),
+        *_total_mistakes(plan),
+        *_button_mistakes(plan),
+    ):
         problems.error(line, message)
     first_lines: dict[str, int] = {}
     for child in plan.children:
@@ -88,6 +93,22 @@ def _total_mistakes(plan: NodePlan) -> Iterator[str]:
         yield f'Total needs one whole number. Give {name} As="Integer", and no Multiple.'
     if len([child for child in plan.children if child.node.repetitive]) != 1:
         yield "Total counts the Records of one list. Put exactly one repeating Record directly in this Region."
+
+
+def _button_mistakes(plan: NodePlan) -> Iterator[str]:
+    if not (plan.node.next and plan.node.next.button):
+        return
+    for owner in (plan, *plan.ancestors()):
+        steps = owner.node.steps
+        links = [step for step in steps if isinstance(step, Link)]
+        if links and links[-1].render:
+            return
+        if links or owner.parent is None:
+            yield 'A Click in Next needs a browser. Add Render="True" to the link that loads this page.'
+            return
+        if owner.repeats:
+            yield f"A Click in Next turns a whole page, and can't turn each {owner.name}'s list. Follow a link to it."
+            return
 
 
 def _mistakes_default_for_value(plan: NodePlan) -> bool:

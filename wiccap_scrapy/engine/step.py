@@ -197,7 +197,8 @@ class _Walk:
         return not self.records or marks.content in self.visited
 
     def _turn(self, node: NodePlan, slot: Slot) -> paging.Turn:
-        return paging.Turn(node, slot, self.task.fetch, self.url, self.visited, self.rows, self.wanted)
+        kind = paging.ButtonTurn if node.node.next and node.node.next.button else paging.LinkTurn
+        return kind(node, slot, self.task.fetch, self.url, self.visited, self.rows, self.wanted)
 
     def _adopt(self, trial: "_Walk", with_misses: bool) -> None:
         self.rows += trial.rows

@@ -13,6 +13,7 @@ from w3lib.encoding import html_to_unicode
 from wiccap_scrapy.page.emails import with_emails_restored
 from wiccap_scrapy.page.kinds import PageKind, is_xhtml, kind_of, xhtml_as_html
 from wiccap_scrapy.page.looks import Looks, split_browser_note
+from wiccap_scrapy.page.shadow import with_shadows_flattened
 from wiccap_scrapy.page.spans import SourceMap
 from wiccap_scrapy.page.urls import resolve
 from wiccap_scrapy.page.xml import parse_xml
@@ -53,6 +54,7 @@ class Page:
     ) -> None:
         self.url = url
         source, self._browser_note = split_browser_note(source)
+        self.is_rendered = self._browser_note is not None
         # The parser counts CRLF as one character, so its offsets are only true of this form.
         self.source = source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
         self.kind = kind or kind_of(source)
@@ -109,7 +111,10 @@ class Page:
         return document
 
     def parse(self, located: bool) -> Node:
-        return turbohtml.parse(self.source, positions=located, source_locations=located)
+        root = turbohtml.parse(
+            self.source, positions=located, source_locations=located, allow_declarative_shadow_roots=False
+        )
+        return with_shadows_flattened(root, self.source)
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -160,6 +165,7 @@ class Fragment(Page):
                 self.context = {"td": "tr", "th": "tr", "tr": "tbody"}.get(first[2].lower(), "table")
         super().__init__(page.url, markup, "html", page.encoding, page.site_root)
         self.base_url = page.base_url
+        self.is_rendered = page.is_rendered
         self.inputs = page.inputs
         self.fetched = page.fetched
         self.placeholders = page.placeholders
@@ -171,7 +177,8 @@ class Fragment(Page):
         return self._whole.looks if self._whole.kind == "html" else Looks(self.root, None)
 
     def parse(self, located: bool) -> Node:
-        return turbohtml.parse_fragment(self.source, self.context, source_locations=located)
+        root = turbohtml.parse_fragment(self.source, self.context, source_locations=located)
+        return with_shadows_flattened(root, self.source)
 
 
 def too_large(max_bytes: int) -> str:

@@ -13,6 +13,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import is_same_list, page_number_in, steps_between
 from wiccap_scrapy.page.pager_ownership import PAGER_NAME, WIDGET_NAME, holders_of, in_own_pager, is_named, looks_of
 from wiccap_scrapy.page.text import collapse, text_of
+from wiccap_scrapy.page.urls import is_hash_route
 from wiccap_scrapy.patterns import lazy_pattern
 from wiccap_scrapy.phrases import clipped
 
@@ -32,7 +33,7 @@ _ARROW = lazy_pattern(r"[>›→❯▶⟩]|(»|>>)")
 
 _NEXT_NAME = re.compile("(?<!^__)next", re.IGNORECASE)  # Next.js puts the whole page in #__next.
 _OTHER_THING = re.compile(r"(?:post|article|chapter|story|product)[-_]*(?:nav|pagin|pager)|next[-_]?(?:post|art)", re.I)
-_DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
+DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]:not([class*='disabled:'])"
 _LINKS = "a[href], link[href][rel~=next], button[class*=next i], button[aria-label*=next i]"
 _CLASSED_NEXT = "a.next, a[class*='-next'], a[class*=_next], a[class*='next-'], .next > a, [class$='-next'] > a"
 _HINT = lazy_pattern(f"{_NEXT_WORDS}|pag|seite")
@@ -151,7 +152,8 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else _points_next(link, caption)
     if href.lower().startswith(("#", "javascript:")):
         # A last page often keeps its Next, with "#" for an address.
-        is_offer = is_next and ("PostBack" in href or ((shown or link.tag == "button") and _is_in_pager(link)))
+        leads_on = "PostBack" in href or (page.is_rendered and is_hash_route("", href) and not page.url.endswith(href))
+        is_offer = is_next and (leads_on or ((shown or link.tag == "button") and _is_in_pager(link)))
         return Offer(Firmness.NEXT, f'"{caption}", which runs a script') if is_offer else None
     if not (is_next or _MAY_PAGE.search(href)) or _is_post_number(link, href, caption):
         return None
@@ -238,4 +240,4 @@ def _is_in_pager(link: Element) -> bool:
 
 def _is_switched_off(link: Element) -> bool:
     near = (each for each in (link, link.parent) if isinstance(each, Element))
-    return any(each.matches(_DISABLED) or Look.HIDDEN in own_look(each) for each in near)
+    return any(each.matches(DISABLED) or Look.HIDDEN in own_look(each) for each in near)

@@ -87,6 +87,12 @@ def _without_empty_ends(url: str) -> str:
     return (address if query else path) + (f"#{fragment}" if fragment else "")
 
 
+def is_hash_route(here: str, link: str) -> bool:
+    """Whether a link names another view of the same document, as `#/item/3`, `#!about` and `#page=2` do."""
+    address, _, fragment = link.partition("#")
+    return bool(fragment and re.search(r"^!.|.[/=]|/.|\d", fragment)) and address in ("", here.partition("#")[0])
+
+
 def is_sent_as_it_is(url: str) -> bool:
     """A quick test that passes for most addresses, and only for those that `request_url` would not change."""
     return bool(_SENT_AS_IT_IS.fullmatch(url))

@@ -14,7 +14,7 @@ from wiccap_scrapy.repair.browsing import Moved, mend_browsing
 from wiccap_scrapy.repair.columns import PairedScopes
 from wiccap_scrapy.repair.containers import container_attempts
 from wiccap_scrapy.repair.edits import NodeDraft, next_change, switched_off, with_browsing
-from wiccap_scrapy.repair.findings import NodeFinding, Repair, Result, gravest
+from wiccap_scrapy.repair.findings import UNCHANGED, NodeFinding, Repair, Result, gravest
 from wiccap_scrapy.repair.items import mend_item
 from wiccap_scrapy.repair.links import mend_link, moved_address
 from wiccap_scrapy.repair.lists import mend_list
@@ -105,7 +105,9 @@ class _Walk:
     def next_page(self, draft: NodeDraft, paging: Next, paired: PairedScopes) -> NodeFinding:
         olds, news = ([WholePage(scope.page) for scope in side.scopes] for side in (paired.old, paired.new))
         pages = PairedScopes.of(olds, news, paired.pairs)
-        if paging.link.type == "Static":
+        if paging.button:
+            result, link = UNCHANGED, None  # It is checked below, as any action is.
+        elif paging.link.type == "Static":
             result, link = mend_template(paging, self.values, pages, self.pages)
         else:
             result, link = mend_next(paging.link, pages)

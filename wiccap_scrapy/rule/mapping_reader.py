@@ -86,13 +86,13 @@ def _change_link(element: Element, steps: list[Step], which: int, **changes: Any
 def read_next(element: Element, problems: RuleProblems) -> Next | None:
     found = [
         Next(
-            _link(link, problems),
+            _link(way, problems) if way.tag == "Link" else Link(render=True, actions=(_action(way),)),
             int(long.attributes.get("Start", 2)),
             number(long, "Step") or 1,
             flag(long, "IgnorePager"),
         )
         for long in element.all("Next")
-        for link in long.all("Link")[:1]
+        for way in long.all("Link", "Click")[:1]
     ]
     if "Next" in element.attributes:
         found.append(Next(Link(locators=(ByPath(css=element.attributes["Next"]),))))
@@ -213,10 +213,7 @@ def _patterns(element: Element, locator: Element) -> ByPattern:
 def _link(element: Element, problems: RuleProblems) -> Link:
     get = element.attributes.get
     forms, bodies = element.all("Form"), element.all("Body")
-    actions = tuple(
-        Action(cast(Any, action.tag), action.attributes.get("Css"), number(action, "MaxTimes"))
-        for action in element.all("Click", "LoadMore", "Scroll")
-    )
+    actions = tuple(map(_action, element.all("Click", "LoadMore", "Scroll")))
     link = Link(
         url=element.text or get("Template"),
         locators=tuple(found for child in element.all("Locator") for found in _locator(child, problems)),
@@ -231,6 +228,10 @@ def _link(element: Element, problems: RuleProblems) -> Link:
     )
     _check_link(element, link, problems)
     return link
+
+
+def _action(element: Element) -> Action:
+    return Action(cast(Any, element.tag), element.attributes.get("Css"), number(element, "MaxTimes"))
 
 
 def _check_link(element: Element, link: Link, problems: RuleProblems) -> None:

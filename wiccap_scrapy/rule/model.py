@@ -118,6 +118,12 @@ class Next:
     step: int = 1
     ignore_pager: bool = False
 
+    @property
+    def button(self) -> str | None:
+        """The selector of the button that turns the page. Such a Next's link has that Click, and no target."""
+        link = self.link
+        return link.actions[0].css if link.actions and link.type == "Static" and link.url is None else None
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -113,7 +113,10 @@ def _split_steps(node: Node) -> tuple[dict[str, str], tuple[Step, ...]]:
 
 def _long_next(paging: Next) -> list[str]:
     counting = {"Start": None if paging.start == 2 else paging.start, "Step": paging.step if paging.step > 1 else None}
-    return _element("Next", {**counting, "IgnorePager": paging.ignore_pager}, _link(paging.link))
+    attributes: _Attributes = {**counting, "IgnorePager": paging.ignore_pager}
+    if paging.button:
+        return _element("Next", {**attributes, "Expect": paging.link.expect}, [_leaf("Click", {"Css": paging.button})])
+    return _element("Next", attributes, _link(paging.link))
 
 
 def _short_next(paging: Next) -> str | None:

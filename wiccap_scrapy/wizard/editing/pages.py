@@ -17,4 +17,5 @@ class Pages(PageSource, Protocol):
 
 
 def key(fetch: Fetch) -> tuple[object, ...]:
-    return fetch.url.partition("#")[0], fetch.body, fetch.headers, fetch.rendering, fetch.session
+    url = fetch.url if fetch.rendering else fetch.url.partition("#")[0]  # A script may route by the fragment.
+    return url, fetch.body, fetch.headers, fetch.rendering, fetch.session

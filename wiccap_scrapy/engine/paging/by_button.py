@@ -1,0 +1,66 @@
+"""Paging by a button that replaces the rows. A further page is the first one's request, with its number."""
+
+from turbohtml import Element
+
+from wiccap_scrapy.engine.paging.turn import Turn
+from wiccap_scrapy.engine.work import Fetch, NoPage, PageBefore, Rendering, Row, RowKind
+from wiccap_scrapy.page.looks import Look
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.pager import DISABLED, Offer
+from wiccap_scrapy.problems import Code
+
+TURN_TO = "Next"  # The browser's last action for such a page. It holds the button's selector and the page's number.
+
+
+def offers_button(page: Page, css: str) -> bool:
+    """Whether the page shows this button, and it can be pressed."""
+    return any(_is_usable(page, button) for button in page.root.select(css))
+
+
+def _is_usable(page: Page, button: Element) -> bool:
+    around = [each for each in (button, *button.ancestors) if isinstance(each, Element)]
+    if any(each.matches(DISABLED) for each in around[:2]):
+        return False
+    return not any(Look.HIDDEN in page.looks.of(each) for each in around)
+
+
+class ButtonTurn(Turn):
+    def after_no_records(self, page: Page, says_none: bool, is_repeat: bool) -> None:
+        if says_none:
+            return
+        if is_repeat:
+            code = Code.LIST_ENDED_EARLY if self.before.is_short else Code.LIST_END_UNPROVEN
+            self._warn(code, f"Next's button brought no new rows after page {self.slot.page_number - 1}. Add Total.")
+        elif self._may_have_next(page) or (self.slot.page_number > 1 and not self.before.is_short):
+            message = f"Page {self.slot.page_number} has no Records. If the list ends there, add Total or NoResults."
+            self._error(Code.LIST_BROKEN_OFF, message)
+
+    def after_failure(self, failure: NoPage) -> None:
+        if failure.reason:
+            self._error(failure.code, f"Page {self.slot.page_number} of the list is missing. {failure.reason}")
+        else:
+            self.rows.append(Row(self.slot.address, RowKind.CUT_SHORT, self.node.id, [self.url]))
+
+    def _next(self, page: Page) -> Fetch | None:
+        if not self._may_have_next(page):
+            return None
+        wait_for, actions = self.fetch.rendering or Rendering()
+        own = tuple(action for action in actions if action[0] != TURN_TO)
+        turn = (TURN_TO, self.paging.button, self.slot.page_number + 1)
+        return self.fetch._replace(rendering=Rendering(wait_for, (*own, turn)))
+
+    def _may_have_next(self, page: Page) -> bool:
+        return page.kind == "html" and offers_button(page, self.paging.button or "")
+
+    def _is_new(self, fetch: Fetch) -> bool:
+        return True  # Only its rows can tell.
+
+    def _check_next(self, page: Page, following: Fetch, offers: list[Offer]) -> None:
+        """A button has no address to check."""
+
+    def _ask_for(self, fetch: Fetch, before: PageBefore) -> None:
+        self._wait_for(fetch, before)
+
+    def _end_without_next(self, page: Page, offers: list[Offer], is_found: bool) -> None:
+        if offers or not page.root.select_one(self.paging.button or ""):  # A disabled button is a clean end.
+            super()._end_without_next(page, offers, is_found)
