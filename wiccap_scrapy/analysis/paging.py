@@ -129,7 +129,18 @@ def _by_number(index: TextIndex, link: Element) -> Iterator[ByPath]:
         elif current.select_one("[aria-current]"):
             marks.insert(0, f"{current.tag}:has(> [aria-current=page])")
         plain = [css for css in marks[1:] if not re.search(r"[:+]|href", css)]
+        step += _only_numbered(link, number)
         yield from (ByPath(css=f"{css} + {step}") for css in (*marks[:1], *plain[:20]) if "-of-type" not in css)
+
+
+def _only_numbered(link: Element, number: int) -> str:
+    """Return a selector's ending that keeps the last page off a link after the numbers, such as "Show all"."""
+    later = (node for node in [link, *_wrappers(link)][-1].next_siblings if isinstance(node, Element))
+    others = [each for node in later for each in (node, *node.select("a")) if each.tag == "a"]
+    stem = re.search(rf"[^\W\d]+[=/_-]?(?={number}\D*$)", link.attr("href") or "")
+    if stem and any(stem[0] not in (each.attr("href") or "") and _number_of(each) is None for each in others):
+        return f"[href*={css_string(stem[0])}]"
+    return ""
 
 
 def _by_place(index: TextIndex, link: Element) -> Iterator[ByPath]:

@@ -14,9 +14,12 @@ _FILE = re.compile(
 )
 _VERBS = "(log|sign)[-_ ]?(out|off|in|on|up)|unsubscribe|add[-_ ]?to[-_ ]?(cart|basket|wishlist|compare)"
 _DEEDS = "delete|remove|cart|basket|checkout|wishlist|register|my-account"
+_COMMAND = "(?:action|do|op|cmd|mode)="
 # Whole parts of an address only: /posts/how-to-remove-stains is a page like any other.
 _ACTION = re.compile(
-    rf"(?:[/?&]|\b(?:action|do|op|cmd|mode)=)({_VERBS}|{_DEEDS})(\.(php|aspx?|jsp|do))?($|[/?&=])", re.I
+    rf"(?:[/?&]|\b{_COMMAND})({_VERBS}|{_DEEDS})(\.(php|aspx?|jsp|do))?($|[/?&=])"
+    rf"|[?&]{_COMMAND}edit\b",  # A wiki locks the page for whoever opens its editor.
+    re.I,
 )
 _ACTION_TEXT = re.compile(rf"\W*({_VERBS}|delete|remove|edit|reply|(write|add|leave) an? \w+)\W*", re.I)
 _SESSION = re.compile(r"(log|sign)[-_]?(out|off)(\.\w+)?/?($|\?)", re.I)

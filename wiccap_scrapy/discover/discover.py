@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from wiccap_scrapy.discover.expander import Expander
 from wiccap_scrapy.discover.groups import link_groups
-from wiccap_scrapy.discover.routes import Survey
 from wiccap_scrapy.discover.sample import DiscoveryError, Progress, SiteSample, page_key
+from wiccap_scrapy.discover.survey import Survey
 from wiccap_scrapy.discover.trial import Finding, SampleRun, settled, try_out
 from wiccap_scrapy.discover.views import widest_view
 from wiccap_scrapy.engine.work import Fetch, NoPage

@@ -22,7 +22,8 @@ Progress: TypeAlias = Callable[[str], None]
 # Parameters that only rearrange, narrow or restyle a page.
 _VIEW = re.compile(
     r"[?&](sort\w*|order(_?by)?|dir(ection)?|\w*(filter|facet)[\w%]*|per_?page|page_?size|limit|layout|display|print"
-    r"|lang|locale|currency|replytocom|share|redirect(_to)?|(min|max)_price|action=(edit|history|raw|info)\b[^&]*)(=|&|$)",
+    r"|lang|locale|currency|replytocom|share|redirect(_to)?|(min|max)_price|"
+    r"(action|do)=(history|revisions|diff|backlink|raw|info)\b[^&]*)(=|&|$)",
     re.I,
 )
 
@@ -34,6 +35,10 @@ class DiscoveryError(EditError):
 def page_key(url: str) -> str:
     """Return a key that is equal for the usual spellings of one page's address."""
     return re.sub(r"/(index\.(html?|php))?$", "", url.partition("#")[0])
+
+
+def folder_of(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0]
 
 
 def distinct_pages(urls: Iterable[str]) -> list[str]:
