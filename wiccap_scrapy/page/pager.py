@@ -71,7 +71,7 @@ def offers_in_html(page: Page, records: Sequence[Element], number: int, near: El
     found = [(link, offer) for link, offer in candidates if offer]
     in_body = {offer.url for link, offer in found if link.tag != "link"}
     offers = [offer for link, offer in found if link.tag == "link" and offer.url not in in_body]
-    found = [(link, offer) for link, offer in found if link.tag != "link" and not _is_switched_off(link)]
+    found = [(link, offer) for link, offer in found if link.tag != "link" and not is_switched_off(link)]
     if found and (near is None or area in holders_of(records)):
         found = in_own_pager(found, records)
     offers = [offer for _, offer in found] + offers
@@ -82,7 +82,7 @@ def next_links(page: Page, number: int) -> list[Element]:
     """Returns the links to the page after this one, which is page `number` of its list, with the surest first."""
     classed = set(page.root.select(_CLASSED_NEXT))
     links = [link for link in page.root.select("a[href], link[href][rel~=next]") if link in classed or _may_page(link)]
-    links = [link for link in links if not _is_switched_off(link) and not is_named(link, WIDGET_NAME, 3)]
+    links = [link for link in links if not is_switched_off(link) and not is_named(link, WIDGET_NAME, 3)]
     offered = {link: offer.url for link in links if (offer := _offer_of(page, link, number))}
     onward = _onward_links(page, links, classed, offered)
     nearest = sorted(filter(offered.get, offered), key=lambda link: page_number_in(offered[link]) or 0)
@@ -100,7 +100,7 @@ def _onward_links(
     page: Page, links: list[Element], classed: set[Element], offered: dict[Element, str]
 ) -> list[Element]:
     """Returns the links that say "next" and lead to another page of the list, with the surest first."""
-    onward = [link for link in links if link in classed or _points_next(link, text_of(link.children))]
+    onward = [link for link in links if link in classed or points_next(link, text_of(link.children))]
     # Of two arrows, the double one leads to the last page.
     onward.sort(key=lambda link: (link not in offered, link.tag == "link", text_of(link.children) in ("»", ">>")))
     return [
@@ -112,7 +112,7 @@ def _says_next(link: Element) -> bool:
     """Whether a link's text, label or image says "next", in any common language."""
     return any(
         _SAYS_NEXT.fullmatch(text) and not re.fullmatch(r"\W*(?:show |load )?more\W*", text, re.I)
-        for text in _captions(link)
+        for text in captions_of(link)
     )
 
 
@@ -146,10 +146,10 @@ def _may_page(link: Element) -> bool:
 
 
 def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
-    caption = clipped(next(_captions(link), "next"), 60)
+    caption = clipped(next(captions_of(link), "next"), 60)
     href = (link.attr("href") or "#").strip()
     shown = _PAGE_CAPTION.fullmatch(caption)
-    is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else _points_next(link, caption)
+    is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else points_next(link, caption)
     if href.lower().startswith(("#", "javascript:")):
         # A last page often keeps its Next, with "#" for an address.
         leads_on = "PostBack" in href or (page.is_rendered and is_hash_route("", href) and not page.url.endswith(href))
@@ -204,7 +204,7 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
     """Whether a link that points on leads to the list's next page, and not to the next article or chapter."""
     if link.tag == "link" or (page_number_in(url) is not None and page_number_in(here) is not None):
         return False
-    caption = next(_captions(link), "")
+    caption = next(captions_of(link), "")
     if _PAGE_CAPTION.fullmatch(caption) or (_says_next(link) and _NAMES_PAGES.search(caption)):
         return True
     if not (_says_next(link) or len(caption) < 3) or is_named(link, _OTHER_THING, 3):
@@ -214,14 +214,14 @@ def _is_page_turn(here: str, url: str, link: Element, number: int) -> bool:
     return ends_in_next_number or has_other_query or _is_in_pager(link)
 
 
-def _captions(link: Element) -> Iterator[str]:
+def captions_of(link: Element) -> Iterator[str]:
     if text := text_of(link.children):
         yield text
     alts = (image.attr("alt") for image in link.select("img"))
     yield from (collapse(text) for text in (link.attr("aria-label"), link.attr("title"), *alts) if text)
 
 
-def _points_next(link: Element, caption: str) -> bool:
+def points_next(link: Element, caption: str) -> bool:
     if "next" in (link.attr("rel") or "").lower().split() or _ARROW.fullmatch(caption) or _says_next(link):
         return True
     return not link.text.strip() and is_named(link, _NEXT_NAME, 2)
@@ -238,6 +238,6 @@ def _is_in_pager(link: Element) -> bool:
     return is_named(link, PAGER_NAME, 4)
 
 
-def _is_switched_off(link: Element) -> bool:
+def is_switched_off(link: Element) -> bool:
     near = (each for each in (link, link.parent) if isinstance(each, Element))
     return any(each.matches(DISABLED) or Look.HIDDEN in own_look(each) for each in near)
