@@ -50,6 +50,7 @@ _SWITCHES = {
 _COMPONENTS: dict[str, dict[str, int | str]] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         f"{_HERE}.middlewares.guard.Guard": 60,
+        f"{_HERE}.middlewares.rule_headers.AddRuleHeaders": 70,  # The rule's overrule Scrapy's default headers.
         f"{_HERE}.middlewares.verdict.PageVerdict": 535,  # It sees a response after the browser does.
         _PACER: 560,  # It sees a response before RetryMiddleware does.
         f"{_HERE}.middlewares.verdict.PromptRefresh": 585,

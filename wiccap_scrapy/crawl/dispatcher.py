@@ -65,6 +65,7 @@ class Dispatcher:
         self.job = job
         self.sink = sink
         self.sessions = Sessions()
+        self.sessions.holds_token = lambda text: job.secrets.without_token(text) != text
         self._journal = journal if journal and journal.keeps_sessions else None
         self._turn: _Turn | None = None
         self._max_retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0

@@ -68,7 +68,9 @@ class Translator:
         self.has_login = job.plan.login is not None
         self.settings = settings
         self.max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
-        self.referrers = RefererMiddleware(settings).default_policy() if settings.getbool("REFERER_ENABLED") else None
+        has_own_referer = any(name.lower() == "referer" for name, _ in job.plan.headers)
+        names_referers = settings.getbool("REFERER_ENABLED") and not has_own_referer
+        self.referrers = RefererMiddleware(settings).default_policy() if names_referers else None
 
     def request(self, task: Task, key: str, priority: int) -> Request | NoPage:
         fetch = task.fetch
@@ -88,8 +90,9 @@ class Translator:
         else:
             # A request is yielded while any page is being handled, not only the one that links to it.
             meta["referrer_policy"] = "no-referrer"
-        if carried:
+        if carried or fetch.headers:
             fetch = self.secrets.reveal(fetch)
+        if carried:
             meta[SECRETS] = carried
         if cookie := "; ".join(value for name, value in fetch.headers if name.lower() == "cookie"):
             meta[COOKIE] = (fetch.url, cookie.encode())

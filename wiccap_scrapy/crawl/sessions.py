@@ -29,6 +29,7 @@ class Sessions:
         self.find_jars: Callable[[], MutableMapping[Any, CookieJar]] = dict  # They exist once Scrapy has started.
         self.storages: defaultdict[object, Storage] = defaultdict(dict)
         self.is_pinned: Callable[[], bool] = bool  # Whether a task at hand needs the cookies as they are.
+        self.holds_token: Callable[[str], bool] = lambda _: False  # Such a cookie is never stored.
         self.earlier: dict[str, Fetch] | None = None  # All fetches, for a sink that asks in any order.
         self._way: dict[str, Fetch] = {}
         self._open: tuple[str, ...] = ()
@@ -123,6 +124,7 @@ class Sessions:
             for key, jar in self.find_jars().items()
             if isinstance(key, str | int | None)
             for cookie in jar
+            if not self.holds_token(cookie.value or "")
         }
 
     def _adopt_cookie(self, key: str, stored: str | None) -> None:

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from stat import S_ISDIR
@@ -14,17 +15,17 @@ from wiccap_scrapy.engine.checks import check_node, check_params
 from wiccap_scrapy.engine.derived import bind_values
 from wiccap_scrapy.engine.expansion import Expansion, select_branches
 from wiccap_scrapy.engine.items import ItemProcessor
-from wiccap_scrapy.engine.links import LinkPlan
-from wiccap_scrapy.engine.plan import NodePlan, Plan, Stage
+from wiccap_scrapy.engine.links import LinkPlan, fill_headers
+from wiccap_scrapy.engine.plan import LoginPlan, NodePlan, Plan, Stage
 from wiccap_scrapy.engine.query import bind_query
-from wiccap_scrapy.engine.templates import fill_url, names_in, unknown_names
+from wiccap_scrapy.engine.templates import TOKEN, fill_url, names_in, unknown_names
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.locators.combined import DepthGuard, Outermost, Siblings
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.rule.errors import RuleError, RuleProblems
-from wiccap_scrapy.rule.model import ByLabel, ByPath, FirstOf, Link, Locator, Node, Rule
+from wiccap_scrapy.rule.model import ByLabel, ByPath, FirstOf, Link, Locator, Login, Node, Rule
 
 
 def compile_rule(
@@ -55,19 +56,13 @@ class _Compiler:
     def compile(self, start_url: str | None, select: str | None, where: str | None) -> Plan:
         rule = self.rule
         check_params(rule, self.problems)
+        login = self._login(rule.login) if rule.login else None
         nodes = Expansion(rule, self.problems).nodes
         for plan in nodes:
             check_node(plan, self.problems)
             self._compile_node(plan)
         bind_values(nodes, self.params, self.problems)
-        login = None
-        if rule.login:
-            line = rule.login.layout.line
-            self._note_placeholders([rule.login.url], line)
-            self._check_selectors([rule.login.logged_out], line)
-            in_browser = [rule.login.form.css, rule.login.form.click] if rule.login.render else []
-            self._check_selectors([rule.login.wait_for, *in_browser], line, for_browser=True)
-            login = self._link(Link(form=rule.login.form), line)
+        self._note_placeholders([value for _, value in rule.headers], rule.root.layout.line)
         if select:
             select_branches(nodes[0], select, self.problems)
         query = () if where is None else bind_query(nodes[0], where, self.problems)
@@ -81,11 +76,34 @@ class _Compiler:
                 login_url = urljoin(url, fill_url(rule.login.url or "", self.values))
             except ValueError:
                 self.problems.error(rule.login.layout.line, "The Login's Url is not valid. Write it as in /signin.")
-        boundary = self._boundary(nodes, url, login_url)
+        own_hosts, further_hosts = self._own_hosts(nodes, url, login_url), self._further_hosts()
+        boundary = Boundary(own_hosts | further_hosts, urljoin(url, ".") if url.startswith("file:") else None)
         if any(not problem.is_warning for problem in self.problems):
             raise RuleError(rule.origin, self.problems)
         warnings = tuple(dict.fromkeys(self.problems))
-        return Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings, query)
+        plan = Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings, query)
+        headers = fill_headers(rule.headers, self.values)
+        return replace(plan, headers=headers, own_hosts=own_hosts, further_hosts=further_hosts)
+
+    def _login(self, login: Login) -> LoginPlan | None:
+        """Compiles the Login, and then makes {token} known to the rest of the rule."""
+        line = login.layout.line
+        self._check_selectors([login.logged_out], line)
+        in_browser = [css for form in login.forms for css in (form.css, form.click) if login.render]
+        self._check_selectors([login.wait_for, *in_browser], line, for_browser=True)
+        self._note_placeholders([login.url], line)
+        opening = self._link(Link(login.url, headers=login.headers, body=login.body), line, "nonce")
+        forms = [self._link(Link(form=form, headers=login.headers), line) for form in login.forms]
+        if login.token:
+            if "token" in self.param_names:
+                self.problems.error(line, "{token} stands for the Login's Token. Give the Param another name.")
+            self.param_names.add("token")
+            self.values["token"] = self.secrets[TOKEN] = self.stand_ins.get(TOKEN) or _stand_in(TOKEN)
+            if "{token}" not in repr([self.rule.headers, self.rule.root]):
+                example = '<Header Name="Authorization">Bearer {token}</Header>'
+                self.problems.warn(line, f"The Token is never sent. Add {example} to <Wiccap>.")
+        token = self._finder(login.token, line, False, is_scope=False)
+        return LoginPlan(opening, tuple(filter(None, forms)), token) if opening else None
 
     @contextmanager
     def _reporting(self, line: int) -> Iterator[None]:
@@ -170,6 +188,8 @@ class _Compiler:
             self.problems.error(line, f"{link.url} is not a valid URL. Write it as in https://shop.example/.")
         self._check_selectors([link.wait_for, *(action.css for action in link.actions)], line, for_browser=True)
         self._check_selectors([link.expect], line)
+        if link.body is not None and not _content_type(link.headers):  # It says how values are escaped in the Body.
+            link = replace(link, headers=link.headers + _content_type(self.rule.headers))
         with self._reporting(line):
             return LinkPlan(link, self.values)
         return None
@@ -190,10 +210,13 @@ class _Compiler:
     def _url(self, link: Link) -> str:
         return fill_url(link.url or "", self.values)
 
-    def _boundary(self, nodes: list[NodePlan], start: str, login_url: str | None) -> Boundary:
+    def _own_hosts(self, nodes: list[NodePlan], start: str, login_url: str | None) -> frozenset[str]:
         links = [stage.link for plan in nodes for stage in plan.stages][1:] + [plan.next_link for plan in nodes]
         urls = [start, login_url or "", *(self._url(link.link) for link in links if link)]
-        hosts = {host_of(url) for url in urls}
+        return frozenset(filter(None, map(host_of, urls)))
+
+    def _further_hosts(self) -> frozenset[str]:
+        hosts = set()
         for entry in self.rule.hosts:
             host = host_of(entry if "//" in entry else f"//{entry.lstrip('*.')}")
             if not host or not re.fullmatch(r"[\w.:-]+", host):
@@ -201,7 +224,11 @@ class _Compiler:
                     self.rule.root.layout.line, f"Hosts has {entry!r}. Give names such as shop.example."
                 )
             hosts.add(host)
-        return Boundary(frozenset(filter(None, hosts)), urljoin(start, ".") if start.startswith("file:") else None)
+        return frozenset(filter(None, hosts))
+
+
+def _content_type(headers: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, value) for name, value in headers if name.lower() == "content-type")
 
 
 @cache

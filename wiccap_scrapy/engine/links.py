@@ -27,9 +27,9 @@ class LinkPlan:
         actions = tuple((action.kind, action.css, action.max_times) for action in link.actions)
         self.rendering = Rendering(link.wait_for, actions) if link.render else None
 
-    def start(self, url: str) -> Fetch:
+    def start(self, url: str, **extra: str) -> Fetch:
         session = SessionPlace(("",), "", None, opens=True) if self.link.own_session else None
-        return self._fetch(None, url, self.values)._replace(session=session)
+        return self._fetch(None, url, {**self.values, **extra})._replace(session=session)
 
     def fetches(self, scope: Scope, every: bool, warn: Warn, **extra: str) -> Sequence[Fetch | PageError]:
         """Returns a fetch for each link found, and an error in place of each one whose address is bad."""
@@ -71,7 +71,7 @@ class LinkPlan:
         return fetch._replace(body=submission.body.decode("latin-1"), headers=headers)
 
     def _fetch(self, page: Page | None, url: str, values: Mapping[str, str]) -> Fetch:
-        headers = tuple((name, fill(text, values, _one_line)) for name, text in self.link.headers)
+        headers = fill_headers(self.link.headers, values)
         body = self.link.body
         if body is not None:
             declared = next((value for name, value in headers if name.lower() == "content-type"), None)
@@ -85,6 +85,10 @@ class LinkPlan:
         if not self.rendering:
             url = url.partition("#")[0]
         return Fetch(url, body, headers, self.rendering, request_encoding(page.encoding), page.url, inputs)
+
+
+def fill_headers(headers: Sequence[tuple[str, str]], values: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, fill(text, values, _one_line)) for name, text in headers)
 
 
 def _one_line(text: str) -> str:

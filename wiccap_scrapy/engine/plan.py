@@ -9,6 +9,7 @@ from wiccap_scrapy.engine.boundary import Boundary
 from wiccap_scrapy.engine.conditions import Condition, Test
 from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.engine.links import LinkPlan
+from wiccap_scrapy.engine.templates import TOKEN
 from wiccap_scrapy.engine.work import Fetch, Slot, Task
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_path import Css
@@ -95,16 +96,31 @@ class NodePlan:
 
 
 @dataclass(frozen=True)
+class LoginPlan:
+    opening: LinkPlan  # The first request: for the login page, or with the Body.
+    forms: tuple[LinkPlan, ...]
+    token: Finder | None
+
+
+@dataclass(frozen=True)
 class Plan:
     rule: Rule
     nodes: list[NodePlan]
     start: Fetch
     boundary: Boundary
-    login: LinkPlan | None
+    login: LoginPlan | None
     login_url: str | None
-    secrets: Mapping[str, str]  # The stand-in that tasks carry, for each environment variable.
+    secrets: Mapping[str, str]  # The stand-in that tasks carry, for each environment variable and for the TOKEN.
     warnings: tuple[RuleProblem, ...]
     query: tuple[Condition, ...] = ()
+    headers: tuple[tuple[str, str], ...] = ()
+    own_hosts: frozenset[str] = frozenset()  # Those of the start page, the Login and the Static links.
+    further_hosts: frozenset[str] = frozenset()  # Those in Hosts.
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The stand-ins of the environment variables alone."""
+        return {name: stand_in for name, stand_in in self.secrets.items() if name != TOKEN}
 
     @property
     def root(self) -> NodePlan:

@@ -8,8 +8,14 @@ from urllib.parse import quote, quote_plus
 from wiccap_scrapy.rule.errors import suggest
 
 NAME = r"[^\W\d][\w-]*"
+TOKEN = "login:token"  # The name of {token} among a plan's secrets. No {env:NAME} has a colon in its name.
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 _PLACEHOLDER = re.compile(rf"\{{(\{{(?:env:)?{NAME}\}})\}}|\{{((?:env:)?{NAME})\}}")
+
+
+def placeholder_name(secret: str) -> str:
+    """Returns what a rule writes between braces for one of a plan's secrets."""
+    return "token" if secret == TOKEN else f"env:{secret}"
 
 
 def names_in(template: str) -> list[str]:

@@ -31,6 +31,10 @@ class Masker:
             self.values |= new
             self._patterns = {}
 
+    def discard(self, value: str) -> None:
+        self.values -= {value}
+        self._patterns = {}
+
     def __call__(self, text: str) -> str:
         if self.values:
             text = self._pattern("…" in text).sub(MASK, text)

@@ -1,6 +1,7 @@
-"""Keeps the values of {env:NAME} out of everything but their own requests, and passwords out of messages."""
+"""Keeps {env:NAME} and {token} out of everything but their own requests, and passwords out of messages."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from secrets import token_hex
 from typing import Any
@@ -9,15 +10,17 @@ from urllib.parse import quote, quote_plus
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.plan import NodePlan, Plan
-from wiccap_scrapy.engine.templates import body_escape, fill_url
+from wiccap_scrapy.engine.templates import TOKEN, body_escape, fill_url, placeholder_name
 from wiccap_scrapy.engine.work import Fetch, Outcome, Row, RowKind, Slot, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.credentials import credentials_in
-from wiccap_scrapy.fetch.masking import MASK, MIN_MASKED_LENGTH, Masker, mask_logs
+from wiccap_scrapy.fetch.masking import MASK, MIN_MASKED_LENGTH, Masker, mask_logs, masked
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.problems import Code
 
 _ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
+_PLAIN_BASIC = re.compile(r"Basic +(.*:.*)", re.IGNORECASE)  # Base64 has no colon.
+_MAX_MASKED_TOKENS = 50  # Each slows the search, and a long run may get thousands.
 _PROBLEMS = (RowKind.ERROR, RowKind.WARNING)
 _MASKED = f"A value holds a secret, which is written as {MASK}."
 
@@ -37,27 +40,69 @@ class Secrets:
     """Tasks carry a random stand-in for each secret. It is swapped for the value as the request is made."""
 
     def __init__(self, plan: Plan, environment: Mapping[str, str], extra_hosts: Iterable[str]) -> None:
-        if missing := [name for name in plan.secrets if not environment.get(name)]:
+        if missing := [name for name in plan.variables if not environment.get(name)]:
             raise BadUsage(f"{plan.rule.origin} needs the environment variable {', '.join(missing)}. Set it.")
         self._names = {token: name for name, token in plan.secrets.items()}
-        self._values = {token: environment[name] for token, name in self._names.items()}
-        hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
-        self._hosts = {token: set(hosts) for token in self._values}
+        self._values = {token: "" if name == TOKEN else environment[name] for token, name in self._names.items()}
+        self._token_stand_in = plan.secrets.get(TOKEN)
+        self.tokens: list[str] = []  # All that the logins gave, oldest first.
+        self.extra_hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
+        self._hosts = {token: set(self.extra_hosts) for token in self._values}
         self._user_names: set[str] = set()
-        self._allow(plan.login, host_of(plan.login_url or ""))
+        for token, hosts in self._hosts.items():
+            if token == self._token_stand_in or token in str(plan.headers):
+                hosts |= plan.own_hosts
+        for link in (plan.login.opening, *plan.login.forms) if plan.login else ():
+            self._allow(link, host_of(plan.login_url or ""))
         self._allow_below(plan.root, host_of(plan.start.url))
-        self._spellings = {token: re.compile(any_spelling(value)) for token, value in self._values.items()}
-        longest_first = sorted(self._values, key=lambda token: -len(self._values[token]))
-        masked = [token for token in longest_first if len(self._values[token].strip()) >= MIN_MASKED_LENGTH]
-        stand_ins = [f"{token}(?:-[0-9a-f]{{16}})?" for token in self._values]
-        spelled = [f"(?P<{token}>{self._spellings[token].pattern})" for token in masked]
-        self._pattern = re.compile("|".join(stand_ins + spelled) or "(?!)")
+        self._spellings = {token: re.compile(any_spelling(value) or "(?!)") for token, value in self._values.items()}
+        self._pattern = self._any_secret()
         self._echoes: dict[str, str] = {}  # A site's own spelling of a secret, and its stand-in
         self._mask_url = Masker(credentials_in([plan.start.url, plan.login_url]))
         self._mask_message = Masker([*self._mask_url.values, *self._values, *self._values.values()])
 
     def __bool__(self) -> bool:
         return bool(self._values)
+
+    def _any_secret(self) -> re.Pattern[str]:
+        """Returns a regex for any stand-in or value. A value is in a group with its stand-in's name."""
+        longest_first = sorted(self._values, key=lambda token: -len(self._values[token]))
+        hidden = [token for token in longest_first if len(self._values[token].strip()) >= MIN_MASKED_LENGTH]
+        stand_ins = [f"{token}(?:-[0-9a-f]{{16}})?" for token in self._values]
+        spelled = [f"(?P<{token}>{self._spellings[token].pattern})" for token in hidden]
+        return re.compile("|".join(stand_ins + spelled) or "(?!)")
+
+    def set_token(self, value: str) -> None:
+        """Gives {token} its value. Earlier ones stay masked, as a site may still show them."""
+        assert self._token_stand_in
+        self._values[self._token_stand_in] = value
+        if value in self.tokens[-_MAX_MASKED_TOKENS:]:
+            return
+        self.tokens.append(value)
+        for oldest in self.tokens[-_MAX_MASKED_TOKENS - 1 : -_MAX_MASKED_TOKENS]:
+            self._mask_message.discard(oldest)
+            masked.discard(oldest)
+        self.mask_logs([value])
+        longest_first = sorted(self.tokens[-_MAX_MASKED_TOKENS:], key=len, reverse=True)
+        self._spellings[self._token_stand_in] = re.compile("|".join(map(any_spelling, longest_first)))
+        self._pattern = self._any_secret()
+
+    def suspend_token(self) -> None:
+        """Takes {token} out of use until the next login has given one."""
+        if self._token_stand_in:
+            self._values[self._token_stand_in] = ""
+
+    def awaits_token(self, text: str) -> bool:
+        """Whether the text needs {token}, and that has no value now."""
+        stand_in = self._token_stand_in
+        return bool(stand_in and stand_in in text and not self._values[stand_in])
+
+    def without_token(self, text: str) -> str:
+        """Returns the text with the stand-in wherever it spells a token."""
+        stand_in = self._token_stand_in
+        if not stand_in:
+            return text
+        return self._pattern.sub(lambda match: stand_in if match.lastgroup == stand_in else match[0], text)
 
     def _allow_below(self, node: NodePlan, host: str | None) -> None:
         for link in filter(None, [*(stage.link for stage in node.stages), node.next_link]):
@@ -91,7 +136,8 @@ class Secrets:
         host = host_of(url)
         for token in tokens:
             if host not in self._hosts[token]:
-                return f"{{env:{self._names[token]}}} is not sent to {host}, unless WDM_SECRET_HOSTS names that host."
+                name = placeholder_name(self._names[token])
+                return f"{{{name}}} is not sent to {host}, unless WDM_SECRET_HOSTS names that host."
         return None
 
     def found_in(self, text: str, carried: Iterable[str]) -> set[str]:
@@ -114,8 +160,17 @@ class Secrets:
         return fetch._replace(
             url=self._swap(fetch.url, lambda value: quote(encoded(value), safe="")),
             body=fetch.body and self._swap(fetch.body, in_body),
-            headers=tuple((name, self._swap(value, str.strip)) for name, value in fetch.headers),
+            headers=tuple((name, self.in_header(name, value)) for name, value in fetch.headers),
         )
+
+    def in_header(self, name: str, text: str) -> str:
+        """Returns a header's value as it is sent. `Basic user:password` is encoded."""
+        text = self._swap(text, str.strip)
+        if name.lower() != "authorization" or not (basic := _PLAIN_BASIC.fullmatch(text)):
+            return text
+        encoded = b64encode(basic[1].encode()).decode()
+        self.mask_logs([encoded])
+        return f"Basic {encoded}"
 
     def typed_on(self, url: str, text: str) -> str:
         """The text as it is typed into a page. A ValueError says why that page may not have it."""
@@ -166,6 +221,9 @@ class Secrets:
         return Outcome(rows, tasks, outcome.visits)
 
     def _masked_slot(self, slot: Slot) -> Slot:
+        if quoted := slot.lineage.quoted:
+            quoted = tuple((name, self._masked_value(text)) for name, text in quoted)
+            slot = slot._replace(lineage=slot.lineage._replace(quoted=quoted))
         if not (slot.before and slot.before.passed_over):
             return slot
         return slot._replace(before=slot.before._replace(passed_over=self._masked_value(slot.before.passed_over)))
@@ -183,6 +241,8 @@ class Secrets:
         def stand_in(match: re.Match[str]) -> str:
             if match.lastgroup is None or match.lastgroup in self._user_names:
                 return match[0]
+            if match.lastgroup == self._token_stand_in:
+                return match.lastgroup  # The link must carry the token of the time when it is followed.
             return self._echoes.setdefault(match[0], f"{match.lastgroup}-{token_hex(8)}")
 
         def hidden(text: str) -> str:

@@ -9,6 +9,7 @@ from threading import RLock
 from wiccap_scrapy.crawl.live.fetch_process import FetchProcess, Setup
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.templates import TOKEN
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, with_child
 from wiccap_scrapy.rule.writer import write_rule
@@ -23,7 +24,7 @@ class Connection:
         self.settings = settings
         self.secrets: dict[str, str] = {}
         self._lock = RLock()
-        self._plan: Plan | None = None  # Only one that logs in or has secrets.
+        self._plan: Plan | None = None  # Only one that logs in, or has secrets or headers.
         self._stand_ins: dict[str, str] = {}  # Of earlier rules too, whose pages are still in the history.
         self._identity: object = None
         self._process: FetchProcess | None = None
@@ -33,7 +34,7 @@ class Connection:
         """Takes up a changed plan or, with None, changed secrets. Returns whether the site now sees another user."""
         with self._lock:
             plan = plan or self._plan
-            self._plan = plan if plan and (plan.login or plan.secrets) else None
+            self._plan = plan if plan and (plan.login or plan.secrets or plan.headers) else None
             self._stand_ins = self._stand_ins | dict(plan.secrets if plan else {})
             identity, self._identity = self._identity, self._plan and self._identity_of(self._plan)
             if identity != self._identity:
@@ -77,7 +78,8 @@ class Connection:
         sent = {repr(link) for link in _links(plan.rule) if "{env:" in repr(link)}
         values = {name: self.secrets.get(name) for name in plan.secrets}
         params = {param.name: param.default for param in plan.rule.params}
-        return plan.rule.login, plan.login_url, host_of(plan.start.url), sent, values, params
+        hosts = (plan.own_hosts, plan.further_hosts) if plan.headers or TOKEN in plan.secrets else None
+        return plan.rule.login, plan.login_url, host_of(plan.start.url), sent, values, params, plan.headers, hosts
 
 
 def _links(rule: Rule) -> list[Link]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from wiccap_scrapy.engine.templates import placeholder_name
 from wiccap_scrapy.fetch.spellings import any_spelling
 
 _MIN_LENGTH = 4  # A shorter value turns up in any text by chance.
@@ -18,5 +19,7 @@ def masked(text: str, stand_ins: Mapping[str, str], values: Mapping[str, str]) -
     ways += [(name, _spelling(values[name])) for name in sorted(long_enough, key=lambda name: -len(values[name]))]
     pattern = "|".join([_ORIGIN, r"\{env:[\w-]+\}", *(f"({way})" for _, way in ways)])
     return re.sub(
-        pattern, lambda match: f"{{env:{ways[match.lastindex - 1][0]}}}" if match.lastindex else match[0], text
+        pattern,
+        lambda match: f"{{{placeholder_name(ways[match.lastindex - 1][0])}}}" if match.lastindex else match[0],
+        text,
     )

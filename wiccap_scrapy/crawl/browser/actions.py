@@ -60,7 +60,7 @@ class Actor:
                     self.notes.snapshots.append(await take_snapshot(self.activity, kind, css))
             elif kind == SUBMIT_LOGIN:
                 async with self.step(name, "found no form that could be filled in"):
-                    await self._act(partial(submit_login, self.page, self.job))
+                    await self._act(partial(submit_login, self.page, self.job, max_times or 0))
                     await self._rest(_LONG_QUIET, monotonic())  # A script may pause before it moves on.
                 self._check_requests(name)
             else:

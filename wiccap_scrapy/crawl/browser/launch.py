@@ -18,6 +18,7 @@ from twisted.internet.error import DNSLookupError
 
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
+from wiccap_scrapy.fetch.headers import RuleHeaders
 
 logger = logging.getLogger("wdm")
 
@@ -79,13 +80,15 @@ class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
         self.private = crawler.get_downloader_middleware(PrivateGuard)  # Only in the wizard.
         self.boundary = job.plan.boundary
         self.secrets = job.secrets
+        self.start_url = job.plan.start.url
+        self.headers = RuleHeaders(job.plan, job.secrets) if job.plan.headers else None
         self.reported: set[str] = set()
 
     async def launch_browser(self) -> Browser:
         browser: Browser = await (self._launch_trusting() if self.authorities else super().launch_browser())
         session = await browser.new_browser_cdp_session()
         session.on("Fetch.requestPaused", partial(self._decide, session))
-        pattern = {} if self.secrets or self.private else {"resourceType": "Document"}
+        pattern = {} if self.secrets or self.private or self.headers else {"resourceType": "Document"}
         await session.send("Fetch.enable", {"patterns": [pattern]})
         return browser
 
@@ -110,7 +113,15 @@ class _GatedChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
             if self._is_refused(request, is_navigation) or await self._is_private(request["url"]):
                 await session.send("Fetch.failRequest", which | {"errorReason": "BlockedByClient"})
             else:
-                await session.send("Fetch.continueRequest", which)
+                await session.send("Fetch.continueRequest", which | self._with_rule_headers(request))
+
+    def _with_rule_headers(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Returns the change that adds the rule's Headers. It holds for this request alone, not for its redirects."""
+        if not (self.headers and (added := self.headers.for_url(request["url"], self.start_url))):
+            return {}
+        added.pop("content-type", None)  # The page knows what it sends.
+        headers = {name.lower(): value for name, value in request["headers"].items()} | added
+        return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
 
     async def _is_private(self, url: str) -> bool:
         if not self.private:

@@ -47,9 +47,10 @@ _SEND = """(form, [css, inputs]) => {
 }"""
 
 
-async def submit_login(page: Page, job: Job) -> bool:
-    link = job.plan.login
-    assert link and link.form
+async def submit_login(page: Page, job: Job, number: int) -> bool:
+    assert job.plan.login
+    link = job.plan.login.forms[number]
+    assert link.form
     rule = link.form.rule
     form = await _element(page, rule.css or "form", link.form.names)
     try:

@@ -16,7 +16,7 @@ from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import Asset
-from wiccap_scrapy.fetch.secrets import swap_in_fetch
+from wiccap_scrapy.fetch.secrets import swap_in_fetch, swap_stand_ins
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.reader import read_rule
@@ -48,7 +48,9 @@ def main() -> None:
     def answer(fetcher: Fetcher, number: int, order: Fetch | AssetOrder) -> None:
         try:
             if isinstance(order, Fetch):
-                pipe.send((number, _page(fetcher, swap_in_fetch(order, their_stand_ins, our_stand_ins))))
+                pipe.send(
+                    (number, _page(fetcher, swap_in_fetch(order, their_stand_ins, our_stand_ins), their_stand_ins))
+                )
             else:
                 pipe.send((number, _asset(fetcher, order)))
         except Exception as error:
@@ -75,10 +77,17 @@ def main() -> None:
     os._exit(0)  # Threads may still be waiting for answers that nobody wants.
 
 
-def _page(fetcher: Fetcher, fetch: Fetch) -> Page | NoPage:
-    """Fetches a page, and returns it without the tree that a login check may have parsed."""
+def _page(fetcher: Fetcher, fetch: Fetch, their_stand_ins: dict[str, str]) -> Page | NoPage:
+    """Fetches a page, and returns it without the tree that a login check may have parsed, and without the token."""
     [page] = fetcher.fetch([fetch])
-    return page if isinstance(page, NoPage) else Page(page.url, page.source, page.kind, page.encoding)
+    if isinstance(page, NoPage):
+        return page
+
+    def hidden(text: str) -> str:
+        job = fetcher.job
+        return swap_stand_ins(job.secrets.without_token(text), job.plan.secrets, their_stand_ins)
+
+    return Page(hidden(page.url), hidden(page.source), page.kind, page.encoding)
 
 
 def _asset(fetcher: Fetcher, order: AssetOrder) -> Asset | NoPage:

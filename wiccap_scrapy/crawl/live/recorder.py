@@ -16,7 +16,9 @@ from wiccap_scrapy.crawl.job import read_job
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, with_fetcher
 from wiccap_scrapy.crawl.spider import WdmSpider
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.templates import placeholder_name
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.fetch.masking import MIN_MASKED_LENGTH
 from wiccap_scrapy.fetch.spellings import any_spelling
 from wiccap_scrapy.monitor.recording.model import (
     SAVED_SITE,
@@ -125,9 +127,11 @@ class _Recorder:
             if _KEY_LIKE.fullmatch(value) and value not in self.written
         }
         for name, stand_in in self.plan.secrets.items():
-            names[stand_in] = f"env:{name}"
+            names[stand_in] = placeholder_name(name)
+        names |= {token: "token" for token in secrets.tokens if len(token) >= MIN_MASKED_LENGTH}
+        for name, stand_in in self.plan.variables.items():
             if stand_in in secrets.found_in(os.environ[name], ()):  # As in a run, not a user name or a short value.
-                names[os.environ[name]] = f"env:{name}"
+                names[os.environ[name]] = placeholder_name(name)
         values = sorted(names, key=len, reverse=True)
         pattern = re.compile("|".join(f"({any_spelling(value)})" for value in values) or "(?!)")
         return lambda text: pattern.sub(lambda match: placeholder(names[values[(match.lastindex or 0) - 1]]), text)

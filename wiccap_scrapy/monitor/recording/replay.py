@@ -8,6 +8,7 @@ from w3lib.url import file_uri_to_path
 
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.templates import placeholder_name
 from wiccap_scrapy.engine.work import NoPage, Task
 from wiccap_scrapy.monitor.recording.model import (
     SAVED_SITE,
@@ -73,5 +74,5 @@ def _compiled(rule: Rule, stored: dict[str, str]) -> Plan:
     arguments = given_arguments(rule, stored)
     start_url, select, where = map(arguments.get, ("start_url", "select", "where"))
     plan = compile_rule(rule, arguments, start_url, select, where)
-    stand_ins = {name: placeholder(f"env:{name}") for name in plan.secrets}
+    stand_ins = {name: placeholder(placeholder_name(name)) for name in plan.secrets}
     return compile_rule(rule, arguments, start_url, select, where, stand_ins) if stand_ins else plan
