@@ -35,7 +35,7 @@ def simulated(recipe):
     return result.tree
 
 
-def crawled(recipe, serve, crawl):
+def crawled(recipe, serve, crawl, folder):
     pages = pages_of(recipe["text"])
 
     def answer(request):
@@ -44,9 +44,13 @@ def crawled(recipe, serve, crawl):
         return Reply(source[cookie.end() :], headers={"Set-Cookie": cookie[1]}) if cookie else source
 
     site = serve({"*": answer})
+    (folder / "urls.txt").write_text(recipe.get("txt", "").replace(SITE, site.url))
     variables, arguments = map(shlex.split, recipe["sh"].split("wiccap run shop.xml"))
     run = crawl(recipe["xml"].replace(SITE, site.url), *arguments, env=dict(entry.split("=") for entry in variables))
     assert run.code == 0, run.log
+    if "csv" in recipe:
+        feed = folder / arguments[arguments.index("-O") + 1]
+        assert feed.read_text().replace(site.url, SITE).splitlines() == recipe["csv"].splitlines()
     text = json.dumps(run.tree)
     for target in site.targets:  # Scrapy names a stored file by the hash of its URL.
         text = text.replace(*(hashlib.sha1(f"{origin}{target}".encode()).hexdigest() for origin in (site.url, SITE)))
@@ -54,9 +58,9 @@ def crawled(recipe, serve, crawl):
 
 
 @pytest.mark.parametrize("title", RECIPES)
-def test_recipe(title, serve, crawl, require):
+def test_recipe(title, serve, crawl, require, tmp_path):
     recipe = RECIPES[title]
     if "Render=" in recipe["xml"]:
         require(shutil.which("chromium"), "chromium")
-    tree = crawled(recipe, serve, crawl) if "sh" in recipe else simulated(recipe)
+    tree = crawled(recipe, serve, crawl, tmp_path) if "sh" in recipe else simulated(recipe)
     assert {"Shop": tree} == json.loads(recipe["json"])

@@ -16,7 +16,9 @@ def run(
     rule: Annotated[str, typer.Argument(metavar="RULE", help="A rule's path, or the name of a bundled rule.")],
     argument: Annotated[
         list[str],
-        typer.Option("-a", metavar="NAME=VALUE", help="out, start_url, select, where, changes, run or a Param."),
+        typer.Option(
+            "-a", metavar="NAME=VALUE", help="out, rows, start_url, start_urls, select, where, changes, run or a Param."
+        ),
     ] = [],
     setting: SettingOptions = [],
     append: Annotated[list[str], typer.Option("-o", "--output", metavar="FILE", help="Append items to a feed.")] = [],

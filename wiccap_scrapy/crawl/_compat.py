@@ -74,14 +74,26 @@ def count_items_directly(crawler: Crawler) -> None:
     numbers = count(1)
 
     async def instead(item: Any, spider: Spider, **arguments: Any) -> None:
-        receivers = list(liveReceivers(getAllReceivers(crawler.signals.sender, signals.item_scraped)))
-        is_only_counted = len(receivers) == 1 and getattr(receivers[0], "__func__", None) is CoreStats.item_scraped
-        if is_only_counted and next(numbers) % _ITEMS_IN_A_TURN:
+        receivers = _item_receivers(crawler)
+        if len(receivers) == 1 and _counts_items(receivers[0]) and next(numbers) % _ITEMS_IN_A_TURN:
             receivers[0](item, spider)
         else:
             await send(item=item, spider=spider, **arguments)
 
     send = intercept_signal(crawler, signals.item_scraped, instead)
+
+
+def are_items_only_counted(crawler: Crawler) -> bool:
+    """Whether nothing but the stats listens to the signal `item_scraped`."""
+    return all(map(_counts_items, _item_receivers(crawler)))
+
+
+def _item_receivers(crawler: Crawler) -> list[Callable[..., Any]]:
+    return list(liveReceivers(getAllReceivers(crawler.signals.sender, signals.item_scraped)))
+
+
+def _counts_items(receiver: object) -> bool:
+    return getattr(receiver, "__func__", None) is CoreStats.item_scraped
 
 
 def note_no_refresh(response: Response) -> None:

@@ -16,7 +16,7 @@ from wiccap_scrapy.crawl.requests import Translator
 from wiccap_scrapy.crawl.sessions import Sessions
 from wiccap_scrapy.engine.work import Fetch, NoPage, Task
 from wiccap_scrapy.journal.protocol import AnyJournal
-from wiccap_scrapy.output.assembler import Item
+from wiccap_scrapy.output.branch import Item
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
 

@@ -85,15 +85,14 @@ class Finish:
 
     def _judge(self, reason: str) -> None:
         run, plan, tally = self.run, self.run.job.plan, self.tally
-        self.tree = run.assembler.tree()
         for row in run.note_taker.closing_rows():
             tally.add(row)
         if reason != "finished" or run.journal.pending or run.has_items_waiting():
             message = f"The run was stopped ({reason}) with {run.journal.pending:,} pages still to fetch."
-            entry = {"node": plan.root.path, "url": run.job.secrets.mask(plan.start.url), "reason": message}
-            self.tree[plan.root.name].setdefault("_errors", []).append(entry)
             if not run.cannot_write:
                 run.failures += [Problem(Code.STOPPED, message), *tally.failed_checks()]
+            with writing(run.spool):
+                run.assembler.stop(run.job.secrets.mask(plan.start.url), message, not run.are_items_changed)
         else:
             are_errors_allowed = tally.error_count <= run.job.config.max_errors
             outages = tally.fetches.outages(are_errors_allowed)
@@ -104,7 +103,9 @@ class Finish:
                 if not (outages or are_errors_allowed):
                     run.failures += self.drift.outages(tally.fetches)
         if tally.start_failed:
-            run.failures.append(Problem(Code.START_FAILED, "The start page could not be read."))
+            message = "No start page could be read." if run.job.starts else "The start page could not be read."
+            run.failures.append(Problem(Code.START_FAILED, message))
+        self.tree = run.assembler.tree()
 
     def _draft_trees(self) -> None:
         run, tree = self.run, self.tree

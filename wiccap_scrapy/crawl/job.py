@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,18 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
 from wiccap_scrapy.crawl.loaders import compile_loaders
-from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
+from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
+from wiccap_scrapy.engine.checks import LATER_ARGUMENTS, SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.work import Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import saved_file
 from wiccap_scrapy.fetch.secrets import Secrets
 from wiccap_scrapy.monitor.changes.identity import check_keys
 from wiccap_scrapy.monitor.state import state_folder
-from wiccap_scrapy.output.assembler import Loader
+from wiccap_scrapy.output.builder import Loader
+from wiccap_scrapy.output.layout import ItemLayout, choose_rows
 from wiccap_scrapy.output.writers import FORMATS, partial_path
 from wiccap_scrapy.rule.errors import suggest
 from wiccap_scrapy.rule.lookup import find_rule
@@ -43,29 +47,57 @@ class Job:
     changes: Path | None = None
     drift: DriftConfig | None = None
     is_inspection: bool = False  # A command such as `scrapy parse` only looks at pages, and is no run.
+    rows: str | None = None
+    starts: StartList | None = None
+
+    @cached_property
+    def layout(self) -> ItemLayout:
+        return choose_rows(self.plan, self.rows) if self.rows else ItemLayout(self.plan)
+
+    @property
+    def needs_tree(self) -> bool:
+        return bool(self.outputs or self.changes)
+
+    def first_task(self) -> Task:
+        return self.starts.task(self.plan, 0) if self.starts else self.plan.first_task()
 
     @property
     def state_folder(self) -> Path:
         return state_folder(self.plan.rule, self.arguments, self.config.state_dir)
 
 
-def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Job:
-    """Returns the job, or raises RuleError or BadUsage. It opens no store and changes no setting."""
-    config = Config.from_settings(settings)
-    given = {name: arguments.get(name, getattr(spider_class, name, None)) for name in SPIDER_ARGUMENTS}
-    if not (rule := given.pop("rule")):
+def rule_of(spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings) -> Rule:
+    """Returns the rule that the arguments or the class name. Raises RuleError or BadUsage."""
+    if not (rule := arguments.get("rule", getattr(spider_class, "rule", None))):
         raise BadUsage("Name a rule, as in: scrapy crawl wdm -a rule=bbc.xml")
-    if not isinstance(rule, Rule):
-        rule = read_rule_file(find_rule(rule, config.rules_dirs))
+    if isinstance(rule, Rule):
+        return rule
+    return read_rule_file(find_rule(rule, Config.from_settings(settings).rules_dirs))
+
+
+def read_job(
+    spider_class: type[Spider], arguments: Mapping[str, Any], settings: BaseSettings, own_starts: Any = None
+) -> Job:
+    """Returns the job, or raises RuleError or BadUsage. It opens no store and changes no setting.
+
+    `own_starts` is the spider's `start_urls`, which its constructor may have set.
+    """
+    config = Config.from_settings(settings)
+    rule = rule_of(spider_class, arguments, settings)
+    given = _given(spider_class, rule, arguments, own_starts)
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
-    plan = compile_rule(rule, params, given["start_url"], given["select"], given["where"])
+    rows, listed = given.pop("rows"), given.pop("start_urls")
+    starts = None if listed is None else StartList.of(listed, f"{spider_class.__name__}.start_urls")
+    plan = compile_for_starts(rule, params, given, starts)
     _check_arguments(spider_class, rule, arguments, config.feeds)
     _check_feeds(rule, config.feeds)
-    secrets = Secrets(plan, os.environ, config.secret_hosts)  # It knows better why a Url that is a secret won't do.
+    secrets = secrets_for(plan, config, starts)  # It knows better why a Url that is a secret won't do.
     _check_start(plan, "start_url" if given["start_url"] else f"The Url of {rule.origin}")
     texts = {param.name: param.default or "" for param in rule.params} | params
     texts |= {name: str(value) for name, value in given.items() if value is not None}
-    return Job(
+    if starts:
+        texts["start_urls"] = starts.name
+    job = Job(
         plan,
         config,
         secrets,
@@ -75,7 +107,33 @@ def read_job(spider_class: type[Spider], arguments: Mapping[str, Any], settings:
         outputs=_outputs(given["out"], rule, config.feeds),
         changes=_changes_file(texts["changes"].strip(), plan, config.feeds) if "changes" in texts else None,
         drift=DriftConfig.from_settings(settings),
+        rows=rows,
+        starts=starts,
     )
+    _ = job.layout  # An unknown name is refused now.
+    return job
+
+
+def secrets_for(plan: Plan, config: Config, starts: StartList | None) -> Secrets:
+    secrets = Secrets(plan, os.environ, config.secret_hosts)
+    if starts:
+        secrets.mask_in_urls(starts.credentials)
+    return secrets
+
+
+def _given(spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], own_starts: Any) -> dict[str, Any]:
+    """Returns the spider's own arguments but the rule, with None for those that it was not given."""
+    given = {
+        name: arguments.get(name, getattr(spider_class, name, None)) for name in SPIDER_ARGUMENTS if name != "rule"
+    }
+    if "start_urls" not in arguments:
+        given["start_urls"] = None if given["start_url"] else own_starts or None
+    if not isinstance(own_rows := getattr(spider_class, "rows", None), str | None):  # It means something else there.
+        given["rows"] = arguments.get("rows") if callable(own_rows) else None
+    given |= {param.name: None for param in rule.params if param.name in LATER_ARGUMENTS}
+    if given["start_urls"] is not None and arguments.get("start_url"):
+        raise BadUsage("Give start_url or start_urls, and not both.")
+    return given
 
 
 def as_inspection(job: Job, settings: BaseSettings) -> Job:

@@ -12,7 +12,8 @@ from scrapy.utils.misc import load_object
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.errors import BadUsage
-from wiccap_scrapy.output.assembler import Item, Loader
+from wiccap_scrapy.output.branch import Item
+from wiccap_scrapy.output.builder import Loader
 from wiccap_scrapy.rule.errors import suggest
 
 

@@ -1,5 +1,6 @@
 """Takes items through the pipelines in the site's order, and from there into the tree."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from typing import Any
@@ -9,20 +10,26 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
+from scrapy.settings import BaseSettings, default_settings
 
-from wiccap_scrapy.crawl._compat import count_items_directly, send_to_pipelines
+from wiccap_scrapy.crawl._compat import are_items_only_counted, count_items_directly, send_to_pipelines
 from wiccap_scrapy.crawl.finish import Finish
-from wiccap_scrapy.crawl.spider import Component, run_of
-from wiccap_scrapy.output.commit import write_failure
+from wiccap_scrapy.crawl.spider import Component, WdmSpider, run_of
 
 # Noted before the pipelines, which are free to remove _path or to return another item.
 _path: ContextVar[str | None] = ContextVar("path", default=None)
+_DEBUGGING = ("DEBUG", logging.DEBUG)  # Then the log shows each item.
 
 
 class ItemsInOrder(Component):
     """The last spider middleware. Scrapy would run items side by side, and a slow one would fall behind."""
 
+    _has_begun = False
+
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        if not self._has_begun:  # By now, the others have connected to their signals.
+            self._has_begun = True
+            _note_who_reads_items(self.crawler)
         async for output in result:
             if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
                 _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
@@ -43,7 +50,7 @@ class TreePipeline(Component):
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1
-        if not (self.run.job.outputs or self.run.job.changes):
+        if not self.run.job.needs_tree:
             return item
         path = _path.get()
         if path is None or not (isinstance(item, dict) or is_item(item)):
@@ -53,6 +60,29 @@ class TreePipeline(Component):
         try:
             self.run.assembler.place(path, item if isinstance(item, dict) else ItemAdapter(item).asdict())
         except OSError as error:
-            self.run.spool.is_broken = True
-            self.run.fail_to_write(write_failure(self.run.spool, error))
+            self.run.fail_to_spool(error)
         return item
+
+
+def _note_who_reads_items(crawler: Crawler) -> None:
+    """Tells the run whether items pass through the user's code, and whether anything else looks at them."""
+    run, settings = run_of(crawler), crawler.settings
+    components = (name for kind in ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES") for name in _added(settings, kind))
+    run.are_items_changed = (
+        any(components)
+        or type(crawler.spider).parse is not WdmSpider.parse  # type: ignore[union-attr]
+        or settings["ITEM_PROCESSOR"] != default_settings.ITEM_PROCESSOR
+    )
+    run.assembler.builder.are_items_read = (
+        run.are_items_changed
+        or run.job.is_inspection
+        or settings["LOG_LEVEL"] in _DEBUGGING
+        or not are_items_only_counted(crawler)
+    )
+
+
+def _added(settings: BaseSettings, kind: str) -> list[Any]:
+    """Returns the enabled components of a kind that are neither Scrapy's usual ones nor this module's."""
+    usual = getattr(default_settings, f"{kind}_BASE")
+    enabled = (name for name, place in settings.getwithbase(kind).items() if place is not None)
+    return [name for name in enabled if name not in usual and not str(name).startswith(f"{__name__}.")]

@@ -1,20 +1,25 @@
 """Watches a run for the failures that Scrapy only logs, and tells how it went: stats, result and summary."""
 
 import logging
+import shlex
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.result import as_json, log_result, result_of
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import monitors_of, run_of
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.output.commit import CommitFailed, writing
+from wiccap_scrapy.output.layout import names_for_rows
 from wiccap_scrapy.output.summary import printable, summarise
 from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.phrases import counted
@@ -23,6 +28,7 @@ from wiccap_scrapy.problems import Code, Problem
 # Scrapy only logs it when a feed can't be written, or a pipeline fails as it closes.
 _WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
 _ROBOTS_LOG = "scrapy.downloadermiddlewares.robotstxt"
+_FLAT_FORMATS = ("csv",)
 _MAX_LINES = 20
 _REDRAW_SECONDS = 0.1
 
@@ -36,7 +42,7 @@ class Report:
         self.written: list[WrittenFile] = []
         self.feed_paths: list[Path] = []
         self.warnings: list[Problem] = []
-        self.remarks: list[str] = []
+        self.remarks = list(_remarks_on(run.job, crawler.settings))
         self._failures_in_result: int | None = None
         self.started = self.last_drawn = time.monotonic()
         self.is_shown = crawler.settings.getbool("LOG_ENABLED")
@@ -164,3 +170,13 @@ class Report:
         problem = Problem(Code.COMPONENT_FAILED, message)
         if len(self.run.failures) < _MAX_LINES and problem not in self.run.failures:
             self.run.failures.append(problem)
+
+
+def _remarks_on(job: Job, settings: BaseSettings) -> Iterator[str]:
+    if job.starts and job.starts.repeats:
+        yield f"{job.starts.name} repeats an address {counted(job.starts.repeats, 'time')}. Each is read once."
+    is_flat = any(options.get("format") in _FLAT_FORMATS for options in settings.getdict("FEEDS").values())
+    is_param = any(param.name == "rows" for param in job.plan.rule.params)
+    if is_flat and not is_param and (nested := job.layout.nested_records()):
+        choices = " or ".join(shlex.quote(f"rows={name}") for name in names_for_rows(job.plan, nested))
+        yield f"The feed has whole lists of Records in single cells. For a row each, use -a {choices}"

@@ -2,8 +2,10 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -16,10 +18,14 @@ from wiccap_scrapy.crawl.dispatcher import Dispatcher, Sink
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
+from wiccap_scrapy.fetch.credentials import credentials_in, swap_in_urls
+from wiccap_scrapy.fetch.masking import MASK
 from wiccap_scrapy.journal.protocol import AnyJournal
 from wiccap_scrapy.journal.sqlite import Journal
-from wiccap_scrapy.output.assembler import Assembler, Item
-from wiccap_scrapy.output.commit import FileDraft
+from wiccap_scrapy.output.assembler import Assembler
+from wiccap_scrapy.output.branch import Item
+from wiccap_scrapy.output.builder import RecordList
+from wiccap_scrapy.output.commit import FileDraft, write_failure
 from wiccap_scrapy.output.drafts import Drafts
 from wiccap_scrapy.output.spool import Spool
 from wiccap_scrapy.output.summary import printable
@@ -49,7 +55,9 @@ class Run(Sink):
         self.journal = journal
         self.dispatcher = Dispatcher(job, settings, self, journal)
         self.spool = Spool(ScrapyJSONEncoder().default)
-        self.assembler = Assembler(job.plan, self.spool.new_list, job.loaders)
+        new_list: Callable[[], RecordList] = self.spool.new_list if job.needs_tree else partial(deque, maxlen=0)
+        self.assembler = Assembler(job.plan, new_list, job.loaders, layout=job.layout)
+        self.are_items_changed = False  # Whether the user's code lies between them and the tree.
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
         self.failures: list[Problem] = []
@@ -82,8 +90,22 @@ class Run(Sink):
             self.failures.append(failure)
             self.dispatcher.stopped_because = self.dispatcher.stopped_because or "write_failed"
 
+    def fail_to_spool(self, error: OSError) -> None:
+        self.spool.is_broken = True
+        self.fail_to_write(write_failure(self.spool, error))
+
     def read(self, task: Task, page: Page | NoPage, notes: Notes | None) -> Outcome:
         """Returns the rows and tasks that a page gives, with the secrets concealed."""
+        starts = self.job.starts
+        if not starts or task.depth:
+            return self._read(task, page, notes)
+        if not task.fetch.url:
+            task, page = starts.refused(task)
+        outcome = self._read(task, page, notes)
+        outcome.tasks += starts.tasks_after(self.job.plan, task)
+        return outcome
+
+    def _read(self, task: Task, page: Page | NoPage, notes: Notes | None) -> Outcome:
         outcome = self._step(task, page)
         if isinstance(page, NoPage):
             return self.job.secrets.conceal(outcome)
@@ -95,6 +117,10 @@ class Run(Sink):
             else:
                 outcome.rows += list(self.note_taker.rows(task, page.url, notes, outcome))
         outcome = self.job.secrets.conceal(outcome)
+        if self.job.starts and self.job.starts.credentials:  # A listener may store the task.
+            in_urls = credentials_in([task.fetch.url, task.fetch.referer])
+            own = self.job.starts.credentials.intersection(in_urls).difference(credentials_in(self.job.plan.start.url))
+            task = task._replace(fetch=swap_in_urls(task.fetch, dict.fromkeys(filter(None, own), MASK)))
         for listener in self.listeners:
             listener.see(task, page, outcome)
         return outcome
@@ -128,6 +154,9 @@ class Run(Sink):
                 yield from self.assembler.close_before(frontier)
         except sqlite3.Error as error:  # To read, it may have to write a page out of its cache.
             raise self._journal_failed(error) from None
+        except OSError as error:
+            self.fail_to_spool(error)
+            raise CloseSpider(self.dispatcher.stopped_because or "") from None
         finally:
             self.is_releasing = False
 

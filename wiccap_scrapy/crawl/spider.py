@@ -17,7 +17,7 @@ from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.config import ClusterConfig
 from wiccap_scrapy.crawl.defaults import apply_defaults, disable_sharing, enable_rendering, place_cache
 from wiccap_scrapy.crawl.dispatcher import Dispatcher
-from wiccap_scrapy.crawl.job import Job, as_inspection, disable_outputs, read_job
+from wiccap_scrapy.crawl.job import Job, as_inspection, disable_outputs, read_job, rule_of
 from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
 from wiccap_scrapy.crawl.requests import TASK
@@ -92,7 +92,7 @@ class DispatchingSpider(Spider):
 
 
 class WdmSpider(DispatchingSpider):
-    """Crawls the site that a rule describes. A subclass may set these arguments as attributes."""
+    """Crawls the site that a rule describes. A subclass may set its arguments as attributes."""
 
     name = "wdm"
     rule: str | Path | Rule | None = None
@@ -114,14 +114,15 @@ class WdmSpider(DispatchingSpider):
             return super().from_crawler(crawler, *args, **kwargs)
         packed = kwargs.pop(_PACKED, {})
         mask_logs(_credentials(crawler.settings, kwargs, packed))
-        job = read_job(cls, kwargs | packed, crawler.settings)
-        if is_inspected(cls):
-            job = as_inspection(job, crawler.settings)
+        rule = rule_of(cls, kwargs | packed, crawler.settings)
         # A Param may be called "name" or "user_agent", and must not change how the spider runs.
-        params = (param.name for param in job.plan.rule.params)
+        params = (param.name for param in rule.params)
         shadowing = {name for name in params if hasattr(WdmSpider, name) or name in _READ_BY_SCRAPY}
         own = {name: value for name, value in kwargs.items() if name not in shadowing}
         spider = super().from_crawler(crawler, *args, **own)
+        job = read_job(cls, kwargs | packed | {"rule": rule}, crawler.settings, spider.start_urls)
+        if is_inspected(cls):
+            job = as_inspection(job, crawler.settings)
         place_cache(crawler.settings)
         # The journal is opened last, so that a run whose state is refused leaves none.
         spider._change_feed = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None

@@ -8,13 +8,15 @@ from wiccap_scrapy.engine.templates import NAME
 from wiccap_scrapy.rule.errors import RuleProblems, suggest
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Node, Rule
 
-SPIDER_ARGUMENTS = ("rule", "out", "start_url", "select", "where", "changes", "run")
+_RESERVED = ("rule", "out", "start_url", "select", "where", "changes", "run")
+LATER_ARGUMENTS = ("rows", "start_urls")  # A Param may have such a name, and then it wins.
+SPIDER_ARGUMENTS = (*_RESERVED, *LATER_ARGUMENTS)
 
 
 def check_params(rule: Rule, problems: RuleProblems) -> None:
     seen = set()
     for param in rule.params:
-        if param.name in SPIDER_ARGUMENTS or param.name in seen:
+        if param.name in _RESERVED or param.name in seen:
             problems.error(param.layout.line, f"The name {param.name} is taken. Give this Param another.")
         elif param.name and (not re.fullmatch(NAME, param.name) or param.name.startswith("_")):
             problems.error(param.layout.line, f"Param {param.name!r} needs a name of letters, digits, _ and -.")

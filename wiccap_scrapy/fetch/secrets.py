@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from secrets import token_hex
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -268,6 +268,11 @@ class Secrets:
         """Masks only what was sent to the site. A feed's password may be a word that a page holds by chance."""
         text = self._pattern.sub(MASK, text) if self else text
         return self._mask_url(text) if self._mask_url.values else text
+
+    def mask_in_urls(self, credentials: Collection[str]) -> None:
+        """Treats these as it does the credentials of the start URL."""
+        self._mask_url.add(credentials)
+        self._mask_message.add(credentials)
 
     def mask_logs(self, credentials: Iterable[str] = ()) -> None:
         """Keeps the secrets out of the process's log. The credentials are kept out of messages too."""

@@ -15,7 +15,7 @@ _IN_EGG = re.compile(r"(?:\.egg|/\.wiccap/eggs/[^/]+)/(.+)")  # Each deployment 
 
 
 def state_folder(rule: Rule, arguments: Mapping[str, str], state_dir: str | Path | None = None) -> Path:
-    """One folder, not yet created, for each rule file, set of Params and start_url. `state_dir` is WDM_STATE_DIR.
+    """One folder, not yet created, for each rule file, set of Params and start. `state_dir` is WDM_STATE_DIR.
 
     A Param at its Default counts as not given, so that a rule can gain one. Other arguments don't count.
     """
@@ -25,7 +25,10 @@ def state_folder(rule: Rule, arguments: Mapping[str, str], state_dir: str | Path
         (param.name, given[param.name]) for param in rule.params if given[param.name] != (param.default or "")
     )
     label = re.sub(r"[^A-Za-z0-9_-]+", "_", rule.path.stem if rule.path else rule.name)[:40]
-    return base / f"{label}-{digest([_identity(rule, base), params, arguments.get('start_url') or ''])}"
+    start = arguments.get("start_url") or ""
+    if "start_urls" in arguments and "start_urls" not in given:  # By its name, so that the list can be edited.
+        start = f"start_urls={Path(arguments['start_urls'].strip()).expanduser()}"
+    return base / f"{label}-{digest([_identity(rule, base), params, start])}"
 
 
 def _identity(rule: Rule, base: Path) -> list[str]:

@@ -1,47 +1,22 @@
-"""Builds items and the tree from rows that arrive in the site's order."""
+"""Reads rows that arrive in the site's order, and finds where each object of the tree begins and ends."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.pruning import conditions_met
-from wiccap_scrapy.engine.work import Row, RowKind
+from wiccap_scrapy.engine.work import PART_BYTES, Row, RowKind
+from wiccap_scrapy.output.branch import Annotator, Branch, Item
+from wiccap_scrapy.output.builder import Loader, RecordList, TreeBuilder, error_entry
+from wiccap_scrapy.output.layout import ItemLayout
 from wiccap_scrapy.output.lists import ListCheck
 from wiccap_scrapy.output.tally import Tally
-from wiccap_scrapy.problems import SETTLED_BY_TOTAL, Code
-
-Item = dict[str, Any]
-Loader = Callable[[Item, str], Item]
-Annotator = Callable[[bytes, str], Mapping[Any, Any]]  # From an object's address and URL, further keys for it.
+from wiccap_scrapy.problems import SETTLED_BY_TOTAL
 
 _OPEN, _VALUE, _UNKNOWN = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.UNKNOWN)  # Quicker to compare.
-
-
-class RecordList(Protocol):
-    def append(self, record: Item, /) -> None: ...
-
-
-@dataclass(eq=False, slots=True)
-class _Branch:
-    node: NodePlan
-    path: str
-    in_record: bool
-    url: str = ""
-    address: bytes | None = None  # Where it was first opened.
-    content: dict[str, Any] = field(default_factory=dict)  # A name that is absent missed. None is unknown.
-    errors: list[dict[str, str]] = field(default_factory=list)
-    is_unknown: bool = False
-    has_data: bool = False
-    own_item: Item | None = None  # A Section's Items, as the pipelines left them.
-    is_released: bool = False
-    possible: frozenset[int] = frozenset()  # The conditions that it meets, or whose value an error hides.
-    uncounted: list["_Branch"] = field(default_factory=list)  # Until the query has judged the outermost Record.
-    check: ListCheck | None = None  # Of a Region that has a Next or a Total.
-    own_values: Mapping[str, Any] | None = None  # Of a Record of such a Region: the Items on its own page.
-    lists: dict[int, ListCheck] | None = None  # The checks of the Regions in it, which end when it does.
+_UNFINISHED = "The run was stopped before this Record was complete."
 
 
 class Assembler:
@@ -53,64 +28,43 @@ class Assembler:
         new_list: Callable[[], RecordList] = list,
         loaders: Mapping[int, Loader] | None = None,
         annotate: Annotator | None = None,
+        layout: ItemLayout | None = None,
     ) -> None:
         self.plan = plan
         self.tally = Tally(plan)
-        self._new_list = new_list
-        self._loaders = loaders or {}
-        self._annotate = annotate
-        self._top = _Branch(plan.root, "", False)
-        self._open: list[tuple[bytes, _Branch]] = []
+        self._layout = layout or ItemLayout(plan)
+        self.builder = TreeBuilder(plan, self.tally, self._layout, new_list, loaders or {}, annotate)
+        # The first holds the root. With many start addresses, a second one holds the root of the one at hand.
+        self._open = [Branch(plan.root, is_released=True)]
+        self._undecided: list[tuple[Branch, list[Branch]]] = []  # Until the query has judged the Records around them.
         self._checked = [
             [child for child in node.children if child.next_link or child.node.total] for node in plan.nodes
         ]
-        self._plain_names = {node.name for node in plan.nodes if not node.name.startswith("_")}
-        self._homes: dict[str, tuple[_Branch, NodePlan]] = {}
 
     def feed(self, rows: Iterable[Row]) -> Iterator[Item]:
+        opened, has_many_starts = self._open, self.plan.root.has_many_starts
         for row in rows:
-            while self._open and not row.address.startswith(self._open[-1][0]):
+            while not row.address.startswith(opened[-1].opened_at):
                 yield from self._close()
-            node = self.plan.nodes[row.node]
-            parent = self._open[-1][1] if self._open else self._top
+            if has_many_starts and len(opened) == 1:
+                opened.append(Branch(self.plan.root, opened_at=row.address[:PART_BYTES], is_released=True))
+            node, parent = self.plan.nodes[row.node], opened[-1]
             if row.kind == _OPEN or (row.kind == _UNKNOWN and not node.is_item and row.data[1]):
                 if not parent.is_released:
-                    yield from self._release(parent)
+                    yield from self.builder.release(parent)
                 self._begin(parent, node, row)
             elif row.kind == _VALUE:
                 parent.content[node.name] = (
                     [*(parent.content.get(node.name) or ()), *row.data] if node.repeats else row.data
                 )
             elif row.kind in (RowKind.UNKNOWN, RowKind.SKIPPED):
-                parent.content.setdefault(node.name, None)
-                parent.has_data = True
-                if row.kind == RowKind.SKIPPED:
-                    self.tally.skip(node)
-                else:
-                    parent.possible |= node.holds
-                if check := (parent.lists or {}).get(node.id) or (parent.check if node.is_record else None):
-                    check.is_left_on_purpose = True
+                self._note_unread(parent, node, row)
             else:
                 self._note(parent, node, row)
 
-    def _note(self, parent: _Branch, node: NodePlan, row: Row) -> None:
-        if row.kind == RowKind.ERROR:
-            parent.possible |= node.holds
-        if node.node.total:
-            is_on_its_page = parent.node is node and self._open[-1][0] == row.address
-            check = parent.check if is_on_its_page else (parent.lists or {}).get(node.id)
-            if check and row.kind == RowKind.CUT_SHORT:
-                check.is_left_on_purpose = True
-            elif check and row.code in SETTLED_BY_TOTAL:
-                check.held.append(row)
-                return
-        self.tally.add(row)
-        if row.kind == RowKind.ERROR:
-            self._add_error(node, *row.data[:2])
-
     def close_before(self, frontier: bytes | None) -> Iterator[Item]:
         """Completes what no pending task can add to: with no frontier, everything."""
-        while self._open and (frontier is None or not frontier.startswith(self._open[-1][0])):
+        while len(self._open) > 1 and (frontier is None or not frontier.startswith(self._open[-1].opened_at)):
             yield from self._close()
 
     def build(self, rows: Iterable[Row]) -> Item:
@@ -120,29 +74,54 @@ class Assembler:
         return self.tree()
 
     def place(self, path: str, item: Mapping[str, Any]) -> None:
-        branch, node = self._homes[path]
-        kept = dict(item)
-        for name in kept.keys() - self._plain_names:
-            if name != "_errors" and str(name).startswith("_"):
-                del kept[name]
-        if not node.is_record:
-            branch.errors[:0] = kept.pop("_errors", None) or ()
-            branch.own_item = kept
-        else:
-            self._put(branch, node, kept, self._new_list)
+        self.builder.place(path, item)
 
     def tree(self) -> Item:
-        root = self._top.content.get(self.plan.root.name) or _Branch(self.plan.root, "", False)
-        return {self.plan.root.name: self._render(root)}
+        return self.builder.tree(self._open[0])
 
-    def _begin(self, parent: _Branch, node: NodePlan, row: Row) -> None:
+    def stop(self, url: str, reason: str, may_skip_pipelines: bool) -> None:
+        """Ends the tree where the run was stopped. An unfinished Record stays if it has finished ones in it."""
+        root = self.plan.root
+        for record, parent in pairwise(reversed(self._open)):
+            record.is_unknown |= record.in_record
+            if record.node.is_record and record.holds_records():
+                record.errors.append(error_entry(record.node, record.url, _UNFINISHED))
+                self.builder.add_unfinished(record, parent, may_skip_pipelines)
+        top = self._open[1] if root.has_many_starts and len(self._open) > 1 else self._open[0]
+        last = top.content.setdefault(root.name, Branch(root, url=url, is_unknown=root.has_many_starts))
+        last.errors.append(error_entry(root, last.url if root.has_many_starts else url, reason))
+        if root.has_many_starts:
+            self.builder.end_start(top)
+
+    def _note_unread(self, parent: Branch, node: NodePlan, row: Row) -> None:
+        parent.content.setdefault(node.name, None)
+        parent.has_data = True
+        if row.kind == RowKind.SKIPPED:
+            self.tally.skip(node)
+        else:
+            parent.possible |= node.holds
+        if check := (parent.lists or {}).get(node.id) or (parent.check if node.is_record else None):
+            check.is_left_on_purpose = True
+
+    def _note(self, parent: Branch, node: NodePlan, row: Row) -> None:
+        if row.kind == RowKind.ERROR:
+            parent.possible |= node.holds
+        if node.node.total:
+            is_on_its_page = parent.node is node and parent.opened_at == row.address
+            check = parent.check if is_on_its_page else (parent.lists or {}).get(node.id)
+            if check and row.kind == RowKind.CUT_SHORT:
+                check.is_left_on_purpose = True
+            elif check and row.code in SETTLED_BY_TOTAL:
+                check.held.append(row)
+                return
+        self.tally.add(row)
+        if row.kind == RowKind.ERROR:
+            nearest = next(branch for branch in reversed(self._open) if not branch.node.is_list)
+            nearest.errors.append(error_entry(node, *row.data[:2]))
+
+    def _begin(self, parent: Branch, node: NodePlan, row: Row) -> None:
         branch = None if node.is_record else parent.content.get(node.name)  # A Region opens again on each page.
-        if branch is None:
-            path = f"{parent.path}/{node.name}" if parent.path else node.name
-            in_record = node.is_record or parent.in_record
-            branch = _Branch(node, path, in_record, row.data[0], row.address, is_unknown=True, is_released=in_record)
-            if not node.is_record:
-                parent.content[node.name] = branch
+        branch = branch or self._new_branch(parent, node, row)
         if row.kind == _OPEN:
             branch.content.update(row.data[1])
             branch.is_unknown = False
@@ -152,14 +131,75 @@ class Assembler:
                 branch.lists = {child.id: ListCheck(child, row.data[0]) for child in self._checked[node.id]}
         else:
             branch.possible |= node.holds
-            self.tally.start_failed |= node is self.plan.root
+            self.tally.has_lost_a_start |= node is self.plan.root
         if parent.lists and (check := parent.lists.get(node.id)):
             branch.check = check
             check.open_page(row.address, row.data[0])
             check.is_left_on_purpose |= branch.is_unknown
-        self._open.append((row.address, branch))
+        branch.opened_at = row.address
+        self._open.append(branch)
 
-    def _conclude_lists(self, owner: _Branch) -> None:
+    def _new_branch(self, parent: Branch, node: NodePlan, row: Row) -> Branch:
+        path = f"{parent.path}/{node.name}" if parent.path else node.name
+        branch = Branch(node, path, row.data[0], row.address, is_unknown=True)
+        branch.in_record = branch.is_released = node.is_record or parent.in_record
+        branch.is_item = node in self._layout.rows if self._layout.rows else node.is_record and not parent.in_record
+        branch.in_item = branch.is_item or (parent.in_item and node not in self._layout.apart)
+        if not node.is_record:
+            parent.content[node.name] = branch
+        return branch
+
+    def _close(self) -> Iterator[Item]:
+        branch = self._open.pop()
+        node, parent = branch.node, self._open[-1]
+        if branch.address is None:
+            self.builder.end_start(branch)
+            return
+        if branch.lists:
+            self._conclude_lists(branch)
+        if not branch.is_released:
+            yield from self.builder.release(branch)
+        is_empty = branch.is_empty()
+        parent.has_data |= not is_empty
+        if parent.check and node.repeats:
+            _count_in(parent.check, branch, is_empty)
+        if node.is_record and is_empty:
+            self.tally.left_out[node.id] += 1
+            self._withdraw(branch)
+        elif branch.in_record and self.plan.query:
+            yield from self._judge(branch, parent)
+        elif branch.in_record:
+            self.tally.count(node, branch.content)
+            if node.is_record:
+                yield from self.builder.add(branch, self._open)
+
+    def _judge(self, branch: Branch, parent: Branch) -> Iterator[Item]:
+        """Holds an object to the query. It is kept once all the Records around it are sure to satisfy that too."""
+        node = branch.node
+        possible = branch.possible | conditions_met(node, branch.content)
+        if node.repeats and not node.needs <= possible:
+            self.tally.filtered.update(each.node.id for each in (*self._withdraw(branch), branch) if each.node.repeats)
+            return
+        if parent.in_record:
+            parent.possible |= possible
+        if not node.repeats:
+            parent.content[node.name] = branch
+        self._undecided.append((branch, [*self._open]))
+        if _satisfy_query(self._open):
+            decided, self._undecided = self._undecided, []
+            for each, around in decided:
+                self.tally.count(each.node, each.content)
+                if each.node.is_record:
+                    yield from self.builder.add(each, around)
+
+    def _withdraw(self, record: Branch) -> list[Branch]:
+        """Gives up the undecided objects in a Record, and returns them."""
+        inside = []
+        while self._undecided and record in self._undecided[-1][1]:
+            inside.append(self._undecided.pop()[0])
+        return inside
+
+    def _conclude_lists(self, owner: Branch) -> None:
         checks, owner.lists = owner.lists or {}, None
         for check in checks.values():
             region = owner.content.get(check.node.name)
@@ -169,152 +209,30 @@ class Assembler:
                 (each, item) for each in holders for item in each.node.children if item.name == check.node.node.total
             )
             holder, item = next(totals, (owner, None))
-            stated = self._value(holder, item) if item else None
+            stated = holder.value(item) if item else None
             for row in check.conclude(stated, is_optional=bool(item and item.node.optional)):
                 self.tally.add(row)
                 if row.kind == RowKind.ERROR:
                     owner.possible |= check.node.holds
-                    owner.errors.append({"node": check.node.path, "url": row.data[0], "reason": row.data[1]})
-
-    def _add_error(self, node: NodePlan, url: str, reason: str) -> None:
-        branch = next(branch for _, branch in reversed(self._open) if not branch.node.is_list)
-        branch.errors.append({"node": node.path, "url": url, "reason": reason})
-
-    def _close(self) -> Iterator[Item]:
-        _, branch = self._open.pop()
-        node, parent = branch.node, self._open[-1][1] if self._open else self._top
-        if branch.lists:
-            self._conclude_lists(branch)
-        if not branch.is_released:
-            yield from self._release(branch)
-        has_data = _has_data(branch)
-        parent.has_data |= has_data
-        if parent.check and node.repeats:
-            _count_in(parent.check, branch, has_data)
-        if branch.in_record and (has_data or not node.is_record):
-            if not self.plan.query:
-                self.tally.count(node, branch.content)
-            elif not self._passes_query(branch, parent):
-                return
-        if not node.is_record:
-            return
-        if not has_data:
-            self.tally.left_out[node.id] += 1
-        elif parent.in_record:
-            self._put(parent, node, self._load(branch), list)
-        else:
-            self._homes[branch.path] = (parent, node)
-            if not node.repeats:
-                parent.content[node.name] = None  # So it stays if a pipeline drops the item.
-            yield {**self._load(branch), "_path": branch.path, "_url": branch.url}
-
-    def _passes_query(self, branch: _Branch, parent: _Branch) -> bool:
-        node = branch.node
-        possible = branch.possible | conditions_met(node, branch.content)
-        inside, branch.uncounted = [*branch.uncounted, branch], []
-        if node.repeats and not node.needs <= possible:
-            self.tally.filtered.update(each.node.id for each in inside if each.node.repeats)
-            return False
-        if parent.in_record:
-            parent.possible |= possible
-            parent.uncounted += inside
-        else:
-            for each in inside:
-                self.tally.count(each.node, each.content)
-        return True
-
-    def _release(self, section: _Branch) -> Iterator[Item]:
-        """Gives a Section's Items, which lie outside any Record, as one item."""
-        section.is_released = True
-        if section is self._top or section.is_unknown:
-            return
-        self.tally.count(section.node, section.content)
-        item = {child.name: self._value(section, child) for child in section.node.children if child.is_item}
-        for name in section.node.unselected:
-            del item[name]
-        if item:
-            section.own_item = dict.fromkeys(item)
-            self._homes[section.path] = (section, section.node)
-            if section.errors:
-                item["_errors"], section.errors = section.errors, []
-            yield {**item, "_path": section.path, "_url": section.url}
-
-    def _put(self, parent: _Branch, node: NodePlan, record: Item, new_list: Callable[[], RecordList]) -> None:
-        if not node.repeats:
-            parent.content[node.name] = record
-            return
-        if parent.content.get(node.name) is None:
-            parent.content[node.name] = new_list()
-        parent.content[node.name].append(record)
-
-    def _load(self, branch: _Branch) -> Item:
-        record: Item = self._render(branch)
-        if loader := self._loaders.get(branch.node.id):
-            try:
-                return loader(record, branch.url)
-            except Exception as error:
-                reason = f"The item loader failed, so these are the rule's own values: {error}"
-                self.tally.add(Row(b"", RowKind.ERROR, branch.node.id, [branch.url, reason, Code.LOADER_FAILED]))
-                record.setdefault("_errors", []).append({"node": branch.node.path, "url": branch.url, "reason": reason})
-        return record
-
-    def _render(self, branch: _Branch) -> Any:
-        children, own_item = branch.node.children, branch.own_item
-        if branch.node.is_list:
-            return self._value(branch, children[0])
-        if own_item is None:
-            rendered, content = {}, branch.content
-            for child in children:
-                name = child.name
-                rendered[name] = content[name] if child.is_item and name in content else self._value(branch, child)
-        else:
-            remaining = (child for child in children if not child.is_item or child.name in own_item)
-            rendered = {child.name: self._value(branch, child) for child in remaining} | own_item
-        for name in branch.node.unselected:
-            rendered.pop(name, None)
-        if branch.errors:
-            rendered["_errors"] = branch.errors
-        if self._annotate and branch.address is not None:
-            rendered.update(self._annotate(branch.address, branch.url))
-        return rendered
-
-    def _value(self, branch: _Branch, child: NodePlan) -> Any:
-        if child.name in branch.content:
-            value = branch.content[child.name]
-            return self._render(value) if isinstance(value, _Branch) else value
-        if child.repeats or child.is_item:
-            if branch.is_unknown:
-                return None
-            if child.repeats:
-                return [] if child.default is None else [child.default]
-            return child.default
-        if child.is_recursive and not child.is_list:
-            return None
-        return self._render(_Branch(child, "", True, is_unknown=branch.is_unknown))
+                    owner.errors.append(error_entry(check.node, *row.data[:2]))
 
 
-def _has_data(branch: _Branch) -> bool:
-    if branch.has_data or branch.is_unknown or branch.errors:
-        return True
-    for name, value in branch.content.items():
-        if not (isinstance(value, _Branch) or name in branch.node.incidental):
-            return True
-    return False
+def _satisfy_query(opened: list[Branch]) -> bool:
+    """Whether these open objects, outermost first, satisfy the query whatever else they turn out to hold."""
+    met: set[int] = set()
+    for branch in reversed(opened):
+        if branch.in_record:
+            met |= branch.possible
+            for item in branch.node.children:
+                value = branch.content.get(item.name, item.default)
+                met.update(number for number, test in item.tests.items() if test(value))
+            if branch.node.repeats and not branch.node.needs <= met:
+                return False
+    return True
 
 
-def _count_in(check: ListCheck, record: _Branch, has_data: bool) -> None:
-    if not has_data:
+def _count_in(check: ListCheck, record: Branch, is_empty: bool) -> None:
+    if is_empty:
         check.empty_records += 1
-        return
-    key = [_field(record.content, name) for name in record.node.node.key]
-    check.add(record.node, key or None, record.own_values or {})
-
-
-def _field(content: Mapping[str, Any], name: str) -> Any:
-    """The value of an Item that a Key names, as in "details.upc"."""
-    if name in content:
-        return content[name]
-    outer, _, rest = name.partition(".")
-    inner = content.get(outer)
-    inner = inner.content if isinstance(inner, _Branch) else inner
-    return _field(inner, rest) if isinstance(inner, dict) else None
+    else:
+        check.add(record.node, record.key() or None, record.own_values or {})

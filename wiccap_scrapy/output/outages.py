@@ -55,7 +55,7 @@ class FetchCounts:
             required = [each for each in _needed_with(node) if each.node.required and not is_later_page]
             if link.failed == link.tried >= _MANY or (_is_out(node, link) and not are_errors_allowed):
                 found.append(self._plan.problem(Code.OUTAGE, node, link.first_failed, message))
-            elif required and not are_errors_allowed:
+            elif required and node.parent and not are_errors_allowed:  # One of many starts is one error.
                 message = f"It is Required, and {message}"
                 found.append(self._plan.problem(Code.OUTAGE, required[0], link.first_failed, message))
         return found
@@ -63,7 +63,8 @@ class FetchCounts:
     def _failed_links(self) -> Iterator[tuple[NodePlan, bool, _Link]]:
         for (node_id, _, is_later_page), link in sorted(self._links.items()):
             node = self._plan.nodes[node_id]
-            if link.failed and (node.parent or is_later_page):  # The start page has a failure of its own.
+            is_only_start = not (node.parent or is_later_page or node.has_many_starts)  # It has a failure of its own.
+            if link.failed and not is_only_start:
                 yield node, is_later_page, link
 
 

@@ -37,7 +37,7 @@ class Tally:
         self.left_out: Counter[int] = Counter()
         self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
         self.cut_short: set[int] = set()  # Nodes whose lists may go on, though nothing failed.
-        self.start_failed = False
+        self.has_lost_a_start = False
         self.fetches = FetchCounts(plan)
         self._skipped: set[int] = set()
         self._first_miss: dict[int, str] = {}
@@ -79,6 +79,11 @@ class Tally:
             kept[item] += 1
             if content.get(name) is not None:
                 filled[item] += 1
+
+    @property
+    def start_failed(self) -> bool:
+        """Whether the start page could not be read or, of many, none could."""
+        return self.has_lost_a_start and not (self.plan.root.has_many_starts and self.matches[self.plan.root.id])
 
     @property
     def error_count(self) -> int:

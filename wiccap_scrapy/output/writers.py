@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.spool import SpooledList, encode_json, is_record_list
 
 FORMATS = (".json", ".xml")
+STARTS_TAG = "Starts"  # It holds a root for each of many start addresses.
 
 # Some readers of lines split at these, or a terminal obeys them, and JSON leaves them unescaped.
 _LINE_BREAKS = re.compile("[\x7f-\x9f\u2028\u2029]")
@@ -40,16 +41,19 @@ def write_tree(
     else:
         with etree.xmlfile(file, encoding="utf-8") as xml:
             xml.write_declaration()
-            _XmlWriter(xml, encode).container(root, tree[root.name], "")
+            writer = _XmlWriter(xml, encode)
+            if root.has_many_starts:
+                writer.starts(root, tree[root.name])
+            else:
+                writer.container(root, tree[root.name], "")
     file.write(b"\n")
 
 
 def _write_json(file: IO[bytes], value: Any, encode: Callable[[Any], str], newline: bytes) -> None:
     inner = newline + b"  "
     if isinstance(value, SpooledList):
-        file.write(b"[")
-        for index, line in enumerate(value.lines()):
-            file.write((b"," if index else b"") + inner + line)
+        file.write(b"[" + inner)
+        file.writelines(value.joined(b"," + inner))
         file.write(newline + b"]")
     elif isinstance(value, dict) and value:
         for index, (name, entry) in enumerate(value.items()):
@@ -64,6 +68,12 @@ class _XmlWriter:
     def __init__(self, xml: Any, encode: Callable[[Any], str]) -> None:
         self.xml = xml
         self.encode = encode
+
+    def starts(self, root: NodePlan, values: Iterable[Any]) -> None:
+        with self.xml.element(STARTS_TAG, _attributes(root.name, values)):
+            for value in values:
+                self.container(root, value, "\n  ")
+            self.xml.write("\n")
 
     def container(self, node: NodePlan, value: Any, indent: str) -> None:
         inner = (indent or "\n") + "  "

@@ -21,7 +21,7 @@ from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.redis import RedisJournal
 from wiccap_scrapy.journal.redis_link import JournalLost, RedisLink
-from wiccap_scrapy.output.assembler import Item
+from wiccap_scrapy.output.branch import Item
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
 
@@ -94,7 +94,7 @@ class Worker(Sink):
                 self.journal.release([task.address.hex()])
                 return
             outcome = self.run.read(task, page, notes)
-            bound = [child for child in outcome.tasks if _may_need_session(child, task)]
+            bound = [child for child in outcome.tasks if child.depth and _may_need_session(child, task)]
             # A task that is leased at once would pass those of own sessions.
             kept = bound if bound and self.has_cookies() and not self.run.job.plan.has_own_sessions else []
             if self.journal.settle(task, outcome, kept):
@@ -134,7 +134,7 @@ def _join(job: Job, config: ClusterConfig, settings: BaseSettings) -> tuple[Redi
     name = ":".join(quote(part, safe="", errors="backslashreplace") for part in (rule.name, run))
     link = RedisLink(_connect(settings), config.patience)
     try:
-        journal = RedisJournal(job.plan.first_task(), link, name, about, config.lease, config.expiry)
+        journal = RedisJournal(job.first_task(), link, name, about, config.lease, config.expiry)
     except LaterFormat:
         raise BadUsage(f"{label} is from a later release of wiccap-scrapy. Upgrade, or use another name.") from None
     except JournalLost as error:

@@ -12,7 +12,6 @@ from scrapy.utils.python import is_listlike
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.spider import job_of
-from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.spool import encode_json
 from wiccap_scrapy.output.writers import xml_safe
 
@@ -79,17 +78,17 @@ def _xml_name(name: str) -> str:
 class CsvExporter(CsvItemExporter):
     """One row an item, under every column of the rule. A list is JSON in its cell."""
 
-    def __init__(self, file: Any, root: NodePlan, **options: Any) -> None:
+    def __init__(self, file: Any, columns: Iterable[str], **options: Any) -> None:
         options.setdefault("errors", "backslashreplace")
         super().__init__(file, **options)
-        self._rule_columns = list(dict.fromkeys(_item_columns(root)))
+        self._rule_columns = list(columns)
         self._columns: list[str] | None = list(self.fields_to_export) if self.fields_to_export else None
         self._is_whole = self._columns is None
         self._is_empty = True
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: Any, **options: Any) -> Self:
-        return cls(file, job_of(crawler).plan.root, **options)
+        return cls(file, job_of(crawler).layout.columns(), **options)
 
     def export_item(self, item: Any) -> None:
         self._is_empty = False
@@ -118,24 +117,6 @@ class CsvExporter(CsvItemExporter):
             self._columns = list(dict.fromkeys([*self._rule_columns, *added, *own, "_errors", _EXTRA]))
             self.fields_to_export = {name: _cell(name) for name in self._columns}
         return self._columns
-
-
-def _item_columns(section: NodePlan) -> Iterator[str]:
-    for child in section.children:
-        if child.is_item:
-            yield child.name
-        elif child.is_record:
-            yield from _record_columns(child, "")
-        elif child.parent is section:
-            yield from _item_columns(child)
-
-
-def _record_columns(node: NodePlan, prefix: str) -> Iterator[str]:
-    for child in node.children:
-        if child.is_item or child.repeats or child.is_list or child.is_recursive:
-            yield prefix + child.name
-        else:
-            yield from _record_columns(child, f"{prefix}{child.name}.")
 
 
 def _flatten(item: Mapping[str, Any], prefix: str, columns: list[str]) -> Iterator[tuple[str, Any]]:

@@ -143,6 +143,7 @@ class DriftCheck:
     def _command_line(self) -> str:
         """Returns the arguments with which `wiccap repair` and `wiccap accept` find this state."""
         defaults = {param.name: param.default or "" for param in self._plan.rule.params} | {"start_url": ""}
+        defaults.setdefault("start_urls", "")
         words = [self._plan.rule.origin]
         for name, default in defaults.items():
             if (value := self._job.arguments.get(name, default)) != default:

@@ -9,6 +9,7 @@ from wiccap_scrapy.monitor.changes.coverage import Coverage, own_errors
 from wiccap_scrapy.monitor.changes.entries import Entry, nested
 from wiccap_scrapy.monitor.changes.identity import STEP, is_keyed, key_step
 from wiccap_scrapy.monitor.changes.sighting import Sighting
+from wiccap_scrapy.output.records import roots_in
 from wiccap_scrapy.output.spool import is_record_list
 
 
@@ -44,7 +45,9 @@ class TreeReader:
         self._ids = {node.path.partition("/")[2]: node.id for node in whole.nodes}
 
     def read(self, content: Any) -> None:
-        self._read(_Part(self.root, content, ""), "", [], True)
+        is_only_root = isinstance(content, dict)  # Many roots are like Records with no Key.
+        for root in roots_in(content):
+            self._read(_Part(self.root, root, ""), "", [], is_only_root)
 
     def _read(self, part: _Part, place: str, keys: list[dict[str, Any]], has_identity: bool) -> None:
         node, fields = part.node, _Fields(part.node.id in self._keyed)

@@ -8,7 +8,9 @@ from typing import Any
 from lxml import etree
 
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.output.writers import xml_safe
+from wiccap_scrapy.output.records import roots_in
+from wiccap_scrapy.output.spool import is_record_list
+from wiccap_scrapy.output.writers import STARTS_TAG, xml_safe
 
 _TYPED = ("Integer", "Decimal", "Price", "Boolean")
 
@@ -18,23 +20,28 @@ def is_xml(source: bytes) -> bool:
     return start.lstrip().startswith("<")
 
 
-def read_tree(source: bytes, root: NodePlan) -> dict[str, Any]:
-    """The content of the root. A ValueError says why this is no tree of the rule."""
+def read_tree(source: bytes, root: NodePlan) -> Any:
+    """The content of the root, or of each. A ValueError says why this is no tree of the rule."""
     try:
         tree = _from_xml(source, root) if is_xml(source) else json.loads(source, object_pairs_hook=_unique)
     except (json.JSONDecodeError, UnicodeError, etree.XMLSyntaxError, RecursionError) as error:
         raise ValueError(f"It is not a whole JSON or XML tree: {error}.") from None
     name, content = next(iter(tree.items())) if isinstance(tree, dict) and len(tree) == 1 else (None, None)
-    if not isinstance(content, dict):
+    if not (isinstance(content, dict) or (content and is_record_list(content))):
         raise ValueError("It is not a tree. Give a file that -a out= wrote, not a feed.")
     if name != root.name:
         raise ValueError(f"It is a tree of {name}, and the rule is named {root.name}.")
+    for each in roots_in(content):
+        _check_root(each, root)
+    return content
+
+
+def _check_root(content: dict[str, Any], root: NodePlan) -> None:
     if not any(child.name in content or child.repeats for child in root.children):
         raise ValueError(f"It has none of the rule's {', '.join(child.name for child in root.children[:5])}.")
     for child in root.children:
         if (child.is_list or child.node.repetitive) and not isinstance(content.get(child.name), list | None):
             raise ValueError(f"Its {child.name} is not a list, as it is in the rule.")
-    return content
 
 
 def as_in_xml(value: Any) -> Any:
@@ -59,6 +66,8 @@ def _from_xml(source: bytes, root: NodePlan) -> dict[str, Any] | None:
         raise ValueError("It has a DOCTYPE, which no tree has.")
     if top.xpath("boolean(//*[not(self::Error)]/@*[name() != 'Name' and name() != 'Null'] | //Mapping)"):
         raise ValueError("It is a rule, or other XML. Give a file that -a out= wrote.")
+    if top.tag == STARTS_TAG:
+        return {top.get("Name", ""): [_container(each, root) for each in top]}
     return {top.get("Name", ""): _container(top, root)} if top.tag == "Wiccap" else None
 
 
