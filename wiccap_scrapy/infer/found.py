@@ -20,6 +20,7 @@ class FoundItem:
     confidence: float | None = None  # The probability that it is data, where a model has judged it.
     role: str | None = None  # A name that its place gives it, such as "old_price" or "introduction".
     source: str | None = None  # The structured data that it is read from, and that gives it its role.
+    is_typed: bool = False  # It is a number or a truth value in JSON, and needs no conversion.
 
     @property
     def all_values(self) -> list[str]:

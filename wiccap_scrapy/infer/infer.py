@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from wiccap_scrapy.analysis.json_paging import with_json_paging
 from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
@@ -18,8 +19,11 @@ from wiccap_scrapy.infer.known_names import Named, known_names, structured_names
 from wiccap_scrapy.infer.labeler import Labeler
 from wiccap_scrapy.infer.lists.choosing import LIKELY
 from wiccap_scrapy.infer.lists.listing import Listing
+from wiccap_scrapy.infer.lists.state import state_list
+from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.infer.wrapper import Wrapper
 from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import Node, Rule
 
 _SURE = 0.8
@@ -56,6 +60,8 @@ def infer(
     for page in pages:
         if len(_CONTROL.findall(page.source[:_PROBED])) > _MOST_CONTROLS:
             raise PageError(f"{page.url} is not a web page: it holds binary data.")
+    if all(page.kind == "json" for page in pages):
+        return _from_json(pages, name, source)
     aligner = Aligner(SampleTrees(pages), budget)
     listing = Listing(pages, aligner.samples)
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
@@ -75,6 +81,15 @@ def infer(
     rule = Rule(Node("Wiccap", name, children=tuple(nodes)))
     main_name = None if main is None else nodes[main].name
     return Inferred(rule, main_name, tuple(warnings), dict(_confidences(nodes, content)))
+
+
+def _from_json(pages: Sequence[Page], name: str, source: PageSource | None) -> Inferred:
+    found = state_list(Scopes(dict(enumerate(map(WholePage, pages))), are_pages=True))
+    if found is None:
+        return Inferred(Rule(Node("Wiccap", name)), None, (), {})
+    (region,) = Labeler(known_names([])).nodes([found])
+    nodes, warnings = with_json_paging(region, pages[0], source, set())
+    return Inferred(Rule(Node("Wiccap", name, children=tuple(nodes))), region.name, tuple(warnings), {})
 
 
 def grammar_of(pages: Sequence[Page]) -> str:

@@ -57,7 +57,7 @@ class Labeler:
 def _record_name(found: FoundList, fields: set[str]) -> str | None:
     """Returns what one record is: by a well-known word in its markup or its links, by its fields, or by its classes."""
     if found.element is None:
-        return None
+        return singular(slug(found.labels[-1])) if found.labels else None
     around = [found.element, *(each for each in islice(found.element.ancestors, 2) if isinstance(each, Element))]
     inside = found.element.select(":scope > *")[:1]
     links = [each for each in found.content if isinstance(each, FoundItem) and each.node.type == "Link"]
@@ -76,7 +76,7 @@ def _record_name(found: FoundList, fields: set[str]) -> str | None:
 def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
     """Returns an Item with the type that all of its samples convert to and, if that loses something, its text too."""
     is_code = bool(re.search(r"(^|_)(text|sku|id|code|zip|postcode|gtin|mpn|isbn)$", node.name))
-    kind = None if node.type or is_code else kind_of(found.all_values)
+    kind = None if node.type or is_code or found.is_typed else kind_of(found.all_values)
     if kind is None or kind.convert_to is None:
         return [node]
     if kind.name == "price" and node.name != "price" and "price" in taken and found.labels:

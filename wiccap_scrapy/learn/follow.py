@@ -8,6 +8,7 @@ from turbohtml import Element
 
 from wiccap_scrapy.analysis.item_ranking import Ranked
 from wiccap_scrapy.analysis.item_values import read_values
+from wiccap_scrapy.analysis.json_values import addresses_of
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.safe_links import address_to_open, is_action
@@ -18,7 +19,7 @@ from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.items import absence, is_on_page
 from wiccap_scrapy.learn.records import Example, LearnedList
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Scope, WholePage
+from wiccap_scrapy.page.scopes import Data, Scope, WholePage
 
 MAX_LINKS = 8  # Of one Record.
 CHECKED_PAGES = 4
@@ -96,7 +97,10 @@ class Follower:
 
     def _links(self, record: Scope, records: Sequence[Scope]) -> Iterator[str]:
         """Yield the addresses that belong to a Record, those that more of its links share first."""
-        anchors = [anchor for box in _own_part(record, records) for anchor in (box, *box.select("a[href]"))]
+        if isinstance(record, Data):
+            anchors = [Element("a", {"href": url}) for url in addresses_of(record, records)]
+        else:
+            anchors = [anchor for box in _own_part(record, records) for anchor in (box, *box.select("a[href]"))]
         found = [address_to_open(self.page, anchor, self.page) for anchor in anchors if anchor.tag == "a"]
         urls = [url for url in found if url and url.partition("#")[0] != self.page.url]
         yield from sorted(dict.fromkeys(urls), key=lambda url: -urls.count(url))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item
 from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.json_paging import with_json_paging
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.paging import find_next
 from wiccap_scrapy.analysis.segmentation import Segmentation
@@ -14,6 +15,7 @@ from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
 from wiccap_scrapy.learn.headings import heading_item
 from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
+from wiccap_scrapy.learn.json_records import LearnedJsonList, fuller_list, is_entry_in_data, learn_json_list
 from wiccap_scrapy.learn.records import Example, LearnedList, learn_fullest_list, learn_list
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage
@@ -63,6 +65,10 @@ def learn(
 
 def is_one_of_a_list(page: Page, values: Values) -> bool:
     """Tell whether these values are one Record among several, rather than facts about the page."""
+    return (page.kind != "json" and _is_shown_in_list(page, values)) or is_entry_in_data(page, _texts(values))
+
+
+def _is_shown_in_list(page: Page, values: Values) -> bool:
     index = TextIndex(WholePage(page))
     shown = {name: given for name, given in _texts(values).items() if all(find_occurrences(index, v) for v in given)}
     if not shown or any(is_in_data(index, given[0]) for name, given in _texts(values).items() if name not in shown):
@@ -132,10 +138,10 @@ class _Learner:
 
     def _region(self, records: list[Example], index: TextIndex, follow: bool) -> list[Node]:
         """Return the Region for the example Records, if they make a list."""
+        page = index.scope.page
         others = [other for _, other in self.pages if other is not index]
         records = [{name: given for name, given in record.items() if given} for record in records]
-        shown = [_shown(index, record) if follow else self._present(index, record) for record in records]
-        found = learn_fullest_list(index, list(filter(None, shown)), others, self.multiple) if any(shown) else None
+        shown, found = self._list(records, index, others, follow)
         if found is None:
             self.warnings += _why_no_list(index, records, any(shown), follow)
             return []
@@ -144,7 +150,31 @@ class _Learner:
             found, sections = self._follow([each for each in zip(records, shown, strict=True) if each[1]], index, found)
         else:
             found = self._with_headings(list(filter(None, shown)), index, found)
-        return [self._list_node(found, sections, [index, *others])]
+        region = self._list_node(found, sections, [index, *others])
+        if page.kind != "json":
+            return [region]
+        nodes, warnings = with_json_paging(region, page, self.source, set(_names(self.given)))
+        self.warnings += warnings
+        return nodes
+
+    def _list(
+        self, records: list[Example], index: TextIndex, others: list[TextIndex], follow: bool
+    ) -> tuple[list[Example], LearnedList | None]:
+        """Return what the page has of each Record, and the shown list or a fuller one in the page's data."""
+        page = index.scope.page
+        in_data = learn_json_list(page, records, self.multiple)
+        placed = in_data.items.keys() if in_data else set()
+        present, visible = [], []
+        for record in records:
+            rest = {name: given for name, given in record.items() if name not in placed}
+            rest = _shown(index, rest) if follow else self._present(index, rest)
+            present.append({name: rest.get(name, given) for name, given in record.items() if name in {*placed, *rest}})
+            visible.append({name: each for name, each in present[-1].items() if name in rest or shows(index, each[0])})
+        visible = list(filter(None, visible)) if page.kind != "json" else []
+        shown = learn_fullest_list(index, visible, others, self.multiple) if visible else None
+        found, warnings = fuller_list(page, shown, in_data, records)
+        self.warnings += warnings
+        return present, found
 
     def _list_node(self, found: LearnedList, sections: list[Node], pages: list[TextIndex]) -> Node:
         own = [item for name, item in found.items.items() if not name.startswith(_LINK)]
@@ -152,7 +182,9 @@ class _Learner:
         parts = _with_region(found.segmentation, [each.scope for each in pages])
         children = (*items, *sections)
         record = Node("Record", "record", (parts.record,), children, repetitive=True, siblings=parts.siblings)
-        paging = next(filter(None, (find_next(each, self.source) for each in pages)), None)
+        paging = next(
+            filter(None, (find_next(each, self.source) for each in pages if each.scope.page.kind != "json")), None
+        )
         return Node("Region", "records", (parts.region,) if parts.region else (), (record,), next=paging)
 
     def _with_headings(self, records: list[Example], index: TextIndex, found: LearnedList) -> LearnedList:
@@ -162,7 +194,8 @@ class _Learner:
             given = [
                 (scope, each[name][0]) for each, scope in zip(records, found.examples, strict=False) if name in each
             ]
-            if given and name not in self.multiple and (item := heading_item(name, index, given)):
+            is_single = given and name not in self.multiple and not isinstance(found, LearnedJsonList)
+            if is_single and (item := heading_item(name, index, given)):
                 items[name] = item
             else:
                 self.warnings.append(f"{name} is on the page, but not in the same Record as the others.")
@@ -187,7 +220,7 @@ class _Learner:
             linked.append(own | {key: (page.url,) for key, page in links.items()})
         if len(found.items) == len(_names([record for record, _ in records])):
             self.warnings.append("All the values are on the list page, so no link is followed.")
-        with_links = learn_list(index, linked, [], self.multiple) if behind else found
+        with_links = self._with_links(found, index, linked) if behind else found
         if with_links is None:
             self.warnings.append("The link to the other values can't be located in each Record.")
             return found, []
@@ -195,6 +228,14 @@ class _Learner:
         sections = [self._section(with_links.items[key], pages, follower, scopes) for key, pages in behind.items()]
         self.warnings += [f"Can't fetch {url} : {reason}" for url, reason in follower.failures.items()]
         return with_links, [section for section in sections if section.children]
+
+    def _with_links(self, found: LearnedList, index: TextIndex, linked: list[Example]) -> LearnedList | None:
+        if not isinstance(found, LearnedJsonList):
+            return learn_list(index, linked, [], self.multiple)
+        again = learn_json_list(index.scope.page, linked, self.multiple)
+        if again is None or again.listed is not found.listed or set(again.items) != set(_names(linked)):
+            return None
+        return replace(again, items=again.items | found.items)
 
     def _section(self, link: Ranked, pages: list[DetailPage], follower: Follower, records: Sequence[Scope]) -> Node:
         others = follower.others(link, records, pages)

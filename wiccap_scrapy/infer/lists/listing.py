@@ -16,6 +16,7 @@ from wiccap_scrapy.infer.lists.layout import Layout
 from wiccap_scrapy.infer.lists.page_kind import declared_kind, page_features
 from wiccap_scrapy.infer.lists.page_text import page_items
 from wiccap_scrapy.infer.lists.records import read_list
+from wiccap_scrapy.infer.lists.state import state_list, whole_list
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
@@ -64,14 +65,13 @@ class Listing:
         if main is None or (main.confidence or 0) < LIKELY:
             return [self.embedded] if self.embedded else shown
         declared = embedded_list(self.structured.declared, self.pages)
-        if declared and _is_start_of(main, declared):
-            return [declared if found is main else found for found in shown]
-        return shown
+        whole = declared if declared and _is_start_of(main, declared) else whole_list(main, self.pages)
+        return [whole if whole and found is main else found for found in shown]
 
     @cached_property
     def embedded(self) -> FoundList | None:
         """The list in the first page's structured data."""
-        return embedded_list(self.structured.declared, self.pages) or embedded_list(self.structured.state, self.pages)
+        return embedded_list(self.structured.declared, self.pages) or state_list(self.pages)
 
     def lists(self, aligner: Aligner, everything: bool = False) -> dict[Candidate, FoundList]:
         """Returns the chosen lists, the main one first. One that can't be read gives way to the next best."""

@@ -1,0 +1,133 @@
+"""Finds the main list in a JSON response, or in the state of a page that shows it only in part or only by script."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from wiccap_scrapy.analysis.class_names import words_in
+from wiccap_scrapy.analysis.item_values import read_values
+from wiccap_scrapy.analysis.json_lists import JsonList, json_lists
+from wiccap_scrapy.analysis.json_paths import JsonEntry
+from wiccap_scrapy.analysis.json_values import item_for, leaves_of, own_link
+from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.structured_data import usual_name
+from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.infer.lists.embedded import FEWEST_RECORDS, MOST_FIELDS, TELLING, TITLES, USUAL
+from wiccap_scrapy.infer.scopes import Scopes
+from wiccap_scrapy.learn.json_records import NEARLY_ALL, learn_json_list
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.scopes import Data
+from wiccap_scrapy.rule.model import Node
+
+_MOST_FIELDS_OF_JSON = 40  # A response holds nothing but data.
+_SAMPLED_RECORDS = 50
+_NESTED = 0.6  # What a value counts for with each level further in.
+_VAGUE_LISTS = frozenset({"items", "edges", "nodes", "props", "pageProps", "pages", "queries", "hits"})
+
+
+def state_list(pages: Scopes) -> FoundList | None:
+    """Returns the main list in the first page's JSON or embedded state."""
+    page = pages.scopes[0].page
+    lists = [each for each in json_lists(page) if not {"review", "reviews"} & set(each.keys)]
+    of_things = [each for each in lists if _is_of_things(each)]
+    if page.kind == "json" and not of_things:
+        of_things = json_lists(page)
+    # The variants of the products may be more than the products.
+    around = tuple(f"{each.path}." for each in of_things if len(each.entries) >= FEWEST_RECORDS and _has_title(each))
+    outermost = [each for each in of_things if not each.path.startswith(around)]
+    main = max(outermost, key=_bulk, default=None)
+    return _found(main, pages, ()) if main else None
+
+
+def whole_list(shown: FoundList, pages: Scopes) -> FoundList | None:
+    """Returns the list in the first page's embedded state, if the shown one is only a part of it."""
+    page = pages.scopes[0].page
+    records = shown.segmentation.apply(pages.scopes[0])
+    count = len(records)
+    if not any(len(each.entries) > count for each in json_lists(page)):
+        return None
+    columns = [each for each in shown.content if isinstance(each, FoundItem) and not each.node.multiple]
+    read = [read_values(each.node, records) for each in columns]
+    rows = [{str(place): values for place, values in enumerate(row) if values} for row in zip(*read, strict=True)]
+    learned = learn_json_list(page, rows)
+    if learned is None or learned.good <= count or len(set(map(id, learned.examples))) < NEARLY_ALL * count:
+        return None
+    return _found(learned.listed, pages, [item.node.steps for item in learned.items.values()])
+
+
+def _has_title(listed: JsonList) -> bool:
+    titles = {str(value) for entry in listed.entries for key, value in entry.items() if _words(key)[-1] in TITLES}
+    return len(titles) >= FEWEST_RECORDS
+
+
+def _is_of_things(listed: JsonList) -> bool:
+    if not _has_title(listed):
+        return False
+    leaves = (leaf for entry in listed.entries[:3] for leaf in leaves_of(Data(listed.page, entry)))
+    is_response = listed.page.kind == "json"
+    # In a response, a group with a name is not told from a thing by anything else.
+    telling = (leaf for leaf in leaves if len(leaf.keys) <= 3 and not (is_response and "[" in leaf.path))
+    return any(TELLING.search(_name(leaf.keys)) or leaf.keys[-1].endswith(("_at", "At")) for leaf in telling)
+
+
+def _bulk(listed: JsonList) -> float:
+    """Returns about how much its entries say, apart from their own lists."""
+    sample = spread(listed.entries, _SAMPLED_RECORDS)
+    leaves = (leaf for entry in sample for leaf in leaves_of(Data(listed.page, entry)) if "[" not in leaf.path)
+    distinct = {(leaf.keys, str(leaf.value)[:40]) for leaf in leaves}
+    return sum(len(text) * _NESTED ** len(keys) for keys, text in distinct) * len(listed.entries) / len(sample)
+
+
+def _found(listed: JsonList, pages: Scopes, shown: Collection[object]) -> FoundList | None:
+    """Returns the list with its fields. `shown` has the steps of the Items that give what the page shows."""
+    page, segmentation = listed.page, listed.segmentation
+    found = [segmentation.apply(scope) for scope in pages.scopes.values()]
+    records = Scopes(dict(enumerate(record for each in found for record in each)))
+    most = _MOST_FIELDS_OF_JSON if page.kind == "json" else MOST_FIELDS
+    content = list(islice(_state_fields(page, records, shown), most))
+    labels = ["_".join(_words(key)) for key in listed.keys[-2:] if key not in _VAGUE_LISTS and key.endswith("s")][-1:]
+    length = sum(len(value) for each in content for value in each.all_values)
+    return FoundList(segmentation, [*content], None, tuple(labels), length, all(found)) if content else None
+
+
+def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Iterator[FoundItem]:
+    """Yields the fields that are worth an Item, those that the page shows and those with usual names first."""
+    owners = list(records.scopes)
+    sample = [records.scopes[owner] for owner in spread(owners, _SAMPLED_RECORDS)]
+    leaves = {leaf.path: leaf for record in sample for leaf in leaves_of(record, every=True) if len(leaf.keys) <= 3}
+    options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not leaf.keys[-1].startswith("__")]
+    options.sort(key=lambda each: (each[0] != "title", each[1].steps not in shown, not USUAL.fullmatch(each[0])))
+    fields = [(name, node, not isinstance(leaf.value, str)) for name, node, leaf in options]
+    if page.kind == "html" and (link := own_link(page, [*records.scopes.values()])):
+        fields.insert(1, ("url", link, True))
+    seen: list[object] = []
+    for name, node, is_typed in fields:
+        values = {owner: tuple(read) for owner, read in zip(owners, records.read(node, owners), strict=True) if read}
+        is_common = 2 * len(values) >= len(owners)
+        is_telling = len(set(values.values())) > 1 and (is_common or "price" in name) and values not in seen
+        if is_telling or (values and (page.kind == "json" or node.steps in shown or name == "price")):
+            seen.append(values)
+            item = replace(node, optional=not is_common)
+            yield FoundItem(item, values, None, (), role=name, source="its key", is_typed=is_typed)
+
+
+def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
+    """Returns a leaf's name and Item. Cents become units where the key says so, or the page shows them so."""
+    in_units = item_for(leaf, "cents")
+    says_cents = type(leaf.value) is int and not {"cents", "cent"}.isdisjoint(_words(leaf.keys[-1]))
+    if not says_cents and in_units.steps not in shown:
+        return _name(leaf.keys), item_for(leaf)
+    last = "_".join(word for word in _words(leaf.keys[-1]) if word not in ("cents", "cent", "in"))
+    return _name([*leaf.keys[:-1], last or "amount"]), in_units
+
+
+def _name(keys: Sequence[str]) -> str:
+    """Returns the usual name for the value under some keys. The id of a brand is not the Record's id."""
+    name = usual_name(keys)
+    if len(keys) == 1 or name in ("price", "currency", "rating") or name != usual_name(keys[-1:]):
+        return name
+    return "_".join(word for key in keys[-2:] for word in _words(key))
+
+
+def _words(key: str) -> list[str]:
+    return words_in(key) or [key]
