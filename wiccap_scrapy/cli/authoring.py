@@ -15,6 +15,7 @@ from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.cli.common import read_page, refuse, say
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.saved_site import SavedSites
 from wiccap_scrapy.fetch.source import PageSource
@@ -23,7 +24,7 @@ from wiccap_scrapy.page.verdict import VERDICTS, judge
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
-from wiccap_scrapy.wizard.editing.start_url import literal, relocated, url_of_file
+from wiccap_scrapy.wizard.editing.start_url import relocated, url_of_file
 
 T = TypeVar("T")
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.

@@ -18,6 +18,11 @@ def placeholder_name(secret: str) -> str:
     return "token" if secret == TOKEN else f"env:{secret}"
 
 
+def literal(text: str) -> str:
+    """Doubles the braces that would read as a placeholder."""
+    return re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", text)
+
+
 def names_in(template: str) -> list[str]:
     return [match[2] for match in _PLACEHOLDER.finditer(template) if match[2]]
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
+from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.editing.assistants import fill_form, form_fields
-from wiccap_scrapy.wizard.editing.start_url import literal
 from wiccap_scrapy.wizard.session import Session
 
 _PLACEHOLDER = re.compile(r"\{env:[\w-]+\}")

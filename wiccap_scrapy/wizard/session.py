@@ -8,6 +8,7 @@ from threading import RLock
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
@@ -17,7 +18,7 @@ from wiccap_scrapy.wizard.editing.diagnosis import Diagnosis
 from wiccap_scrapy.wizard.editing.draft import Draft
 from wiccap_scrapy.wizard.editing.history import History
 from wiccap_scrapy.wizard.editing.properties import Rejected, with_property
-from wiccap_scrapy.wizard.editing.start_url import literal, start_of, url_of_file, with_start_url
+from wiccap_scrapy.wizard.editing.start_url import start_of, url_of_file, with_start_url
 from wiccap_scrapy.wizard.editing.trial import Trial, page_for
 from wiccap_scrapy.wizard.files import Files, Version, moved, opened
 from wiccap_scrapy.wizard.pages import PageStore

@@ -5,15 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from wiccap_scrapy.engine.templates import NAME
 from wiccap_scrapy.rule.model import Link, Rule
 
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]+:|[/~]|\{(?!\{)")
-
-
-def literal(text: str) -> str:
-    """Doubles the braces that would read as a placeholder."""
-    return re.sub(rf"\{{(?:env:)?{NAME}\}}", r"{\g<0>}", text)
 
 
 def start_of(rule: Rule) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from turbohtml import Element
 
+from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.page.forms import HtmlForm, form_owning, is_submit_button
 from wiccap_scrapy.page.labels import strip_colons
 from wiccap_scrapy.page.page import Page
@@ -17,7 +18,6 @@ from wiccap_scrapy.wizard.editing.assistants.context import Done, ToolContext, t
 from wiccap_scrapy.wizard.editing.assistants.links import add_link, holder_for_link
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.elements import element_of
-from wiccap_scrapy.wizard.editing.start_url import literal
 
 _NOT_FILLED = ("hidden", "submit", "image", "reset", "button", "file")
 
