@@ -29,7 +29,8 @@ class ItemsInOrder(Component):
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         if not self._has_begun:  # By now, the others have connected to their signals.
             self._has_begun = True
-            _note_who_reads_items(self.crawler)
+            if isinstance(self.crawler.spider, WdmSpider):  # The fetcher of the authoring tools has no run.
+                _note_who_reads_items(self.crawler)
         async for output in result:
             if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
                 _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
