@@ -5,7 +5,7 @@ DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
 DEBIAN_PACKAGES += $(if $(shell command -v npm),,nodejs npm)
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 
-.PHONY: demo test test-slow test-lowest test-python lint system-packages
+.PHONY: demo test test-slow test-lowest test-python lint system-packages gitea
 
 demo: $(VENV)/.installed
 	$(BIN)/scrapy crawl wdm -a rule=bbc.xml
@@ -17,15 +17,15 @@ test:
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
 # Scrapyd, Django, an install from a wheel, whole real sites and apps, and the long runs with Redis, Chromium and kills.
-test-slow: system-packages $(VENV)/.installed-dev
+test-slow: gitea system-packages $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 # All tests with the lowest version of each direct dependency that pyproject.toml allows.
-test-lowest: system-packages $(BIN)/uv
+test-lowest: gitea system-packages $(BIN)/uv
 	$(call test-in,lowest,$(BIN)/python,lowest-direct)
 
 # All tests on another Python, as in: make test-python OTHER=python3.14
-test-python: system-packages $(BIN)/uv
+test-python: gitea system-packages $(BIN)/uv
 	$(if $(OTHER),,$(error Name the Python, as in: make test-python OTHER=python3.14))
 	$(call test-in,other,$(OTHER),highest)
 
@@ -48,6 +48,12 @@ system-packages:
 		$$sudo apt-get update -qq; \
 		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(DEBIAN_PACKAGES) >/dev/null \
 			|| echo "Could not install: $(DEBIAN_PACKAGES)"; \
+	fi
+
+# Debian has no Gitea, so it comes from conda-forge. With no micromamba, its tests are skipped in the same way.
+gitea: | $(BIN)/pip
+	@if command -v micromamba >/dev/null && ! [ -x $(VENV)/gitea/bin/gitea ]; then \
+		micromamba create -q -y -p $(abspath $(VENV))/gitea -c conda-forge gitea=1.25 || echo "Could not install Gitea"; \
 	fi
 
 $(BIN)/pip:
