@@ -13,6 +13,7 @@ import typer
 
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.cli.common import read_page, refuse, say
+from wiccap_scrapy.direct.rendered import RenderedSite
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.templates import literal
@@ -28,6 +29,7 @@ from wiccap_scrapy.wizard.editing.start_url import relocated, url_of_file
 
 T = TypeVar("T")
 Source: TypeAlias = Path | str  # A saved page, or an http(s) URL.
+RENDER_NEEDS_URL = "--render needs a URL, as a saved page's scripts can't reach their site."
 
 
 def fail(message: str) -> NoReturn:
@@ -57,9 +59,15 @@ def read_pages(sources: Sequence[Source], settings: Sequence[tuple[str, str]] = 
 
 
 def with_pages(
-    sources: Sequence[Source], settings: Sequence[tuple[str, str]], work: Callable[[list[Page], PageSource], T]
+    sources: Sequence[Source],
+    settings: Sequence[tuple[str, str]],
+    work: Callable[[list[Page], PageSource], T],
+    render: bool = False,
 ) -> T:
-    """Gives `work` the pages, as `read_pages` does, and a source of further pages from the same sites."""
+    """Gives `work` the pages, as `read_pages` does, and a source of further pages from the same sites.
+
+    With `render`, that source is a RenderedSite.
+    """
     pages: dict[Source, Page | NoPage] = {}
     for path in (source for source in sources if isinstance(source, Path)):
         try:
@@ -80,6 +88,8 @@ def with_pages(
             fail("\n".join(failures))
         return work([page for source in sources if isinstance(page := pages[source], Page)], site)
 
+    if render:
+        return with_rendered_site(sources, settings, fetch_and_work)
     if not urls:
         roots = {page.site_root for page in pages.values() if isinstance(page, Page) and page.site_root}
         return fetch_and_work(SavedSites(roots))
@@ -89,6 +99,17 @@ def with_pages(
     # There is no rule yet to add a host to.
     plan = replace(plan, boundary=replace(plan.boundary, advice="Give that URL instead."))
     return with_fetcher(plan, fetch_and_work, dict(settings))
+
+
+def with_rendered_site(
+    sources: Sequence[Source], settings: Sequence[tuple[str, str]], work: Callable[[RenderedSite], T]
+) -> T:
+    if not isinstance(sources[0], str):
+        refuse(RENDER_NEEDS_URL)
+    from wiccap_scrapy.crawl.live.browsing import with_browser  # Scrapy is slow to import.
+
+    urls = [source for source in sources if isinstance(source, str)]
+    return with_browser(urls, lambda source: work(RenderedSite(source)), dict(settings))
 
 
 def check_output(output: Path | None, inputs: Sequence[Source]) -> None:

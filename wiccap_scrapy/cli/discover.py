@@ -1,15 +1,17 @@
 """`wiccap discover`: writes a rule for a whole site, and a report on the site's pages."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from w3lib.url import file_uri_to_path
 
-from wiccap_scrapy.cli import authoring
+from wiccap_scrapy.cli import authoring, rendering
 from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
-from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.cli.preview import on_its_page, preview
+from wiccap_scrapy.direct.direct import DirectRule, direct_rule
+from wiccap_scrapy.direct.rendered import RenderedSite
 from wiccap_scrapy.discover import discover as discovery
 from wiccap_scrapy.discover.discover import DEFAULT_MAX_PAGES, Discovery
 from wiccap_scrapy.discover.report import MARK, report
@@ -37,6 +39,7 @@ def discover(
     everything: Annotated[
         bool, typer.Option("--all", help="Also take the lists and fields that are not the site's main data.")
     ] = False,
+    render: rendering.RenderOption = False,
     setting: SettingOptions = [],
 ) -> None:
     """Write a rule for a whole site from a sample of its pages. Exits 1 if it finds no data, and 2 for bad usage."""
@@ -44,15 +47,19 @@ def discover(
     authoring.check_output(output, [source])
     report_file = _report_path(report_file, output)
     try:
-        found = _discover(source, max_pages, authoring.rule_name(output), everything, dict(pairs(setting)))
-        rule = authoring.as_written(authoring.with_start(found.rule, found.wider_view or source, output), output)
+        found, direct = _discover(source, max_pages, authoring.rule_name(output), everything, render, pairs(setting))
+        rule = direct.rule if direct else authoring.with_start(found.rule, found.wider_view or source, output)
+        rule = authoring.as_written(rule, output)
     except (DiscoveryError, PageError) as error:
         authoring.fail(str(error))
     except RuleError as error:
         authoring.fail(f"The rule that was discovered does not load, so it was not written.\n{error}")
     pages = [page for each in found.classes for page in each.pages]
     authoring.check_output(output, [Path(file_uri_to_path(page.url)) for page in pages if page.site_root])
-    _preview(found, found.rule.root, ())
+    if direct:
+        rendering.report(direct)
+    else:
+        _preview(found, found.rule.root, ())
     if found.wider_view:
         say(f"The rule starts at {found.wider_view} , which lists more than the page that you gave.")
     for warning in found.warnings:
@@ -88,20 +95,33 @@ def _report_path(given: Path | None, output: Path | None) -> Path | None:
 
 
 def _discover(
-    source: authoring.Source, max_pages: int, name: str, everything: bool, settings: dict[str, str]
-) -> Discovery:
+    source: authoring.Source,
+    max_pages: int,
+    name: str,
+    everything: bool,
+    render: bool,
+    settings: Sequence[tuple[str, str]],
+) -> tuple[Discovery, DirectRule | None]:
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
 
     plan = compile_rule(authoring.with_start(Rule(Node("Wiccap", name)), source, None))
+
+    def in_browser(site: RenderedSite) -> tuple[Discovery, DirectRule]:
+        found = discovery.discover(plan.start, site, max_pages, say, name, everything)
+        rule = authoring.with_start(found.rule, found.wider_view or source, None)
+        return found, direct_rule(rule, site, may_drop=True, on_progress=say)
+
+    if render:
+        return authoring.with_rendered_site([source], settings, in_browser)
     return with_fetcher(
-        plan, lambda fetcher: discovery.discover(plan.start, fetcher, max_pages, say, name, everything), settings
-    )
+        plan, lambda site: discovery.discover(plan.start, site, max_pages, say, name, everything), dict(settings)
+    ), None
 
 
 def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:
     """A table for the start page, and one for what lies behind each link."""
     if node.children and (not path or _has_link(node)):
-        own = _on_its_page(node).children
+        own = on_its_page(node).children
         findings = (found.findings.get((*path, child.name)) for child in own)
         pages = list(dict.fromkeys(page for finding in findings if finding for page, _ in finding.values))
         if pages:
@@ -114,7 +134,3 @@ def _preview(found: Discovery, node: Node, path: tuple[str, ...]) -> None:
 
 def _has_link(node: Node) -> bool:
     return any(isinstance(step, Link) for step in node.steps)
-
-
-def _on_its_page(node: Node) -> Node:
-    return replace(node, children=tuple(_on_its_page(child) for child in node.children if not _has_link(child)))

@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 from w3lib.url import file_uri_to_path
 
-from wiccap_scrapy.cli import authoring
+from wiccap_scrapy.cli import authoring, rendering
 from wiccap_scrapy.cli.common import RuleOutput, SettingOptions, new_app, pairs, refuse, say
 from wiccap_scrapy.cli.examples import Example, checked_values, read_examples
-from wiccap_scrapy.cli.preview import preview
+from wiccap_scrapy.cli.preview import on_its_page, preview
+from wiccap_scrapy.direct.direct import DirectRule, direct_rule
+from wiccap_scrapy.direct.rendered import RenderedSite
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn import learn as induction
 from wiccap_scrapy.learn.learn import Learned, LearnError, PageExample, Values, is_one_of_a_list
@@ -40,6 +42,7 @@ def learn(
     follow: Annotated[
         bool, typer.Option("--follow", help="Seek the values that the list lacks behind the example Record's links.")
     ] = False,
+    render: rendering.RenderOption = False,
     setting: SettingOptions = [],
 ) -> None:
     """Write a rule from example values, and preview it. Exits 1 if a field is not found, and 2 for bad usage."""
@@ -49,26 +52,40 @@ def learn(
     if follow and (as_list is False or (file and not any(example.records for example in examples))):
         refuse('--follow needs a Record of a list. Leave out --single, or give a page "records" in the examples.')
     sources = [example.source for example in examples]
+    if render and not all(isinstance(source, str) for source in sources):
+        refuse(authoring.RENDER_NEEDS_URL)
     authoring.check_output(output, [*sources, *filter(None, [file])])
     start = max(examples, key=lambda example: (bool(example.records), bool(example.values)))
 
-    def work(pages: list[Page], site: PageSource) -> tuple[Learned, list[Page]]:
+    def work(pages: list[Page], site: PageSource) -> tuple[Learned, list[Page], DirectRule | None]:
         teach = partial(induction.learn, name=authoring.rule_name(output), source=site, follow=follow, on_progress=say)
-        if not file:
-            return _learn_typed(pages[0], start.values, follow or as_list, teach), pages
         given = [PageExample(read, each.values, each.records) for read, each in zip(pages, examples, strict=True)]
-        return teach(given), pages
+        try:
+            learned = teach(given) if file else _learn_typed(pages[0], start.values, follow or as_list, teach)
+        except LearnError:
+            if not render:
+                rendering.suggest_render(pages)
+            raise
+        learned = replace(learned, rule=authoring.with_start(learned.rule, start.source, output))
+        if isinstance(site, RenderedSite):
+            return learned, pages, direct_rule(learned.rule, site, on_progress=say)
+        if learned.left_out:
+            rendering.suggest_render(pages)
+        return learned, pages, None
 
     try:
-        learned, pages = authoring.with_pages(sources, pairs(setting), work)
-        rule = authoring.as_written(authoring.with_start(learned.rule, start.source, output), output)
+        learned, pages, direct = authoring.with_pages(sources, pairs(setting), work, render)
+        rule = authoring.as_written(direct.rule if direct else learned.rule, output)
     except (LearnError, PageError) as error:
         authoring.fail(str(error))
     except RuleError as error:
         authoring.fail(f"The rule that was learned does not load, so it was not written. Try other examples.\n{error}")
     followed = [page for each in learned.followed.values() for page in each]
     authoring.check_output(output, [Path(file_uri_to_path(page.url)) for page in followed if page.site_root])
-    _preview(learned, rule, pages)
+    if direct:
+        rendering.report(direct)
+    else:
+        _preview(learned, rule, pages)
     for warning in learned.warnings:
         say(f"warning: {warning}")
     authoring.save_rule(rule, output)
@@ -78,11 +95,6 @@ def learn(
 
 def _preview(learned: Learned, rule: Rule, pages: list[Page]) -> None:
     """A table for the given pages, and one for the pages behind each link."""
-
-    def on_its_page(node: Node) -> Node:
-        own = (child for child in node.children if child.kind != "Section")
-        return replace(node, children=tuple(map(on_its_page, own)))
-
     preview(replace(rule, root=on_its_page(rule.root)), pages, learned.reasons, learned.confidences)
     for section in (node for node in rule.root.walk() if node.kind == "Section"):
         seen = learned.followed[section.name]

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -14,7 +15,7 @@ from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.rule.model import Rule, Step
+from wiccap_scrapy.rule.model import Link, Node, Rule, Step
 from wiccap_scrapy.rule.writer import short_form
 
 _SAMPLES = 3
@@ -56,6 +57,12 @@ def preview(
     _draw([[printable(cell) for cell in row] for row in rows])
     for problem in problems:
         say(f"warning: {problem}")
+
+
+def on_its_page(node: Node) -> Node:
+    """Returns the node without the nodes that lie behind links, which a preview does not follow."""
+    own = (child for child in node.children if not any(isinstance(step, Link) for step in child.steps))
+    return replace(node, children=tuple(map(on_its_page, own)))
 
 
 def _note(node: NodePlan, reasons: Mapping[str, str], confidences: Mapping[str, float]) -> str:

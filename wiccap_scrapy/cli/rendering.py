@@ -1,0 +1,57 @@
+"""What `--render` adds to the commands that write a rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from wiccap_scrapy.cli.common import say
+from wiccap_scrapy.cli.preview import on_its_page, preview
+from wiccap_scrapy.direct.direct import DirectRule
+from wiccap_scrapy.direct.parts import taken_apart
+from wiccap_scrapy.direct.rendered import is_shell
+from wiccap_scrapy.direct.rows import first_link
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.model import ByJson, Node, Rule
+
+RenderOption = Annotated[
+    bool, typer.Option("--render", help="Look at the pages in a browser, and ask their API directly if that works.")
+]
+
+
+def report(direct: DirectRule) -> None:
+    """Previews the rule on the pages of its last replay, and says where its data comes from."""
+    _preview(direct, direct.rule.root, direct.rule.name)
+    for note in direct.notes:
+        say(note)
+    for variable, name in direct.variables.items():
+        say(
+            f"The site's key was not copied into the rule. Before a run, set the environment variable {variable} to "
+            f"the key that the page sends in {name}, which a browser's network tab shows."
+        )
+    for warning in direct.warnings:
+        say(f"warning: {warning}")
+
+
+def suggest_render(pages: Sequence[Page], rule: Rule | None = None) -> None:
+    """Points out a live page that is an empty shell, unless the rule found its data in the embedded state."""
+    if rule and any(isinstance(step, ByJson) for node in rule.root.walk() for step in node.steps):
+        return
+    if shell := next((page for page in pages if page.url.startswith("http") and is_shell(page)), None):
+        say(f"{shell.url} has next to no content until its scripts have run. Add --render to look at it in a browser.")
+
+
+def _preview(direct: DirectRule, node: Node, path: str) -> None:
+    if first_link(node) and (pages := direct.pages.get(path)):
+        own = on_its_page(Node("Wiccap", direct.rule.name, children=taken_apart(node)[1]))
+        if own.children:
+            say(f"\n{path}:")
+            preview(Rule(replace(own, children=tuple(map(_alone, own.children)))), pages, {})
+    for child in node.children:
+        _preview(direct, child, f"{path}/{child.name}")
+
+
+def _alone(node: Node) -> Node:
+    """A Click in Next is valid only below a rendered link, which a preview does not have."""
+    return replace(node, next=None) if node.next and node.next.button else node

@@ -1,0 +1,151 @@
+"""Finds the least that a request needs to be answered, and keeps the site's keys out of the rule."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from wiccap_scrapy.direct.requests import Parameter, link_to, parameters, spelled, text_of_link, with_value, without
+from wiccap_scrapy.direct.trial import NeedsBrowser
+from wiccap_scrapy.engine.templates import literal
+from wiccap_scrapy.engine.work import Fetch
+from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.source import Snapshot
+from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.tree import free_name
+
+_BROWSERS_OWN = re.compile(
+    r":.*|sec-.*|proxy-.*|if-.*|host|cookie|user-agent|connection|priority|accept-encoding|content-(?:length|type)"
+)
+_SECRET_HEADER = re.compile(r"auth|key|token|secret|session|[cx]srf|sign|nonce", re.IGNORECASE)
+_SCHEME = re.compile(r"(?:bearer|basic|token|apikey|client-id) +", re.IGNORECASE)
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}")
+_STAMP = re.compile(r"\d{10}|[\da-f]{8}-[\da-f]{4}-|\d{4}-\d\d-\d\dT", re.IGNORECASE)  # A time or a UUID.
+_NAMES_A_THING = re.compile(r"(?:id|ids|hash|slug|sku|cursor|after)$", re.IGNORECASE)
+_MOST_IDLE_TRIES = 4
+_SHORTEST_KEY = 6
+
+
+@dataclass(frozen=True)
+class Access:
+    """How an API is asked."""
+
+    needs_page: bool  # The page must be fetched first, for its cookies.
+    headers: tuple[tuple[str, str], ...]
+    content_type: str | None = None  # Of a body that is not JSON.
+    dropped: frozenset[str] = frozenset()  # The names of the parameters that are left out.
+    zeroed: frozenset[str] = frozenset()  # Those that must be there, with any value.
+
+    def link(self, text: str, is_next: bool = False) -> Link:
+        """Returns the link for a request. A next page gets its headers from the page before."""
+        for parameter in reversed(list(_doubtful(text))):
+            if parameter.name in self.dropped:
+                text = without(text, parameter)
+            elif parameter.name in self.zeroed:
+                text = with_value(text, parameter, "0" if parameter.value.isdigit() else _zeros(parameter.value))
+        declared = (("Content-Type", self.content_type),) if self.content_type else ()
+        return link_to(text, declared if is_next else declared + self.headers)
+
+
+class Key(NamedTuple):
+    """A value that lets a request in, and that a rule must not hold."""
+
+    name: str  # Of the header or the parameter.
+    value: str
+
+
+def least_access(request: Fetch, failure: Callable[[Access], str | None]) -> Access:
+    """Returns the simplest access for which there is no `failure`. Raises NeedsBrowser if every one fails."""
+    own = tuple((name.title(), literal(text)) for name, text in request.headers if not _BROWSERS_OWN.fullmatch(name))
+    declared = dict(request.headers).get("content-type", "text/plain")
+    content_type = None if request.body is None or declared.startswith("application/json") else declared
+    for needs_page, headers in ((False, ()), (False, own), (True, own)):
+        access = Access(needs_page, headers, content_type)
+        if not (reason := failure(access)):
+            break
+    else:
+        raise NeedsBrowser(f"its request fails when it is sent again without the browser: {reason}")
+    for header in access.headers:
+        fewer = replace(access, headers=tuple(each for each in access.headers if each != header))
+        if not failure(fewer):
+            access = fewer
+    for name in list(dict.fromkeys(each.name for each in _doubtful(spelled(request))))[:_MOST_IDLE_TRIES]:
+        simpler = (replace(access, dropped=access.dropped | {name}), replace(access, zeroed=access.zeroed | {name}))
+        access = next((each for each in simpler if not failure(each)), access)
+    return access
+
+
+def lasting_keys(links: Sequence[Link], new_visit: Callable[[], Sequence[Snapshot]]) -> list[Key]:
+    """Returns the keys that the links hold. Raises NeedsBrowser if a value is another on a new visit to the page."""
+    keys = list(dict.fromkeys(key for link in links for key in _keys_in(link)))
+    doubtful = [Key(each.name, each.value) for link in links for each in _doubtful(text_of_link(link))]
+    doubtful += [Key(name, text) for link in links for name, text in link.headers if _STAMP.search(text)]
+    doubtful = [each for each in doubtful if each.value != _zeros(each.value)]
+    if keys or doubtful:
+        requests = [exchange.request for snapshot in new_visit() for exchange in snapshot.exchanges]
+        sent = [text for request in requests for text in (spelled(request), *dict(request.headers).values())]
+        for name, value in (*keys, *doubtful):
+            if not any(value in text for text in sent):
+                raise NeedsBrowser(f"its request needs a value for {name} that the page makes anew on each visit.")
+    return keys
+
+
+def variables_for(keys: Sequence[Key]) -> dict[str, Key]:
+    """Names an environment variable for each key."""
+    variables: dict[str, Key] = {}
+    for key in {key.value: key for key in keys}.values():
+        words = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.name)).upper()
+        name = "API_" + re.sub(r"^(?:X_)?(?:API_?)?", "", words).replace("AUTHORIZATION", "TOKEN")
+        variables[free_name(name, variables)] = key
+    return variables
+
+
+def with_variables(node: Node, variables: Mapping[str, Key]) -> Node:
+    """Returns the node with {env:NAME} in place of each key."""
+
+    def conceal(text: str) -> str:
+        for name, key in variables.items():
+            text = text.replace(key.value, f"{{env:{name}}}")
+        return text
+
+    def concealed(link: Link) -> Link:
+        headers = tuple((name, conceal(text)) for name, text in link.headers)
+        return replace(link, url=link.url and conceal(link.url), body=link.body and conceal(link.body), headers=headers)
+
+    return replace(
+        node,
+        steps=tuple(concealed(step) if isinstance(step, Link) else step for step in node.steps),
+        next=node.next and replace(node.next, link=concealed(node.next.link)),
+        children=tuple(with_variables(child, variables) for child in node.children),
+    )
+
+
+def _keys_in(link: Link) -> Iterator[Key]:
+    for name, text in link.headers:
+        is_secret = _SECRET_HEADER.search(name) or _RANDOM.search(text)
+        if is_secret and len(text) >= _SHORTEST_KEY and name not in ("Content-Type", "Referer", "Origin"):
+            yield Key(name, _SCHEME.sub("", text, count=1))
+    request = text_of_link(link)
+    for parameter in _doubtful(request):
+        is_in_path = request[parameter.start - 1] == "/"
+        looks_secret = _RANDOM.search(parameter.value) and not (is_in_path or _NAMES_A_THING.search(parameter.name))
+        if (looks_secret or _is_named_secret(parameter)) and parameter.value != _zeros(parameter.value):
+            yield Key(parameter.name, parameter.value)
+
+
+def _doubtful(text: str) -> Iterator[Parameter]:
+    """Yields the parameters that may be a key, a time or a random number."""
+    for parameter in parameters(text):
+        if _RANDOM.search(parameter.value) or _STAMP.search(parameter.value) or _is_named_secret(parameter):
+            yield parameter
+
+
+def _is_named_secret(parameter: Parameter) -> bool:
+    name, value = parameter.name, parameter.value
+    if len(value) < _SHORTEST_KEY or value == "{value}":
+        return False
+    return any(credentials_in(f"https://site/?{name}={value}")) or bool(re.search("[cx]srf|nonce|session", name, re.I))
+
+
+def _zeros(value: str) -> str:
+    return re.sub(r"[^\W_]", "0", value)
