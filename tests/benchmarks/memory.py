@@ -1,71 +1,112 @@
-"""Peak memory of a crawl of many records, each with a linked page: python tests/benchmarks/memory.py [RECORDS]"""
+"""Peak memory of large crawls: python tests/benchmarks/memory.py [SIZE] [CRAWL...]
+
+Each crawl is run at SIZE, 100,000 by default, and at a tenth of it.
+"""
 
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import BIN, QUICK, Site
 
-TARGET_MB = 200
 PER_PAGE = 100
+CATEGORIES = 3
 TEXT = "A sentence that stands for a product's description. " * 10
-RULE = """<Wiccap Name="Shop" Url="{url}/list?first=0">
-  <Region Name="Products" Next="a.next">
-    <Record Name="Product" Css="li">
-      <Item Name="name" Css="a"/>
-      <Item Name="url" Type="Link" Css="a"/>
-      <Section Name="details" Follow="a">
-        <Item Name="number" Css="h1"/>
-        <Item Name="text" Css="p"/>
-      </Section>
-    </Record>
-  </Region>
-</Wiccap>"""
+DETAILS = '<Item Name="number" Css="h1"/><Item Name="text" Css="p"/>'
+LIST = """<Region Name="Products" {link} Next="a.next"><Record Name="Product" Css="li">
+  <Item Name="name" Css="a"/><Item Name="url" Type="Link" Css="a"/>{details}
+</Record></Region>"""
+LINKED = LIST.format(link="", details=f'<Section Name="details" Follow="a">{DETAILS}</Section>')
+NESTED = f"""<Record Name="Category" Css="li" Repetitive="True"><Item Name="name" Css="a"/>
+  {LIST.format(link='Follow="a"', details="")}
+</Record>"""
 
 
-def shop(records):
+class Crawl(NamedTuple):
+    start: str
+    nodes: str
+    arguments: tuple[str, ...]
+    target_mb: int
+
+
+CRAWLS = {
+    "linked": Crawl("/list?first=0", LINKED, (), 200),
+    "nested": Crawl("/categories", NESTED, (), 150),
+    "rows": Crawl("/categories", NESTED, ("-a", "rows=Product", "-o", "items.jsonl"), 150),
+    "starts": Crawl("/", DETAILS, ("-a", "start_urls=urls.txt", "-o", "items.jsonl"), 150),
+}
+
+
+def shop(size):
     def listing(request):
         first = int(request.query["first"])
-        end = min(first + PER_PAGE, records)
+        end = min(first + PER_PAGE, size)
         entries = "".join(f'<li><a href="/product?n={n}">Product {n}</a></li>' for n in range(first, end))
-        return f"<ul>{entries}</ul>" + f'<a class="next" href="/list?first={end}">Next</a>' * (end < records)
+        return f"<ul>{entries}</ul>" + f'<a class="next" href="/list?first={end}">Next</a>' * (end < size)
 
     def product(request):
         site.seen.clear()  # Nothing here reads the server's list of requests.
         return f"<h1>{request.query['n']}</h1><p>{TEXT}</p>"
 
-    site = Site({"/list": listing, "/product": product})
+    categories = "".join(f'<li><a href="/list?first=0">Category {n}</a></li>' for n in range(CATEGORIES))
+    site = Site({"/categories": categories, "/list": listing, "/product": product})
     return site
 
 
-def peak_megabytes(records, tree):
-    """The server stays in this process, so the figure is the crawler's alone."""
-    site, rule = shop(records), tree.with_suffix(".xml")
-    rule.write_text(RULE.format(url=site.url))
-    crawl = subprocess.Popen([BIN / "wiccap", "run", rule, *QUICK, "-a", f"out={tree}"])
-    _, status, usage = os.wait4(crawl.pid, 0)
+def measure(crawl, size, folder):
+    """Returns the peak in MB, and the seconds until a feed has items. The server stays in this process."""
+    site, feed = shop(size), folder / "items.jsonl"
+    folder.mkdir()
+    (folder / "rule.xml").write_text(f'<Wiccap Name="Shop" Url="{site.url}{crawl.start}">{crawl.nodes}</Wiccap>')
+    with (folder / "urls.txt").open("w") as file:
+        file.writelines(f"{site.url}/product?n={n}\n" for n in range(size))
+    began, first_item = time.monotonic(), None
+    process = subprocess.Popen(
+        [BIN / "wiccap", "run", "rule.xml", *QUICK, "-a", "out=tree.json", *crawl.arguments], cwd=folder
+    )
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        if first_item is None and feed.exists() and feed.stat().st_size:
+            first_item = time.monotonic() - began
+        time.sleep(0.05)
     site.close()
-    assert status == 0, "The crawl failed."
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    assert ended[1] == 0, "The crawl failed."
+    return ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, first_item
 
 
-def main(records=100_000):
-    with tempfile.TemporaryDirectory() as folder:
-        trees = {size: Path(folder, f"{size}.json") for size in (records // 10, records)}
-        peaks = {size: peak_megabytes(size, tree) for size, tree in trees.items()}
-        # Read only now, as a child's peak starts from its parent's.
-        for size, tree in trees.items():
-            products = json.loads(tree.read_text())["Shop"]["Products"]
-            assert [int(product["details"]["number"]) for product in products] == list(range(size))
-            print(f"{size:>9,} records: peak {peaks[size]:.0f} MB, tree {tree.stat().st_size / 1e6:.0f} MB")
-    print(f"Ratio of the peaks: {peaks[records] / peaks[records // 10]:.2f}. Target: under {TARGET_MB} MB.")
-    return int(peaks[records] >= TARGET_MB)
+def check(name, size, tree):
+    """Fails unless the tree holds every product, in order."""
+    root = json.loads(tree.read_text())["Shop"]
+    if name == "starts":
+        lists = [[product["number"] for product in root]]
+    elif name == "linked":
+        lists = [[product["details"]["number"] for product in root["Products"]]]
+    else:
+        lists = [[product["name"].split()[1] for product in category["Products"]] for category in root["Category"]]
+        assert len(lists) == CATEGORIES
+    assert all(numbers == list(map(str, range(size))) for numbers in lists)
+
+
+def main(largest="100000", *names):
+    sizes, has_missed = (int(largest) // 10, int(largest)), False
+    with tempfile.TemporaryDirectory() as temporary:
+        folders = {(name, size): Path(temporary, f"{name}-{size}") for name in names or CRAWLS for size in sizes}
+        figures = {(name, size): measure(CRAWLS[name], size, folder) for (name, size), folder in folders.items()}
+        # The trees are read only now, as a child's peak starts from its parent's.
+        for (name, size), (peak, first_item) in figures.items():
+            tree, target = folders[name, size] / "tree.json", CRAWLS[name].target_mb
+            check(name, size, tree)
+            line = f"{name:<7}{size:>9,}: peak {peak:.0f} MB (target {target}), tree {tree.stat().st_size / 1e6:.0f} MB"
+            print(f"{line}, first item after {first_item:.1f} s" if first_item else line)
+            has_missed |= peak >= target
+    return int(has_missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:]))

@@ -172,13 +172,26 @@ def test_a_run_resumes_with_the_same_addresses_only(serve, crawl, tmp_path):
     assert [row["name"] for row in table(tmp_path / "teas.csv")] == [f"{number} tea" for number in range(9)]
 
 
+def test_drift_and_repair_know_a_run_by_its_list(serve, crawl, tmp_path):
+    site = serve({"*": lambda request: page_named(request).replace("h1>", f"{tag}>")})
+    (tmp_path / "urls.txt").write_text("".join(f"{site.url}/{name}\n" for name in ("Assam", "Sencha", "Keemun")))
+    tag, arguments = "h1", ("-a", "start_urls=urls.txt")
+    rule = LIST.format("").replace(' Required="True"', "")
+    assert crawl(rule, *arguments).code == 0
+    tag = "h2"
+    assert "wiccap repair rule.xml -a start_urls=urls.txt" in crawl(rule, *arguments).log
+    done = command("wiccap", "repair", "rule.xml", *arguments, *QUICK, "-o", "new.xml", cwd=tmp_path)
+    assert done.returncode == 0 and 'Css="h2"' in (tmp_path / "new.xml").read_text(), done.stderr
+
+
 def test_a_secret_goes_only_to_the_host_that_the_rule_names(serve, crawl, tmp_path):
     own, other = serve({"*": page_named}), serve({"*": page_named}, "127.0.0.2")
     (tmp_path / "urls.txt").write_text(f"{other.url}/a\n{own.url}/b\n")
-    header = '><Header Name="X-Key">{env:KEY}</Header'
+    header = '><Header Name="X-Key">{env:KEY}</Header><Header Name="X-Plain">yes</Header'
     arguments, env = ("-a", "start_urls=urls.txt"), {"KEY": "key-123456"}
     unnamed = crawl(LIST.format(header), *arguments, env=env)
     assert unnamed.code == 2 and "Give <Wiccap> a Url" in unnamed.log
     crawl(LIST.format(f' Url="{own.url}/"{header}'), *arguments, env=env)
     assert not any("X-Key" in request.headers for request in other.seen)
+    assert other.seen[-1].headers["X-Plain"] == "yes"
     assert own.seen[-1].headers["X-Key"] == "key-123456"

@@ -44,6 +44,7 @@ def test_every_form_gives_the_same_addresses(tmp_path, name, content):
         ("Cup,", "has no address"),
         ("Cup,file:///etc/hosts", "not a web address"),
         ("Cup,http://shop.test:port/", "Check its host and its port"),
+        ("Cup,http://ann:secret@shop.test/", "has a user name"),
         ("Cup,http://shop.test/a,b", "double quotes"),
         ("Cup,http://shop.test/a http://shop.test/b", "several addresses"),
         ("Cup,http://shop.test/caf\xe9", "Save the file as UTF-8"),

@@ -16,7 +16,7 @@ app = new_app()
 def accept(
     rule: Annotated[str, typer.Argument(metavar="RULE", help="The rule whose last run failed a drift check.")],
     argument: Annotated[
-        list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of that run.")
+        list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, start_url or start_urls of that run.")
     ] = [],
     setting: Annotated[
         list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="That run's WDM_STATE_DIR.")

@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 import typer
 
 from wiccap_scrapy.cli.common import refuse, say
+from wiccap_scrapy.engine.checks import LATER_ARGUMENTS
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.monitor.recording import folder as stored
 from wiccap_scrapy.monitor.recording.differences import differences
@@ -92,7 +93,8 @@ def _old_recording(folder: Path) -> Recording | None:
 
 def _stored_arguments(rule: Rule, arguments: dict[str, str]) -> dict[str, str]:
     assert rule.path
-    if unused := [name for name in ("rule", "out", "changes", "run") if name in arguments]:
+    given = arguments.keys() - {param.name for param in rule.params}
+    if unused := [name for name in ("rule", "out", "changes", "run", *LATER_ARGUMENTS) if name in given]:
         refuse(f"-a {unused[0]} has no meaning for a recording. Leave it out.")
     start = arguments.get("start_url", "")
     if "://" in start and "@" in start.split("/")[2]:

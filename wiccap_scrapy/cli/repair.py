@@ -9,7 +9,6 @@ import typer
 from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
 from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
 from wiccap_scrapy.crawl.result import write_json
-from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.repair.findings import Repair
 from wiccap_scrapy.repair.pages import kept_samples, repair_from_pages, repair_from_samples
@@ -45,7 +44,7 @@ def repair(
         typer.Option("-o", "--output", metavar="RULE", help="Where to write the proposed rule. Default: print it."),
     ] = None,
     argument: Annotated[
-        list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param or start_url of the run.")
+        list[str], typer.Option("-a", metavar="NAME=VALUE", help="A Param, start_url or start_urls of the run.")
     ] = [],
     setting: Annotated[list[str], typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy setting.")] = [],
     counts_file: Annotated[
@@ -81,7 +80,10 @@ def repair(
 def repair_from_state(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Repair:
     """Repairs a rule from its kept samples and the live site. It starts Scrapy, so a process can call it once."""
     from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
+    from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
 
     samples = kept_samples(rule, arguments, settings)
-    plan = compile_rule(rule, arguments, arguments.get("start_url"), stand_ins=samples.stand_ins)
+    is_listed = "start_urls" in arguments.keys() - {param.name for param in rule.params}
+    starts = StartList.of(arguments["start_urls"], "") if is_listed else None
+    plan = compile_for_starts(rule, arguments, {"start_url": arguments.get("start_url")}, starts, samples.stand_ins)
     return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher), settings)

@@ -27,7 +27,7 @@ class ItemsInOrder(Component):
     _has_begun = False
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if not self._has_begun:  # By now, the others have connected to their signals.
+        if not self._has_begun and isinstance(self.crawler.spider, WdmSpider):  # By now, all listeners are connected.
             self._has_begun = True
             if isinstance(self.crawler.spider, WdmSpider):  # The fetcher of the authoring tools has no run.
                 _note_who_reads_items(self.crawler)

@@ -18,6 +18,7 @@ from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.engine.work import NoPage, SessionPlace, Slot, Task, below
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.credentials import credentials_in
+from wiccap_scrapy.fetch.headers import is_credential
 from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.model import Rule
 
@@ -120,7 +121,8 @@ def compile_for_starts(
         return compile_rule(rule, params, start_url, select, where, stand_ins)
     plan = compile_rule(rule, params, _home(compile_rule(rule, params), starts), select, where, stand_ins)
     plan.root.has_many_starts = True
-    return replace(plan, boundary=replace(plan.boundary, hosts=plan.boundary.hosts.union(starts.hosts)))
+    boundary = replace(plan.boundary, hosts=plan.boundary.hosts.union(starts.hosts))
+    return replace(plan, boundary=boundary, further_hosts=plan.further_hosts.union(starts.hosts))
 
 
 def _home(plan: Plan, starts: StartList) -> str:
@@ -128,7 +130,8 @@ def _home(plan: Plan, starts: StartList) -> str:
     own_host = host_of(plan.start.url)
     if own_host in starts.hosts:
         return starts.first_on(own_host)
-    if len(starts.hosts) == 1 or not (plan.rule.login or plan.secrets):
+    has_secrets = plan.rule.login or plan.secrets or any(is_credential(*header) for header in plan.headers)
+    if len(starts.hosts) == 1 or not has_secrets:
         return starts.first_on(next(iter(starts.hosts)))
     if own_host:
         return plan.start.url
@@ -147,4 +150,6 @@ def _problem_with(url: str) -> str | None:
         return "has a character that is not UTF-8. Save the file as UTF-8."
     if re.search(r"\shttps?://", url):
         return "has several addresses. Give one a line."
+    if "@" in re.split("[/?#]", url)[2]:
+        return "has a user name before its host, which can't be sent. Use a <Login> or an Authorization <Header>."
     return None if host_of(url) and check_url(url) else "is not a valid address. Check its host and its port."

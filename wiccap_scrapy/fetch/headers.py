@@ -6,6 +6,10 @@ from wiccap_scrapy.fetch.credentials import credentials_in
 from wiccap_scrapy.fetch.secrets import Secrets
 
 
+def is_credential(name: str, value: str) -> bool:
+    return name.lower() in ("authorization", "cookie") or any(credentials_in(value, name))
+
+
 class RuleHeaders:
     """A plain header goes wherever the rule may go. A confidential one goes only to the hosts of the rule's Urls."""
 
@@ -15,9 +19,7 @@ class RuleHeaders:
         self._boundary = Boundary(plan.own_hosts | plan.further_hosts)  # The wizard widens the plan's own.
         self._trusted = plan.own_hosts | secrets.extra_hosts
         self.confidential = {
-            name
-            for name, value in self._headers.items()
-            if name in ("authorization", "cookie") or secrets.holds_stand_in(value) or any(credentials_in(value, name))
+            name for name, value in self._headers.items() if secrets.holds_stand_in(value) or is_credential(name, value)
         }
 
     def for_url(self, url: str, first_url: str = "") -> dict[str, str]:
