@@ -13,6 +13,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings, default_settings
 
 from wiccap_scrapy.crawl._compat import are_items_only_counted, count_items_directly, send_to_pipelines
+from wiccap_scrapy.crawl.defaults import DEFAULTS
 from wiccap_scrapy.crawl.finish import Finish
 from wiccap_scrapy.crawl.spider import Component, WdmSpider, run_of
 
@@ -27,7 +28,7 @@ class ItemsInOrder(Component):
     _has_begun = False
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if not self._has_begun and isinstance(self.crawler.spider, WdmSpider):  # By now, all listeners are connected.
+        if not self._has_begun:  # By now, the others have connected to their signals.
             self._has_begun = True
             if isinstance(self.crawler.spider, WdmSpider):  # The fetcher of the authoring tools has no run.
                 _note_who_reads_items(self.crawler)
@@ -74,12 +75,9 @@ def _note_who_reads_items(crawler: Crawler) -> None:
         or type(crawler.spider).parse is not WdmSpider.parse  # type: ignore[union-attr]
         or settings["ITEM_PROCESSOR"] != default_settings.ITEM_PROCESSOR
     )
-    run.assembler.builder.are_items_read = (
-        run.are_items_changed
-        or run.job.is_inspection
-        or settings["LOG_LEVEL"] in _DEBUGGING
-        or not are_items_only_counted(crawler)
-    )
+    are_logged = settings["LOG_LEVEL"] in _DEBUGGING or settings["LOG_FORMATTER"] != DEFAULTS["LOG_FORMATTER"]
+    are_shown = are_logged or run.job.is_inspection or not are_items_only_counted(crawler)
+    run.assembler.builder.are_items_read = run.are_items_changed or are_shown
 
 
 def _added(settings: BaseSettings, kind: str) -> list[Any]:
