@@ -52,7 +52,6 @@ class LoginFlow:
 
     def begin(self) -> Fetch:
         self.forms_sent = 0
-        self.secrets.suspend_token()
         return self._opening()
 
     def _opening(self, *actions: tuple[str, None, int]) -> Fetch:
@@ -210,6 +209,9 @@ class LoginGate:
 
     def next_task(self) -> Task:
         """While the gate is closed: a step of the login, which has no slots, or else the probe."""
+        if self._fetch:
+            # Not at the 401: a request that still waited would go with no token, and might get the public's page.
+            self._flow.secrets.suspend_token()
         task = Task(self._fetch, ()) if self._fetch else self._probe
         assert task
         return task
