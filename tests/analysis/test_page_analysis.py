@@ -3,11 +3,12 @@ import json
 import jmespath
 import pytest
 
-from wiccap_scrapy.analysis.json_paths import json_entries, json_paths_to
+from wiccap_scrapy.analysis.json_paths import json_paths_to
 from wiccap_scrapy.analysis.labels import Mark, column_headers, label_marks
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.shapes import broad_kind, rough_shape, skeleton
 from wiccap_scrapy.analysis.text_index import TextIndex
+from wiccap_scrapy.locators.json_entries import json_entries
 from wiccap_scrapy.page.labels import split_label
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage

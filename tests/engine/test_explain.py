@@ -34,6 +34,25 @@ def test_a_miss_gets_its_likely_cause(attributes, page, cause):
     assert cause in str(explanation).splitlines()[-1]
 
 
+STATE = """<script id="__NUXT_DATA__">[{"data":1},{"$f3xQ":2},{"items":3},[4],{"name":5,"priceCents":6},"Jug",1999]</script>"""
+
+
+@pytest.mark.parametrize(
+    ("node", "place"),
+    [
+        ('<Item Name="v" Css=".price"/>', "the page's data has '1999' at Json='data.*[].items[].priceCents'"),
+        ('<Item Name="v" Json="product.name"/>', "'Jug' at Json='data.*[].items[].name'"),
+        ('<Region Name="L"><Record Name="item" Css="li"><Item Name="v"/></Record></Region>', "Json='data.*[].items'"),
+        ('<Region Name="L"><Record Name="R" Json="data.*[].items[]"><Item Name="v" Json="price"/></Record></Region>', "this scope's data has '1999' at Json='priceCents'"),
+    ],
+)  # fmt: skip
+def test_a_miss_is_sought_in_the_embedded_state(node, place):
+    plan = compile_rule(parse_rule(f"<Wiccap>{node}</Wiccap>"))
+    explanation = Explanation(plan)
+    extract_page(plan, Page("http://shop.test/", f"<p>Shop</p>{STATE}"), explanation.observe)
+    assert place in str(explanation)
+
+
 def test_explain_shows_each_node_and_leaves_the_data_alone(tmp_path):
     (tmp_path / "r.xml").write_text("""<Wiccap Name="T"><Region Name="L"><Record Name="R" Css="li.p">
       <Item Name="n" Css="b"/><Item Name="h" Css="h1"/><Section Name="d" Follow="a"><Item Name="x"/></Section>

@@ -1,23 +1,20 @@
 """Finds the lists of objects in a page's JSON or embedded state, each with a path that lasts from page to page."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from wiccap_scrapy.analysis.json_paths import quoted_key
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.locators.by_json import documents_in
+from wiccap_scrapy.locators.json_entries import is_passing_key, quoted_key
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByJson
 
 Entry = dict[str, Any]
 
-# An id, a hash or a query with its arguments, as caches use for keys. The next page or build has another.
-_PASSING_KEY = re.compile(r"\d.*\d|[-_: ]\d|^\d|\d[A-Z]|[/({?=]|^\$f|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z][A-Z][a-z]?[A-Z]")
 _IDENTIFYING = ("id", "sku", "slug", "url", "name", "title")
 _TRIED_TESTS = 4
 
@@ -123,7 +120,7 @@ def _batches(documents: list[Any]) -> Iterator[_Batch]:
 def _under(key: str, holder: Entry, above: _Batch) -> _Batch:
     entries, levels = _objects_in(holder[key])
     is_own_id = any(holder[key].get(name) == key for name in _IDENTIFYING) if not levels else False
-    if is_own_id or _PASSING_KEY.search(key):
+    if is_own_id or is_passing_key(key):
         step = ".*[][]" if "[" in above.path else ".*[]"
         return _Batch(entries, levels > 0, holder, above.path, step, above.keys, is_apart=True)
     step = f".{quoted_key(key)}{'[]' * levels}"
@@ -162,7 +159,7 @@ def _belong_together(longest: _Batch, other: _Batch) -> bool:
         repeats = _identities(longest) & _identities(other)
         if repeats or longest.holder.keys() != other.holder.keys():
             return False
-    return 2 * len(longest.shape & other.shape) >= len(longest.shape | other.shape)
+    return 2 * len(longest.shape & other.shape) > len(longest.shape | other.shape)
 
 
 def _identities(batch: _Batch) -> set[str]:

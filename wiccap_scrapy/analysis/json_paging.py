@@ -1,4 +1,4 @@
-"""Finds how a list in a JSON response goes on, and the count that the response gives for it."""
+"""Finds how a list in JSON goes on, and the count that the JSON gives for it."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from w3lib.url import add_or_replace_parameter
 
-from wiccap_scrapy.analysis.json_paths import JsonEntry, json_entries
+from wiccap_scrapy.analysis.item_values import locators_of
+from wiccap_scrapy.analysis.json_lists import JsonList, json_lists
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.fetch.source import PageSource
+from wiccap_scrapy.locators import compile_locators
+from wiccap_scrapy.locators.json_entries import JsonEntry, json_entries
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.page_numbers import page_number_in
 from wiccap_scrapy.page.pager_json import offers_in_json
@@ -47,6 +50,23 @@ def with_json_paging(region: Node, page: Page, source: PageSource | None, taken:
         return Paged([region], warnings)
     name = free_name("total", {*taken, region.name})
     return Paged([replace(region, total=name), Node("Item", name, (ByJson(total.path),))], warnings)
+
+
+def warnings_of_more(region: Node, page: Page) -> list[str]:
+    """Returns a warning if a Region has no Next, though the page's state says that its list goes on."""
+    record = region.children[0]
+    if region.next or page.kind != "html" or not any(_goes_on(each) for each in json_lists(page)):
+        return []
+    count = len(compile_locators([*locators_of(region), *locators_of(record)]).find(WholePage(page), True))
+    if not any(len(each.entries) == count and _goes_on(each) for each in json_lists(page)):
+        return []
+    return [f"The data of {page.url} says that its list goes on, but the page has no next link. Try --render."]
+
+
+def _goes_on(listed: JsonList) -> bool:
+    holder = listed.batches[0].holder
+    counts = (value for key, value in holder.items() if _TOTAL.fullmatch(key) and type(value) is int)
+    return bool(offers_in_json(holder)) or any(count > len(listed.entries) for count in counts)
 
 
 class _Listed:

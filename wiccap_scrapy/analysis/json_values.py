@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from wiccap_scrapy.analysis.item_values import read_values
-from wiccap_scrapy.analysis.json_paths import JsonEntry, json_entries
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.analysis.value_kinds import is_price, kind_of
 from wiccap_scrapy.engine.values import converter
+from wiccap_scrapy.locators.json_entries import JsonEntry, json_entries
 from wiccap_scrapy.page.markup import is_html
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
@@ -86,13 +86,13 @@ def leaves_of(record: Scope, every: bool = False) -> list[JsonEntry]:
     return [leaf._replace(path=leaf.path.replace("[*]", "[]")) for leaf in leaves]
 
 
-def item_for(leaf: JsonEntry, kind: str = "text") -> Node:
+def item_for(leaf: JsonEntry, kind: str = "text", *, multiple: bool = False) -> Node:
     """Returns an unnamed Item that gives a leaf in one of its senses."""
-    path, multiple = leaf.path, "[]" in leaf.path
+    path = leaf.path
     if kind == "cents":
         # JMESPath can't divide, but it reads 1999e-2.
         in_units = "to_number(join('', [to_string({}), 'e-2']))"
-        path = f"map(&{in_units.format('@')}, {path})" if multiple else in_units.format(path)
+        path = f"map(&{in_units.format('@')}, {path})" if multiple and "[]" in path else in_units.format(path)
     is_text = isinstance(leaf.value, str)
     return Node(
         "Item",

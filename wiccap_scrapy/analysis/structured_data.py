@@ -12,9 +12,9 @@ from typing import Any, Literal, NamedTuple
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.json_paths import quoted_key
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
 from wiccap_scrapy.locators.by_json import documents_in
+from wiccap_scrapy.locators.json_entries import quoted_key
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Data, WholePage, Within
 from wiccap_scrapy.page.text import collapse, text_of

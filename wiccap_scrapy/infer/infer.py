@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from wiccap_scrapy.analysis.json_paging import with_json_paging
+from wiccap_scrapy.analysis.json_paging import warnings_of_more, with_json_paging
 from wiccap_scrapy.analysis.paging import find_next
+from wiccap_scrapy.analysis.payloads import through_payload, with_payload
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.infer.aligner import BUDGET, Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
@@ -62,6 +63,7 @@ def infer(
             raise PageError(f"{page.url} is not a web page: it holds binary data.")
     if all(page.kind == "json" for page in pages):
         return _from_json(pages, name, source)
+    first, pages = pages[0], [with_payload(page, source) for page in pages]
     aligner = Aligner(SampleTrees(pages), budget)
     listing = Listing(pages, aligner.samples)
     known = known_names([*named, *(("the page's structured data", structured_names(page)) for page in pages)])
@@ -78,7 +80,10 @@ def infer(
         for field in aligner.coarse[:5]
         if field.members
     ]
-    rule = Rule(Node("Wiccap", name, children=tuple(nodes)))
+    if main is not None:
+        warnings += warnings_of_more(nodes[main], pages[0])
+    root = Node("Wiccap", name, children=tuple(nodes))
+    rule = Rule(root if first is pages[0] else through_payload(root, first))
     main_name = None if main is None else nodes[main].name
     return Inferred(rule, main_name, tuple(warnings), dict(_confidences(nodes, content)))
 

@@ -12,6 +12,7 @@ from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_ranking import Ranked
 from wiccap_scrapy.analysis.item_values import locators_of, read_values
 from wiccap_scrapy.analysis.json_lists import JsonList, json_lists
+from wiccap_scrapy.analysis.json_paths import lasting_path
 from wiccap_scrapy.analysis.json_values import (
     ADDRESS,
     Sense,
@@ -59,6 +60,13 @@ def learn_json_list(
             fits.append(_Fit(listed, fmean(match[1] if match else 0 for match in matches)))
     fits.sort(key=lambda fit: (round(fit.weight, 2), len(fit.listed.entries), len(fit.listed.keys)), reverse=True)
     return next(filter(None, (_learned(fit, examples, multiple) for fit in fits[:_RIVALS])), None)
+
+
+def learn_json_fact(name: str, examples: Sequence[tuple[Page, str]]) -> tuple[Ranked, list[str]] | None:
+    """Returns the Item for a value that the page's data has in another form, such as a price in cents, and warnings."""
+    field = _Field(name, [(WholePage(page), (text,)) for page, text in examples], multiple=False)
+    ranked = field.ranked()
+    return field.chosen(ranked, [scope for scope, _ in field.samples], 0) if ranked else None
 
 
 def is_entry_in_data(page: Page, example: Example) -> bool:
@@ -194,7 +202,8 @@ class _Field:
         for leaf in leaves_of(record, every=self.multiple):
             kinds = [sense.kind for sense in senses_of_value(leaf.value) if sense in wanted]
             if kinds or (is_address and ADDRESS.fullmatch(str(leaf.value))):
-                yield replace(item_for(leaf, *kinds[:1]), multiple=self.multiple)
+                lasting = leaf if isinstance(record, Data) else leaf._replace(path=lasting_path(record, leaf))
+                yield item_for(lasting, *kinds[:1], multiple=self.multiple)
         if is_address and not self.multiple and (built := address_item(record, text)):
             yield built
 

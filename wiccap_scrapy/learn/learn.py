@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, best_item
 from wiccap_scrapy.analysis.item_values import locators_of
-from wiccap_scrapy.analysis.json_paging import with_json_paging
+from wiccap_scrapy.analysis.json_paging import warnings_of_more, with_json_paging
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.paging import find_next
+from wiccap_scrapy.analysis.payloads import through_payload, with_payload
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.structured_candidates import is_in_data
 from wiccap_scrapy.analysis.text_index import TextIndex, compact
@@ -15,7 +16,13 @@ from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
 from wiccap_scrapy.learn.headings import heading_item
 from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
-from wiccap_scrapy.learn.json_records import LearnedJsonList, fuller_list, is_entry_in_data, learn_json_list
+from wiccap_scrapy.learn.json_records import (
+    LearnedJsonList,
+    fuller_list,
+    is_entry_in_data,
+    learn_json_fact,
+    learn_json_list,
+)
 from wiccap_scrapy.learn.records import Example, LearnedList, learn_fullest_list, learn_list
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, SiblingRange, WholePage
@@ -60,7 +67,11 @@ def learn(
     With a `source`, the paging is checked on the next pages. `follow` needs one: it seeks the values that a Record
     lacks behind that Record's links.
     """
-    return _Learner(examples, source, on_progress).learn(name, follow)
+    whole = [replace(example, page=with_payload(example.page, source)) for example in examples]
+    learned = _Learner(whole, source, on_progress).learn(name, follow)
+    if whole[0].page is examples[0].page:
+        return learned
+    return replace(learned, rule=Rule(through_payload(learned.rule.root, examples[0].page)))
 
 
 def is_one_of_a_list(page: Page, values: Values) -> bool:
@@ -114,7 +125,9 @@ class _Learner:
     def _facts(self, pages: Sequence[tuple[TextIndex, Example]]) -> list[Node]:
         """Return an Item for each field of the pages' values. A page with no values is one more to try them on."""
         nodes = []
-        found = [(index, self._present(index, values)) for index, values in pages]
+        in_data = self._facts_in_data(pages)
+        rest = [(index, {name: values[name] for name in values if name not in in_data}) for index, values in pages]
+        found = [(index, self._present(index, values)) for index, values in rest]
         for name in _names([values for _, values in found]):
             samples = [Sample(index, values[name]) for index, values in found if name in values]
             if not any(sample.values for sample in samples):
@@ -124,6 +137,18 @@ class _Learner:
                 nodes.append(self._keep(item, samples[0].index, is_optional=not all(item.found)))
             else:
                 self.warnings.append(f"{name}: no locator gives just this value. Give the whole text of its element.")
+        return [*nodes, *in_data.values()]
+
+    def _facts_in_data(self, pages: Sequence[tuple[TextIndex, Example]]) -> dict[str, Node]:
+        """Return an Item for each field whose examples only the pages' data has, in another form."""
+        nodes = {}
+        for name in (name for name in _names([values for _, values in pages]) if name not in self.multiple):
+            given = [(index, text) for index, values in pages for text in values.get(name, ())]
+            if not given or any(is_on_page(index, text) for index, text in given):
+                continue
+            if fact := learn_json_fact(name, [(index.scope.page, text) for index, text in given]):
+                nodes[name] = self._keep(fact[0], given[0][0], is_optional=False)
+                self.warnings += fact[1]
         return nodes
 
     def _present(self, index: TextIndex, values: Example) -> Example:
@@ -152,6 +177,7 @@ class _Learner:
             found = self._with_headings(list(filter(None, shown)), index, found)
         region = self._list_node(found, sections, [index, *others])
         if page.kind != "json":
+            self.warnings += warnings_of_more(region, page)
             return [region]
         nodes, warnings = with_json_paging(region, page, self.source, set(_names(self.given)))
         self.warnings += warnings

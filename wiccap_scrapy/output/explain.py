@@ -1,7 +1,9 @@
 """For each node: what it searched, what it found, and why it may have missed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from turbohtml import Element
@@ -9,13 +11,15 @@ from turbohtml import Element
 from wiccap_scrapy.engine.items import Unreadable
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Fetch
+from wiccap_scrapy.locators.json_entries import general_path, json_entries
 from wiccap_scrapy.output.causes import likely_cause
-from wiccap_scrapy.page.scopes import Scope, WholePage, Within
+from wiccap_scrapy.page.scopes import Data, Scope, WholePage, Within
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.rule.model import Link, Step
+from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, Link, Step
 from wiccap_scrapy.rule.writer import short_form
 
 _SAMPLES = 3
+_SEARCHED_ENTRIES = 50_000
 
 
 @dataclass
@@ -64,6 +68,42 @@ class Explanation:
                 where = f" {searches.missed:,} of {searches.times:,}, first in {_show(searches.first_miss)}"
                 cause = likely_cause(steps, searches.first_miss, matched_elsewhere=bool(searches.found))
                 yield f"{indent}  missed{where if searches.found else ''}: {cause}"
+                if not searches.found:
+                    yield from (f"{indent}  {line}" for line in _places_in_data(node, searches.first_miss))
+
+
+def _places_in_data(node: NodePlan, scope: Scope) -> list[str]:
+    """Says where the JSON in a scope, or else the page's, has a key that is named like what a node seeks."""
+    names = [name for name in map(_folded, _sought_names(node)) if len(name) > 2]
+    areas = {"this scope's data": scope} if isinstance(scope, Data) else {}
+    for whose, area in (areas | {"the page's data": WholePage(scope.page)}).items():
+        entries = [
+            entry
+            for entry in islice(json_entries(area, ("*",)), _SEARCHED_ENTRIES)
+            if entry.keys and entry.value is not None and not entry.path.endswith("]")
+            if node.is_item or isinstance(entry.value, dict | list)
+        ]
+        for name in names:
+            alike = [entry for entry in entries if _folded(entry.keys[-1]).startswith(name)]
+            alike.sort(key=lambda entry: _folded(entry.keys[-1]) != name)
+            if places := {general_path(entry).replace("[*]", "[]"): entry.value for entry in alike[:2]}:
+                return [f"{whose} has {_show(Data(area.page, places[path]))} at Json={path!r}" for path in places]
+    return []
+
+
+def _sought_names(node: NodePlan) -> Iterator[str]:
+    for step in reversed(node.node.steps):
+        if isinstance(step, ByJson):
+            yield from re.findall(r"[^\W\d]\w*", step.json)[-1:]
+        elif isinstance(step, ByLabel):
+            yield step.label
+        elif isinstance(step, ByPath):
+            yield from re.findall(r"[.#]([\w-]+)", step.css or "")[-1:]
+    yield node.name
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _written(step: Step) -> str:

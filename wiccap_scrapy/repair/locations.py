@@ -8,7 +8,7 @@ from itertools import islice
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.json_paths import json_entries
+from wiccap_scrapy.locators.json_entries import json_entries
 from wiccap_scrapy.page.labels import fold_label
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Data, Scope

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.fitting import fit_selector
-from wiccap_scrapy.analysis.json_paths import json_entries
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation, segmentations_around
@@ -17,6 +16,7 @@ from wiccap_scrapy.analysis.shapes import likeness
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.combined import Siblings
+from wiccap_scrapy.locators.json_entries import json_entries
 from wiccap_scrapy.page.scopes import Scope, Within
 from wiccap_scrapy.repair.columns import AlignedScopes
 from wiccap_scrapy.repair.locations import MAX_JSON_ENTRIES

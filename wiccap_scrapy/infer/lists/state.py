@@ -7,7 +7,6 @@ from itertools import islice
 from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.json_lists import JsonList, json_lists
-from wiccap_scrapy.analysis.json_paths import JsonEntry
 from wiccap_scrapy.analysis.json_values import item_for, leaves_of, own_link
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.structured_data import usual_name
@@ -15,6 +14,7 @@ from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.embedded import FEWEST_RECORDS, MOST_FIELDS, TELLING, TITLES, USUAL
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.learn.json_records import NEARLY_ALL, learn_json_list
+from wiccap_scrapy.locators.json_entries import JsonEntry
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Data
 from wiccap_scrapy.rule.model import Node
@@ -22,13 +22,14 @@ from wiccap_scrapy.rule.model import Node
 _MOST_FIELDS_OF_JSON = 40  # A response holds nothing but data.
 _SAMPLED_RECORDS = 50
 _NESTED = 0.6  # What a value counts for with each level further in.
+_BESIDE = frozenset({"review", "reviews", "@graph"})
 _VAGUE_LISTS = frozenset({"items", "edges", "nodes", "props", "pageProps", "pages", "queries", "hits"})
 
 
 def state_list(pages: Scopes) -> FoundList | None:
     """Returns the main list in the first page's JSON or embedded state."""
     page = pages.scopes[0].page
-    lists = [each for each in json_lists(page) if not {"review", "reviews"} & set(each.keys)]
+    lists = [each for each in json_lists(page) if _BESIDE.isdisjoint(each.keys)]
     of_things = [each for each in lists if _is_of_things(each)]
     if page.kind == "json" and not of_things:
         of_things = json_lists(page)
@@ -113,10 +114,11 @@ def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Ite
 
 def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
     """Returns a leaf's name and Item. Cents become units where the key says so, or the page shows them so."""
-    in_units = item_for(leaf, "cents")
+    multiple = "[]" in leaf.path
+    in_units = item_for(leaf, "cents", multiple=multiple)
     says_cents = type(leaf.value) is int and not {"cents", "cent"}.isdisjoint(_words(leaf.keys[-1]))
     if not says_cents and in_units.steps not in shown:
-        return _name(leaf.keys), item_for(leaf)
+        return _name(leaf.keys), item_for(leaf, multiple=multiple)
     last = "_".join(word for word in _words(leaf.keys[-1]) if word not in ("cents", "cent", "in"))
     return _name([*leaf.keys[:-1], last or "amount"]), in_units
 
