@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from wiccap_scrapy.analysis.json_paths import quoted_key
 from wiccap_scrapy.direct.access import Access
 from wiccap_scrapy.direct.requests import Parameter, parameters, spelled, with_value, without
 from wiccap_scrapy.fetch.source import Exchange
 from wiccap_scrapy.locators.by_json import documents_in
+from wiccap_scrapy.locators.json_entries import quoted_key
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByJson, Link, Next
