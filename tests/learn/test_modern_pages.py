@@ -286,3 +286,33 @@ def test_a_declared_list_is_kept_where_one_entry_does_not_show_how_several_are_s
 
     learned = taught(story("Ann Reed"), {"authors": "Ann Reed"})
     assert run(learned, story("Bo Lind", "Cy Moss")) == {"authors": ["Bo Lind", "Cy Moss"]}
+
+
+def test_a_labelled_value_is_read_from_declared_data_where_a_page_lacks_its_row():
+    def product(brand, is_shown=True):
+        row = f"<dl><dt>Brand<dd>{brand}</dl>" if is_shown else ""
+        return f"<h1>Lamp</h1>{row}" + declared("Product", name="Lamp", brand={"name": brand})
+
+    learned = taught(product("Lumen"), {"brand": "Lumen"}, others=[product("Glow"), product("Beam")])
+    assert run(learned, product("Spark", is_shown=False)) == {"brand": "Spark"}
+    assert run(learned, product("Spark").partition("<script")[0]) == {"brand": "Spark"}
+
+
+@pytest.mark.parametrize("backup", ["heading", "declared"])
+def test_a_list_is_still_found_on_a_page_in_an_older_layout(backup):
+    def recipe(*parts, box="id=ingredients"):
+        way = "<h2>Ingredients</h2>" if backup == "heading" else declared("Recipe", recipeIngredient=parts)
+        return f"<ul><li>Home<li>About</ul><h1>Soup</h1>{way}<ul {box}>{''.join(f'<li>{part}' for part in parts)}</ul>"
+
+    others = [recipe("2 eggs", "1 lime"), recipe("3 figs", "1 pear", "2 nuts")]
+    learned = taught(recipe("1 leek", "2 yams"), {"ingredients": ["1 leek", "2 yams"]}, others=others)
+    assert run(learned, recipe("4 plums", "1 bun", box="")) == {"ingredients": ["4 plums", "1 bun"]}
+
+
+def test_a_declared_value_that_equals_the_example_by_chance_is_no_second_choice():
+    def product(brand):
+        row = f"<dl><dt>Brand<dd>{brand}</dl>" if brand else ""
+        return f"<h1>Lamp</h1>{row}" + declared("Organization", name="Lumen")
+
+    learned = taught(product("Lumen"), {"brand": "Lumen"}, others=[product("Lumen"), product("Lumen")])
+    assert not run(learned, product("")).get("brand")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.item_ranking import CLOSE, LIKELY, Ranked, Sample, best_item, rank_item
+from wiccap_scrapy.analysis.item_ranking import CLOSE, LIKELY, Ranked, Sample, joined, rank_item
 from wiccap_scrapy.analysis.item_values import finder_of, locators_of, read_values
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.structured_candidates import is_in_data
@@ -38,11 +38,11 @@ def page_item(
     name: str, samples: Sequence[Sample], others: Sequence[TextIndex], multiple: bool, given: Iterable[str]
 ) -> Ranked | None:
     """Return the best Item for the samples, if any gives them. `given` are the example texts of all fields."""
-    if multiple:
-        return best_item(name, samples, others, multiple=True, as_shown=True)
-    ranked = rank_item(name, samples, others, as_shown=True)
+    ranked = rank_item(name, samples, others, multiple, as_shown=True)
     if not ranked:
         return None
+    if multiple:
+        return _with_fallback(ranked) if ranked[0].accuracy == 1 else joined(ranked[0], samples, others)
     texts = list(given)
     ranked = [item for item in ranked if not leans_on(item, texts)] or ranked
     close = [item for item in ranked[:_CONTENDERS] if item.score > ranked[0].score - CLOSE]
@@ -62,23 +62,32 @@ def leans_on(item: Ranked, given: Iterable[str]) -> bool:
 
 
 def _with_fallback(ranked: Sequence[Ranked]) -> Ranked:
-    """Return the best Item, with a second choice if that fills a gap in it or backs up a doubtful one.
-
-    A second choice reads the value from another source, shown or declared, and never contradicts the first. Two
-    locators for the same place would only give a neighbour's value where the page has none.
-    """
+    """Return the best Item, with a second choice that never contradicts it, if there is one that is worth having."""
     best = ranked[0]
     for other in ranked[1:]:
-        is_independent = len({best.source, other.source} & _APART) == 2
-        if not is_independent or other.accuracy < 1 or other.confidence < LIKELY or other.node.type != best.node.type:
+        if other.accuracy < 1 or other.confidence < LIKELY or other.node.type != best.node.type:
             continue
-        pairs = list(zip(best.found, other.found, strict=True))
-        if any(first and second and compact(first) != compact(second) for first, second in pairs):
-            continue
-        is_untried = len(pairs) < 2 and best.confidence < _SURE
-        if is_untried or any(second and not first for first, second in pairs):
+        pairs = zip(best.found, other.found, strict=True)
+        agrees = all(list(map(compact, one)) == list(map(compact, two)) for one, two in pairs if one and two)
+        if agrees and _backs_up(best, other):
             return either(best, other)
     return best
+
+
+def _backs_up(best: Ranked, other: Ranked) -> bool:
+    """Tell whether an Item is likely to give the value where the best has none, and nothing where the page has none.
+
+    It must read another source or, for a list, go by a label. Two selectors for one place would give a neighbour.
+    """
+    is_by_label = "by_marked_label" in other.features and "by_label" not in best.features
+    if len({best.source, other.source} & _APART) < 2 and not (is_by_label and best.node.multiple):
+        return False
+    pairs = list(zip(best.found, other.found, strict=True))
+    if any(second and not first for first, second in pairs) or (len(pairs) < 2 and best.confidence < _SURE):
+        return True
+    # A label or a key of JSON-LD says what it holds, so it is safe even where the samples showed no need for it.
+    is_borne_out = any(other.found) and not other.features.get("constant")
+    return (is_by_label or other.source == "JSON-LD") and (is_borne_out or "echoes_field" in other.features)
 
 
 def either(first: Ranked, second: Ranked) -> Ranked:
