@@ -167,3 +167,44 @@ def test_a_specification_in_sections_keeps_its_labelled_values_where_it_might_be
     monkeypatch.setattr("wiccap_scrapy.infer.lists.listing.Listing.probability", lambda _: 0.6)
     rule = rule_for([camera(name) for name in ("Alpha", "Bravo", "Comet")], is_list=None)
     assert read(rule, camera("Delta"))["mount"] == sentence("DeltaMount", 3)
+
+
+def test_without_a_heading_the_title_is_what_the_page_title_names_first():
+    def job(role, firm):
+        shown = f"<p><a href=/firms/{firm[0]} class=firm>{firm}</a></p><div><span class=role>{role}</span></div>"
+        return f"<title>Jobs - {role} at {firm}</title>{MENU}{shown}"
+
+    rule = rule_for([job("Welder", "Harbour Engineering"), job("Night porter", "Meadow Hotels Limited")])
+    tree = read(rule, job("Baker", "Orchard Foods"))
+    assert tree["title"] == "Baker"
+    assert "Orchard Foods" in tree.values()
+
+
+def test_a_fixed_link_beside_the_authors_is_no_author():
+    def book(title, *authors):
+        links = ", ".join(f"<a href=/by/{name[0]}>{name}</a>" for name in authors)
+        return f"<h1>{title}</h1><div class=author_name>{links} (<a class=small href=#all>All contributors</a>)</div>"
+
+    rule = rule_for([book("Emma", "Jane Austen"), book("Kim", "Rudyard Kipling")])
+    assert read(rule, book("Poems", "Anne Brontë", "Emily Brontë"))["author"] == ["Anne Brontë", "Emily Brontë"]
+
+
+def test_the_declared_author_of_a_post_is_not_its_subject():
+    def post(title, author):
+        person = json_ld({"@type": "Person", "name": author, "description": f"{author} lives by the sea."})
+        return f"<title>{title}</title>{person}<meta name=description content='About {title}.'><h1>{title}</h1>"
+
+    tree = read(rule_for([post("Soup", "Cook A"), post("Stew", "Cook B")]), post("Pie", "Cook C"))
+    assert tree == {"title": "Pie", "description": "About Pie."}
+
+
+def test_declared_steps_are_read_on_a_page_that_groups_them():
+    def recipe(name, steps):
+        return json_ld({"@type": "Recipe", "name": name, "recipeInstructions": steps}) + f"<h1>{name}</h1>"
+
+    def steps(*texts):
+        return [{"@type": "HowToStep", "text": text} for text in texts]
+
+    rule = rule_for([recipe("Soup", steps("Chop.", "Boil.")), recipe("Stew", steps("Brown.", "Simmer."))])
+    section = {"@type": "HowToSection", "name": "Crust", "itemListElement": steps("Rub.", "Roll.")}
+    assert read(rule, recipe("Pie", [section, *steps("Bake.")]))["instructions"] == ["Rub.", "Roll.", "Bake."]

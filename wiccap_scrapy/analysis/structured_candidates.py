@@ -11,7 +11,7 @@ from wiccap_scrapy.analysis.regexes import splitting_regexes
 from wiccap_scrapy.analysis.structured_data import NamedValue, StructuredData
 from wiccap_scrapy.analysis.text_index import TextIndex, bare
 from wiccap_scrapy.page.scopes import WholePage
-from wiccap_scrapy.rule.model import ByJson, ByRegex
+from wiccap_scrapy.rule.model import ByJson, ByRegex, Locator
 
 _MOST = 6
 _MOST_VALUES = 4
@@ -39,8 +39,9 @@ def declared_candidates(index: TextIndex, values: Sequence[str], multiple: bool)
     matching = dict.fromkeys(named for value in values[:_MOST_VALUES] for named in data.naming(value))
     for named in islice(matching or _spelled_loosely(data, values[0]), _MOST):
         candidate = _reading(named, multiple)
-        if multiple and _is_text_of_entries(named):
-            yield from _through_sections(candidate, named)
+        if multiple and is_text_of_entries(named):
+            for extra, steps in enumerate(ways_through_sections(named)):
+                yield replace(candidate, steps=steps, cost=candidate.cost + (extra - 1) / 10)
         yield candidate
     for named in data.declared if multiple else ():
         for expression in splitting_regexes(named.values[0], values[0]):
@@ -64,15 +65,14 @@ def _spelled_loosely(data: StructuredData, value: str) -> list[NamedValue]:
     return [named for named in data.declared if key and key in map(bare, named.values)]
 
 
-def _is_text_of_entries(named: NamedValue) -> bool:
+def is_text_of_entries(named: NamedValue) -> bool:
+    """Tell whether the values are the texts of a JSON-LD list, such as a recipe's steps."""
     return named.source == "JSON-LD" and len(named.path) > 2 and named.path[-1] == "text"
 
 
-def _through_sections(candidate: Candidate, named: NamedValue) -> Iterator[Candidate]:
-    """Yield candidates for a list whose entries another page may group into sections."""
+def ways_through_sections(named: NamedValue) -> list[tuple[Locator, ...]]:
+    """Return ways to read such a list where a page groups it into sections. The first gives the texts alone."""
     *before, last = named.every
     assert isinstance(last, ByJson)
     entries = last.json.removesuffix(".text[]").removesuffix(".itemListElement[]")
-    for extra, way in enumerate(_WAYS_INTO_ENTRIES):
-        steps = (*before, ByJson(f"{entries}.[{way}][][]"))
-        yield replace(candidate, steps=steps, cost=candidate.cost + (extra - 1) / 10)
+    return [(*before, ByJson(f"{entries}.[{way}][][]")) for way in _WAYS_INTO_ENTRIES]

@@ -165,6 +165,8 @@ class _Proposals:
         if self.index.has_label(labels[0]):
             chains.reverse()
         for chain in dict.fromkeys(chains):
+            if self.multiple and self.element and self.element.tag == "a" and not self.field.attribute:
+                yield (*chain, ByPath(css="a"))  # The label alone would give several links as one text.
             if not self.attribute:
                 yield chain
             if self.element:

@@ -24,6 +24,7 @@ _NEARLY_ALL_PAGES = 0.8
 _MENU = 0.75
 _LABELLED_MENU = 0.95
 _OFTEN_SEVERAL = frozenset({"author", "writer", "director", "artist", "genre", "tag", "categorie", "cuisine"})
+_OFTEN_SEVERAL |= {"written", "directed", "starring"}
 
 
 def is_data(field: Field, samples: SampleTrees, scopes: Scopes, data_tables: set[object]) -> bool:

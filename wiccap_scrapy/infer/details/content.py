@@ -7,6 +7,7 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.details.body import body_field
 from wiccap_scrapy.infer.details.declared import declared_fields
 from wiccap_scrapy.infer.details.features import features_of, is_labelled_value
+from wiccap_scrapy.infer.details.leftovers import leftover_fields
 from wiccap_scrapy.infer.details.pages import DetailPages
 from wiccap_scrapy.infer.details.repeats import is_same, is_secondary, is_short_fact, own_label
 from wiccap_scrapy.infer.details.shown import shown_fields
@@ -85,7 +86,9 @@ def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
     cut = {each.node.steps[:-1] for each in aligned if isinstance(each, FoundItem) and _is_cut_clean(each)}
     cut_texts = [pages.read(Node("Item", "", steps), None).values for steps in cut]
     shown = [found for found in shown if found.role or found.labels or found.values not in cut_texts]
+    _unseat_rivals(shown)
     with_role = [found for found in shown if found.role]
+    shown += leftover_fields(pages, [each for each in (*shown, *aligned) if isinstance(each, FoundItem)])
     unique: dict[object, Found] = {}
     for found in [*with_role, *(each for each in aligned if each.labels), *shown, *aligned]:
         if isinstance(found, FoundList):
@@ -95,6 +98,16 @@ def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
             first = unique.setdefault((values, () if found.role else own_label(found)), found)
             first.labels = first.labels or found.labels
     return list(unique.values())
+
+
+def _unseat_rivals(shown: Sequence[FoundItem]) -> None:
+    """Makes an ordinary field of a proposal whose role an earlier one has, with other values. Either may be wrong."""
+    holders: dict[str, FoundItem] = {}
+    for found in shown:
+        first = holders.setdefault(found.role, found) if found.role else found
+        differing = [number for number, values in found.values.items() if first.values.get(number, values) != values]
+        if 2 * len(differing) > len(found.values):
+            found.role = None
 
 
 def _is_cut_clean(found: FoundItem) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import URL
+from wiccap_scrapy.analysis.structured_candidates import is_text_of_entries, ways_through_sections
 from wiccap_scrapy.analysis.structured_data import NamedValue
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.infer.details.pages import DetailPages
+from wiccap_scrapy.infer.details.pages import DetailPage, DetailPages
 from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.rule.model import ByPath, FirstOf
 
@@ -97,7 +98,15 @@ def _subjects(pages: DetailPages) -> list[str]:
     # A thing that has only been mentioned, such as the author, has few properties.
     largest = max(sizes.values(), default=0)
     kinds = [kind for kind, size in sizes.most_common() if 2 * size >= largest]
-    return [kind for kind in kinds if kind not in ("Person", "VideoObject")] or kinds
+    others = [kind for kind in kinds if kind not in ("Person", "VideoObject")]
+    return others or [kind for kind in kinds if any(_is_in_title(page, kind) for page in pages.each)]
+
+
+def _is_in_title(page: DetailPage, kind: str) -> bool:
+    """Tells whether a page's title or heading names a thing of this type. Blogs declare their author on every post."""
+    title = page.title + compact(page.heading.text if page.heading else "")
+    names = (name for named in page.data.declared if named.path == (kind, "name") for name in named.values)
+    return not title or any(compact(name) in title for name in names)
 
 
 def _rank(named: NamedValue, subjects: list[str]) -> tuple[int, bool, int]:
@@ -132,7 +141,12 @@ def _field(pages: DetailPages, same: list[NamedValue], is_main: bool) -> FoundIt
     has_several = any(len(set(each.values)) > 1 for each in same) and "offers" not in named.path and not is_image
     node = named.item(multiple=has_several or named.name in _SEVERAL)
     if named.source == "microdata" and all(value.startswith("<p") for value in named.values):
-        node = replace(node, steps=(*node.steps, ByPath(css="p")), multiple=True)  # Markup in an attribute.
+        # Markup in an attribute.
+        has_lines = all(value.count("<br") > value.count("<p") for value in named.values)
+        entries = ByPath(xpath=".//text()[normalize-space()]") if has_lines else ByPath(css="p")
+        node = replace(node, steps=(*node.steps, entries), multiple=True)
+    elif is_text_of_entries(named) and node.multiple:
+        node = replace(node, steps=ways_through_sections(named)[0])
     is_json = named.source in ("JSON-LD", "embedded state")
     node = replace(node, name="", type="Image" if is_image else None, states_tag_filter=is_json and not is_address)
     field = pages.read(node, None, named.name)

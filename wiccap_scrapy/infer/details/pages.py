@@ -65,7 +65,12 @@ class DetailPage:
             return next(filter(is_in_title, mains), mains[0])
         echoes = list(filter(is_in_title, self.direct))
         headings = [echo for echo in echoes if echo.closest("h2, h3")]
-        return max(headings or echoes, key=self.own.__getitem__, default=None)
+        # A title names its subject first, and a link leads to something else, such as the maker.
+        return min(
+            headings or echoes,
+            key=lambda echo: (bool(echo.closest("a[href]")), self.title.find(compact(echo.text)), -self.own[echo]),
+            default=None,
+        )
 
     @cached_property
     def labels(self) -> Counter[str]:

@@ -10,7 +10,7 @@ from wiccap_scrapy.page.labels import fold_label, split_at_colon
 from wiccap_scrapy.rule.model import ByLabel
 
 _WORDS = 24  # Characters. A shorter text may be a value that the prose merely mentions.
-_LONGEST_FACT = 80  # Characters.
+LONGEST_FACT = 80  # Characters.
 _COVERED = 0.85  # Of its words.
 # One value out of these is some reader's, and not the page's.
 _REMARKS = ":is(.review, .comment, #comments, #respond):not(:has(h1))"
@@ -42,7 +42,9 @@ def is_secondary(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> boo
         return _is_secondary_list(found, kept)
     if found.source:
         is_from_meta = "meta tags" in found.source and found.role == "description"
-        return is_from_meta and any(2 * _pages_within(found, each) > len(found.values) for each in kept)
+        # If the page shows just this text in a long one, it is the lead, and not an excerpt.
+        others = (each for each in kept if not (found.element and each.role == "body"))
+        return is_from_meta and any(2 * _pages_within(found, each) > len(found.values) for each in others)
     if found.node.type:
         return _is_secondary_address(found, kept)
     if found.element and found.element.tag == "title":
@@ -64,7 +66,7 @@ def is_short_fact(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> bo
     is_page_title = bool(text.element and text.element.tag == "title")
     if text.source or is_page_title or _is_remark(found) or _is_labelled_already(text, kept):
         return False
-    return len(set(text.values.values())) > 1 and max(map(len, text.all_values)) <= _LONGEST_FACT
+    return len(set(text.values.values())) > 1 and max(map(len, text.all_values)) <= LONGEST_FACT
 
 
 def _is_scrap(found: FoundItem, kept: Sequence[FoundItem]) -> bool:

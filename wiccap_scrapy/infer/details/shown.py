@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 
 from turbohtml import Element
+from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.labels import SUBHEADING_TAGS, could_be_label
 from wiccap_scrapy.analysis.signatures import signature
@@ -116,9 +117,14 @@ def _with_coauthors(pages: DetailPages, page: DetailPage, author: FoundItem, lin
     """Returns a Multiple Item, as other pages may have two authors, unless it would also take in other links."""
     step = author.node.steps[0]
     assert isinstance(step, ByPath) and step.css
-    several = pages.read(replace(author.node, multiple=True), link, author.role)
+    # A fixed link that is built otherwise, such as "All contributors", is no author.
+    fixed = (each for each in page.page.root.select(step.css) if text_of(each.children) in pages.recurring)
+    classes = {name for each in fixed for name in (each.attr("class") or "").split()}
+    foreign = sorted(classes - set((link.attr("class") or "").split()))
+    css = step.css + "".join(f":not(.{escape_identifier(name)})" for name in foreign[:1])
+    several = pages.read(replace(author.node, steps=(ByPath(css=css),), multiple=True), link, author.role)
     has_repeats = any(len(set(values)) < len(values) for values in several.values.values())
-    return author if has_repeats or not _finds_lines(pages, page, step.css, [link]) else several
+    return author if has_repeats or not _finds_lines(pages, page, css, [link]) else several
 
 
 def _is_like(page: DetailPage, match: Element, model: Element, css: str | None = None) -> bool:
