@@ -6,17 +6,22 @@ from contextlib import asynccontextmanager
 from functools import partial
 from time import monotonic
 
-from playwright.async_api import Error, Locator
+from playwright.async_api import ElementHandle, Error, Locator
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from wiccap_scrapy.crawl.browser.activity import Activity, RenderFailed
+from wiccap_scrapy.crawl.browser.in_page import call
 from wiccap_scrapy.crawl.browser.login_form import submit_login
 from wiccap_scrapy.crawl.browser.notes import WATCH, WATCH_CLICK, WATCH_SCROLL, Notes
+from wiccap_scrapy.crawl.browser.rows import Rows, are_replaced, rows_on
+from wiccap_scrapy.crawl.browser.virtual_lists import gather_rows
 from wiccap_scrapy.crawl.browser.watching import take_snapshot
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
 from wiccap_scrapy.crawl.tls import certificate_advice
-from wiccap_scrapy.engine.work import Rendering
+from wiccap_scrapy.engine.work import Rendering, Task
+from wiccap_scrapy.page.looks import browser_note
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code, Problem
 
 # Seconds. A page is at rest after a short quiet, and a list has ended only after a long one.
@@ -38,23 +43,24 @@ _SCROLL = """async element => {
 
 
 class Actor:
-    def __init__(self, activity: Activity, job: Job, notes: Notes) -> None:
+    def __init__(self, activity: Activity, job: Job, task: Task | None) -> None:
         assert job.browser
         self.activity = activity
         self.page = activity.page
         self.job = job
         self.options = job.browser
-        self.notes = notes
+        self.task = task
+        self.notes = Notes()
 
     async def perform(self, rendering: Rendering) -> None:
         self.page.set_default_timeout(self.options.timeout * 1000)
         await self._load(rendering.wait_for)
         for kind, css, max_times in rendering.actions:
-            name = f"{kind} {css!r}" if css else kind
+            name = _name(kind, css)
             if kind == "Click":
                 async with self.step(name, "found nothing that could be clicked"):
                     await self._act(partial(self._click, css or ""))
-                self._check_requests(name)
+                self.check_requests(name)
             elif kind in (WATCH, WATCH_CLICK, WATCH_SCROLL):
                 async with self.step(name):
                     self.notes.snapshots.append(await take_snapshot(self.activity, kind, css))
@@ -62,15 +68,68 @@ class Actor:
                 async with self.step(name, "found no form that could be filled in"):
                     await self._act(partial(submit_login, self.page, self.job, max_times or 0))
                     await self._rest(_LONG_QUIET, monotonic())  # A script may pause before it moves on.
-                self._check_requests(name)
+                self.check_requests(name)
             else:
-                act = partial(self._press, css or "") if kind == "LoadMore" else partial(self._scroll, css)
-                before = await self._lines(name)
-                await self._repeat(name, act, max_times)
-                if len(before - await self._lines(name)) >= _MANY_LINES:
-                    self.notes.errors.append(
-                        f"{name} removed text from the page, so rows are missing. Page through its JSON."
-                    )
+                await self._load_rows(kind, css, max_times, rendering)
+
+    async def load_rows_again(self, rendering: Rendering) -> None:
+        """Repeats each LoadMore and Scroll, on a page that a button has turned to."""
+        for kind, css, max_times in rendering.actions:
+            if kind in ("LoadMore", "Scroll"):
+                await self._load_rows(kind, css, max_times, rendering)
+
+    async def rows(self, emptied: int | None = None) -> Rows:
+        """Returns what the rule would read now, or would if a virtual list were empty."""
+        source = await call(self.page, "content", emptied)
+        return rows_on(self.job.plan, self.task, Page(self.page.url, source + browser_note({}), "html"))
+
+    async def press(self, button: Locator) -> None:
+        """Clicks a button, and waits for the requests that this starts."""
+        start, self.activity.failures = monotonic(), {}
+        await button.click()
+        await self.rest_briefly(start)
+
+    async def rest_briefly(self, since: float) -> None:
+        await self._rest(_SHORT_QUIET, since)
+
+    async def rest_long(self) -> None:
+        await self._rest(_LONG_QUIET, monotonic())
+
+    async def _load_rows(self, kind: str, css: str | None, max_times: int | None, rendering: Rendering) -> None:
+        name = _name(kind, css)
+        async with self.step(name):
+            await call(self.page, "findSweeps")
+            lines = await self._lines()
+        if kind == "Scroll":
+            if await self._scroll_through(name, css, max_times):
+                return
+            fix = "Page through its JSON."
+        else:
+            has_replaced = await self._load_more(name, css or "", max_times)
+            if any(action[0] == "Scroll" for action in rendering.actions) and await call(self.page, "progress"):
+                return  # The list is virtual, and Scroll will gather its rows.
+            fix = f'If the button turns the page, write <Next><Click Css="{css}"/></Next> on the Region in its place.'
+            if has_replaced:
+                self.notes.errors.append(f"{name} removed text from the page, so rows are missing. {fix}")
+                return
+        async with self.step(name):
+            if len(lines - await self._lines()) >= _MANY_LINES:
+                self.notes.errors.append(f"{name} removed text from the page, so rows are missing. {fix}")
+
+    async def _load_more(self, name: str, css: str, max_times: int | None) -> bool:
+        """Presses the button until the list ends. Returns whether other rows have taken the place of the first."""
+        async with self.step(name):
+            before = await self.rows()
+        await self._repeat(name, partial(self._press, css), max_times)
+        async with self.step(name):
+            return are_replaced(before, await self.rows())
+
+    async def _scroll_through(self, name: str, css: str | None, max_times: int | None) -> bool:
+        """Scrolls until the list ends. Returns whether it dropped rows, which have then been kept."""
+        async with self.step(name, "found nothing to act on"):
+            target = await self.matches(css or ":root").last.element_handle()
+        await self._repeat(name, partial(self._scroll, css), max_times, target)
+        return await gather_rows(self, name, target, max_times)
 
     @asynccontextmanager
     async def step(self, name: str, on_timeout: str = "did not finish") -> AsyncIterator[None]:
@@ -91,7 +150,7 @@ class Actor:
     async def _load(self, wait_for: str | None) -> None:
         if wait_for:
             async with self.step(f"WaitFor {wait_for!r}", "matched nothing"):
-                await self._matches(wait_for).first.wait_for(state="attached")
+                await self.matches(wait_for).first.wait_for(state="attached")
         async with self.step("Loading the page"):
             await self.page.wait_for_load_state("domcontentloaded")
             await self.activity.settle(_SHORT_QUIET if wait_for else _LOAD_QUIET, _MAX_SETTLING)
@@ -104,31 +163,38 @@ class Actor:
             message = f"A request of the page failed, so content may be missing. {fix}"
             self.notes.warnings.append(Problem(Code.PAGE_REQUEST_FAILED, message))
 
-    async def _repeat(self, name: str, act: Callable[[], Awaitable[bool]], max_times: int | None) -> None:
+    async def _repeat(
+        self, name: str, act: Callable[[], Awaitable[bool]], max_times: int | None, target: ElementHandle | None = None
+    ) -> None:
         # Under the default bound, one more try tells whether anything is left.
         for _ in range(max_times or self.options.max_times + 1):
             async with self.step(name, "found nothing to act on"):
-                if not await self._grows(act):
-                    self._check_requests(name)
+                if not await self._grows(act, target):
+                    self.check_requests(name)
                     return
-        self._check_requests(name)
+        self.check_requests(name)
         if not max_times:
             raise RenderFailed(
                 f"{name} still loaded more after {self.options.max_times} times. Give it a MaxTimes, "
-                "higher to get it all or lower to keep the start."
+                "higher to get it all or lower to keep the start.",
+                is_lasting=True,
             )
 
-    async def _lines(self, name: str) -> set[str]:
-        async with self.step(name):
-            return set((await self.page.locator(":root").inner_text()).splitlines())
+    async def _lines(self) -> set[str]:
+        return set((await self.matches(":root").inner_text()).splitlines())
 
-    async def _grows(self, act: Callable[[], Awaitable[bool]]) -> bool:
-        before = await self.activity.size()
+    async def _grows(self, act: Callable[[], Awaitable[bool]], target: ElementHandle | None) -> bool:
+        before = await self._extent(target)
         if not await self._act(act):
             return False
-        if await self.activity.size() <= before:
-            await self._rest(_LONG_QUIET, monotonic())
-        return await self.activity.size() > before
+        if await self._extent(target) <= before:
+            await self.rest_long()
+        return await self._extent(target) > before
+
+    async def _extent(self, target: ElementHandle | None) -> tuple[int, ...]:
+        """Returns how much has been loaded: first by the lists that drop rows, then by the page's size."""
+        size = await self.activity.size()
+        return await call(self.page, "progress", target), *size
 
     async def _act(self, act: Callable[[], Awaitable[bool]]) -> bool:
         start, earlier_failures = monotonic(), self.activity.failures
@@ -146,14 +212,14 @@ class Actor:
             await self.activity.settle(quiet, _LONG_QUIET, since)
 
     async def _click(self, css: str) -> bool:
-        await self._matches(css).filter(visible=True).first.click()
+        await self.matches(css).filter(visible=True).first.click()
         return True
 
     async def _press(self, css: str) -> bool:
-        button = self._matches(css).filter(visible=True).first
+        button = self.matches(css).filter(visible=True).first
         self.notes.buttons.setdefault(css, False)
         if not await _is_ready(button):
-            await self._rest(_LONG_QUIET, monotonic())  # A button is often away while its rows load.
+            await self.rest_long()  # A button is often away while its rows load.
             if not await _is_ready(button):
                 return False
         await button.click()
@@ -161,18 +227,22 @@ class Actor:
         return True
 
     async def _scroll(self, css: str | None) -> bool:
-        await self._matches(css or ":root").last.evaluate(_SCROLL)
+        await self.matches(css or ":root").last.evaluate(_SCROLL)
         return True
 
-    def _matches(self, css: str) -> Locator:
+    def matches(self, css: str) -> Locator:
         return self.page.locator(f"css={css}")
 
     def _failed_request(self) -> str:
         return next((f"Its request for {url} failed: {why}. " for url, why in self.activity.failures.items()), "")
 
-    def _check_requests(self, name: str) -> None:
+    def check_requests(self, name: str) -> None:
         if failed := self._failed_request():
             raise RenderFailed(f"{name} left the page incomplete. {failed}".strip())
+
+
+def _name(kind: str, css: str | None) -> str:
+    return f"{kind} {css!r}" if css else kind
 
 
 async def _is_ready(button: Locator) -> bool:

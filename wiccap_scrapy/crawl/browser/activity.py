@@ -1,21 +1,25 @@
 """Watches a page, to tell when it has come to rest and what went wrong on the way."""
 
 import asyncio
+import re
 from time import monotonic
 
 from playwright.async_api import Error, Page, Request, Response
 
+from wiccap_scrapy.crawl.browser.in_page import call
 from wiccap_scrapy.crawl.tls import certificate_advice
 from wiccap_scrapy.engine.boundary import Boundary
 
 _POLL_SECONDS = 0.05
 _BRINGS_CONTENT = frozenset({"document", "script", "xhr", "fetch"})
 _PAST_THE_END = (404, 410)
-_SIZE = "[document.getElementsByTagName('*').length, document.body?.textContent.length ?? 0]"
+_MAY_PASS = re.compile(r"HTTP (5|408|429)|ERR_(CONNECTION|EMPTY_RESPONSE|TIMED_OUT|NETWORK)")
 
 
 class RenderFailed(Exception):
-    pass
+    def __init__(self, reason: str, is_lasting: bool = False) -> None:
+        super().__init__(reason)
+        self.is_lasting = is_lasting  # Another try would end in the same way.
 
 
 class Activity:
@@ -28,6 +32,7 @@ class Activity:
         self._pending: dict[Request, float] = {}
         self._last_event = monotonic()
         self._lost: str | None = None
+        self._has_strayed = False
         page.on("request", self._on_request)
         page.on("response", self._on_response)
         page.on("requestfinished", self._on_end)
@@ -35,7 +40,12 @@ class Activity:
 
     def check(self) -> None:
         if self._lost:
-            raise RenderFailed(self._lost)
+            raise RenderFailed(self._lost, is_lasting=self._has_strayed)
+
+    @property
+    def has_passing_failure(self) -> bool:
+        """Whether a request of the page failed in a way that another try may cure."""
+        return any(_MAY_PASS.search(why) for why in self.failures.values())
 
     def waiting_for(self, since: float = 0) -> list[str]:
         return [request.url for request, start in self._pending.items() if start >= since and self._is_own(request)]
@@ -44,7 +54,7 @@ class Activity:
         while True:
             self.check()
             try:
-                elements, characters = await self.page.evaluate(_SIZE)
+                elements, characters = await call(self.page, "size")
             except Error as error:
                 if "navigat" not in error.message:
                     raise
@@ -104,7 +114,9 @@ class Activity:
         if request.failure != "net::ERR_ABORTED":  # That is the page's own change of mind.
             failure = request.failure or ""
             if self._is_main(request):
-                reason = self.boundary.refusal(request.url, "http:") or f"That failed: {failure}"
+                refusal = self.boundary.refusal(request.url, "http:")
+                self._has_strayed = bool(refusal)
+                reason = refusal or f"That failed: {failure}"
                 self._lost = f"The page sent the browser to {request.url} . {reason}{certificate_advice(failure)}"
             elif request in self._pending and self._is_own(request):
                 self.failures[request.url] = failure

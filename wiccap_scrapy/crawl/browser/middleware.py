@@ -17,15 +17,23 @@ from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
 
 from wiccap_scrapy.crawl._compat import cookie_jars
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
+from wiccap_scrapy.crawl.browser.cookies import CookieLoan
+from wiccap_scrapy.crawl.browser.held_pages import HeldPages, Rendered
 from wiccap_scrapy.crawl.browser.launch import allow_intranet, close_context, new_handler, trust
 from wiccap_scrapy.crawl.browser.notes import NOTES
 from wiccap_scrapy.crawl.browser.visit import Visit
-from wiccap_scrapy.crawl.requests import RENDERING, content_type_of
+from wiccap_scrapy.crawl.login import SUBMIT_LOGIN
+from wiccap_scrapy.crawl.middlewares.verdict import retry_request
+from wiccap_scrapy.crawl.requests import RENDERING, TASK, content_type_of
 from wiccap_scrapy.crawl.sessions import Storage
 from wiccap_scrapy.crawl.spider import Component, dispatcher_of, job_of
 from wiccap_scrapy.crawl.tls import browser_authorities
-from wiccap_scrapy.engine.work import Rendering
+from wiccap_scrapy.engine.paging.by_button import split_turn
+from wiccap_scrapy.engine.work import Rendering, Task, digest
 from wiccap_scrapy.page.page import Page, PageError
+from wiccap_scrapy.problems import Code
+
+_REQUEST_KEY = "wdm_request_key"
 
 
 class Renderer(Component):
@@ -40,11 +48,36 @@ class Renderer(Component):
         self.max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self.numbers = count()
         self.is_first_page = True
-        self.storages = dispatcher_of(crawler).sessions.storages
+        self.dispatcher = dispatcher_of(crawler)
+        self.storages = self.dispatcher.sessions.storages
+        self.held = HeldPages()
         crawler.signals.connect(self._close, signals.engine_stopped)
 
-    async def process_response(self, request: Request, response: Response) -> Response:
-        if RENDERING not in request.meta or not (encoding := self._html_encoding(response)):
+    def process_request(self, request: Request) -> Response | None:
+        """Answers for a page that a button has already turned to."""
+        if RENDERING not in request.meta:
+            return None
+        first, button, number = split_turn(Rendering(*request.meta[RENDERING]))
+        task = self._task_of(request)
+        asked = [
+            request.url,
+            request.body.hex(),
+            task and task.fetch.headers,
+            str(request.meta.get("cookiejar")),
+            first,
+        ]
+        key = request.meta.setdefault(_REQUEST_KEY, digest(asked))  # It stays the same after a redirect.
+        if not button or not (page := self.held.take(key, button, number)):
+            return None
+        request.meta.update({NOTES: page.notes, "dont_cache": True})
+        return page.response
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if (
+            RENDERING not in request.meta
+            or "rendered" in response.flags
+            or not (encoding := self._html_encoding(response))
+        ):
             return response
         if self.is_first_page:  # It starts the browser.
             self.is_first_page = False
@@ -52,17 +85,40 @@ class Renderer(Component):
                 allow_intranet(self.handler)
             if response.url.startswith("https:") or self.crawler.settings.get("WDM_CA_FILE"):
                 trust(self.handler, browser_authorities(self.crawler.settings))
-        storage = self.storages[request.meta.get("cookiejar")]
-        visit = Visit(self.job, response, encoding, self._jar(request), storage)
-        async with self.open_pages:
-            try:
-                return await self._render(request, visit, Rendering(*request.meta[RENDERING]))
-            except RenderFailed as error:
-                raise IgnoreRequest(str(error)) from None
-            except Error as error:
-                raise IgnoreRequest(f"The browser failed: {error.message.splitlines()[0]}") from None
+        visit = Visit(
+            self.job,
+            self._task_of(request),
+            response,
+            encoding,
+            CookieLoan(self._jar(request)),
+            self.storages[request.meta.get("cookiejar")],
+            request.meta.get(_REQUEST_KEY, ""),
+            self.held,
+            lambda: self.crawler.crawling,
+        )
+        try:
+            async with self.open_pages:
+                page = await self._render(request, visit, Rendering(*request.meta[RENDERING]))
+        except RenderFailed as error:
+            if not error.is_lasting and (again := self._retry(request)):
+                return again
+            raise IgnoreRequest(str(error)) from None
+        if visit.lacks_content and (again := self._retry(request)):
+            return again
+        request.meta[NOTES] = page.notes
+        return page.response
 
-    async def _render(self, request: Request, visit: Visit, rendering: Rendering) -> Response:
+    def _task_of(self, request: Request) -> Task | None:
+        return self.dispatcher.outstanding.get(request.meta.get(TASK, ""))
+
+    def _retry(self, request: Request) -> Request | None:
+        _, actions = request.meta[RENDERING]
+        if any(kind == SUBMIT_LOGIN for kind, _, _ in actions):  # A site may lock an account after a few tries.
+            return None
+        request.meta.pop(NOTES, None)
+        return retry_request(self.crawler, request, Code.BROWSER_ACTION_FAILED)
+
+    async def _render(self, request: Request, visit: Visit, rendering: Rendering) -> Rendered:
         # With a context to itself, a page takes its popups along when it closes.
         name = f"wdm-{next(self.numbers)}"
         reading = PageMethod(visit.read, rendering)
@@ -78,10 +134,11 @@ class Renderer(Component):
         }
         try:
             await self.handler.download_request(Request(request.url, meta=meta))
+        except Error as error:
+            raise RenderFailed(f"The browser failed: {error.message.splitlines()[0]}") from None
         finally:
             await close_context(self.handler, name)
-        assert isinstance(reading.result, Response)
-        request.meta[NOTES] = visit.notes
+        assert isinstance(reading.result, Rendered)
         return reading.result
 
     def _html_encoding(self, response: Response) -> str | None:

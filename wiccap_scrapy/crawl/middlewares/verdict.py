@@ -60,7 +60,7 @@ class PageVerdict(Component):
         page = self._translator.page(request, response)
         if isinstance(page, NoPage) and page.code in RETRIED:
             first.meta["retry_times"] = request.meta.get("retry_times", 0)
-            if again := _retry(self.crawler, first, page):
+            if again := retry_request(self.crawler, first, page.code):
                 return again
         request.meta[ANSWER] = (response.body, page)
         return response
@@ -80,7 +80,7 @@ class WholeBody(Component):
         whole = self._whole(request, response) if _is_task_page(request, response) else response
         if isinstance(whole, Response):
             return whole
-        if again := _retry(self.crawler, request, whole):
+        if again := retry_request(self.crawler, request, whole.code):
             return again
         raise WrongPage(whole)
 
@@ -173,12 +173,12 @@ def _is_task_page(request: Request, response: Response) -> bool:
     return TASK in request.meta and 200 <= response.status < 300
 
 
-def _retry(crawler: Crawler, request: Request, page: NoPage) -> Request | None:
+def retry_request(crawler: Crawler, request: Request, code: Code) -> Request | None:
     """Returns the request again, bypassing the HTTP cache, if Scrapy's retry settings allow."""
     may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
     if not (crawler.spider and may_retry) or request.url.startswith("file:"):
         return None
-    again = get_retry_request(request, spider=crawler.spider, reason=page.code.value)
+    again = get_retry_request(request, spider=crawler.spider, reason=code.value)
     if again:
         again.meta["dont_cache"] = True
         again.meta.pop("cached_response", None)  # The cache would fall back on it.

@@ -9,7 +9,15 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.pager import DISABLED, Offer
 from wiccap_scrapy.problems import Code
 
-TURN_TO = "Next"  # The browser's last action for such a page. It holds the button's selector and the page's number.
+_TURN_TO = "Next"  # The browser's last action for such a page, with the button's selector and the page's number.
+
+
+def split_turn(rendering: Rendering) -> tuple[Rendering, str | None, int]:
+    """Returns how a list's first page is rendered, and the button and the number of the page that is asked for."""
+    if not rendering.actions or rendering.actions[-1][0] != _TURN_TO:
+        return rendering, None, 1
+    _, button, number = rendering.actions[-1]
+    return rendering._replace(actions=rendering.actions[:-1]), button, number or 1
 
 
 def offers_button(page: Page, css: str) -> bool:
@@ -44,10 +52,9 @@ class ButtonTurn(Turn):
     def _next(self, page: Page) -> Fetch | None:
         if not self._may_have_next(page):
             return None
-        wait_for, actions = self.fetch.rendering or Rendering()
-        own = tuple(action for action in actions if action[0] != TURN_TO)
-        turn = (TURN_TO, self.paging.button, self.slot.page_number + 1)
-        return self.fetch._replace(rendering=Rendering(wait_for, (*own, turn)))
+        first, _, _ = split_turn(self.fetch.rendering or Rendering())
+        turn = (_TURN_TO, self.paging.button, self.slot.page_number + 1)
+        return self.fetch._replace(rendering=first._replace(actions=(*first.actions, turn)))
 
     def _may_have_next(self, page: Page) -> bool:
         return page.kind == "html" and offers_button(page, self.paging.button or "")
