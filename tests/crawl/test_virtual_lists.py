@@ -43,13 +43,13 @@ function draw() {
   }
 }
 document.documentElement.style.overflowAnchor = box.style.overflowAnchor = "none";
-onscroll = box.onscroll = draw; draw()</script>"""  # noqa: E501
+onscroll = box.onscroll = draw; draw()</script>"""
 FEED = """<!doctype html><div id=list></div><script>let n = 0;
 function more() {
   for (const end = Math.min(n + 15, %d); n < end; n++) list.insertAdjacentHTML("beforeend", `<p class=row style="height:99px">row ${n}`);
   while (list.children.length > 20) list.firstChild.remove();
 }
-onscroll = () => scrollY + innerHeight > list.offsetHeight - 50 && more(); more()</script>"""  # noqa: E501
+onscroll = () => scrollY + innerHeight > list.offsetHeight - 50 && more(); more()</script>"""
 SHORT_COLUMN = f"""<!doctype html><div style="display:flex"><div>{"<p class=row>row 0" * 3}</div>
 <div style="height:3000px">Adverts</div></div>"""
 

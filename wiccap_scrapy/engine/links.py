@@ -12,6 +12,7 @@ from wiccap_scrapy.page.charsets import request_encoding
 from wiccap_scrapy.page.forms import Submission
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Data, Scope, Within
+from wiccap_scrapy.page.urls import is_hash_route
 from wiccap_scrapy.problems import Problem
 from wiccap_scrapy.rule.model import Link
 
@@ -82,9 +83,12 @@ class LinkPlan:
         if page is None:
             return Fetch(url, body, headers, self.rendering)
         inputs = tuple((name, tuple(sent)) for name, sent in page.inputs.items())
-        if not self.rendering:
+        rendering = self.rendering
+        if not rendering and page.is_rendered and is_hash_route(page.url, url):
+            rendering = Rendering()  # Only a script can follow it.
+        if not rendering:
             url = url.partition("#")[0]
-        return Fetch(url, body, headers, self.rendering, request_encoding(page.encoding), page.url, inputs)
+        return Fetch(url, body, headers, rendering, request_encoding(page.encoding), page.url, inputs)
 
 
 def fill_headers(headers: Sequence[tuple[str, str]], values: Mapping[str, str]) -> tuple[tuple[str, str], ...]:

@@ -11,6 +11,7 @@ from wiccap_scrapy.crawl.browser.in_page import call
 if TYPE_CHECKING:
     from wiccap_scrapy.crawl.browser.actions import Actor
 
+_UNSCROLLED = "The list is virtual: the page holds only the rows in sight. Add <Scroll/> to its Link."
 _READ_JSON = "Page through its JSON."
 
 
@@ -58,8 +59,5 @@ async def report_unscrolled(actor: "Actor") -> None:
     """Notes an error if the rule reads from a virtual list that no Scroll went through."""
     for number in await call(actor.page, "findSweeps"):
         is_read = await actor.rows() != await actor.rows(emptied=number)
-        if is_read and await call(actor.page, "probe", number):
-            actor.notes.errors.append(
-                "The list is virtual: the page holds only the rows in sight. Add <Scroll/> to its Link."
-            )
-            return
+        if is_read and _UNSCROLLED not in actor.notes.errors and await call(actor.page, "probe", number):
+            actor.notes.errors.append(_UNSCROLLED)
