@@ -57,7 +57,8 @@ def whole_list(shown: FoundList, pages: Scopes) -> FoundList | None:
 
 
 def _has_title(listed: JsonList) -> bool:
-    titles = {str(value) for entry in listed.entries for key, value in entry.items() if _words(key)[-1] in TITLES}
+    keys = {key for entry in listed.entries[:3] for key in entry if _words(key)[-1] in TITLES and len(_words(key)) <= 2}
+    titles = {entry[key] for entry in listed.entries for key in keys if isinstance(entry.get(key), str)}
     return len(titles) >= FEWEST_RECORDS
 
 
