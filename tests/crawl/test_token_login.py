@@ -1,9 +1,10 @@
 """Logins that give a token or take two pages, and the Headers of a whole rule."""
 
-import gzip
 import shutil
-import zipfile
+import sqlite3
+import zlib
 from base64 import b64encode
+from contextlib import closing
 
 import pytest
 
@@ -14,13 +15,12 @@ from wiccap_scrapy.engine.compiler import compile_rule
 
 
 def files_with_a_token(folder):
-    def content(path):
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                return b"".join(map(archive.read, archive.namelist()))
-        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [path for path in folder.rglob("*") if path.is_file() and MARK.encode() in path.read_bytes()]
 
-    return [path for path in folder.rglob("*") if path.is_file() and MARK.encode() in content(path)]
+
+def drift_samples(folder):
+    with closing(sqlite3.connect(next(folder.rglob("profile.sqlite")))) as profile:
+        return b"".join(zlib.decompress(source) for (source,) in profile.execute("SELECT source FROM pages")).decode()
 
 
 def test_a_token_is_renewed_once_for_each_expiry_and_is_written_nowhere(serve, crawl, tmp_path):
@@ -30,7 +30,8 @@ def test_a_token_is_renewed_once_for_each_expiry_and_is_written_nowhere(serve, c
     assert (run.code, run.tree["All"]) == (0, api.records())
     assert len(api.uses_left) == 5  # For 41 pages
     assert {seen.path for seen in api.site.seen if "Authorization" not in seen.headers} == {"/robots.txt", "/token"}
-    assert MARK not in run.log
+    assert MARK not in run.log + drift_samples(tmp_path)
+    assert "/p/0 for ***" in drift_samples(tmp_path)
     assert files_with_a_token(tmp_path) == []
 
 

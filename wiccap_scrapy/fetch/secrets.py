@@ -49,12 +49,7 @@ class Secrets:
         self.extra_hosts = {host_of(host if "//" in host else f"//{host.strip()}") for host in extra_hosts}
         self._hosts = {token: set(self.extra_hosts) for token in self._values}
         self._user_names: set[str] = set()
-        for token, hosts in self._hosts.items():
-            if token == self._token_stand_in or token in str(plan.headers):
-                hosts |= plan.own_hosts
-        for link in (plan.login.opening, *plan.login.forms) if plan.login else ():
-            self._allow(link, host_of(plan.login_url or ""))
-        self._allow_below(plan.root, host_of(plan.start.url))
+        self._allow_hosts(plan)
         self._spellings = {token: re.compile(any_spelling(value) or "(?!)") for token, value in self._values.items()}
         self._pattern = self._any_secret()
         self._echoes: dict[str, str] = {}  # A site's own spelling of a secret, and its stand-in
@@ -103,6 +98,16 @@ class Secrets:
         if not stand_in:
             return text
         return self._pattern.sub(lambda match: stand_in if match.lastgroup == stand_in else match[0], text)
+
+    def _allow_hosts(self, plan: Plan) -> None:
+        """Lets each secret go to the hosts for which the rule uses it."""
+        for token, hosts in self._hosts.items():
+            if token == self._token_stand_in or token in str(plan.headers):
+                hosts |= plan.own_hosts
+        if plan.login:
+            for link in (plan.login.opening, *plan.login.forms):
+                self._allow(link, host_of(plan.login_url or ""))
+        self._allow_below(plan.root, host_of(plan.start.url))
 
     def _allow_below(self, node: NodePlan, host: str | None) -> None:
         for link in filter(None, [*(stage.link for stage in node.stages), node.next_link]):
