@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.templates import NAME
+from wiccap_scrapy.page.prose import PROSE_READERS
 from wiccap_scrapy.rule.errors import RuleProblems, suggest
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Node, Rule
 
@@ -27,6 +28,7 @@ def check_node(plan: NodePlan, problems: RuleProblems) -> None:
     node, line = plan.node, plan.node.layout.line
     for message in (
         *_attribute_mistakes(node),
+        *_text_mistakes(node),
         *_structure_mistakes(plan),
         *_total_mistakes(plan),
         *_button_mistakes(plan),
@@ -68,6 +70,24 @@ def _attribute_mistakes(node: Node) -> Iterator[str]:
         yield "Locale and Format say how to read a typed value. Add As, or remove them."
     if node.siblings and not (node.steps and isinstance(node.steps[-1], ByPath | FirstOf)):
         yield "Siblings needs a Css or XPath that matches each Record's first element."
+
+
+def _text_mistakes(node: Node) -> Iterator[str]:
+    """Yields a message for each misuse of the attributes that shape an Item's text."""
+    is_prose = node.convert_to in PROSE_READERS
+    if node.replace_with is not None and not node.replace:
+        yield "With is what Replace puts in. Add Replace, or remove With."
+    if is_prose and (not node.tag_filter or (node.type or "").lower() in ("link", "image")):
+        yield f'As="{node.convert_to}" reads the content of a match. Remove it, or else TagFilter and Type.'
+    if node.join is None:
+        return
+    if not node.multiple:
+        yield 'Join makes one text of all matches. Add Multiple="True", or remove Join.'
+    if node.convert_to and not is_prose:
+        yield f'Join gives a text, and As="{node.convert_to}" does not. Keep one.'
+    links = [step for step in node.steps if isinstance(step, Link)]
+    if links and (len(links) == len(node.steps) or list(node.steps[: len(links)]) != links):
+        yield "Join takes the matches of one page, but this Item follows many links. Remove Join."
 
 
 def _structure_mistakes(plan: NodePlan) -> Iterator[str]:

@@ -18,6 +18,7 @@ from wiccap_scrapy.engine.items import ItemProcessor
 from wiccap_scrapy.engine.links import LinkPlan, fill_headers
 from wiccap_scrapy.engine.plan import LoginPlan, NodePlan, Plan, Stage
 from wiccap_scrapy.engine.query import bind_query
+from wiccap_scrapy.engine.rewriting import rewrites_of
 from wiccap_scrapy.engine.templates import TOKEN, fill_url, names_in, unknown_names
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
@@ -154,13 +155,15 @@ class _Compiler:
     def _compile_item(self, plan: NodePlan, finder: Finder | None, view: View | None) -> None:
         node = plan.node
         convert, plan.default = None, node.default
+        rewrites = []
         with self._reporting(node.layout.line):
+            rewrites = rewrites_of(node)
             if node.convert_to:
                 from wiccap_scrapy.engine.values import converter  # Babel is slow to import.
 
                 convert = converter(node.convert_to, node.locale, node.format)
                 plan.default = convert(node.default) if node.default else None
-        plan.processor = ItemProcessor(node, finder, convert, view)
+        plan.processor = ItemProcessor(node, finder, convert, view, rewrites)
 
     def _finder(
         self,

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from wiccap_scrapy.page.prose import PROSE_READERS
+
 Test = Callable[[Any], bool]
 
 MAX_QUERY_LENGTH = 4000
@@ -65,7 +67,7 @@ def parse_query(text: str) -> tuple[Condition, ...]:
 
 def compile_test(condition: Condition, kind: str | None) -> Test:
     """Returns the test for an Item whose As is `kind`. A list passes if one value does, and None never does."""
-    passes = _typed_test(condition, kind) if kind else _text_test(condition)
+    passes = _typed_test(condition, kind) if kind and kind not in PROSE_READERS else _text_test(condition)
 
     def test(value: Any) -> bool:
         return any(map(test, value)) if isinstance(value, list) else value is not None and passes(value)

@@ -48,7 +48,7 @@ class NodePlan:
     unselected: tuple[str, ...] = ()  # Its Items that `select` leaves out, and that are read for a Total or a Value.
     params: Mapping[str, str | None] | None = None  # An Item with a Value has them.
     is_quoted: bool = False  # A later Item's Value names this one.
-    is_timestamp: bool = False  # Its Value holds the time of the fetch, so it differs in every run.
+    is_timestamp: bool = False  # Its value depends on the time of the fetch, so it differs in every run.
     incidental: frozenset[str] = frozenset()  # Its Items with a Value, which don't make a Record real or new.
     # The query's conditions go by their places in Plan.query.
     tests: dict[int, Test] = field(default_factory=dict)  # Those on this Item.
@@ -59,8 +59,9 @@ class NodePlan:
         self.name = self.node.name
         self.path: str = f"{self.parent.path}/{self.name}" if self.parent else self.name
         self.is_item = self.node.kind == "Item"
+        self.is_timestamp = self.node.counts_from_fetch
         self.is_record = self.node.kind == "Record"
-        self.repeats = self.node.repetitive or self.node.multiple
+        self.repeats = self.node.repetitive or (self.node.multiple and self.node.join is None)
 
     @cached_property
     def item_names(self) -> list[tuple[int, str]]:

@@ -6,13 +6,25 @@ from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.locators.by_input import SentInput
 from wiccap_scrapy.locators.by_json import Json
 from wiccap_scrapy.locators.by_label import Label
+from wiccap_scrapy.locators.by_main import MainContent
 from wiccap_scrapy.locators.by_path import Attribute, Css, XPath, unflattened
 from wiccap_scrapy.locators.by_pattern import Between
 from wiccap_scrapy.locators.by_regex import Regex
 from wiccap_scrapy.locators.by_value import Template
 from wiccap_scrapy.locators.combined import Fallback, in_a_row
 from wiccap_scrapy.page.shown import View
-from wiccap_scrapy.rule.model import ByInput, ByJson, ByLabel, ByPath, ByPattern, ByRegex, ByValue, FirstOf, Locator
+from wiccap_scrapy.rule.model import (
+    ByInput,
+    ByJson,
+    ByLabel,
+    ByMain,
+    ByPath,
+    ByPattern,
+    ByRegex,
+    ByValue,
+    FirstOf,
+    Locator,
+)
 
 
 def compile_locators(
@@ -50,7 +62,7 @@ def _first_kinds(locators: Sequence[Locator]) -> set[type]:
 
 
 def _finders(
-    locator: ByPath | ByPattern | ByRegex | ByInput | ByValue, wants_markup: bool, view: View | None
+    locator: ByPath | ByPattern | ByRegex | ByInput | ByValue | ByMain, wants_markup: bool, view: View | None
 ) -> list[Finder]:
     match locator:
         case ByPath(css, xpath, attr):
@@ -66,3 +78,5 @@ def _finders(
             return [SentInput(name)]
         case ByValue(template):
             return [Template(template)]
+        case ByMain():
+            return [MainContent()]

@@ -48,6 +48,13 @@ class Regex:
         kind = Plain if isinstance(scope, Plain) else Markup
         return [kind(scope.page, text) for text in self._search(scope.source(), every)]
 
+    def replace(self, text: str, template: str) -> str:
+        """Returns the text with the template in place of each match."""
+        try:
+            return self.compiled.sub(template, text, timeout=MATCH_SECONDS)
+        except (TimeoutError, MemoryError):
+            raise RunawayError(self.compiled.pattern) from None
+
     def _search_shown(self, scope: Scope, view: View, every: bool) -> list[str]:
         for shown in view.readings(scope):
             if spans := self._spans(shown.text, every or bool(shown.struck)):

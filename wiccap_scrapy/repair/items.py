@@ -6,7 +6,10 @@ from statistics import fmean
 
 from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.shapes import likeness
+from wiccap_scrapy.engine.items import ItemProcessor, Unreadable
+from wiccap_scrapy.engine.rewriting import rewrites_of
 from wiccap_scrapy.engine.values import converter
+from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.repair.columns import Column, PairedScopes, first_of
 from wiccap_scrapy.repair.features import Sought
 from wiccap_scrapy.repair.findings import UNCHANGED, Example, Grounds, Result
@@ -16,7 +19,7 @@ from wiccap_scrapy.repair.reading import Values, column_of, labels_named_by, val
 from wiccap_scrapy.repair.searching import ColumnMatch
 from wiccap_scrapy.repair.targets import wanted_values
 from wiccap_scrapy.repair.words import key_of, label_likeness, mostly
-from wiccap_scrapy.rule.model import ByInput, ByRegex, ByValue, Locator, Node
+from wiccap_scrapy.rule.model import ByInput, ByMain, ByRegex, ByValue, Locator, Node
 
 Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if it is mended.
 
@@ -30,6 +33,8 @@ def mend_item(node: Node, paired: PairedScopes) -> Mending:
     before, now = values_in(node, paired.old.scopes), values_in(node, paired.new.scopes)
     unchanged = _shown(UNCHANGED, before, now, paired)
     if any(isinstance(step, ByInput | ByValue) for step in node.steps) or _gives_the_same(before, now, paired):
+        return unchanged, None
+    if node.steps == (ByMain(),) and all(now):  # It names no markup, so a redesign leaves nothing in it to mend.
         return unchanged, None
     old = _old_column(node, before, now, paired)
     if not old and (any(now) or node.optional):
@@ -140,13 +145,9 @@ def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequenc
 def _unconvertible(node: Node, rows: Sequence[Values]) -> list[str]:
     if not node.convert_to:
         return []
-    convert, failed = converter(node.convert_to, node.locale, node.format), []
-    for value in (value for values in rows for value in values):
-        try:
-            convert(value)
-        except ValueError:
-            failed.append(value)
-    return failed
+    convert = converter(node.convert_to, node.locale, node.format)
+    processor, page = ItemProcessor(node, None, convert, rewrites=rewrites_of(node)), Page("", "")
+    return [value for values in rows for value in values if isinstance(processor.finished(value, page), Unreadable)]
 
 
 def _shown(result: Result, before: Sequence[Values], after: Sequence[Values], paired: PairedScopes) -> Result:

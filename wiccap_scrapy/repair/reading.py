@@ -32,7 +32,7 @@ def values_in(node: Node, scopes: Sequence[Scope]) -> list[Values]:
     locators = locators_of(node)
     view = view_for(node.convert_to, node.locale) if node.convert_to else None
     finder = compile_locators(locators, view=view) if locators else None
-    processor = ItemProcessor(replace(node, tag_filter=True), finder, None, view)
+    processor = ItemProcessor(replace(node, tag_filter=True, convert_to=None, join=None), finder, None, view)
     rows = []
     for scope in scopes:
         values = []

@@ -10,6 +10,7 @@ from wiccap_scrapy.rule.model import (
     ByInput,
     ByJson,
     ByLabel,
+    ByMain,
     ByPath,
     ByPattern,
     ByRegex,
@@ -34,6 +35,7 @@ _LOCATOR_NEEDS = {
     "ByJson": "Json",
     "ByInput": "Input",
     "ByValue": "Value",
+    "ByMain": 'Main="True"',
     "FirstOf": "a <Locator> for each choice",
 }
 
@@ -145,6 +147,8 @@ def _short_locators(element: Element, problems: RuleProblems) -> list[Locator]:
     if css and xpath:
         problems.error(element.line, "Give Css or XPath, not both. To chain them, use <Locator>s in a <Mapping>.")
     locators = _sources(element, problems)
+    if flag(element, "Main"):
+        locators.append(ByMain())
     if css or xpath:
         locators.append(ByPath(css, None if css else xpath, None if label else attr))
     if label:

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from wiccap_scrapy.rule.errors import RuleProblem
 
 FORMAT_VERSION = 1
+RELATIVE = "Relative"  # A Format.
 
 Kind: TypeAlias = Literal["Wiccap", "Section", "Region", "Record", "Item"]
 
@@ -58,11 +59,16 @@ class ByValue:
 
 
 @dataclass(frozen=True)
+class ByMain:
+    """The main content."""
+
+
+@dataclass(frozen=True)
 class FirstOf:
     choices: tuple[tuple["Locator", ...], ...]
 
 
-Locator: TypeAlias = ByPattern | ByPath | ByLabel | ByRegex | ByJson | ByInput | ByValue | FirstOf
+Locator: TypeAlias = ByPattern | ByPath | ByLabel | ByRegex | ByJson | ByInput | ByValue | ByMain | FirstOf
 
 
 @dataclass(frozen=True)
@@ -168,6 +174,14 @@ class Node:
     default: str | None = None
     states_tag_filter: bool = field(default=False, compare=False)  # It only silences a warning.
     layout: Layout = field(default=Layout(), compare=False)
+    replace: str | None = None
+    replace_with: str | None = None
+    join: str | None = None
+
+    @property
+    def counts_from_fetch(self) -> bool:
+        """A date that may be relative, such as "3 days ago"."""
+        return self.convert_to in ("Date", "DateTime") and self.format == RELATIVE
 
     @property
     def takes_first_match(self) -> bool:

@@ -82,6 +82,9 @@ def _node(element: Element, parent: Element | None, problems: RuleProblems) -> N
         locale=get("Locale"),
         format=get("Format"),
         default=get("Default"),
+        replace=get("Replace"),
+        replace_with=get("With"),
+        join=get("Join"),
         layout=_layout(element),
     )
     if node.takes_first_match and get("Repetitive") is None:

@@ -10,6 +10,7 @@ from wiccap_scrapy.rule.model import (
     ByInput,
     ByJson,
     ByLabel,
+    ByMain,
     ByPath,
     ByPattern,
     ByRegex,
@@ -83,6 +84,9 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "NumOfItem": node.num_of_item,
         "TagFilter": (node.states_tag_filter and "On") if node.tag_filter else "Off",
         "Multiple": node.multiple,
+        "Replace": node.replace,
+        "With": node.replace_with,
+        "Join": node.join,
         "As": node.convert_to,
         "Locale": node.locale,
         "Format": node.format,
@@ -151,6 +155,8 @@ def _locator_attributes(locator: Locator) -> _Attributes:
             return {"Input": name}
         case ByValue(template):
             return {"Value": template}
+        case ByMain():
+            return {"Main": True}
     return {}
 
 

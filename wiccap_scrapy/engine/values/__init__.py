@@ -10,8 +10,12 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from wiccap_scrapy.engine.values.dates import date_reader
 from wiccap_scrapy.engine.values.numbers import read_decimal, read_integer, read_price
+from wiccap_scrapy.engine.values.relative_dates import with_date_resolved
+from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.prose import PROSE_READERS
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.phrases import clipped
+from wiccap_scrapy.rule.model import RELATIVE
 
 _NUMBER_READERS = {"Integer": read_integer, "Decimal": read_decimal, "Price": read_price}
 _TRUE = ("true", "yes", "y", "1", "on", "✓", "✔")
@@ -24,10 +28,12 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
     read: Callable[[Any], Any]
     if kind == "Boolean":
         read = _boolean_reader(pattern)
-    elif kind not in _NUMBER_READERS:
-        read = date_reader(kind == "DateTime", locale, pattern)
+    elif kind in ("Date", "DateTime"):
+        read = date_reader(kind == "DateTime", locale, None if pattern == RELATIVE else pattern)
     elif pattern:
         raise ValueError(f'Format has no meaning for As="{kind}". Use Locale, or a Regex.')
+    elif kind in PROSE_READERS:
+        read = lambda value: value if isinstance(value, str) else json.dumps(value)  # noqa: E731
     else:
         read_number = _NUMBER_READERS[kind]
         read = lambda value: read_number(value, locale)  # noqa: E731
@@ -42,6 +48,12 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
             raise ValueError(f'"{clipped(text, 1000)}" can\'t be read as {kind}. {error}') from None
 
     return convert
+
+
+def relative_date_rewrite(locale_name: str | None) -> Callable[[str, Page], str]:
+    """Returns the function that writes a relative date out, by the time at which its page was fetched."""
+    locale = _locale(locale_name) if locale_name else None
+    return lambda text, page: with_date_resolved(text, page.fetched, locale)
 
 
 def view_for(kind: str, locale_name: str | None) -> View | None:

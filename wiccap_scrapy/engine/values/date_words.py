@@ -48,6 +48,12 @@ def read_whole_date(text: str, locale: Locale | None, is_ordered: bool) -> datet
     return None
 
 
+def read_relative(text: str, now: datetime, locale: Locale | None) -> datetime | None:
+    """Returns the moment that a text such as "2 hours ago" means at `now`."""
+    language = _language(locale) if locale else "en"
+    return _parse(text, [language], PARSERS=["relative-time"], RELATIVE_BASE=now) if language else None
+
+
 def _parse(
     text: str, languages: list[str] | None, formats: list[str] | None = None, **settings: Any
 ) -> datetime | None:

@@ -25,7 +25,10 @@ _NUMERIC = lazy_pattern(r"(?<![\d:])(\d{1,4})( ?[./|–-]| ) ?(\d{1,2})\2 ?(\d{1
 _LETTER_CODES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 _LETTER_CODES |= {"YYYY": "%Y", "YY": "%y", "DD": "%d", "D": "%d", "HH": "%H", "H": "%H", "mm": "%M", "ss": "%S"}
 _ASK = 'Add a Locale or a Format, such as Locale="en-GB" or Format="%d/%m/%Y".'
-_NOT_WHOLE = f"It is not a whole date with one day, month and year. Pick the date with Regex. Or: {_ASK}"
+_NOT_WHOLE = (
+    "It is not a whole date with one day, month and year. Pick the date with Regex. "
+    f'For one like "3 days ago", add Format="Relative". Or: {_ASK}'
+)
 _DIRECTION_MARKS = dict.fromkeys(map(ord, "\u061c\u200e\u200f"))
 _UNCLEAR_CENTURY = range(2040, 2069)  # Python reads 00 to 68 as this century, but '55 is more often a birth year.
 _MAX_LENGTH = 200

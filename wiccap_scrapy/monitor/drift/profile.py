@@ -102,6 +102,8 @@ def meaning_of(plan: NodePlan) -> str:
     node = plan.node
     regexes = [step.regex for step in node.steps if isinstance(step, ByRegex)]
     conversion = [node.type, node.tag_filter, node.convert_to, node.locale, node.format]
+    if node.replace or node.join is not None:  # Only then, so that the digests in stored profiles still hold.
+        conversion += [node.replace, node.replace_with, node.join]
     return digest([node.kind, plan.repeats, regexes, conversion])
 
 

@@ -19,6 +19,7 @@ class Property(NamedTuple):
 GROUPS = {
     "Node": [Property("Name", "The key in the output.")],
     "Locator": [
+        Property("Main", "The main content, without menus, comments and adverts.", _ALL, "bool"),
         Property("Css", "A CSS selector for elements inside the parent's match."),
         Property("XPath", "Instead of Css. Start it with a dot to stay inside the parent's match."),
         Property("Attr", "Take this attribute of the element, not its text."),
@@ -44,15 +45,18 @@ GROUPS = {
     "Value": [
         Property("Type", "Link or Image gives an absolute URL. Other types are labels.", _ITEM),
         Property("Multiple", "A list of all matches, not the first.", _ITEM, "bool"),
+        Property("Replace", "A regular expression for what to take out of the text.", _ITEM),
+        Property("With", r"What to put in its place. \1 is the first group.", _ITEM),
+        Property("Join", "Make one text of a Multiple Item, with this between the values.", _ITEM),
         Property(
             "As",
             "Convert the text to this type.",
             _ITEM,
             "choice",
-            ("", "Integer", "Decimal", "Price", "Boolean", "Date", "DateTime"),
+            ("", "Integer", "Decimal", "Price", "Boolean", "Date", "DateTime", "Text", "Markdown"),
         ),
         Property("Locale", "How the site writes numbers and dates, as in en-GB.", _ITEM),
-        Property("Format", "A date format such as %d/%m/%Y, or the two texts of a Boolean: Yes|No.", _ITEM),
+        Property("Format", "A date format such as %d/%m/%Y, Relative, or the two texts of a Boolean: Yes|No.", _ITEM),
         Property("Default", "The value when nothing matches.", _ITEM),
         Property("TagFilter", "Off keeps the markup inside the match.", _ITEM, "choice", ("", "On", "Off")),
     ],
