@@ -196,11 +196,31 @@ def test_a_first_page_from_the_server_is_asked_of_the_api_too(kind):
     assert_gives_every_tea(shop, dump_rule(rewritten(shop).rule))
 
 
-@pytest.mark.parametrize("kind", ["page number", "offset", "next URL"])
+@pytest.mark.parametrize(
+    "kind", ["page number", "page number that the first request lacks", "offset", "cursor", "next URL"]
+)
 def test_paging_is_found_though_the_page_asked_only_once(kind):
     request, api = PAGINGS[kind]
     shop = RecordedShop(lambda n: None if n else request(0), api, shows=lambda teas: teas[:SIZE])
-    assert_gives_every_tea(shop, dump_rule(rewritten(shop).rule))
+    direct = rewritten(shop)
+    assert_gives_every_tea(shop, dump_rule(direct.rule))
+    assert "The page shows only 5 rows" in direct.warnings[0]
+
+
+def test_an_api_that_has_more_but_no_known_paging_gets_a_warning():
+    data = {"items": TEAS[:SIZE], "hasMore": True}
+    shop = RecordedShop(lambda n: None if n else "/api", lambda _: data, shows=lambda teas: teas[:SIZE])
+    assert "its list goes on" in rewritten(shop).warnings[0]
+
+
+def test_a_random_number_that_the_api_ignores_is_left_out():
+    numbers = count(100)
+    shop = RecordedShop(lambda n: f"/api?r=x{next(numbers)}&page={n + 1}", by_page)
+    rule = rewritten(shop).rule
+    assert (rule.root.steps[0].url, rule.root.children[0].next.link.url) == (
+        f"{SHOP}/api?page=1",
+        f"{SHOP}/api?page={{page}}",
+    )
 
 
 @pytest.mark.parametrize(("kind", "path"), [("offset", "total"), ("GraphQL", "data.teas.totalCount")])

@@ -1,7 +1,7 @@
 """Finds the least that a request needs to be answered, and keeps the site's keys out of the rule."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Access:
 
     def link(self, text: str, is_next: bool = False) -> Link:
         """Returns the link for a request. A next page gets its headers from the page before."""
-        for parameter in reversed(list(_doubtful(text))):
+        for parameter in reversed([each for each in parameters(text) if each.value not in ("{page}", "{value}")]):
             if parameter.name in self.dropped:
                 text = without(text, parameter)
             elif parameter.name in self.zeroed:
@@ -54,7 +54,7 @@ class Key(NamedTuple):
     value: str
 
 
-def least_access(request: Fetch, failure: Callable[[Access], str | None]) -> Access:
+def least_access(request: Fetch, passing: Collection[str], failure: Callable[[Access], str | None]) -> Access:
     """Returns the simplest access for which there is no `failure`. Raises NeedsBrowser if every one fails."""
     own = tuple((name.title(), literal(text)) for name, text in request.headers if not _BROWSERS_OWN.fullmatch(name))
     declared = dict(request.headers).get("content-type", "text/plain")
@@ -69,25 +69,27 @@ def least_access(request: Fetch, failure: Callable[[Access], str | None]) -> Acc
         fewer = replace(access, headers=tuple(each for each in access.headers if each != header))
         if not failure(fewer):
             access = fewer
-    for name in list(dict.fromkeys(each.name for each in _doubtful(spelled(request))))[:_MOST_IDLE_TRIES]:
+    doubtful = (each.name for each in parameters(spelled(request)) if each.name in passing or _is_doubtful(each))
+    for name in list(dict.fromkeys(doubtful))[:_MOST_IDLE_TRIES]:
         simpler = (replace(access, dropped=access.dropped | {name}), replace(access, zeroed=access.zeroed | {name}))
         access = next((each for each in simpler if not failure(each)), access)
     return access
 
 
-def lasting_keys(links: Sequence[Link], new_visit: Callable[[], Sequence[Snapshot]]) -> list[Key]:
-    """Returns the keys that the links hold. Raises NeedsBrowser if a value is another on a new visit to the page."""
-    keys = list(dict.fromkeys(key for link in links for key in _keys_in(link)))
-    doubtful = [Key(each.name, each.value) for link in links for each in _doubtful(text_of_link(link))]
-    doubtful += [Key(name, text) for link in links for name, text in link.headers if _STAMP.search(text)]
-    doubtful = [each for each in doubtful if each.value != _zeros(each.value)]
-    if keys or doubtful:
-        requests = [exchange.request for snapshot in new_visit() for exchange in snapshot.exchanges]
-        sent = [text for request in requests for text in (spelled(request), *dict(request.headers).values())]
-        for name, value in (*keys, *doubtful):
-            if not any(value in text for text in sent):
+def lasting_keys(links: Sequence[Link], passing: Collection[str]) -> list[Key]:
+    """Returns the keys that the links hold. Raises NeedsBrowser if they hold a value that is `passing`."""
+    for link in links:
+        held = [(each.name, each.value) for each in parameters(text_of_link(link))]
+        for name, value in (*held, *link.headers):
+            if name in passing and value not in ("{page}", "{value}", "1", "null", _zeros(value)):
                 raise NeedsBrowser(f"its request needs a value for {name} that the page makes anew on each visit.")
-    return keys
+    return list(dict.fromkeys(key for link in links for key in _keys_in(link)))
+
+
+def passing_names(request: Fetch, other_visit: Sequence[Snapshot]) -> set[str]:
+    """Returns the names of a request's parameters and headers whose values no request of another visit had."""
+    others = (exchange.request for snapshot in other_visit for exchange in snapshot.exchanges)
+    return {name for name, _ in _named_values(request).difference(*map(_named_values, others))}
 
 
 def variables_for(keys: Sequence[Key]) -> dict[str, Key]:
@@ -126,18 +128,21 @@ def _keys_in(link: Link) -> Iterator[Key]:
         if is_secret and len(text) >= _SHORTEST_KEY and name not in ("Content-Type", "Referer", "Origin"):
             yield Key(name, _SCHEME.sub("", text, count=1))
     request = text_of_link(link)
-    for parameter in _doubtful(request):
+    for parameter in parameters(request):
         is_in_path = request[parameter.start - 1] == "/"
         looks_secret = _RANDOM.search(parameter.value) and not (is_in_path or _NAMES_A_THING.search(parameter.name))
         if (looks_secret or _is_named_secret(parameter)) and parameter.value != _zeros(parameter.value):
             yield Key(parameter.name, parameter.value)
 
 
-def _doubtful(text: str) -> Iterator[Parameter]:
-    """Yields the parameters that may be a key, a time or a random number."""
-    for parameter in parameters(text):
-        if _RANDOM.search(parameter.value) or _STAMP.search(parameter.value) or _is_named_secret(parameter):
-            yield parameter
+def _named_values(request: Fetch) -> set[tuple[str, str]]:
+    in_text = {(each.name, each.value) for each in parameters(spelled(request))}
+    return in_text | {(name.title(), text) for name, text in request.headers}
+
+
+def _is_doubtful(parameter: Parameter) -> bool:
+    """Tells whether a parameter may be a key, a time or a random number."""
+    return bool(_RANDOM.search(parameter.value) or _STAMP.search(parameter.value)) or _is_named_secret(parameter)
 
 
 def _is_named_secret(parameter: Parameter) -> bool:

@@ -70,7 +70,7 @@ class _Rewriter:
     def _node(self, node: Node, path: str, is_once: bool) -> Node:
         """Rewrites what a node reads behind its link, and then its children. `is_once` says that it has one page."""
         is_once = is_once and not node.repetitive
-        visits = self.visits.get(path, ())
+        visits = self.visits.get(path, [])
         if first_link(node) and not visits:
             node = _in_browser(node, (), is_once)
         elif first_link(node) and visits[0].page.kind == "html":
@@ -141,7 +141,7 @@ class _Rewriter:
 
     def _note_fields(self, finder: ListFinder, after: Node) -> None:
         before = finder.shown.region
-        self.warnings += finder.doubts.get(after.children[0], ())
+        self.warnings += finder.warnings
         kept = {child.name for child in after.children[0].children}
         if lost := [child.name for child in before.children[0].children if child.name not in kept]:
             self.warnings.append(f"The data behind the page lacks {', '.join(lost)}, so {after.name} leaves that out.")

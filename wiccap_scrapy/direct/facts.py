@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from wiccap_scrapy.analysis.item_ranking import Sample
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access
+from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access, passing_names
 from wiccap_scrapy.direct.rendered import RenderedSite
 from wiccap_scrapy.direct.requests import endpoint, spelled
-from wiccap_scrapy.direct.rows import Row, as_shown, gives, relocated, row_of
+from wiccap_scrapy.direct.rows import Row, as_shown, gives, relocated, row_of, texts_of
 from wiccap_scrapy.direct.trial import NeedsBrowser, Visit, read_on, replay
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.fetch.source import Exchange
 from wiccap_scrapy.learn.items import page_item
+from wiccap_scrapy.learn.json_records import learn_json_fact
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node, Rule
@@ -72,7 +73,8 @@ def _ask_directly(
             return trial.errors[0]
         return None if all(gives(row_of(trial.tree), row) for row in received) else "It gives other values."
 
-    access = least_access(seed.request, failure)
+    passing = passing_names(seed.request, site.visit_afresh(visit.fetch))
+    access = least_access(seed.request, passing, failure)
     direct = access.link(_template(seed, visit, regex))
     if regex:
         if access.needs_page:
@@ -81,7 +83,7 @@ def _ask_directly(
         if isinstance(last, ByPath) and not last.attr:
             last = replace(last, attr="href")
         direct = replace(direct, locators=(*way, last, ByRegex(regex)))
-    return ApiFacts(direct, access.needs_page, nodes, lasting_keys([direct], lambda: site.visit_afresh(visit.fetch)))
+    return ApiFacts(direct, access.needs_page, nodes, lasting_keys([direct], passing))
 
 
 def _like_requests(
@@ -124,14 +126,15 @@ def _locations(node: Node, pages: Sequence[Page], shown: Sequence[Row]) -> Itera
     if all(page.kind == "html" for page in pages):
         yield node
     item = as_shown(node)
-    if item.kind == "Item" and any(shown):
-        texts = [tuple(map(str, row.get(node.name, ()))) for row in shown]
-        with suppress(PageError):
-            samples = [
-                Sample(TextIndex(WholePage(page)), each) for page, each in zip(pages, texts, strict=True) if each
-            ]
-            if found := page_item(node.name, samples, [], item.multiple, []):
-                yield relocated(node, found.node)
+    given = [(page, texts_of(row)[node.name]) for page, row in zip(pages, shown, strict=True) if row]
+    if item.kind != "Item" or not given:
+        return
+    with suppress(PageError):
+        if not item.multiple and (fact := learn_json_fact(node.name, [(page, texts[0]) for page, texts in given])):
+            yield relocated(node, fact[0].node)
+        samples = [Sample(TextIndex(WholePage(page)), texts) for page, texts in given]
+        if found := page_item(node.name, samples, [], item.multiple, []):
+            yield relocated(node, found.node)
 
 
 def _row(page: Page, node: Node) -> Row:

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access
-from wiccap_scrapy.direct.paging import first_requests, guessed_pagings, seen_pagings, total_path
+from wiccap_scrapy.analysis.json_paging import with_json_paging
+from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access, passing_names
+from wiccap_scrapy.direct.paging import first_requests, guessed_pagings, offers_more, seen_pagings, total_path
 from wiccap_scrapy.direct.requests import endpoint, spelled
 from wiccap_scrapy.direct.rows import (
     Row,
@@ -51,7 +52,8 @@ class ListFinder:
     shown: ShownList
     may_drop: bool  # A few of the fields may be lost, as nobody asked for them by name.
     lacking: str = ""  # Fields that kept an answer with the right rows from being used.
-    doubts: dict[Node, Sequence[str]] = field(default_factory=dict)  # The warnings for each Record that was learned.
+    warnings: list[str] = field(default_factory=list)  # On the source that was found.
+    _doubts: dict[Node, Sequence[str]] = field(default_factory=dict)  # The warnings for each Record that was learned.
 
     def on_plain_page(self, page: Page) -> Node | None:
         """Returns a Region that gives all the rows from the page's own HTML or embedded state, if one does."""
@@ -60,6 +62,8 @@ class ListFinder:
             if self._starts_right(rows_on(page, region), region):
                 trial = self._replay((self._page_link,), region, _FEWEST_PAGES)
                 if not trial.errors and self._is_right(trial, region):
+                    self._note_surplus(trial, region)
+                    self.warnings += self._doubts.get(region.children[0], ())
                     return region
         return None
 
@@ -101,7 +105,7 @@ class ListFinder:
         kept = tuple(relocated(each, found.items[each.name].node) for each in record.children if each not in lost)
         steps = (found.segmentation.record,)
         record = replace(record, steps=steps, children=kept, siblings=False, key=() if lost else record.key)
-        self.doubts[record] = found.warnings
+        self._doubts[record] = found.warnings
         return replace(region, steps=(), children=(record,), next=None, no_results=None)
 
     def _sources(self) -> Iterator[tuple[list[Exchange], Node]]:
@@ -127,7 +131,8 @@ class ListFinder:
                 return trial.errors[0]
             return None if begins_with(rows_of(trial.tree.get(region.name)), received[0]) else "It gives other rows."
 
-        access = least_access(seed.request, failure)
+        passing = passing_names(seed.request, self.shown.visit_again())
+        access = least_access(seed.request, passing, failure)
         first = spelled(seed.request)
         if not self._starts_right(received[0], region):
             first, visit = self._first_page(seed, region, access)
@@ -136,7 +141,13 @@ class ListFinder:
         paging, trial = self._paging(way, series, region, access, received)
         answers = [visit.page for visits in trial.visits.values() for visit in visits]
         total = total_path(answers, len(trial.tree[region.name]), is_whole=trial.is_whole and paging is not None)
-        keys = lasting_keys([way[-1], paging.link] if paging else way[-1:], self.shown.visit_again)
+        keys = lasting_keys([way[-1], paging.link] if paging else way[-1:], passing)
+        self._note_surplus(trial, region)
+        if paging is None and offers_more(seed.answer):
+            self.warnings.append(
+                "The API says that its list goes on, but no way to its next page was found. Add a Next."
+            )
+        self.warnings += self._doubts.get(region.children[0], ())
         return ApiList(way[-1], access.needs_page, replace(region, next=paging), total, keys)
 
     def _first_page(self, later: Exchange, region: Node, access: Access) -> tuple[str, Visit]:
@@ -153,7 +164,7 @@ class ListFinder:
         """Returns the paging with which a replay gives all that the browser had, and that replay."""
         size = len(rows_on(series[0].answer, region))
         is_seen = len(series) > 1
-        proposals = seen_pagings(series, size, access) if is_seen else guessed_pagings(series[0], size, access)
+        proposals = seen_pagings(series, size, access) if is_seen else self._guesses(series[0], size, region, access)
         pages = min(max(len(series) + 1, _FEWEST_PAGES), _MOST_PAGES)
         for paging in (*islice(proposals, _MOST_PROPOSALS), None):
             trial = self._replay(way, replace(region, next=paging), pages)
@@ -169,6 +180,20 @@ class ListFinder:
                 "The requests may be signed, or the page may leave rows out."
             )
         raise NeedsBrowser("the page does not show them as they come. It may leave rows out, or add others.")
+
+    def _guesses(self, seed: Exchange, size: int, region: Node, access: Access) -> Iterator[Next]:
+        yield from guessed_pagings(seed, size, access)
+        if seed.request.body is None and seed.answer.kind == "json":
+            paged, _ = with_json_paging(region, seed.answer, self.shown.site.source, set())
+            if (usual := paged[0].next) and usual.link.url:
+                yield replace(usual, link=replace(usual.link, url=access.link(usual.link.url).url))
+
+    def _note_surplus(self, trial: Trial, region: Node) -> None:
+        shown = len(self.shown.first)
+        if not (self.shown.action or self.shown.region.next) and len(trial.tree[region.name]) > shown:
+            self.warnings.append(
+                f"The page shows only {shown} rows, and the data behind it has more. Check that all of them are wanted."
+            )
 
     def _way(self, access: Access, text: str) -> tuple[Link, ...]:
         return (self._page_link, access.link(text)) if access.needs_page else (access.link(text),)

@@ -12,6 +12,7 @@ from wiccap_scrapy.fetch.source import Exchange
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.locators.json_entries import quoted_key
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.pager_json import offers_in_json
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByJson, Link, Next
 
@@ -67,6 +68,10 @@ def guessed_pagings(only: Exchange, size: int, access: Access) -> Iterator[Next]
             step = 1 if _PAGE.fullmatch(parameter.name) else size
             link = access.link(with_value(text, parameter, "{page}"), is_next=True)
             yield Next(link, int(parameter.value) + step, step)
+
+
+def offers_more(answer: Page) -> bool:
+    return answer.kind == "json" and bool(offers_in_json(next(documents_in(WholePage(answer)), None)))
 
 
 def total_path(answers: Sequence[Page], rows: int, is_whole: bool) -> str | None:

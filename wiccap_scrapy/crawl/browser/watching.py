@@ -1,5 +1,6 @@
 """Takes snapshots of a page and of its own requests, for the tools that write rules."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from time import monotonic
@@ -16,6 +17,7 @@ from wiccap_scrapy.page.page import Page, PageError
 _QUIET, _STEP_QUIET, _MAX_SETTLING, _CLICK_TIMEOUT = 0.8, 0.15, 8, 5  # Seconds.
 _MAX_SCROLL_STEPS = 25
 _SHORTEST_LIST = 100  # Characters. A shorter answer is more likely that of a tracker.
+_SCRIPT = re.compile(r"<script\b([^>]*)>(.*?)</script>", re.DOTALL)
 
 # A virtual list is moved on by a window at a time, since a jump to its end would skip pages.
 _SCROLL_ON = """row => {
@@ -39,8 +41,14 @@ async def take_snapshot(activity: Activity, kind: str, css: str | None) -> Snaps
             exchanges += await _scroll(activity, activity.page.locator(f"css={css}").last)
     if activity.waiting_for():
         await activity.settle(_QUIET, _MAX_SETTLING)
-    page = Page(activity.page.url, await content_with_looks(activity.page), "html")
+    page = Page(activity.page.url, _SCRIPT.sub(_emptied, await content_with_looks(activity.page)), "html")
     return Snapshot(page, (*exchanges, *await _new_exchanges(activity)))
+
+
+def _emptied(script: re.Match[str]) -> str:
+    """Embedded rows stay as they are when the page brings more, so a tool must not take them for what is shown."""
+    declares_facts = "ld+json" in script[1] and '"ItemList"' not in script[2]
+    return script[0] if declares_facts else "<script></script>"
 
 
 async def _press(button: Locator) -> bool:
