@@ -82,9 +82,9 @@ class _Compiler:
         if any(not problem.is_warning for problem in self.problems):
             raise RuleError(rule.origin, self.problems)
         warnings = tuple(dict.fromkeys(self.problems))
-        plan = Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings, query)
+        compiled = Plan(rule, nodes, first.start(url), boundary, login, login_url, self.secrets, warnings, query)
         headers = fill_headers(rule.headers, self.values)
-        return replace(plan, headers=headers, own_hosts=own_hosts, further_hosts=further_hosts)
+        return replace(compiled, headers=headers, own_hosts=own_hosts, further_hosts=further_hosts)
 
     def _login(self, login: Login) -> LoginPlan | None:
         """Compiles the Login, and then makes {token} known to the rest of the rule."""
