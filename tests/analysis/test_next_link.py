@@ -39,6 +39,7 @@ PAGERS = {
     "bare arrows": pager(f">{ICON}", f">{ICON}", off=f"<span>{ICON}</span>"),
     "bare arrows and numbers": pager(f">{ICON}", f">{ICON}", between=numbers),
     "numbers": numbers,
+    "numbers, then a link to all": lambda n: numbers(n) + "<a href='?all=1'>Show all</a>",
     "hashed classes": pager("class='Pager_prev__a8Bc1'>Zpět", "class='Pager_next__9xKq2'>Vpřed"),
     "an arrow to the end": lambda n: pager(">‹", ">›")(n) + (f"<a href='?page={LAST}'>»</a>" if n < LAST else ""),
 }

@@ -269,3 +269,67 @@ def test_a_lead_story_above_the_list_is_one_of_its_records():
     pages |= {f"/s/{n}": f"<h1>Story {n}</h1><p><b>Desk:</b> D-{n}</p>" for n in range(12)}
     records = run(discovered(pages.get)[0], pages.get).tree["stories"]
     assert [record["title"] for record in records] == [f"Story {n}" for n in range(12)]
+
+
+def notes(count=12, extra=lambda n: ""):
+    """A list of notes on two pages, and the notes' own pages."""
+
+    def listing(numbers):
+        return "<ul>" + "".join(f"<li><a href='/note/{n}'>Note number {n}</a></li>" for n in numbers) + "</ul>"
+
+    pages = {"/": listing(range(6)) + "<a href='/?page=2'>Next</a>", "/?page=2": listing(range(6, 12))}
+    return pages | {f"/note/{n}": f"<h1>Note number {n}</h1><p><b>Lot:</b> L-{n}</p>{extra(n)}" for n in range(count)}
+
+
+def test_pages_that_only_other_pages_link_to_are_a_warning():
+    pages = notes(13, lambda n: f"<nav><a href='/note/{(n + 1) % 13}'>Later note</a></nav>")
+    (warning,) = discovered(pages.get)[0].warnings
+    assert "lack 1 page like" in warning
+    assert f"{HOST}/note/12 " in warning
+
+
+def test_pages_that_only_the_sitemap_has_are_a_warning():
+    pages = notes(20) | {"/about/us": "<h2>About us</h2>"}
+    entries = "".join(f"<url><loc>{HOST}{target}</loc></url>" for target in pages)
+    pages["/sitemap.xml"] = f"<?xml version='1.0'?><urlset>{entries}</urlset>"
+    (warning,) = discovered(pages.get)[0].warnings
+    assert "lack 8 pages like" in warning
+
+
+def test_a_link_to_a_listed_page_with_another_query_is_no_warning():
+    pages = notes(extra=lambda n: f"<nav><a href='/note/{(n + 1) % 12}?from={n}'>Later note</a></nav>")
+    assert discovered(lambda target: pages.get(target.partition("?from")[0]))[0].warnings == ()
+
+
+def test_comments_are_known_without_english_names():
+    def said(n):
+        return [(f"Leser {n}{at}", f"Das habe ich am Tag {n}{at} auch so erlebt.") for at in range(n % 4)]
+
+    def thread(n):
+        entry = "<div class=beitrag><b>{}</b> <small>1{}.03.2024</small><p>{}</p></div>"
+        return "<div>" + "".join(entry.format(name, n % 9, text) for name, text in said(n)) + "</div>"
+
+    pages = notes(extra=thread)
+    (records,) = run(discovered(pages.get)[0], pages.get).tree.values()
+    for n, record in enumerate(records):
+        assert [(each["author"], each["text"]) for each in record["details"]["comments"]] == said(n)
+
+
+def test_a_value_in_other_markup_is_found_where_its_field_is_missing():
+    stock = ["Sold out" if n % 3 == 0 else f"{n} in stock" for n in range(12)]
+    pages = notes(extra=lambda n: f"<div class=x>{stock[n]}</div>" if n == 6 else f"<p><b>Stock:</b> {stock[n]}</p>")
+    (records,) = run(discovered(pages.get)[0], pages.get).tree.values()
+    assert [record["details"]["stock"] for record in records] == stock
+
+
+def test_everything_also_keeps_what_the_list_shows_already():
+    pages = notes()
+    for everything, times in ((False, 1), (True, 2)):
+        tree = run(discovered(pages.get, everything=everything)[0], pages.get).tree
+        assert json.dumps(tree).count("Note number 7") == times
+
+
+def test_a_wikis_editor_is_not_opened():
+    pages = notes()
+    pages["/"] = "<nav><a href='/wiki.php?id=start&do=edit'>Change this page</a></nav>" + pages["/"]
+    assert not [target for target in discovered(pages.get, everything=True)[1] if "edit" in target]

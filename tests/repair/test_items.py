@@ -305,3 +305,10 @@ def test_a_label_that_one_page_repeats_still_lines_up_with_the_other_pages(repai
     news = [new.format(town) + (note if number < 2 else "") for number, town in enumerate(towns)]
     done = repaired('<Item Name="town" Label="Place"/>', map(old.format, ["Leeds", "York", "Dover", "Truro"]), news)
     assert [done.tree(page)["town"] for page in news] == towns
+
+
+def test_a_field_that_is_not_recognised_among_other_things_is_not_called_gone(repaired):
+    old = [f"<h1>Kettle {n}</h1><p><b>Maker:</b> {name}</p>" for n, name in enumerate(["Alda", "Brix", "Corvo"])]
+    new = [f"<h1>Toaster {n}</h1><p><b>From:</b> workshop no. {n}7, by the old mill</p>" for n in range(4, 7)]
+    done = repaired('<Item Name="maker" Label="Maker"/>', old, new)
+    assert done.verdicts == {"maker": "unsure"} and done.tree() == {"maker": None}

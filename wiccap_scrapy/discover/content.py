@@ -10,12 +10,12 @@ from wiccap_scrapy.analysis.safe_links import is_page
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.columns import values_of
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.infer.infer import infer
+from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Node
+from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Link, Node
 
 _ALIGNED_PAGES = 14
 _CONTROL = re.compile(r"(p (> )?)?a|(.* )?button\S*")
@@ -60,6 +60,11 @@ def holds_records(pages: Sequence[Page]) -> bool:
     return False
 
 
+def values_of(item: Node, scopes: Sequence[Scope]) -> list[list[str]]:
+    """Return the Item's values in each scope as text, whatever its As."""
+    return list(Scopes(dict(enumerate(scopes))).read(replace(item, convert_to=None), range(len(scopes))))
+
+
 def records_of(region: Node, scopes: Sequence[Scope]) -> list[Scope]:
     record = region.children[0]
     steps = [*locators_of(region), *locators_of(record)]
@@ -78,6 +83,10 @@ def texts_of(nodes: Sequence[Node], scopes: Sequence[Scope]) -> set[str]:
         elif not node.type:
             texts.update(compact(value) for values in values_of(node, scopes) for value in values)
     return texts
+
+
+def has_link(node: Node) -> bool:
+    return any(isinstance(step, Link) for step in node.steps)
 
 
 def is_page_title(node: Node) -> bool:

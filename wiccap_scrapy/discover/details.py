@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from wiccap_scrapy.discover.columns import values_of
-from wiccap_scrapy.discover.content import aligned, records_of
+from wiccap_scrapy.discover.content import aligned, records_of, values_of
 from wiccap_scrapy.discover.documents import Documents
+from wiccap_scrapy.discover.fallbacks import with_fallback
 from wiccap_scrapy.discover.remarks import find_remarks, with_remarks
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.page.page import Page
@@ -23,6 +23,7 @@ def details(sample: SiteSample, pages: Sequence[Page], everything: bool, is_list
         return documents.completed([])
     found, _ = aligned(pages, everything, is_list=False if remarks else is_list)
     nodes = [node for node in found if everything or not _is_a_needless_list(sample, node, pages)]
+    nodes = [with_fallback(node, list(map(sample.index, pages))) for node in nodes]
     return with_remarks(sample, nodes, remarks) if remarks else documents.completed(nodes)
 
 

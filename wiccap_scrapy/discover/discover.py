@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from wiccap_scrapy.discover.coverage import unreached
 from wiccap_scrapy.discover.expander import Expander
 from wiccap_scrapy.discover.groups import link_groups
 from wiccap_scrapy.discover.sample import DiscoveryError, Progress, SiteSample, page_key
@@ -13,6 +14,7 @@ from wiccap_scrapy.discover.views import widest_view
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Node, Rule
 
 DEFAULT_MAX_PAGES = 60
@@ -58,7 +60,7 @@ def discover(
         advice = "Raise --max-pages, or start" if sample.is_cut_short else "Start"
         raise DiscoveryError(
             f"Found no list on {start.url} or behind its links. {advice} from a page that lists the data. "
-            "If scripts build the page, save it from a browser and use wiccap infer."
+            "If scripts build the page, add --render."
         )
     on_progress("Trying the rule on the sample")
     draft = Rule(Node("Wiccap", name, children=children))
@@ -68,6 +70,11 @@ def discover(
     for url in dict.fromkeys(url for _, url in trial.links):
         if isinstance(answer := sample.answers.get(page_key(url)), NoPage):
             warnings.append(f"The rule follows a link to {url} , which failed: {answer.reason}")
+    if missed := unreached(sample, trial):
+        warnings.append(
+            f"The rule's lists lack {counted(len(missed), 'page')} like those that they lead to, such as {missed[0]} . "
+            "If you need them, start from a page that lists more, such as an archive."
+        )
     if sample.is_cut_short:
         warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
     wider_view = None if sample.start is given else sample.start.url

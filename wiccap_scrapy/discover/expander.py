@@ -7,33 +7,26 @@ of its texts those pages repeat as their own name.
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from statistics import fmean
 
-from turbohtml import Element
-
-from wiccap_scrapy.analysis.resemblance import nodes_of
-from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.columns import columns, named_columns, values_of
-from wiccap_scrapy.discover.content import aligned, is_page_title, records_of, texts_of
+from wiccap_scrapy.discover.content import aligned, has_link, is_page_title, records_of, texts_of, values_of
 from wiccap_scrapy.discover.details import details
 from wiccap_scrapy.discover.groups import group_on
-from wiccap_scrapy.discover.links import LinkList, link_list, with_lead
+from wiccap_scrapy.discover.links import link_list, with_lead
 from wiccap_scrapy.discover.naming import list_names
 from wiccap_scrapy.discover.paging import paging_of
+from wiccap_scrapy.discover.records import key_of, record_items
 from wiccap_scrapy.discover.repeats import without_repeats
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.discover.sample import SiteSample, page_key
 from wiccap_scrapy.discover.teasers import outside_teasers
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node
+from wiccap_scrapy.page.scopes import WholePage
+from wiccap_scrapy.rule.model import ByPath, Link, Node
 from wiccap_scrapy.rule.tree import free_name
 
-_STUDIED_RECORDS = 60
-_PHRASE = 20  # Characters.
-_ENOUGH_RECORDS = 5
+_SHORTEST_LIST = 3
 
 
 class Expander:
@@ -49,22 +42,23 @@ class Expander:
         """Return the children of `owner`, the node whose scope is each of these pages. The root has no name here."""
         found, main_name = aligned(pages, self.everything, is_list=True)
         regions = [node for node in found if node.kind == "Region"]
-        lists = [node for route in routes for node in self._route(route, pages, regions, claimed, owner)]
+        lists = [node for route in routes for node in self._route(route, pages, claimed, owner)]
         lists += self._own_list([node for node in regions if node.name == main_name], pages, routes, claimed)
         if not lists:
-            main = [node for node in regions if node.name == main_name and not self._is_dead(node, pages)]
+            main = [node for node in regions if node.name == main_name and self._is_data(node, pages)]
             return _unique(node for node in found if node.kind != "Region" or node in main)
         self._warn_if_rare(pages, routes, owner)
         facts = [node for node in found if owner and _is_a_fact(node, routes, pages)]
         return _unique([*facts, *lists])
 
-    def _is_dead(self, region: Node, pages: Sequence[Page]) -> bool:
-        """Tell whether the list is nothing but links, and all of those that were tried have failed."""
+    def _is_data(self, region: Node, pages: Sequence[Page]) -> bool:
+        """Tell whether the list has a few Records, and is more than links of which all that were tried have failed."""
         records = records_of(region, [WholePage(page) for page in pages])
         items = [child for child in region.children[0].children if child.kind == "Item"]
         urls = [url for item in items if item.type == "Link" for each in values_of(item, records) for url in each]
         tried = [url for url in urls if page_key(url) in self.sample.answers]
-        return len(items) <= 2 and bool(tried) and not any(map(self.sample.page_at, tried))
+        is_dead = len(items) <= 2 and bool(tried) and not any(map(self.sample.page_at, tried))
+        return len(records) >= _SHORTEST_LIST and not is_dead
 
     def _behind(self, route: Route, claimed: Collection[str], owner: str) -> tuple[Node, ...]:
         """Return the nodes for the pages that a route's links lead to."""
@@ -101,9 +95,7 @@ class Expander:
             other = next(page for page in pages if page not in listing)
             self.warnings.append(f"Most pages of {owner} lack its list and give little data, such as {other.url} .")
 
-    def _route(
-        self, route: Route, pages: Sequence[Page], regions: Sequence[Node], claimed: Collection[str], owner: str
-    ) -> list[Node]:
+    def _route(self, route: Route, pages: Sequence[Page], claimed: Collection[str], owner: str) -> list[Node]:
         """Return the nodes that go through a route's links: a list with what lies behind it, or a menu's Sections."""
         group = route.group
         links = with_lead(self.sample, route, link_list(self.sample, group, pages, route.kind))
@@ -117,7 +109,7 @@ class Expander:
         follow = (Link(locators=(ByPath(css=links.follow),)),)
         # A list that leads to lists picks by a value. Its Item is named for `where`, as in category=Tea.
         picks = route.kind in ("menu", "sublist") or bool(route.onward)
-        items = self._items(route, links, regions, pages, record_name if picks else "title")
+        items = record_items(self.sample, route, links, record_name if picks else "title", self.everything)
         after: list[Node] = []
         if route.kind == "sublist":
             # If the pages of a sublist show that sublist again, as a menu does, one level of it is all.
@@ -140,56 +132,10 @@ class Expander:
             _unique([*items, *inside]),
             repetitive=True,
             siblings=group.has_siblings,
-            key=_key([links.url, *_unique(items)], links.records),
+            key=key_of([links.url, *_unique(items)], links.records),
         )
         paging = None if route.kind in ("menu", "sublist") else paging_of(self.sample, group.pages, further, group.key)
         return [Node("Region", region_name, (), (record,), next=paging), *after]
-
-    def _items(
-        self, route: Route, links: LinkList, regions: Sequence[Node], pages: Sequence[Page], title: str
-    ) -> list[Node]:
-        """Return a Record's Items: its name, its URL, and inference's fields or, if it saw another list, columns."""
-        records = spread(links.records, _STUDIED_RECORDS)
-        ours = {nodes_of(record)[0] for record in links.records}
-        items = list(columns(records, links.follow.removeprefix(":scope > ")))
-        name = self._name_item(route, links, records, title)
-        for region in regions:
-            theirs = {nodes_of(record)[0] for record in records_of(region, [WholePage(page) for page in pages])}
-            fields = region.children[0].children
-            is_same = len(ours & theirs) >= 0.9 * len(ours) and region.children[0].siblings == route.group.has_siblings
-            if is_same:
-                kept = [_by_place(field, items, records) for field in fields]
-                items = [*kept, *_missed_texts(items, [*name, *kept], records)]
-                items += named_columns(records, [*name, *items])
-                break
-        known = [values_of(item, records) for item in (*name, links.url)]
-        rest = [item for item in items if item.kind != "Item" or not _adds_nothing(values_of(item, records), known)]
-        rest = [item for item in rest if not _is_wording(item, records)]
-        if route.kind == "menu":
-            rest = [item for item in rest if item.kind == "Item" and not item.multiple]
-        return [*name, links.url, *rest]
-
-    def _name_item(self, route: Route, links: LinkList, records: Sequence[Scope], title: str) -> list[Node]:
-        """Return an Item for the link's text, if that says which page it is. `where` can then skip the others."""
-        item = Node("Item", title, links.url.steps)
-        texts = [values[0] for values in values_of(item, records) if values]
-        anchor = route.group.entries[0].anchor
-        is_card = anchor.select_one("p, div, * + *") is not None and len(anchor.select("*")) > 2
-        if is_card and (heading := anchor.select_one("h1, h2, h3, h4, h5")):
-            return [replace(item, steps=(ByPath(css=heading.tag),), description="The heading in the link")]
-        if is_card or not texts or len(set(texts)) == 1 < len(texts):
-            return []
-        fuller = replace(item, steps=(ByPath(css=links.follow, attr="title"),))
-        if any(text.endswith(("...", "…")) for text in texts) and all(values_of(fuller, records)):
-            item = fuller
-        item = _widened(item, anchor, links.records)
-        repeated = [
-            compact(text) in self.sample.index(page).text
-            for entry, text in zip(route.group.entries, route.group.texts, strict=True)
-            if (page := self.sample.page_at(entry.url))
-        ]
-        evidence = ", which the page behind it repeats" if repeated and all(repeated) else ""
-        return [replace(item, description=f"The text of the link{evidence}")]
 
     def _sections(self, route: Route, claimed: Collection[str]) -> list[Node]:
         sections: list[Node] = []
@@ -218,77 +164,10 @@ def _is_a_fact(node: Node, routes: Sequence[Route], pages: Sequence[Page]) -> bo
     return len(texts) > 1 and 2 * sum(text in listed for text in texts) <= len(texts)
 
 
-def _widened(item: Node, anchor: Element, records: Sequence[Scope]) -> Node:
-    """Return an Item for the link's text that also names the Records with no link, if their markup allows it."""
-    inner = anchor.select_one("*")
-    for steps in [(ByPath(css=inner.tag),), ()] if inner and inner.tag.isalnum() else [()]:
-        wider = replace(item, steps=steps)
-        pairs = list(zip(values_of(item, records), values_of(wider, records), strict=True))
-        if any(new and not old for old, new in pairs) and all(old == new for old, new in pairs if old):
-            item = wider
-    return item
-
-
-def _by_place(field: Node, plain: Sequence[Node], records: Sequence[Scope]) -> Node:
-    """Return the field with a column's selector, if all that it has is a pattern over the Record's whole text."""
-    if field.kind != "Item" or not (field.steps and isinstance(field.steps[0], ByRegex)):
-        return field
-    values = values_of(field, records)
-    return next((replace(field, steps=item.steps) for item in plain if values_of(item, records) == values), field)
-
-
-def _missed_texts(plain: Sequence[Node], given: Sequence[Node], records: Sequence[Scope]) -> list[Node]:
-    """Return the columns of phrases, such as descriptions, that have nothing in common with the given fields."""
-    known = {text for text in texts_of(given, records) if len(text) > 2}
-    missed = []
-    for item in plain:
-        texts = texts_of([item], records)
-        if 2 * len(texts) > len(records) and fmean(map(len, texts)) > _PHRASE:
-            shared = sum(
-                any(text in other or text.startswith(other) or text.endswith(other) for other in known)
-                for text in texts
-            )
-            if 2 * shared < len(texts):
-                missed.append(replace(item, name="description") if item.name == "text" else item)
-    return missed
-
-
-def _is_wording(item: Node, records: Sequence[Scope]) -> bool:
-    """Tell whether the Item is the template's words between a Record's fields, such as "by"."""
-    if item.steps[-1:] != (ByPath(xpath="text()"),) or len(records) < _ENOUGH_RECORDS:
-        return False
-    words = {value for values in values_of(item, records) for value in values}
-    return len(words) == 1 or (len(words) == 2 and all(word.islower() for word in words))
-
-
-def _adds_nothing(column: list[list[str]], known: Sequence[list[list[str]]]) -> bool:
-    return any(all(map(_is_same_value, column, other)) for other in known)
-
-
-def _is_same_value(values: list[str], others: list[str]) -> bool:
-    return values in ([], others) or bool(
-        others and others[0].startswith(values[0].rstrip("…. ")) and values[0].endswith(("…", "..."))
-    )
-
-
-def _key(items: Sequence[Node], records: Sequence[Scope]) -> tuple[str, ...]:
-    """Return the name of the first Item that every Record has, and that no two on a page share."""
-    for item in items:
-        if item.kind == "Item" and not (item.multiple or item.convert_to or item.type == "Image"):
-            pairs = zip(records, values_of(item, records), strict=True)
-            if len({(record.page, values[0]) for record, values in pairs if values}) == len(records):
-                return (item.name,)
-    return ()
-
-
 def _unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
     """Return the nodes with unique names. Sections choose first, as a Like may refer to them, and Items last."""
     listed = list(nodes)
     names: dict[int, str] = {}
-    for position, node in sorted(enumerate(listed), key=lambda pair: (not _has_link(pair[1]), pair[1].kind == "Item")):
+    for position, node in sorted(enumerate(listed), key=lambda pair: (not has_link(pair[1]), pair[1].kind == "Item")):
         names[position] = free_name(node.name, set(names.values()))
     return tuple(replace(node, name=names[position]) for position, node in enumerate(listed))
-
-
-def _has_link(node: Node) -> bool:
-    return any(isinstance(step, Link) for step in node.steps)

@@ -55,9 +55,10 @@ def study_further(sample: SiteSample, route: Route, room: int) -> None:
     listed = group_on(sample, sample.pages, group.key).entries if route.is_paged else group.entries
     seen = {_look(entry.record) for entry in listed if sample.page_at(entry.url)}
     unusual = {look: entry.url for entry in listed if (look := _look(entry.record)) not in seen}
-    odd = sample.take(unusual.values(), min(STUDY, room // 2), group.pages[0])
-    count = min(_DETAIL_STUDY, len(route.pages) + room) - len(odd)
-    route.pages = list(dict.fromkeys([*sample.take(group.urls, count, group.pages[0]), *odd]))
+    sample.take(unusual.values(), min(STUDY, room // 2), group.pages[0])
+    count = min(_DETAIL_STUDY, len(route.pages) + room)
+    urls = [*group.urls, *(entry.url for entry in listed)]
+    route.pages = sample.take(urls, count, group.pages[0])
 
 
 def new_groups(sample: SiteSample, pages: Sequence[Page], claimed: frozenset[str]) -> Iterator[LinkGroup]:

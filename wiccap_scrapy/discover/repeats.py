@@ -7,8 +7,7 @@ from itertools import takewhile
 from statistics import fmean
 
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.discover.columns import values_of
-from wiccap_scrapy.discover.content import records_of
+from wiccap_scrapy.discover.content import records_of, texts_of, values_of
 from wiccap_scrapy.discover.links import LinkList
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.page.scopes import Scope, WholePage
@@ -44,9 +43,19 @@ def without_repeats(
     for column in columns[::-1]:
         if not (column.is_listed and column.node in names) and _is_needless(column, columns, links.is_all_followed):
             columns.remove(column)
+    behind = [node for node in behind if node.kind != "Region" or not _adds_nothing(node, pages, columns)]
     for region in (node for node in behind if node.kind == "Region"):
         columns = _with_one_count(columns, region, pages)
     return _kept(listed, columns, True), _kept(behind, columns, False)
+
+
+def _adds_nothing(region: Node, pages: Sequence[Scope], columns: Sequence[_Column]) -> bool:
+    """Tell whether a list is the same on every page, as a toolbar is, or has only values that columns give."""
+    texts = [frozenset(texts_of([region], [page])) for page in pages]
+    if len(set(texts)) == 1:
+        return bool(texts[0])
+    given = ({compact(value) for column in columns for value in column.values[at]} for at in range(len(pages)))
+    return all(map(frozenset.issubset, texts, given))
 
 
 def _kept(nodes: Sequence[Node], columns: Sequence[_Column], is_listed: bool) -> list[Node]:
@@ -86,11 +95,20 @@ def _repeats(column: _Column, other: _Column) -> bool:
     if column.node.name == other.node.name == "date" and _selectors(column) == _selectors(other):
         return True
     texts = [" ".join(each) for each in column.values]
+    if column.is_listed and not other.is_listed and other.node.name in ("body", "text") and _is_passage(column, other):
+        return True
     is_excerpt = fmean(map(len, texts)) > _EXCERPT or any(map(_ELLIPSIS.search, texts))
     wholes = [_bare(" ".join(each)) for each in other.values]
     starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
     is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
     return is_excerpt and is_shorter and not column.node.type and all(map(str.startswith, wholes, starts))
+
+
+def _is_passage(column: _Column, whole: _Column) -> bool:
+    """Tell whether the column has sentences from anywhere in the other's text."""
+    texts = [" ".join(each) for each in column.values]
+    starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
+    return fmean(map(len, texts)) > _EXCERPT and all(map(str.__contains__, whole.texts, starts))
 
 
 def _selectors(column: _Column) -> list[str]:

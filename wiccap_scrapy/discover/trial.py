@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 from wiccap_scrapy.analysis.safe_links import is_action, is_page
+from wiccap_scrapy.discover.content import has_link
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.compiler import compile_rule
@@ -17,7 +17,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import Node, Rule
 
-_MAX_STEPS = 1500
+_SPARE_PAGES = 5  # Of the budget, for the search for pages that the rule does not reach.
 
 
 @dataclass
@@ -30,14 +30,19 @@ class Finding:
     errors: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class SampleRun:
     findings: dict[tuple[str, ...], Finding]  # By the names from below the root down to the node.
     links: list[tuple[Page, str]]  # That the rule follows, whether their pages are in the sample or not.
+    ends: list[str] = field(default_factory=list)  # The links that lead to no further list.
+    has_whole_lists: bool = True  # Whether every page with links to follow was read.
 
 
 def try_out(rule: Rule, sample: SiteSample) -> SampleRun:
-    """Runs the rule over the sample's pages, and returns what each node gave."""
+    """Runs the rule over the sample's pages, and returns what each node gave.
+
+    While the budget lasts, the further pages of its lists are added to the sample.
+    """
     plan = compile_rule(rule, start_url="http://start.invalid/")  # Never fetched: the start page is at hand.
     paths = {id(node): path for path, node in _paths(rule.root, ())}
     trial = SampleRun(defaultdict(Finding), [])
@@ -53,8 +58,15 @@ def try_out(rule: Rule, sample: SiteSample) -> SampleRun:
         finding.values.append((scope.page, list(results)))
 
     run = OfflineRun(plan, sample.start.url, observe)
-    at_hand = (task for task in run.tasks() if not task.depth or _is_sampled(task.fetch, sample))
-    for task in islice(at_hand, _MAX_STEPS):
+    for task in run.tasks():
+        is_list = any(_leads_on(plan.nodes[slot.node]) for slot in task.slots)
+        if task.depth and not is_list:
+            trial.ends.append(task.fetch.url)
+        elif task.depth and task.fetch.body is None and sample.room > _SPARE_PAGES:
+            sample.take([task.fetch.url], 1, sample.start)
+        if task.depth and not _is_sampled(task.fetch, sample):
+            trial.has_whole_lists &= not is_list
+            continue
         page = sample.page_at(task.fetch.url) or sample.start
         outcome = run.settle(task, page)
         for row in outcome.rows:
@@ -62,6 +74,11 @@ def try_out(rule: Rule, sample: SiteSample) -> SampleRun:
                 finding_of(plan.nodes[row.node]).errors.append(f"{row.data[0]} : {row.data[1]}")
         trial.links.extend((page, child.fetch.url) for child in outcome.tasks)
     return trial
+
+
+def _leads_on(node: NodePlan) -> bool:
+    """Whether links are followed below the node."""
+    return node.is_recursive or any(has_link(child.node) or _leads_on(child) for child in node.children)
 
 
 def _is_sampled(fetch: Fetch, sample: SiteSample) -> bool:

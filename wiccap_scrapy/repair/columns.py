@@ -147,6 +147,16 @@ class PairedScopes:
 
     @cached_property
     def has_same_content(self) -> bool:
+        """Whether several pairs show the same things."""
+        return len(self.pairs) > 1 and self.shows_the_same
+
+    @cached_property
+    def keeps_labels(self) -> bool:
+        """Whether the new pages have labels, and only old ones. If so, a missing label was removed, not reworded."""
+        return bool(self.new.label_keys) and self.new.label_keys <= self.old.label_keys
+
+    @cached_property
+    def shows_the_same(self) -> bool:
         """Whether most of what told the old scopes apart is still there. If so, a missing value was removed."""
         counts = Counter(text for locations in self.old.locations for text in {location.text for location in locations})
         kept = [
@@ -155,7 +165,7 @@ class PairedScopes:
             for location in self.old.locations[old][:1500]
             if 2 * counts[location.text] <= len(self.old.scopes) and not location.attribute and len(location.text) > 3
         ]
-        return len(self.pairs) > 1 and len(kept) > len(self.pairs) and mostly(kept)
+        return len(kept) > len(self.pairs) and mostly(kept)
 
     @cached_property
     def words(self) -> Words:

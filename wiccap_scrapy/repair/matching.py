@@ -12,7 +12,7 @@ from wiccap_scrapy.repair.words import key_of, letters_of, mostly
 
 SURE = 0.6  # A wrong value is worse than none, so it takes more than an even chance to mend.
 _STILL_RIGHT = 0.3  # Less will do to leave a locator alone, if what it finds is the likeliest answer.
-_WORTH_NAMING = 0.15  # Below this, the field is called gone.
+_WORTH_NAMING = 0.15  # Below this, the field was not found.
 _RIVAL = 0.05
 _CONTENDERS = 3
 _TELLING = ("same_values", "holds_values", "label", "declared_opening", "name_declared", "name_in_label", "topic")
@@ -37,6 +37,8 @@ def find_match(sought: Sought, current: Column) -> Answer | Result:
     ranked = sorted((_less_claims(sought, each) for each in leading), key=lambda each: -each.confidence)
     if not ranked or ranked[0].confidence < _WORTH_NAMING:
         is_labelled = any(location.label.is_marked for location in sought.column.values())
+        if not (sought.paired.shows_the_same or (is_labelled and sought.paired.keeps_labels)):
+            return Result.of("unsure", "not_recognised")
         return Result.of("gone", "no_like_label" if is_labelled else "no_like_values")
     best, rivals = ranked[0], [each for each in ranked[1:] if each.confidence >= _RIVAL]
     if best.confidence >= (_STILL_RIGHT if best.column is current else SURE) and not _is_a_guess(best, rivals):

@@ -72,7 +72,7 @@ def _has_twin(element: Element) -> bool:
 
 def _is_clean(page: DetailPage, block: Element) -> bool:
     """Tells whether all the text in a block is prose."""
-    if block.select_one("h1, form, nav, aside, button") or page.heading in block.select("h2, h3"):
+    if block.select_one("h1, form, nav, aside, button, :scope > footer") or page.heading in block.select("h2, h3"):
         return False
     children = [child for child in block.children if isinstance(child, Element) and page.length[child]]
     return all(_is_prose(page, child) for child in children)
