@@ -68,6 +68,8 @@ def _columns(nodes: Sequence[Node], scopes: Sequence[Scope], is_listed: bool) ->
 
 
 def _is_needless(column: _Column, columns: Sequence[_Column], is_all_followed: bool) -> bool:
+    if column.node.name == "date_text" and sum(other.node.name == "date" for other in columns) > 1:
+        return True  # Both the list and the page give the date.
     others = [other for other in columns if _may_stand_for(other, column)]
     if column.is_listed and not is_all_followed:  # A Record with no page has only what the list shows.
         others = [other for other in others if other.is_listed]
@@ -92,6 +94,8 @@ def _repeats(column: _Column, other: _Column) -> bool:
         return False
     if all(own in ("", theirs) for own, theirs in zip(column.texts, other.texts, strict=True)):
         return True
+    if column.node.multiple and other.node.multiple and _is_part_of(column, other):
+        return True
     if column.node.name == other.node.name == "date" and _selectors(column) == _selectors(other):
         return True
     texts = [" ".join(each) for each in column.values]
@@ -102,6 +106,11 @@ def _repeats(column: _Column, other: _Column) -> bool:
     starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
     is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
     return is_excerpt and is_shorter and not column.node.type and all(map(str.startswith, wholes, starts))
+
+
+def _is_part_of(column: _Column, whole: _Column) -> bool:
+    """Tell whether the column has some of the other's values, as all tags but the first are."""
+    return all(set(own) <= set(theirs) for own, theirs in zip(column.values, whole.values, strict=True))
 
 
 def _is_passage(column: _Column, whole: _Column) -> bool:
@@ -117,6 +126,8 @@ def _selectors(column: _Column) -> list[str]:
 
 def _is_made_of(column: _Column, others: Sequence[_Column]) -> bool:
     """Tell whether the column only joins others' values with fixed words, as "opened {date} by {author}" does."""
+    if column.node.name.endswith("_text") or any(isinstance(step, ByLabel) for step in column.node.steps):
+        return False  # The wording is what such a column is for.
     rests = column.texts
     if column.node.type or column.node.convert_to or len(set(rests)) <= 2 * _FEW:
         return False

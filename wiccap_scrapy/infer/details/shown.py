@@ -33,11 +33,12 @@ _LABEL_REACH = 12  # Elements before a list.
 _MOST_ROWS = 80
 _TERMS = "dt, tbody > tr > :first-child:nth-last-child(2):has(+ td)"
 _NOT_IN_A_LINE = "li, table, form, article, h1, h2, th, dt, time, relative-time"
+_TO_CATEGORY = "[href*='/category/']"  # Some themes mark these links as tags too.
 _MARKS = {
     "author": "[rel~=author], a[class*=author], :is(span, p, div)[class*=author] > a, .author, .byline a",
     "date": "time, relative-time",
-    "category": "a[rel~=category]",
-    "tags": "a[rel=tag], [class*=tags] a, [class*=post_tag] a, [class*=labels] a[href*=label]",
+    "category": f"a[rel~=category], a[rel=tag]{_TO_CATEGORY}",
+    "tags": f"a[rel=tag]:not({_TO_CATEGORY}), [class*=tags] a, [class*=post_tag] a, [class*=labels] a[href*=label]",
     "status": "[class*=state], [class*=status]",
 }
 
