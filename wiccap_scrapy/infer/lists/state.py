@@ -22,6 +22,7 @@ from wiccap_scrapy.rule.model import Node
 _MOST_FIELDS_OF_JSON = 40  # A response holds nothing but data.
 _SAMPLED_RECORDS = 50
 _NESTED = 0.6  # What a value counts for with each level further in.
+_OTHER_TITLES = ("display_name", "item_name", "product_name", "product_title", "short_title")
 _BESIDE = frozenset({"review", "reviews", "@graph"})
 _VAGUE_LISTS = frozenset({"items", "edges", "nodes", "props", "pageProps", "pages", "queries", "hits"})
 
@@ -87,7 +88,7 @@ def _found(listed: JsonList, pages: Scopes, shown: Collection[object]) -> FoundL
     records = Scopes(dict(enumerate(record for each in found for record in each)))
     most = _MOST_FIELDS_OF_JSON if page.kind == "json" else MOST_FIELDS
     content = list(islice(_state_fields(page, records, shown), most))
-    labels = ["_".join(_words(key)) for key in listed.keys[-2:] if key not in _VAGUE_LISTS and key.endswith("s")][-1:]
+    labels = [_spelled([key]) for key in listed.keys[-2:] if key not in _VAGUE_LISTS and key.endswith("s")][-1:]
     length = sum(len(value) for each in content for value in each.all_values)
     return FoundList(segmentation, [*content], None, tuple(labels), length, all(found)) if content else None
 
@@ -98,19 +99,26 @@ def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Ite
     sample = [records.scopes[owner] for owner in spread(owners, _SAMPLED_RECORDS)]
     leaves = {leaf.path: leaf for record in sample for leaf in leaves_of(record, every=True) if len(leaf.keys) <= 3}
     options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not leaf.keys[-1].startswith("__")]
-    options.sort(key=lambda each: (each[0] != "title", each[1].steps not in shown, not USUAL.fullmatch(each[0])))
-    fields = [(name, node, not isinstance(leaf.value, str)) for name, node, leaf in options]
+    options.sort(key=lambda each: _rank(*each, shown))
     if page.kind == "html" and (link := own_link(page, [*records.scopes.values()])):
-        fields.insert(1, ("url", link, True))
+        options.insert(1, ("url", link, JsonEntry(("url",), "", "")))
     seen: list[object] = []
-    for name, node, is_typed in fields:
+    taken = set()
+    for name, node, leaf in options:
         values = {owner: tuple(read) for owner, read in zip(owners, records.read(node, owners), strict=True) if read}
         is_common = 2 * len(values) >= len(owners)
         is_telling = len(set(values.values())) > 1 and (is_common or "price" in name) and values not in seen
         if is_telling or (values and (page.kind == "json" or node.steps in shown or name == "price")):
             seen.append(values)
-            item = replace(node, optional=not is_common)
-            yield FoundItem(item, values, None, (), role=name, source="its key", is_typed=is_typed)
+            role = _spelled(leaf.keys) if name in taken else name
+            taken.add(role)
+            item, is_typed = replace(node, optional=not is_common), not isinstance(leaf.value, str)
+            yield FoundItem(item, values, None, (), role=role, source="its key", is_typed=is_typed)
+
+
+def _rank(name: str, item: Node, leaf: JsonEntry, shown: Collection[object]) -> tuple[bool, ...]:
+    is_title = name == "title" and not item.multiple
+    return not is_title, item.steps not in shown, item.multiple, not USUAL.fullmatch(name), leaf.keys[0] not in TITLES
 
 
 def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
@@ -127,9 +135,15 @@ def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
 def _name(keys: Sequence[str]) -> str:
     """Returns the usual name for the value under some keys. The id of a brand is not the Record's id."""
     name = usual_name(keys)
+    if len(keys) == 1 and name in _OTHER_TITLES:
+        return "title"
     if len(keys) == 1 or name in ("price", "currency", "rating") or name != usual_name(keys[-1:]):
         return name
-    return "_".join(word for key in keys[-2:] for word in _words(key))
+    return _spelled(keys[-2:])
+
+
+def _spelled(keys: Sequence[str]) -> str:
+    return "_".join(word for key in keys for word in _words(key))
 
 
 def _words(key: str) -> list[str]:
