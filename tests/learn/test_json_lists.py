@@ -164,6 +164,28 @@ def test_a_state_that_counts_more_than_it_holds_gets_a_warning():
 def test_lists_that_nothing_tells_apart_get_a_warning():
     learned = one_page(html(flight({"products": ALL[:3]}, {"products": ALL}))).learn(shown(ALL[8]))
     assert "several lists" in learned.warnings[0]
+    assert "several lists" in infer([Page(START, html(flight({"products": ALL[:3]}, {"products": ALL})))]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("state", "cards", "count", "warning"),
+    [
+        (script({"products": ALL}), ALL[1::3], 14, "It may be a wider list"),
+        (script({"products": ALL[1:]}), ALL[:6], 13, "lacks 1 of the shown ones"),
+        (script({"products": ALL[1:5] + ALL[7:]}), ALL[:7], 7, "only 4 of the shown ones"),
+        (flight({"products": ALL[:9], "first": True}, {"products": ALL[9:]}), ALL[:4], 9, "5 more entries like"),
+    ],
+)
+def test_a_state_that_may_not_be_the_shown_list_gets_a_warning(state, cards, count, warning):
+    site = one_page(html(state, cards))
+    learned = site.learn(shown(ALL[1]))
+    assert len(site.crawl(learned)) == count
+    assert warning in learned.warnings[0]
+
+
+def test_infer_keeps_the_shown_list_beside_a_table_that_lacks_its_prices():
+    site = one_page(html(script({"swatches": [{"name": each["name"], "colour": "red"} for each in ALL]}), ALL[:6]))
+    assert [each["price"] for each in site.crawl(infer([site.start]))] == [each["price"] for each in rows(ALL[:6])]
 
 
 def test_a_prerendered_nuxt_page_is_read_through_its_payload():

@@ -69,11 +69,16 @@ class JsonList:
     def records(self) -> Sequence[Scope]:
         return self.segmentation.apply(WholePage(self.page))
 
-    @property
-    def is_joined(self) -> bool:
-        """Whether its Records come from several arrays, which nothing shows to be parts of one list."""
+    def warnings(self) -> list[str]:
+        """Says where it is not clear which arrays under the path are parts of this list."""
         arrays = [batch for batch in self.batches if batch.is_array and batch.is_apart]
-        return len(arrays) > 1 or len(self.records) > len(self.entries)
+        if len(arrays) > 1 or len(self.records) > len(self.entries):
+            return ["The Records come from several lists in the page's data. Check that all of them are wanted."]
+        own = {identity for batch in self.batches for identity in _identities(batch)}
+        like = [each for each in self.others if each.is_array and each.shape == self.batches[0].shape]
+        if count := sum(len(each.entries) for each in like if own.isdisjoint(_identities(each))):
+            return [f"The page's data has {count} more entries like the Records, in another list that is left out."]
+        return []
 
     def _paths(self) -> Iterator[str]:
         first = self.batches[0]

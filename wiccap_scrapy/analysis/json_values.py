@@ -41,9 +41,11 @@ def is_shown_as(value: Any, text: str) -> bool:
 
 def senses_of_value(value: Any) -> list[Sense]:
     """Returns the senses of a JSON value, the plainest first. Only a text, a number or a truth value has any."""
-    if not isinstance(value, str | int | float):
-        return []
-    text = str(value)
+    return _senses_of_scalar(str(value)) if isinstance(value, str | int | float) else []
+
+
+@lru_cache(maxsize=4096)
+def _senses_of_scalar(text: str) -> list[Sense]:
     senses = [Sense("text", compact(text_of_markup(text) if is_html(text) else text))]
     if _NUMERAL.fullmatch(text):
         senses.append(Sense("number", float(text)))

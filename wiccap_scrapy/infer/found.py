@@ -36,6 +36,7 @@ class FoundList:
     length: int  # Of all its text.
     is_everywhere: bool
     confidence: float | None = None  # The probability that it is the page's main data.
+    warnings: tuple[str, ...] = ()
 
     @property
     def weight(self) -> float:

@@ -80,6 +80,7 @@ def infer(
         for field in aligner.coarse[:5]
         if field.members
     ]
+    warnings += [warning for found in content if isinstance(found, FoundList) for warning in found.warnings]
     if main is not None:
         warnings += warnings_of_more(nodes[main], pages[0])
     root = Node("Wiccap", name, children=tuple(nodes))
@@ -94,7 +95,7 @@ def _from_json(pages: Sequence[Page], name: str, source: PageSource | None) -> I
         return Inferred(Rule(Node("Wiccap", name)), None, (), {})
     (region,) = Labeler(known_names([])).nodes([found])
     nodes, warnings = with_json_paging(region, pages[0], source, set())
-    return Inferred(Rule(Node("Wiccap", name, children=tuple(nodes))), region.name, tuple(warnings), {})
+    return Inferred(Rule(Node("Wiccap", name, children=tuple(nodes))), region.name, (*found.warnings, *warnings), {})
 
 
 def grammar_of(pages: Sequence[Page]) -> str:

@@ -16,12 +16,13 @@ from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
 from wiccap_scrapy.learn.headings import heading_item
 from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
+from wiccap_scrapy.learn.json_fields import learn_json_fact
 from wiccap_scrapy.learn.json_records import (
     LearnedJsonList,
     fuller_list,
     is_entry_in_data,
-    learn_json_fact,
     learn_json_list,
+    with_json_links,
 )
 from wiccap_scrapy.learn.records import Example, LearnedList, learn_fullest_list, learn_list
 from wiccap_scrapy.page.page import Page
@@ -125,7 +126,8 @@ class _Learner:
     def _facts(self, pages: Sequence[tuple[TextIndex, Example]]) -> list[Node]:
         """Return an Item for each field of the pages' values. A page with no values is one more to try them on."""
         nodes = []
-        in_data = self._facts_in_data(pages)
+        names = _names([values for _, values in pages])
+        in_data = {name: fact for name in names if name not in self.multiple and (fact := learn_json_fact(name, pages))}
         rest = [(index, {name: values[name] for name in values if name not in in_data}) for index, values in pages]
         found = [(index, self._present(index, values)) for index, values in rest]
         for name in _names([values for _, values in found]):
@@ -137,19 +139,10 @@ class _Learner:
                 nodes.append(self._keep(item, samples[0].index, is_optional=not all(item.found)))
             else:
                 self.warnings.append(f"{name}: no locator gives just this value. Give the whole text of its element.")
-        return [*nodes, *in_data.values()]
-
-    def _facts_in_data(self, pages: Sequence[tuple[TextIndex, Example]]) -> dict[str, Node]:
-        """Return an Item for each field whose examples only the pages' data has, in another form."""
-        nodes = {}
-        for name in (name for name in _names([values for _, values in pages]) if name not in self.multiple):
-            given = [(index, text) for index, values in pages for text in values.get(name, ())]
-            if not given or any(is_on_page(index, text) for index, text in given):
-                continue
-            if fact := learn_json_fact(name, [(index.scope.page, text) for index, text in given]):
-                nodes[name] = self._keep(fact[0], given[0][0], is_optional=False)
-                self.warnings += fact[1]
-        return nodes
+        for item, warnings in in_data.values():
+            nodes.append(self._keep(item, pages[0][0], is_optional=False))
+            self.warnings += warnings
+        return sorted(nodes, key=lambda node: names.index(node.name))
 
     def _present(self, index: TextIndex, values: Example) -> Example:
         """Return the values that are on the page, and warn of each that is not."""
@@ -246,7 +239,12 @@ class _Learner:
             linked.append(own | {key: (page.url,) for key, page in links.items()})
         if len(found.items) == len(_names([record for record, _ in records])):
             self.warnings.append("All the values are on the list page, so no link is followed.")
-        with_links = self._with_links(found, index, linked) if behind else found
+        if not behind:
+            with_links: LearnedList | None = found
+        elif isinstance(found, LearnedJsonList):
+            with_links = with_json_links(found, linked)
+        else:
+            with_links = learn_list(index, linked, [], self.multiple)
         if with_links is None:
             self.warnings.append("The link to the other values can't be located in each Record.")
             return found, []
@@ -254,14 +252,6 @@ class _Learner:
         sections = [self._section(with_links.items[key], pages, follower, scopes) for key, pages in behind.items()]
         self.warnings += [f"Can't fetch {url} : {reason}" for url, reason in follower.failures.items()]
         return with_links, [section for section in sections if section.children]
-
-    def _with_links(self, found: LearnedList, index: TextIndex, linked: list[Example]) -> LearnedList | None:
-        if not isinstance(found, LearnedJsonList):
-            return learn_list(index, linked, [], self.multiple)
-        again = learn_json_list(index.scope.page, linked, self.multiple)
-        if again is None or again.listed is not found.listed or set(again.items) != set(_names(linked)):
-            return None
-        return replace(again, items=again.items | found.items)
 
     def _section(self, link: Ranked, pages: list[DetailPage], follower: Follower, records: Sequence[Scope]) -> Node:
         others = follower.others(link, records, pages)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from wiccap_scrapy.locators.by_json import documents_in
@@ -56,6 +57,7 @@ def is_passing_key(key: str) -> bool:
     return bool(_PASSING_KEY.search(key))
 
 
+@lru_cache(maxsize=4096)
 def quoted_key(key: str) -> str:
     """Returns an object's key as JMESPath spells it."""
     return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key, ensure_ascii=False)

@@ -10,10 +10,12 @@ from wiccap_scrapy.analysis.json_lists import JsonList, json_lists
 from wiccap_scrapy.analysis.json_values import item_for, leaves_of, own_link
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.structured_data import usual_name
+from wiccap_scrapy.analysis.value_kinds import is_price
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.embedded import FEWEST_RECORDS, MOST_FIELDS, TELLING, TITLES, USUAL
 from wiccap_scrapy.infer.scopes import Scopes
-from wiccap_scrapy.learn.json_records import NEARLY_ALL, learn_json_list
+from wiccap_scrapy.learn.json_fields import NEARLY_ALL
+from wiccap_scrapy.learn.json_records import learn_json_list
 from wiccap_scrapy.locators.json_entries import JsonEntry
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Data
@@ -49,11 +51,15 @@ def whole_list(shown: FoundList, pages: Scopes) -> FoundList | None:
     if not any(len(each.entries) > count for each in json_lists(page)):
         return None
     columns = [each for each in shown.content if isinstance(each, FoundItem) and not each.node.multiple]
+    columns = [each for each in columns if each.all_values]
     read = [read_values(each.node, records) for each in columns]
     rows = [{str(place): values for place, values in enumerate(row) if values} for row in zip(*read, strict=True)]
-    learned = learn_json_list(page, rows)
-    if learned is None or learned.good <= count or len(set(map(id, learned.examples))) < NEARLY_ALL * count:
+    learned = learn_json_list(page, rows, fewest=count + 1)
+    if learned is None or len(set(map(id, learned.examples))) < NEARLY_ALL * count:
         return None
+    prices = [str(place) for place, each in enumerate(columns) if is_price(each.all_values[0])]
+    if prices and learned.items.keys().isdisjoint(prices):
+        return None  # It is a table in which a script looks things up, such as each product's colours.
     return _found(learned.listed, pages, [item.node.steps for item in learned.items.values()])
 
 
@@ -90,7 +96,9 @@ def _found(listed: JsonList, pages: Scopes, shown: Collection[object]) -> FoundL
     content = list(islice(_state_fields(page, records, shown), most))
     labels = [_spelled([key]) for key in listed.keys[-2:] if key not in _VAGUE_LISTS and key.endswith("s")][-1:]
     length = sum(len(value) for each in content for value in each.all_values)
-    return FoundList(segmentation, [*content], None, tuple(labels), length, all(found)) if content else None
+    if not content:
+        return None
+    return FoundList(segmentation, [*content], None, tuple(labels), length, all(found), None, tuple(listed.warnings()))
 
 
 def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Iterator[FoundItem]:
