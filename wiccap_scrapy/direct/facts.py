@@ -17,7 +17,7 @@ from wiccap_scrapy.engine.boundary import host_of
 from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.fetch.source import Exchange
 from wiccap_scrapy.learn.items import page_item
-from wiccap_scrapy.learn.json_records import learn_json_fact
+from wiccap_scrapy.learn.json_fields import learn_json_fact
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node, Rule

@@ -25,7 +25,7 @@ from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.learn.items import is_on_page
 from wiccap_scrapy.learn.records import Example
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Data, Scope
+from wiccap_scrapy.page.scopes import Data, Scope, WholePage
 from wiccap_scrapy.rule.model import ByJson, FirstOf, Node
 
 NEARLY_ALL = 0.8
@@ -34,14 +34,19 @@ _PAIRED = 4
 _SURE, _UNSURE = 0.95, 0.4
 
 
-def learn_json_fact(name: str, pages: Sequence[tuple[TextIndex, Example]]) -> tuple[Ranked, list[str]] | None:
-    """Returns the Item and any warnings for a fact that only the pages' data has, such as a price in cents."""
+def learn_json_fact(name: str, examples: Sequence[tuple[Page, str]]) -> tuple[Ranked, list[str]] | None:
+    """Returns the Item for a fact in the pages' data, where it may have another form, and any warnings."""
+    field = JsonField(name, [(WholePage(page), (text,)) for page, text in examples], multiple=False)
+    ranked = field.ranked()
+    return field.chosen(ranked, [scope for scope, _ in field.samples], 0) if ranked else None
+
+
+def learn_unshown_fact(name: str, pages: Sequence[tuple[TextIndex, Example]]) -> tuple[Ranked, list[str]] | None:
+    """Returns what `learn_json_fact` does, unless an example stands on its page as it was given."""
     given = [(index, text) for index, values in pages for text in values.get(name, ())]
     if not given or any(is_on_page(index, text) for index, text in given):
         return None
-    field = JsonField(name, [(index.scope, (text,)) for index, text in given], multiple=False)
-    ranked = field.ranked()
-    return field.chosen(ranked, [scope for scope, _ in field.samples], 0) if ranked else None
+    return learn_json_fact(name, [(index.scope.page, text) for index, text in given])
 
 
 class _Candidate(NamedTuple):

@@ -16,7 +16,7 @@ from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.learn.follow import DetailPage, Follower, shows
 from wiccap_scrapy.learn.headings import heading_item
 from wiccap_scrapy.learn.items import absence, is_on_page, leans_on, page_item
-from wiccap_scrapy.learn.json_fields import learn_json_fact
+from wiccap_scrapy.learn.json_fields import learn_unshown_fact
 from wiccap_scrapy.learn.json_records import (
     LearnedJsonList,
     fuller_list,
@@ -127,7 +127,9 @@ class _Learner:
         """Return an Item for each field of the pages' values. A page with no values is one more to try them on."""
         nodes = []
         names = _names([values for _, values in pages])
-        in_data = {name: fact for name in names if name not in self.multiple and (fact := learn_json_fact(name, pages))}
+        in_data = {
+            name: fact for name in names if name not in self.multiple and (fact := learn_unshown_fact(name, pages))
+        }
         rest = [(index, {name: values[name] for name in values if name not in in_data}) for index, values in pages]
         found = [(index, self._present(index, values)) for index, values in rest]
         for name in _names([values for _, values in found]):
@@ -183,9 +185,10 @@ class _Learner:
         page = index.scope.page
         in_data = learn_json_list(page, records, self.multiple)
         placed = in_data.items.keys() if in_data else set()
-        present, visible = [], []
+        present: list[Example] = []
+        visible = []
         for record in records:
-            rest = {name: given for name, given in record.items() if name not in placed}
+            rest: Example = {name: given for name, given in record.items() if name not in placed}
             rest = _shown(index, rest) if follow else self._present(index, rest)
             present.append({name: rest.get(name, given) for name, given in record.items() if name in {*placed, *rest}})
             visible.append({name: each for name, each in present[-1].items() if name in rest or shows(index, each[0])})

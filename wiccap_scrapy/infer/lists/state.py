@@ -107,7 +107,7 @@ def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Ite
     sample = [records.scopes[owner] for owner in spread(owners, _SAMPLED_RECORDS)]
     leaves = {leaf.path: leaf for record in sample for leaf in leaves_of(record, every=True) if len(leaf.keys) <= 3}
     options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not leaf.keys[-1].startswith("__")]
-    options.sort(key=lambda each: _rank(*each, shown))
+    options.sort(key=lambda each: _rank(shown, *each))
     if page.kind == "html" and (link := own_link(page, [*records.scopes.values()])):
         options.insert(1, ("url", link, JsonEntry(("url",), "", "")))
     seen: list[object] = []
@@ -124,7 +124,7 @@ def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Ite
             yield FoundItem(item, values, None, (), role=role, source="its key", is_typed=is_typed)
 
 
-def _rank(name: str, item: Node, leaf: JsonEntry, shown: Collection[object]) -> tuple[bool, ...]:
+def _rank(shown: Collection[object], name: str, item: Node, leaf: JsonEntry) -> tuple[bool, ...]:
     is_title = name == "title" and not item.multiple
     return not is_title, item.steps not in shown, item.multiple, not USUAL.fullmatch(name), leaf.keys[0] not in TITLES
 
