@@ -242,6 +242,26 @@ def test_a_page_with_all_rows_in_its_state_needs_no_api():
     assert_gives_every_tea(shop, dump_rule(rewritten(shop).rule))
 
 
+class TurningShop(RecordedShop):
+    """Its "more" shows the rest of the rows that came with the page, and its "next" asks the API."""
+
+    def watch(self, fetches, action=None):
+        def view(teas, *exchanges):
+            return Snapshot(Page(f"{SHOP}/", html(teas).replace("<ul>", "<a id=next>Next</a><ul>")), exchanges)
+
+        if action is None:
+            return [[view(TEAS[:3])]]
+        if "next" not in action.css:
+            return [[view(TEAS[:3]), view(part(0))]]
+        return [[view(TEAS[:3]), view(part(SIZE)[:3], *self.snapshot(1).exchanges)]]
+
+
+def test_a_list_with_a_more_button_and_a_next_button_is_whole():
+    plain = f"<html><body><script>window.state = {json.dumps({'teas': part(0)})}</script></body></html>"
+    shop = TurningShop(*PAGINGS["page number"], plain=plain)
+    assert_gives_every_tea(shop, dump_rule(rewritten(shop).rule))
+
+
 def with_headers(**sent):
     own = (("accept", "*/*"), ("cookie", "visitor=c00k1e"), ("x-trace", "t"), *sent.items())
     return lambda n: Fetch(f"{SHOP}/api?page={n + 1}", None, own)
@@ -322,6 +342,7 @@ def test_a_page_that_leaves_rows_out_needs_the_browser():
         ("<button>Buy</button><button>Load more products</button>", ["Load more products"]),
         ("<nav><button disabled>Previous</button><button>Next</button></nav>", ["Next"]),
         ('<button class="a">Mehr laden</button><a href="?page=2">›</a>', ["Mehr laden", "›"]),
+        ("<nav><button aria-current=page>1</button><button>2</button><button>3</button></nav>", ["2"]),
         ("<form><input name=card><button>Next</button></form>", []),
         ("<form><input name=card><button type=button>Next</button></form>", []),
         ('<a href="/checkout">Next</a><a href="http://other.test/">Show more</a>', []),

@@ -22,6 +22,7 @@ _SAYS_MORE = re.compile(
 _NOT_ROWS = re.compile(r"filter|option|info|detail|about|action|setting|brand|categor|colou?r|size", re.IGNORECASE)
 _CONTROLS = "button, a, [role=button], input[type=button]"
 _ELSEWHERE = "header, aside, dialog, [role=dialog], [role=menu], [aria-haspopup], [aria-expanded]"
+_CURRENT = ("[aria-current=page]", "li:has(> [aria-current=page])", ".current", ".active", ".selected")
 _MOST_TWINS = 2  # A pager may stand above and below its list. More such controls belong to the rows.
 
 
@@ -30,8 +31,18 @@ def paging_controls(page: Page) -> list[str]:
     safe = [control for control in page.root.select(_CONTROLS) if _is_safe(page, control)]
     more = [control for control in safe if _says_more(control)]
     onward = [control for control in safe if control not in more and points_next(control, _caption(control))]
-    selectors = (_selector(page, _last_of_its_kind(found)) for found in (more, onward))
-    return [css for css in selectors if css]
+    turning = _selector(page, _last_of_its_kind(onward)) or _following_number(page, safe)
+    return [css for css in (_selector(page, _last_of_its_kind(more)), turning) if css]
+
+
+def _following_number(page: Page, safe: list[Element]) -> str | None:
+    """Returns a selector for the number after the current page's, in a pager that has only numbers."""
+    for current in _CURRENT:
+        for step in ("button", "a", "li > button", "li > a"):
+            matches = page.root.select(css := f"{current} + {step}")
+            if matches and all(match in safe and _caption(match) == "2" for match in matches):
+                return css
+    return None
 
 
 def _is_safe(page: Page, control: Element) -> bool:

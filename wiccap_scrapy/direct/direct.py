@@ -100,8 +100,7 @@ class _Rewriter:
             return _in_browser(node, [finder.shown for finder in finders.values()], is_once)
         changed = {each.name: [each] for each in located}
         for name, found in lists.items():
-            region = found.region if isinstance(found, ApiList) else found
-            self._note_fields(finders[name], region)
+            self.warnings += finders[name].warnings
             if not isinstance(found, ApiList):
                 changed[name] = [found]
                 continue
@@ -138,13 +137,6 @@ class _Rewriter:
         self.keys += keys
         self.hosts.add(host_of(link.url or ""))
         self.notes.append(f"{path} needs no browser, as it asks {(link.url or '').partition('?')[0]} for its data.")
-
-    def _note_fields(self, finder: ListFinder, after: Node) -> None:
-        before = finder.shown.region
-        self.warnings += finder.warnings
-        kept = {child.name for child in after.children[0].children}
-        if lost := [child.name for child in before.children[0].children if child.name not in kept]:
-            self.warnings.append(f"The data behind the page lacks {', '.join(lost)}, so {after.name} leaves that out.")
 
 
 def _counted(found: ApiList, taken: Sequence[str]) -> tuple[Node, ...]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from wiccap_scrapy.analysis.json_paging import with_json_paging
+from wiccap_scrapy.analysis.json_paging import warnings_of_more, with_json_paging
 from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access, passing_names
 from wiccap_scrapy.direct.paging import first_requests, guessed_pagings, offers_more, seen_pagings, total_path
 from wiccap_scrapy.direct.requests import endpoint, spelled
@@ -35,6 +35,7 @@ from wiccap_scrapy.rule.model import Link, Next, Node, Rule
 _FEWEST_PAGES, _MOST_PAGES = 3, 8  # Of a replay.
 _MOST_PROPOSALS = 6
 _MOST_EXAMPLES = 30
+_GOES_ON = "The data says that its list goes on, but no way to the next page was found. Add a Next."
 
 
 class ApiList(NamedTuple):
@@ -63,6 +64,8 @@ class ListFinder:
                 trial = self._replay((self._page_link,), region, _FEWEST_PAGES)
                 if not trial.errors and self._is_right(trial, region):
                     self._note_surplus(trial, region)
+                    if warnings_of_more(region, page):
+                        self.warnings.append(_GOES_ON)
                     self.warnings += self._doubts.get(region.children[0], ())
                     return region
         return None
@@ -103,9 +106,15 @@ class ListFinder:
                 self.lacking = ", ".join(child.name for child in lost)
             return None
         kept = tuple(relocated(each, found.items[each.name].node) for each in record.children if each not in lost)
+        if self.may_drop:  # A price and its text are one value in the data.
+            firsts = {each.steps: each for each in reversed(kept)}
+            kept = tuple(each for each in kept if each is firsts[each.steps] or each.name in record.key)
         steps = (found.segmentation.record,)
         record = replace(record, steps=steps, children=kept, siblings=False, key=() if lost else record.key)
         self._doubts[record] = found.warnings
+        if lost:
+            names = ", ".join(child.name for child in lost)
+            self._doubts[record] = (*found.warnings, f"The data behind the page lacks {names}, so that is left out.")
         return replace(region, steps=(), children=(record,), next=None, no_results=None)
 
     def _sources(self) -> Iterator[tuple[list[Exchange], Node]]:
@@ -144,9 +153,7 @@ class ListFinder:
         keys = lasting_keys([way[-1], paging.link] if paging else way[-1:], passing)
         self._note_surplus(trial, region)
         if paging is None and offers_more(seed.answer):
-            self.warnings.append(
-                "The API says that its list goes on, but no way to its next page was found. Add a Next."
-            )
+            self.warnings.append(_GOES_ON)
         self.warnings += self._doubts.get(region.children[0], ())
         return ApiList(way[-1], access.needs_page, replace(region, next=paging), total, keys)
 
@@ -156,7 +163,7 @@ class ListFinder:
             trial = self._replay(self._way(access, text), region, 1)
             if not trial.errors and self._starts_right(rows_of(trial.tree.get(region.name)), region):
                 return text, next(iter(trial.visits.values()))[0]
-        raise NeedsBrowser("no request was found that gives the first rows as the page shows them.")
+        raise NeedsBrowser("no request gives the first rows as the page shows them. It may leave rows out.")
 
     def _paging(
         self, way: Sequence[Link], series: Sequence[Exchange], region: Node, access: Access, received: list[list[Row]]
@@ -190,7 +197,7 @@ class ListFinder:
 
     def _note_surplus(self, trial: Trial, region: Node) -> None:
         shown = len(self.shown.first)
-        if not (self.shown.action or self.shown.region.next) and len(trial.tree[region.name]) > shown:
+        if not (self.shown.moves or self.shown.region.next) and len(trial.tree[region.name]) > shown:
             self.warnings.append(
                 f"The page shows only {shown} rows, and the data behind it has more. Check that all of them are wanted."
             )

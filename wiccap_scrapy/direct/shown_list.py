@@ -24,13 +24,14 @@ class ShownList:
         self.region = region
         self.fetch = fetch
         self.site = site
-        self.action: Action | None = None  # The one that brought other rows.
+        self.moves: dict[Action, list[Snapshot]] = {}  # The actions that brought other rows.
         self._snapshots = [site.snapshots[fetch.url]]
-        for action in self._actions():
-            snapshots = site.visit_afresh(fetch, action)
-            if self._has_moved(snapshots):
-                self.action, self._snapshots = action, snapshots
-                break
+        for css in paging_controls(self._snapshots[0].page):
+            # A list may have both: "more" shows the rest of a page, and "next" turns it.
+            if not (self.moves and next_pages):
+                self._try(Action("Click", css, _MOVES))
+        if not self.moves:
+            self._try(self._scrolling(_MOVES))
         self._rows = [shown_rows(snapshot.page, region) for snapshot in self._snapshots]
         self.first = self._rows[0]
         self.all_rows = [*self._rows, *(shown_rows(page, region) for page in next_pages[:1])]
@@ -68,23 +69,29 @@ class ShownList:
         return series
 
     def visit_again(self) -> list[Snapshot]:
-        return self.site.visit_afresh(self.fetch, self.action)
+        return self.site.visit_afresh(self.fetch, next(reversed(self.moves), None))
 
     def in_browser(self) -> tuple[Node, tuple[Action, ...]]:
         """Returns the Region for a rendered link, and the actions that the link needs."""
-        if self.action is None:
-            return self.region, ()
-        if self.action.kind == "Scroll":
-            return self.region, (Action("Scroll", self.action.css),)
-        if self._rows[1][: len(self.first)] == self.first:
-            return self.region, (Action("LoadMore", self.action.css),)
-        by_click = Next(Link(render=True, actions=(Action("Click", self.action.css),)))
-        return replace(self.region, next=self.region.next or by_click), ()
+        region, actions = self.region, []
+        for action, (_, moved, *_) in self.moves.items():
+            if action.kind == "Scroll":
+                actions.append(self._scrolling(None))
+            elif shown_rows(moved.page, self.region)[: len(self.first)] == self.first:
+                actions.append(Action("LoadMore", action.css))
+                if not moved.page.root.select_one(action.css or ""):  # Some lists go on by scrolling after one press.
+                    actions.append(self._scrolling(None))
+            elif not region.next:
+                region = replace(region, next=Next(Link(render=True, actions=(Action("Click", action.css),))))
+        return region, tuple(actions)
 
-    def _actions(self) -> Iterator[Action]:
-        yield from (Action("Click", css, _MOVES) for css in paging_controls(self._snapshots[0].page))
-        yield Action("Scroll", self.row_css or "body > *", _MOVES)
+    def _scrolling(self, times: int | None) -> Action:
+        return Action("Scroll", self.row_css or "body > *", times)
 
-    def _has_moved(self, snapshots: Sequence[Snapshot]) -> bool:
+    def _try(self, action: Action) -> None:
+        """Keeps the snapshots of a visit with this action, if it brings other rows."""
+        snapshots = self.site.visit_afresh(self.fetch, action)
         rows = [shown_rows(snapshot.page, self.region) for snapshot in snapshots]
-        return any(row not in rows[0] for later in rows[1:] for row in later) and bool(rows[0])
+        if any(row not in rows[0] for later in rows[1:] for row in later) and rows[0]:
+            self._snapshots = self._snapshots + snapshots[1:] if self.moves else snapshots
+            self.moves[action] = snapshots
