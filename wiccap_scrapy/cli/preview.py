@@ -60,8 +60,8 @@ def preview(
 
 
 def on_its_page(node: Node) -> Node:
-    """Returns the node without the nodes that lie behind links, which a preview does not follow."""
-    own = (child for child in node.children if not any(isinstance(step, Link) for step in child.steps))
+    """Returns the node without the nodes that lie behind links, which a preview does not follow. A list's Record stays."""
+    own = (child for child in node.children if child.repetitive or not any(isinstance(s, Link) for s in child.steps))
     return replace(node, children=tuple(map(on_its_page, own)))
 
 

@@ -18,7 +18,7 @@ from wiccap_scrapy.learn.json_fields import NEARLY_ALL
 from wiccap_scrapy.learn.json_records import learn_json_list
 from wiccap_scrapy.locators.json_entries import JsonEntry
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Data
+from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.rule.model import Node
 
 _MOST_FIELDS_OF_JSON = 40  # A response holds nothing but data.
@@ -101,18 +101,23 @@ def _found(listed: JsonList, pages: Scopes, shown: Collection[object]) -> FoundL
     return FoundList(segmentation, [*content], None, tuple(labels), length, all(found), None, tuple(listed.warnings()))
 
 
-def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Iterator[FoundItem]:
-    """Yields the fields that are worth an Item, those that the page shows and those with usual names first."""
-    owners = list(records.scopes)
-    sample = [records.scopes[owner] for owner in spread(owners, _SAMPLED_RECORDS)]
+def _options(page: Page, records: Sequence[Scope], shown: Collection[object]) -> list[tuple[str, Node, JsonEntry]]:
+    """Returns each possible field's name, Item and leaf, those that the page shows and those with usual names first."""
+    sample = spread(records, _SAMPLED_RECORDS)
     leaves = {leaf.path: leaf for record in sample for leaf in leaves_of(record, every=True) if len(leaf.keys) <= 3}
     options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not leaf.keys[-1].startswith("__")]
     options.sort(key=lambda each: _rank(shown, *each))
-    if page.kind == "html" and (link := own_link(page, [*records.scopes.values()])):
+    if page.kind == "html" and (link := own_link(page, records)):
         options.insert(1, ("url", link, JsonEntry(("url",), "", "")))
+    return options
+
+
+def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Iterator[FoundItem]:
+    """Yields the fields that are worth an Item."""
+    owners = list(records.scopes)
     seen: list[object] = []
     taken = set()
-    for name, node, leaf in options:
+    for name, node, leaf in _options(page, [*records.scopes.values()], shown):
         values = {owner: tuple(read) for owner, read in zip(owners, records.read(node, owners), strict=True) if read}
         is_common = 2 * len(values) >= len(owners)
         is_telling = len(set(values.values())) > 1 and (is_common or "price" in name) and values not in seen
