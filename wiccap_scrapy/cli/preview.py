@@ -60,7 +60,7 @@ def preview(
 
 
 def on_its_page(node: Node) -> Node:
-    """Returns the node without the nodes that lie behind links, which a preview does not follow. A list's Record stays."""
+    """Returns the node without the Sections and Items behind links, which a preview does not follow."""
     own = (child for child in node.children if child.repetitive or not any(isinstance(s, Link) for s in child.steps))
     return replace(node, children=tuple(map(on_its_page, own)))
 

@@ -1,5 +1,6 @@
 """Finds the main list in a JSON response, or in the state of a page that shows it only in part or only by script."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -25,6 +26,7 @@ _MOST_FIELDS_OF_JSON = 40  # A response holds nothing but data.
 _SAMPLED_RECORDS = 50
 _NESTED = 0.6  # What a value counts for with each level further in.
 _OTHER_TITLES = ("display_name", "item_name", "product_name", "product_title", "short_title")
+_MACHINERY = re.compile(r"__|_links$")
 _BESIDE = frozenset({"review", "reviews", "@graph"})
 _VAGUE_LISTS = frozenset({"items", "edges", "nodes", "props", "pageProps", "pages", "queries", "hits"})
 
@@ -105,7 +107,7 @@ def _options(page: Page, records: Sequence[Scope], shown: Collection[object]) ->
     """Returns each possible field's name, Item and leaf, those that the page shows and those with usual names first."""
     sample = spread(records, _SAMPLED_RECORDS)
     leaves = {leaf.path: leaf for record in sample for leaf in leaves_of(record, every=True) if len(leaf.keys) <= 3}
-    options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not leaf.keys[-1].startswith("__")]
+    options = [(*_named_item(leaf, shown), leaf) for leaf in leaves.values() if not _MACHINERY.match(leaf.keys[0])]
     options.sort(key=lambda each: _rank(shown, *each))
     if page.kind == "html" and (link := own_link(page, records)):
         options.insert(1, ("url", link, JsonEntry(("url",), "", "")))
@@ -130,8 +132,8 @@ def _state_fields(page: Page, records: Scopes, shown: Collection[object]) -> Ite
 
 
 def _rank(shown: Collection[object], name: str, item: Node, leaf: JsonEntry) -> tuple[bool, ...]:
-    is_title = name == "title" and not item.multiple
-    return not is_title, item.steps not in shown, item.multiple, not USUAL.fullmatch(name), leaf.keys[0] not in TITLES
+    is_title, is_flag = name == "title" and not item.multiple, isinstance(leaf.value, bool)
+    return not is_title, item.steps not in shown, item.multiple, not USUAL.fullmatch(name), is_flag
 
 
 def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
@@ -147,6 +149,7 @@ def _named_item(leaf: JsonEntry, shown: Collection[object]) -> tuple[str, Node]:
 
 def _name(keys: Sequence[str]) -> str:
     """Returns the usual name for the value under some keys. The id of a brand is not the Record's id."""
+    keys = [key for key in keys if key != "rendered"] or keys
     name = usual_name(keys)
     if len(keys) == 1 and name in _OTHER_TITLES:
         return "title"
