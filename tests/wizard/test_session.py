@@ -220,10 +220,30 @@ def test_a_password_logs_in_and_is_kept_nowhere(app, serve):
     app.post("new")
     app.post("go", address=serve({"/": home, "/login": login}).url + "/")
     state = app.post("form/fill", element=4, values={"user": "ann", "pw": "hunter-22"}, login=True)
-    assert "SITE_PASSWORD" in state["message"] and "{env:SITE_PASSWORD}" in xml_of(app)
+    variable = re.search(r"HOST_127_0_0_1_\d+_PASSWORD", state["message"])[0]
+    assert f"{{env:{variable}}}" in xml_of(app)
     assert app.get("source")["source"] == "<h1>Members</h1>"
     drafts = [path.read_text() for path in app.folder.glob(".wiccap/*.json")]
     assert drafts and "hunter-22" not in repr([state, xml_of(app), drafts])
+
+
+def test_a_typed_password_goes_to_no_other_site_whose_rule_names_its_variable(app, serve):
+    form = '<form method="post"><input name="user"><input name="pw" type="password"></form>'
+    posted = {"own": [], "other": []}
+    own, other = (
+        serve({"/": lambda request, to=bodies: to.append(request.body) or ("<h1>In</h1>" if request.body else form)})
+        for bodies in posted.values()
+    )
+    app.post("new")
+    app.post("go", address=own.url + "/")
+    app.post("form/fill", element=4, values={"user": "ann", "pw": "hunter-22"}, login=True)
+    rule = xml_of(app)
+    for url in (other.url, other.url.replace("127.0.0.1", "localhost")):
+        (app.folder / "other.xml").write_text(rule.replace(own.url, url))
+        assert "_PASSWORD" in app.api("POST", "open", {"path": "other.xml"}).text
+    app.post("crawl")
+    assert "_PASSWORD" in repr(app.crawl_until())
+    assert "hunter-22" in repr(posted["own"]) and "hunter-22" not in repr(posted["other"])
 
 
 def random_edit(chance, state):

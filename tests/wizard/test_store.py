@@ -61,7 +61,7 @@ def test_a_login_takes_effect_with_a_secret_that_was_typed(store, serve):
     login = '<Login Url="/"><Form><Input Name="p">{env:WIZARD_P}</Input></Form></Login>'
     store.configure(parse_rule(f'<Wiccap Name="T" Url="{site.url}/">{login}<Item Name="a"/></Wiccap>'))
     assert "WIZARD_P" in store.fetch([start])[0].reason
-    store.set_secret("WIZARD_P", "sesame")
+    store.set_secret("WIZARD_P", "sesame", site.url)
     assert store.fetch([start])[0].source == "inside"
 
 

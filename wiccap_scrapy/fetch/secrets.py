@@ -126,6 +126,10 @@ class Secrets:
             if f"{{env:{name}}}" in written:
                 self._hosts[token].add(host)
 
+    def hosts_given(self, stand_in: str) -> set[str | None]:
+        """Returns the hosts to which a secret may be sent."""
+        return self._hosts[stand_in]
+
     def treat_as_user_name(self, text: str) -> None:
         """Stops masking the secrets in this text. A site shows its user's name in its pages, and there it is data."""
         self._user_names.update(token for token in self._values if token in text)

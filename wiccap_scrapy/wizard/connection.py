@@ -14,6 +14,7 @@ from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, with_child
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.masking import masked
+from wiccap_scrapy.wizard.typed_secrets import TypedSecrets
 
 _PLAIN = Rule(Node("Wiccap", "Pages"))
 _RENDERED = Node("Section", "Rendered", (Link(locators=(ByPath(css="a"),), render=True),))
@@ -22,7 +23,7 @@ _RENDERED = Node("Section", "Rendered", (Link(locators=(ByPath(css="a"),), rende
 class Connection:
     def __init__(self, settings: Mapping[str, str]) -> None:
         self.settings = settings
-        self.secrets: dict[str, str] = {}
+        self.secrets = TypedSecrets()
         self._lock = RLock()
         self._plan: Plan | None = None  # Only one that logs in, or has secrets or headers.
         self._stand_ins: dict[str, str] = {}  # Of earlier rules too, whose pages are still in the history.
@@ -42,7 +43,7 @@ class Connection:
             return identity != self._identity
 
     def masked(self, text: str) -> str:
-        return masked(text, self._stand_ins, ChainMap(self.secrets, os.environ)) if self._stand_ins else text
+        return masked(text, self._stand_ins, ChainMap(self.secrets.latest, os.environ)) if self._stand_ins else text
 
     def process(self, needs_browser: bool = False) -> FetchProcess:
         with self._lock:
@@ -72,11 +73,12 @@ class Connection:
         may_render = any(link.render for link in _links(rule)) or bool(rule.login and rule.login.render)
         stand_ins = self._plan.secrets if self._plan else {}
         self._has_browser = may_render
-        return Setup(write_rule(rule), stand_ins, self.secrets, self.settings, may_render)
+        values = self.secrets.for_plan(self._plan) if self._plan else {}
+        return Setup(write_rule(rule), stand_ins, values, self.settings, may_render)
 
     def _identity_of(self, plan: Plan) -> object:
         sent = {repr(link) for link in _links(plan.rule) if "{env:" in repr(link)}
-        values = {name: self.secrets.get(name) for name in plan.secrets}
+        values = self.secrets.for_plan(plan)
         params = {param.name: param.default for param in plan.rule.params}
         hosts = (plan.own_hosts, plan.further_hosts) if plan.headers or TOKEN in plan.secrets else None
         return plan.rule.login, plan.login_url, host_of(plan.start.url), sent, values, params, plan.headers, hosts

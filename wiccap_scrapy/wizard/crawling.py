@@ -55,7 +55,7 @@ class Crawl:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=store.folder,
-                env={**os.environ, **store.connection.secrets, "PYTHONIOENCODING": "utf-8"},
+                env={**os.environ, **store.connection.secrets.for_plan(plan), "PYTHONIOENCODING": "utf-8"},
                 start_new_session=True,
             )
         self._started = time.monotonic()

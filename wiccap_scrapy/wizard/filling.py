@@ -9,6 +9,7 @@ from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.editing.assistants import fill_form, form_fields
 from wiccap_scrapy.wizard.session import Session
+from wiccap_scrapy.wizard.typed_secrets import password_variable
 
 _PLACEHOLDER = re.compile(r"\{env:[\w-]+\}")
 
@@ -17,14 +18,14 @@ def fill(session: Session, element: int, values: Mapping[str, str], login: bool)
     fields = form_fields(session.browser.shown(), element)["fields"]
     typed = {field["name"]: values.get(field["name"], "") for field in fields if field["type"] == "password"}
     passwords = [name for name, value in typed.items() if value and not _PLACEHOLDER.fullmatch(value)]
-    site = re.sub(r"[^A-Z0-9]+", "_", session.rule.name.upper()).strip("_0123456789") or "SITE"
+    page_url = session.browser.shown().url
     kept = write_rule(replace(session.editable(), login=None) if login else session.editable())
-    names = (f"{site}_PASSWORD" + (f"_{n}" if n > 1 else "") for n in count(1))
+    names = (password_variable(page_url) + (f"_{n}" if n > 1 else "") for n in count(1))
     variables = dict(zip(passwords, (name for name in names if f"{{env:{name}}}" not in kept), strict=False))
     for name, variable in variables.items():
-        session.store.set_secret(variable, values[name])
+        session.store.set_secret(variable, values[name], page_url)
     masked = {**values, **{name: f"{{env:{variable}}}" for name, variable in variables.items()}}
-    url = session.store.connection.masked(literal(session.browser.shown().url))
+    url = session.store.connection.masked(literal(page_url))
     session.assist(lambda context: fill_form(context, element, masked, url if login else None))
     if login:
         session.browser.pages.changes += 1  # The store has dropped the pages from before.

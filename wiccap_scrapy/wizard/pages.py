@@ -75,11 +75,12 @@ class PageStore:
         if not plan.boundary.site_root:
             self.connection.process(bool(plan.start.rendering))  # It starts while the user looks round.
 
-    def set_secret(self, name: str, value: str) -> None:
+    def set_secret(self, name: str, value: str, url: str) -> None:
+        """Gives a variable its value, for the site of `url` alone."""
         if "\0" in value or not re.fullmatch(r"[\w-]+", name):
             raise EditError(f"{name!r} and its value can't be an environment variable. Use letters, digits and _.")
         with self._lock:
-            self.connection.secrets[name] = value
+            self.connection.secrets.add(name, value, url)
             self._follow(None)
 
     def enter(self, address: str) -> Fetch:
