@@ -208,3 +208,31 @@ def test_declared_steps_are_read_on_a_page_that_groups_them():
     rule = rule_for([recipe("Soup", steps("Chop.", "Boil.")), recipe("Stew", steps("Brown.", "Simmer."))])
     section = {"@type": "HowToSection", "name": "Crust", "itemListElement": steps("Rub.", "Roll.")}
     assert read(rule, recipe("Pie", [section, *steps("Bake.")]))["instructions"] == ["Rub.", "Roll.", "Bake."]
+
+
+def test_a_labelled_value_is_kept_wherever_each_page_puts_it():
+    pages = [
+        "<h1>Kettle</h1><div class=a><ul><li>Item code: K-17</ul></div>",
+        "<h1>Teapot</h1><section><div><p>Item code: T-40</p></div></section>",
+        "<h1>Jug</h1><p>Out of stock.</p>",
+    ]
+    assert read(rule_for(pages), "<h1>Mug</h1><p>Item code: M-3</p>")["item_code"] == "M-3"
+
+
+def test_declared_markup_with_line_breaks_gives_a_value_for_each_line():
+    def recipe(name, *parts):
+        lines = f"<meta itemprop=ingredients content='<p>{'<br>'.join(parts)}</p>'>"
+        return f"<div itemscope itemtype=http://schema.org/Recipe><h1 itemprop=name>{name}</h1>{lines}</div>"
+
+    rule = rule_for([recipe("Soup", "1 leek", "2 yams", "salt"), recipe("Stew", "3 figs", "1 pear", "oil")])
+    assert read(rule, recipe("Pie", "4 plums", "flour"))["ingredients"] == ["4 plums", "flour"]
+
+
+def test_category_links_that_are_marked_as_tags_stay_apart_from_the_tags():
+    def post(title, category, *tags):
+        links = "".join(f"<a rel=tag href=/tag/{tag}/>{tag}</a> " for tag in tags)
+        return f"<h1>{title}</h1><div><a rel=tag href=/category/{category}/>{category}</a></div><div>{links}</div>"
+
+    rule = rule_for([post("Soup", "Lunch", "warm", "quick"), post("Tart", "Dessert", "sweet", "fruit")])
+    tree = read(rule, post("Stew", "Dinner", "slow"))
+    assert (tree["category"], tree["tags"]) == (["Dinner"], ["slow"])

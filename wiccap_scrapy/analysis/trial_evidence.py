@@ -29,10 +29,6 @@ class Evidence:
         # What several others all lack is data that looks like a label. One other may just lack the row.
         by_label = (trial for trial in trials if trial.candidate.is_by_label)
         self.labelled = {trial.occurrence for trial in by_label if any(trial.found) or len(self.others) < 2}
-        self.sources: dict[tuple[int, tuple[str, ...]], set[str]] = defaultdict(set)
-        for trial in trials:
-            for key in enumerate(trial.found):
-                self.sources[key].add(trial.source)
         self._described: dict[tuple[int, tuple[str, ...], Context | None, bool], Features] = {}
         self._likenesses: dict[tuple[str, ...], float] = {}
 
@@ -49,7 +45,6 @@ class Evidence:
             if key not in self._described:
                 self._described[key] = self._describe(self.others[number], values, context, is_labelled)
             totals["outvoted"] += self._outvoted(trial, values, vote)
-            totals["corroborated"] += len(self.sources[number, values]) > 1
             for name, value in self._described[key].items():
                 totals[name] += value
         features = {name: total / len(self.votes) for name, total in totals.items()}

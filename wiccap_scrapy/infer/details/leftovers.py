@@ -1,16 +1,16 @@
 """Proposes the labelled values that nothing else gives, as the Aligner loses some where pages differ much."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from wiccap_scrapy.analysis.labels import could_be_label
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.details.pages import DetailPage, DetailPages
 from wiccap_scrapy.infer.details.repeats import LONGEST_FACT
 from wiccap_scrapy.infer.found import FoundItem
-from wiccap_scrapy.page.labels import strip_colons
+from wiccap_scrapy.page.labels import fold_label, split_at_colon, strip_colons
 from wiccap_scrapy.page.text import collapse
 from wiccap_scrapy.rule.model import ByLabel, Node
 
@@ -19,7 +19,7 @@ _MOST_TRIED = 20  # On each page.
 
 
 def leftover_fields(pages: DetailPages, proposed: Sequence[FoundItem]) -> Iterator[FoundItem]:
-    """Yields a field for each short text that follows a fixed one on most pages, and differs between them."""
+    """Yields a field for each short text that has a label on most pages, and differs between them."""
     tried = set()
     for number, page in enumerate(pages.each[:_SEARCHED_PAGES]):
         given = {compact(value) for each in proposed for value in each.values.get(number, ())}
@@ -34,13 +34,19 @@ def leftover_fields(pages: DetailPages, proposed: Sequence[FoundItem]) -> Iterat
 
 
 def _labelled_texts(pages: DetailPages, page: DetailPage) -> Iterator[tuple[str, str, Element]]:
-    """Yields each short own text, in compact form, with the template's words before it and with its element."""
-    chunks = page.index.chunks
-    for before, chunk, text in zip(chunks, chunks[1:], page.index.pieces[1:], strict=False):
-        holder, words = chunk.parent, collapse(before.data)
-        if not (isinstance(holder, Element) and holder in page.direct and isinstance(before.parent, Element)):
+    """Yields the label, the compact form and the element of each short own text that may have a label."""
+    for before, chunk in pairwise(page.index.chunks):
+        holder, label, text = chunk.parent, collapse(before.data), collapse(chunk.data)
+        if not isinstance(holder, Element) or holder not in page.direct or text in pages.recurring:
             continue
-        is_fact = len(text) <= LONGEST_FACT and collapse(chunk.data) not in pages.recurring
-        is_label = words in pages.recurring and could_be_label(words) and not before.parent.closest("a, button, option")
-        if is_fact and is_label and pages.has_once(strip_colons(words)):
-            yield strip_colons(words), text, holder
+        if parts := split_at_colon(text):
+            label, text = parts.label, parts.value
+        elif label not in pages.recurring or _is_in_control(before):
+            continue
+        label, text = strip_colons(label), compact(text)
+        if 0 < len(text) <= LONGEST_FACT and could_be_label(label) and page.labels[fold_label(label)] == 1:
+            yield label, text, holder
+
+
+def _is_in_control(chunk: Text) -> bool:
+    return isinstance(chunk.parent, Element) and bool(chunk.parent.closest("a, button, option"))
