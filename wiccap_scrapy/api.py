@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from wiccap_scrapy.crawl.project import use_project_converters
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
@@ -21,6 +22,8 @@ from wiccap_scrapy.rule.lookup import find_rule
 from wiccap_scrapy.rule.model import Rule
 from wiccap_scrapy.rule.reader import read_rule, read_rule_file
 from wiccap_scrapy.rule.writer import write_rule
+
+use_project_converters()
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class Code(StrEnum):
     SEARCH_LIMIT = auto()
     BROWSER_ACTION_FAILED = auto()
     LOADER_FAILED = auto()
+    ITEM_CLASS_FAILED = auto()
 
     # Errors: a list is not whole.
     LIST_BROKEN_OFF = auto()
@@ -72,6 +73,7 @@ class Code(StrEnum):
     NOT_COMPARED = auto()
     STALE_CACHE = auto()
     JSON_FILTERED = auto()
+    FIELD_NOT_DECLARED = auto()
     FETCHED_EARLIER = auto()
 
     # Failures of the whole run

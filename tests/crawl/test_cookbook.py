@@ -45,6 +45,7 @@ def crawled(recipe, serve, crawl, folder):
 
     site = serve({"*": answer})
     (folder / "urls.txt").write_text(recipe.get("txt", "").replace(SITE, site.url))
+    (folder / "mine.py").write_text(recipe.get("python", ""))
     variables, arguments = map(shlex.split, recipe["sh"].split("wiccap run shop.xml"))
     run = crawl(recipe["xml"].replace(SITE, site.url), *arguments, env=dict(entry.split("=") for entry in variables))
     assert run.code == 0, run.log

@@ -47,10 +47,12 @@ def _run(name: str, arguments: list[str]) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
     gc.disable()  # Imports make next to no garbage.
+    from wiccap_scrapy.crawl.project import use_project_converters
     from wiccap_scrapy.errors import BadUsage
     from wiccap_scrapy.output.summary import printable
     from wiccap_scrapy.rule.errors import RuleError
 
+    use_project_converters()
     command = import_module(f"{__name__}.{name}")
     gc.freeze()  # Modules are never garbage, and searching them again slows the exit.
     gc.set_threshold(20_000)  # Pages make many small objects and few cycles.

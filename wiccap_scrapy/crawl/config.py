@@ -59,6 +59,8 @@ class Config:
 
     rules_dirs: list[str]
     loaders: Mapping[str, Any]
+    item_classes: Mapping[str, Any]
+    converters: Mapping[str, Any]
     secret_hosts: list[str]
     state_dir: str | None
     feeds: list[str]  # Their URIs.
@@ -72,6 +74,8 @@ class Config:
         return cls(
             rules_dirs=settings.getlist("WDM_RULES_DIRS"),
             loaders=settings.getdict("WDM_LOADERS"),
+            item_classes=settings.getdict("WDM_ITEM_CLASSES"),
+            converters=settings.getdict("WDM_CONVERTERS"),
             secret_hosts=settings.getlist("WDM_SECRET_HOSTS"),
             state_dir=settings.get("WDM_STATE_DIR"),
             feeds=[str(uri) for uri in settings.getdict("FEEDS")],

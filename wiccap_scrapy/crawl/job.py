@@ -12,11 +12,13 @@ from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
+from wiccap_scrapy.crawl.item_classes import compile_item_classes
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
 from wiccap_scrapy.engine.checks import LATER_ARGUMENTS, SPIDER_ARGUMENTS
 from wiccap_scrapy.engine.compiler import compile_rule
-from wiccap_scrapy.engine.plan import Plan
+from wiccap_scrapy.engine.own_converters import REGISTRY
+from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import saved_file
@@ -43,6 +45,7 @@ class Job:
     browser: BrowserConfig | None
     arguments: Mapping[str, str] = field(default_factory=dict)  # Those that were given, and every Param.
     loaders: Mapping[int, Loader] = field(default_factory=dict)
+    item_classes: Mapping[NodePlan, type] = field(default_factory=dict)
     outputs: tuple[Path, ...] = ()
     changes: Path | None = None
     drift: DriftConfig | None = None
@@ -83,6 +86,7 @@ def read_job(
     `own_starts` is the spider's `start_urls`, which its constructor may have set.
     """
     config = Config.from_settings(settings)
+    REGISTRY.references.update(config.converters)
     rule = rule_of(spider_class, arguments, settings)
     given = _given(spider_class, rule, arguments, own_starts)
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
@@ -104,6 +108,7 @@ def read_job(
         browser_for(plan, settings),
         arguments=texts,
         loaders=compile_loaders(plan, config.loaders),
+        item_classes=compile_item_classes(plan, config.item_classes),
         outputs=_outputs(given["out"], rule, config.feeds),
         changes=_changes_file(texts["changes"].strip(), plan, config.feeds) if "changes" in texts else None,
         drift=DriftConfig.from_settings(settings),

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from typing import Any
 
-from itemadapter import ItemAdapter, is_item
+from itemadapter import is_item
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
@@ -15,10 +15,11 @@ from scrapy.settings import BaseSettings, default_settings
 from wiccap_scrapy.crawl._compat import are_items_only_counted, count_items_directly, send_to_pipelines
 from wiccap_scrapy.crawl.defaults import DEFAULTS
 from wiccap_scrapy.crawl.finish import Finish
+from wiccap_scrapy.crawl.item_classes import Origin
 from wiccap_scrapy.crawl.spider import Component, WdmSpider, run_of
 
 # Noted before the pipelines, which are free to remove _path or to return another item.
-_path: ContextVar[str | None] = ContextVar("path", default=None)
+_origin: ContextVar[Origin | None] = ContextVar("origin", default=None)
 _DEBUGGING = ("DEBUG", logging.DEBUG)  # Then the log shows each item.
 
 
@@ -34,9 +35,10 @@ class ItemsInOrder(Component):
                 _note_who_reads_items(self.crawler)
         async for output in result:
             if isinstance(output, dict) or (not isinstance(output, Request) and is_item(output)):
-                _path.set((output if isinstance(output, dict) else ItemAdapter(output)).get("_path"))
+                run = run_of(self.crawler)
+                _origin.set(run.item_maker.origin_of(output))
                 await send_to_pipelines(self.crawler, output, response)
-                if (run := run_of(self.crawler)).cannot_write:
+                if run.cannot_write:
                     raise CloseSpider(run.dispatcher.stopped_because or "")
             else:
                 yield output
@@ -54,13 +56,13 @@ class TreePipeline(Component):
         self.run.items += 1
         if not self.run.job.needs_tree:
             return item
-        path = _path.get()
-        if path is None or not (isinstance(item, dict) or is_item(item)):
+        origin = _origin.get()
+        if origin is None or origin.path is None or not (isinstance(item, dict) or is_item(item)):
             raise ValueError(
                 "The item has no place in the tree. Middlewares must keep _path; pipelines must return the item."
             )
         try:
-            self.run.assembler.place(path, item if isinstance(item, dict) else ItemAdapter(item).asdict())
+            self.run.assembler.place(origin.path, origin.restored(item))
         except OSError as error:
             self.run.fail_to_spool(error)
         return item
@@ -77,7 +79,7 @@ def _note_who_reads_items(crawler: Crawler) -> None:
     )
     are_logged = settings["LOG_LEVEL"] in _DEBUGGING or settings["LOG_FORMATTER"] != DEFAULTS["LOG_FORMATTER"]
     are_shown = are_logged or run.job.is_inspection or not are_items_only_counted(crawler)
-    run.assembler.builder.are_items_read = run.are_items_changed or are_shown
+    run.assembler.builder.are_items_read = run.are_items_changed or are_shown or bool(run.job.item_classes)
 
 
 def _added(settings: BaseSettings, kind: str) -> list[Any]:

@@ -15,6 +15,7 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.browser.notes import Notes, NoteTaker
 from wiccap_scrapy.crawl.dispatcher import Dispatcher, Sink
+from wiccap_scrapy.crawl.item_classes import ItemMaker
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.engine.work import NoPage, Outcome, Row, RowKind, Task
@@ -57,6 +58,9 @@ class Run(Sink):
         self.spool = Spool(ScrapyJSONEncoder().default)
         new_list: Callable[[], RecordList] = self.spool.new_list if job.needs_tree else partial(deque, maxlen=0)
         self.assembler = Assembler(job.plan, new_list, job.loaders, layout=job.layout)
+        self.item_maker = ItemMaker(job.item_classes, self.assembler.tally)
+        if job.item_classes:
+            self.assembler.builder.make_item = self.item_maker.make
         self.are_items_changed = False  # Whether the user's code lies between them and the tree.
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from wiccap_scrapy.page.prose import PROSE_READERS
+from wiccap_scrapy.rule.model import TYPED
 
 Test = Callable[[Any], bool]
 
@@ -67,7 +67,7 @@ def parse_query(text: str) -> tuple[Condition, ...]:
 
 def compile_test(condition: Condition, kind: str | None) -> Test:
     """Returns the test for an Item whose As is `kind`. A list passes if one value does, and None never does."""
-    passes = _typed_test(condition, kind) if kind and kind not in PROSE_READERS else _text_test(condition)
+    passes = _typed_test(condition, kind) if kind in TYPED else _text_test(condition)
 
     def test(value: Any) -> bool:
         return any(map(test, value)) if isinstance(value, list) else value is not None and passes(value)

@@ -37,6 +37,7 @@ class TreeBuilder:
         annotate: Annotator | None,
     ) -> None:
         self.are_items_read = True  # If nobody reads them, the lists inside an item need not be in memory.
+        self.make_item: Callable[[NodePlan, Item], Any] | None = None  # For the user's item classes.
         self._root = plan.root
         self._tally = tally
         self._layout = layout
@@ -109,7 +110,8 @@ class TreeBuilder:
 
     def _give(self, branch: Branch, item: Item, take_back: Callable[[Item], None]) -> Iterator[Item]:
         self._homes[branch.path] = take_back
-        yield {**item, "_path": branch.path, "_url": branch.url}
+        item = {**item, "_path": branch.path, "_url": branch.url}
+        yield self.make_item(branch.node, item) if self.make_item else item
         if self._are_homes_brief:
             del self._homes[branch.path]
 

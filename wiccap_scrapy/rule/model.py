@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from wiccap_scrapy.rule.errors import RuleProblem
 
 FORMAT_VERSION = 1
+TYPED = ("Integer", "Decimal", "Price", "Boolean", "Date", "DateTime")  # Of the values of As.
 RELATIVE = "Relative"  # A Format.
 
 Kind: TypeAlias = Literal["Wiccap", "Section", "Region", "Record", "Item"]

@@ -11,6 +11,7 @@ from scrapy.settings import Settings
 from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Pipe
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, MovingBoundary, with_fetcher
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
+from wiccap_scrapy.crawl.project import use_project_converters
 from wiccap_scrapy.crawl.requests import content_type_of
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
@@ -41,6 +42,7 @@ def main() -> None:
     if not (setup := next(messages, None)):
         return
     rule, their_stand_ins, settings = setup
+    use_project_converters()
     boundary = MovingBoundary(frozenset())
     plan = replace(compile_rule(read_rule(rule)), boundary=boundary)
     our_stand_ins = {name: plan.secrets.get(name, "") for name in their_stand_ins}

@@ -8,6 +8,7 @@ from typing import Any
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
+from wiccap_scrapy.engine.own_converters import BUILT_IN, own_converter
 from wiccap_scrapy.engine.values.dates import date_reader
 from wiccap_scrapy.engine.values.numbers import read_decimal, read_integer, read_price
 from wiccap_scrapy.engine.values.relative_dates import with_date_resolved
@@ -15,7 +16,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.prose import PROSE_READERS
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.rule.model import RELATIVE
+from wiccap_scrapy.rule.model import RELATIVE, TYPED
 
 _NUMBER_READERS = {"Integer": read_integer, "Decimal": read_decimal, "Price": read_price}
 _TRUE = ("true", "yes", "y", "1", "on", "✓", "✔")
@@ -26,7 +27,11 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
     """Returns the function that reads a value as `kind`. A bad Locale, Format or value raises ValueError."""
     locale = _locale(locale_name) if locale_name else None
     read: Callable[[Any], Any]
-    if kind == "Boolean":
+    if kind not in BUILT_IN:
+        read = own_converter(kind)
+        if locale or pattern:
+            raise ValueError(f'Locale and Format have no meaning for As="{kind}". Remove them.')
+    elif kind == "Boolean":
         read = _boolean_reader(pattern)
     elif kind in ("Date", "DateTime"):
         read = date_reader(kind == "DateTime", locale, None if pattern == RELATIVE else pattern)
@@ -40,7 +45,7 @@ def converter(kind: str, locale_name: str | None, pattern: str | None) -> Callab
 
     def convert(value: Any) -> Any:
         try:
-            if isinstance(value, (list, dict)):
+            if isinstance(value, (list, dict)) and kind in BUILT_IN:
                 raise ValueError('It is not a single value. Narrow the Json, or add Multiple="True".')
             return read(value)
         except (ValueError, OverflowError) as error:
@@ -58,7 +63,7 @@ def relative_date_rewrite(locale_name: str | None) -> Callable[[str, Page], str]
 
 def view_for(kind: str, locale_name: str | None) -> View | None:
     """Returns what reads the text of a value of this kind from a page, or None if the kind is no typed value."""
-    if kind not in (*_NUMBER_READERS, "Boolean", "Date", "DateTime"):
+    if kind not in TYPED:
         return None
     with suppress(ValueError):  # converter() reports it.
         if locale_name:
