@@ -5,13 +5,15 @@ import json
 import re
 import shlex
 import shutil
+from itertools import takewhile
 
 import pytest
 
-from support import REPOSITORY, Reply
+from support import QUICK, REPOSITORY, Crawl, Reply, command
 from support.simulation import simulate, target_of
 
 SITE = "http://shop.test"
+PROXY = "proxy.test:3128"
 SECTIONS = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8").split("\n## ")[1:]
 RECIPES = {text.partition("\n")[0]: dict(re.findall(r"```(\w+)\n(.*?)\n```", text, re.DOTALL)) for text in SECTIONS}
 
@@ -35,19 +37,23 @@ def simulated(recipe):
     return result.tree
 
 
-def crawled(recipe, serve, crawl, folder):
+def crawled(recipe, serve, folder):
     pages = pages_of(recipe["text"])
 
     def answer(request):
-        source = look_up(pages, request.target, request.body.decode(), request.headers.items())
+        source = look_up(pages, request.target.removeprefix(SITE), request.body.decode(), request.headers.items())
         cookie = re.match(r"Set-Cookie: (.*)\n", source or "")
         return Reply(source[cookie.end() :], headers={"Set-Cookie": cookie[1]}) if cookie else source
 
     site = serve({"*": answer})
-    (folder / "urls.txt").write_text(recipe.get("txt", "").replace(SITE, site.url))
-    (folder / "mine.py").write_text(recipe.get("python", ""))
-    variables, arguments = map(shlex.split, recipe["sh"].split("wiccap run shop.xml"))
-    run = crawl(recipe["xml"].replace(SITE, site.url), *arguments, env=dict(entry.split("=") for entry in variables))
+    served = (PROXY, site.url.removeprefix("http://")) if PROXY in recipe["sh"] else (SITE, site.url)
+    for name, block in {"shop.xml": "xml", "urls.txt": "txt", "mine.py": "python", "run.sh": "sh"}.items():
+        (folder / name).write_text(recipe.get(block, "").replace(*served))
+    words = shlex.split((folder / "run.sh").read_text())
+    variables = dict(word.split("=") for word in takewhile(lambda word: "=" in word, words))
+    arguments = words[len(variables) :]
+    done = command(*arguments, *QUICK, "-aout=out.json", cwd=folder, env=variables)
+    run = Crawl(done.returncode, done.stderr, folder)
     assert run.code == 0, run.log
     if "csv" in recipe:
         feed = folder / arguments[arguments.index("-O") + 1]
@@ -59,9 +65,9 @@ def crawled(recipe, serve, crawl, folder):
 
 
 @pytest.mark.parametrize("title", RECIPES)
-def test_recipe(title, serve, crawl, require, tmp_path):
+def test_recipe(title, serve, require, tmp_path):
     recipe = RECIPES[title]
     if "Render=" in recipe["xml"]:
         require(shutil.which("chromium"), "chromium")
-    tree = crawled(recipe, serve, crawl, tmp_path) if "sh" in recipe else simulated(recipe)
+    tree = crawled(recipe, serve, tmp_path) if "sh" in recipe else simulated(recipe)
     assert {"Shop": tree} == json.loads(recipe["json"])

@@ -89,9 +89,8 @@ class ItemMaker:
         if node not in self._classes:
             return fields
         names = self._names(node, fields, url, "so it stays a dict")
-        return (
-            self._instance(node, fields, names, url) if list(names) == list(names.values()) == list(fields) else fields
-        )
+        is_whole = all(names.get(key) == key for key in fields)
+        return self._instance(node, fields, names, url) if is_whole else fields
 
     def _names(self, node: NodePlan, fields: Item, url: str, outcome: str) -> dict[str, str]:
         """Returns the class's name for each field that it has, and warns of the others."""
