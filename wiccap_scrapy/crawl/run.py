@@ -3,9 +3,8 @@
 import logging
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -56,7 +55,7 @@ class Run(Sink):
         self.journal = journal
         self.dispatcher = Dispatcher(job, settings, self, journal)
         self.spool = Spool(ScrapyJSONEncoder().default)
-        new_list: Callable[[], RecordList] = self.spool.new_list if job.needs_tree else partial(deque, maxlen=0)
+        new_list = self.spool.new_list if job.needs_tree else _discarding_list
         self.assembler = Assembler(job.plan, new_list, job.loaders, layout=job.layout)
         self.item_maker = ItemMaker(job.item_classes, self.assembler.tally)
         if job.item_classes:
@@ -202,3 +201,7 @@ class Run(Sink):
             logger.exception("Could not read %s", task.fetch.url)
             failed = NoPage(f"The page could not be read: {error!r}", code=Code.UNREADABLE_PAGE)
             return step(self.job.plan, task, failed)
+
+
+def _discarding_list() -> RecordList:
+    return deque(maxlen=0)

@@ -46,7 +46,7 @@ class ItemProcessor:
         self.tag_filter = node.tag_filter
         self.rewrites = rewrites
         self.join = node.join
-        self._read_prose = PROSE_READERS.get(node.convert_to)
+        self._read_prose = PROSE_READERS.get(node.convert_to or "")
         self._selector = None if self.multiple or rewrites or self._read_prose else _plain_selector(finder)
         self.states_tag_filter = node.states_tag_filter
         kind = (node.type or "").lower()

@@ -39,7 +39,7 @@ def as_markdown(scope: Scope) -> str:
     return root.to_markdown(_MARKDOWN).strip()
 
 
-PROSE_READERS: dict[str | None, Callable[[Scope], str]] = {"Text": as_text, "Markdown": as_markdown}
+PROSE_READERS: dict[str, Callable[[Scope], str]] = {"Text": as_text, "Markdown": as_markdown}
 
 
 def _own_tree(scope: Scope) -> Node:
