@@ -229,3 +229,49 @@ def test_categories_with_headings_of_their_own_and_rich_cards_are_list_pages():
         return Page(url=f"http://shop.test/{start}", source=source)
 
     assert infer([category("Lamps", 10), category("Garden tools", 20), category("Bedding", 30)], "T").main_list
+
+
+@pytest.mark.parametrize(
+    ("plain", "sale"),
+    [
+        (
+            '<span class="cost"><span class="sr-only">Regular price: </span>${}.50</span>',
+            '<span class="cost"><span class="sr-only">Sale price: </span>${}.50</span>'
+            '<span class="compare"><span class="sr-only">Regular price: </span>$99.00</span>',
+        ),
+        (
+            '<p class="full">${}.50</p>',
+            '<div class="deal"><i>Save $7.00</i><b class="now">${}.50</b><del>$99.00</del></div>',
+        ),
+        (
+            '<p class="cost">${}.50</p><p class="terms">$3.00/mo</p>',
+            '<p class="was">$99.00</p><p class="offer">Now only ${}.50</p><p class="terms">$2.00/mo</p>',
+        ),
+    ],
+    ids=["spoken-labels", "saving-first", "worded-with-instalments"],
+)
+def test_the_current_price_has_one_column_however_a_sale_is_marked_up(plain, sale):
+    records = only_list(page(grid(card(n, (plain if n % 3 else sale).format(n + 10)) for n in range(9))))
+    assert column(records, "price") == [n + 10.5 for n in range(9)]
+    assert column(records, "old_price") == [99, None, None] * 3
+    assert {name for name in records[0] if "price" in name} == {"price", "price_text", "old_price", "old_price_text"}
+
+
+def test_a_title_in_pieces_is_one_column():
+    entries = (
+        f'<article><h2><a href="/r/{n}"><span class="owner">maker{n} /</span> {name}</a></h2><p>{n + 2} parts</p></article>'
+        for n, name in enumerate(NAMES)
+    )
+    assert column(only_list(page(grid(entries))), "title")[1] == "maker1 / Linen table runner"
+
+
+def test_a_text_with_links_and_several_paragraphs_is_one_column():
+    def entry(n):
+        text = f'<p>{INTRODUCTION} See <a href="/w/{n}">workshop {n}</a>.</p>' * (n % 3) + f"<p>{n}. {INTRODUCTION}</p>"
+        points = f"<ul><li>{INTRODUCTION}</li><li>Part {n}. {INTRODUCTION}</li></ul>" * (n % 2)
+        return f'<article><h2><a href="/p/{n}">{NAMES[n]}</a></h2><div class="story">{text}{points}</div></article>'
+
+    records = only_list(page(grid(map(entry, range(9)))))
+    assert list(records[0]) == ["url", "title", "description"]
+    assert "See workshop 1." in records[1]["description"]
+    assert "Part 1." in records[1]["description"]

@@ -37,7 +37,18 @@ _SECOND = {
     "author": ("byline",),
     "text": ("detail", "note", "remark", "extra"),
     "number": ("count", "amount"),
+    "label": ("badge",),
 }
+_MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+# What most values of a list's column look like, where not all are of one kind.
+_WORDINGS = {
+    "author": r"[Bb]y [A-Z].{3,50}",
+    "date": rf".{{0,12}}({_MONTH} \d\d?\b|\b\d\d? {_MONTH} |\d ?\w+ ago).{{0,24}}",
+    "location": r"(.{3,40}, )?\d{5} [A-ZÄÖÜ]\D{2,30}|[A-Z][\w .,]{2,50}, [A-Z]{2}( \d{5})?",
+    "discount": r"(?i)[-−–]\s?\d+ ?%|\(?(save \S+|\S+ off)\)?",
+    "description": r".{70,}",
+}
+_MOST = 0.7
 _SHORT = 32  # Characters. A longer text is no name.
 
 
@@ -165,14 +176,28 @@ class FieldNames:
             yield _with_suffix("author", item), "the word 'by' before it"
         if self.in_list and item is self._longest_link_text():
             yield "title", "the tag a"
+        if self.in_list and not item.node.type:
+            yield from _by_wording(item.all_values)
         for element in around:
             yield from ((_with_suffix(name, item), evidence) for name, evidence in markup_names(element))
         if kind and kind.is_telling and not item.node.type:
             yield kind.name, "its kind of value"
         if any(element.tag in ("h2", "h3", "h4") for element in around) and not item.node.type:
             yield "heading", "its tag"
+        if self.in_list and not item.node.type and not kind:
+            yield from self._by_use(item)
         if lead_in and lead_in not in _LINKING and not self.in_list:
             yield _with_suffix(lead_in, item), f"the text {item.lead_in!r} before it"
+
+    def _by_use(self, item: FoundItem) -> Iterator[tuple[str, str]]:
+        """Yields names from how a column's values repeat, and from its place in the record."""
+        values = item.all_values
+        first = next(each for each in self.items if not each.node.type)
+        if len(values) > 3 and 2 * len(set(values)) <= len(values) and max(map(len, values)) < _SHORT:
+            is_linked = item.element is not None and item.element.tag == "a"
+            yield "category" if is_linked else "label", "how its values repeat"
+        elif item is first and not item.node.multiple and len(set(values)) == len(values):
+            yield "title", "its place"
 
     def _longest_link_text(self) -> FoundItem | None:
         linked = (each for each in self.items if not each.node.type and each.element and each.element.closest("a"))
@@ -198,6 +223,12 @@ def _by_unit(item: FoundItem) -> Iterator[tuple[str, str]]:
     units = {singular(slug(match[1])) if match else "" for match in matches}
     if len(units) == 1 and all(units) and kind is None:
         yield plural(units.pop()), "the word after its number"
+
+
+def _by_wording(values: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for name, pattern in _WORDINGS.items():
+        if sum(bool(re.fullmatch(pattern, value)) for value in values) > _MOST * len(values):
+            yield name, "the form of its values"
 
 
 def _by_role(item: FoundItem) -> Iterator[tuple[str, str]]:

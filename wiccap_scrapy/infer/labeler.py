@@ -29,15 +29,16 @@ class Labeler:
         nodes: list[Node] = []
         for found in content:
             if isinstance(found, FoundList):
-                nodes.append(self._list(found, is_main=found.length == longest))
+                nodes.append(self._list(found, found.length == longest, in_list))
             else:
                 name, evidence, _ = names[found]
-                nodes += _typed(replace(found.node, name=name, description=f"Named after {evidence}"), found, taken)
+                node = replace(found.node, name=name, description=f"Named after {evidence}")
+                nodes += _typed(node, found, taken, in_list)
         return _unique(_in_sections(nodes))
 
-    def _list(self, found: FoundList, is_main: bool) -> Node:
+    def _list(self, found: FoundList, is_main: bool, is_nested: bool) -> Node:
         children = self.nodes(found.content, in_list=True)
-        own = _record_name(found, {child.name for child in children})
+        own = _record_name(found, {child.name for child in children}, is_nested)
         label = slug(found.labels[-1]) if found.labels else None
         region = found.segmentation.region
         record = Node(
@@ -54,7 +55,7 @@ class Labeler:
         return Node("Region", name, (region,) if region else (), (record,))
 
 
-def _record_name(found: FoundList, fields: set[str]) -> str | None:
+def _record_name(found: FoundList, fields: set[str], is_nested: bool) -> str | None:
     """Returns what one record is: by a well-known word in its markup or its links, by its fields, or by its classes."""
     if found.element is None:
         return singular(slug(found.labels[-1])) if found.labels else None
@@ -62,6 +63,8 @@ def _record_name(found: FoundList, fields: set[str]) -> str | None:
     inside = found.element.select(":scope > *")[:1]
     links = [each for each in found.content if isinstance(each, FoundItem) and each.node.type == "Link"]
     urls = max((link.all_values for link in links), key=lambda values: len(set(values)), default=[])
+    if fields & {"accepted_answer", "answer"} or _are_questions(found):
+        return "question"
     if thing := thing_name([around[0], *inside, *around[1:]], urls):
         return thing
     if {"price", "image"} <= fields:
@@ -69,17 +72,31 @@ def _record_name(found: FoundList, fields: set[str]) -> str | None:
     if {"title", "date", "url"} <= fields and fields & {"author", "description"}:
         return "article"
     names = [name for each in around[:2] for name, _ in markup_names(each) if name not in fields]
+    names = [name for name in names if is_nested or _is_said_on_page(name, found.element)]
     names += (name for name in (found.element.attr("class") or "").split() if name in ("card", "entry", "result"))
     return singular(names[0]) if names else None
 
 
-def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
+def _are_questions(found: FoundList) -> bool:
+    first = found.content[0] if found.content else None
+    values = first.all_values if isinstance(first, FoundItem) else []
+    return 2 * sum(value.endswith("?") for value in values) > len(values)
+
+
+def _is_said_on_page(name: str, element: Element) -> bool:
+    """Whether the page's headings or links use a word of its markup, which is then no jargon of its programmers."""
+    words = " ".join(each.text for each in (element.closest("html") or element).select("title, h1, h2, h3, a"))
+    return bool(re.search(rf"(?i)\b{re.escape(singular(name).replace('_', ' '))}s?\b", words))
+
+
+def _typed(node: Node, found: FoundItem, taken: set[str], in_list: bool) -> list[Node]:
     """Returns an Item with the type that all of its samples convert to and, if that loses something, its text too."""
     is_code = bool(re.search(r"(^|_)(text|sku|id|code|zip|postcode|gtin|mpn|isbn)$", node.name))
     kind = None if node.type or is_code or found.is_typed else kind_of(found.all_values)
     if kind is None or kind.convert_to is None:
         return [node]
-    if kind.name == "price" and node.name != "price" and "price" in taken and found.labels:
+    is_further_price = kind.name == "price" and node.name != "price" and "price" in taken
+    if is_further_price and node.name != "old_price" and (found.labels or in_list):
         return [node]  # A table of prices would have each of them twice.
     convert = converter(kind.convert_to, kind.locale, None)
     try:
@@ -89,7 +106,8 @@ def _typed(node: Node, found: FoundItem, taken: set[str]) -> list[Node]:
         return [node]
     typed = replace(node, convert_to=kind.convert_to, locale=kind.locale)
     # A number has no currency, and a date none of its wording, so the text is kept beside it.
-    is_garbled = found.element and found.element.select_one("sup")  # As text, $19<sup>99</sup> is $1999.
+    is_raised = found.element and found.element.select_one("sup")  # As text, $19<sup>99</sup> is $1999.
+    is_garbled = is_raised and not all(re.search(r"[.,]\d\d\b", value) for value in found.all_values)
     if kind.is_lossless or is_garbled or f"{node.name}_text" in taken or (found.source and "price" not in node.name):
         return [typed]
     return [typed, replace(node, name=f"{node.name}_text")]

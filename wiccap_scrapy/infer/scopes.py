@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from turbohtml import Element
+
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
+from wiccap_scrapy.infer.found import FoundItem
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import Node
 
@@ -42,6 +45,12 @@ class Scopes:
             if owner not in known:
                 known[owner] = list(next(unread))
             yield known[owner]
+
+    def item(self, node: Node, element: Element | None, labels: tuple[str, ...] = ()) -> FoundItem:
+        """Returns an Item with its values in all the scopes."""
+        owners = list(self.scopes)
+        values = {owner: tuple(each) for owner, each in zip(owners, self.read(node, owners), strict=True) if each}
+        return FoundItem(node, values, element, labels)
 
     def sample(self, among: Sequence[int]) -> list[int]:
         return spread(among, _SAMPLED_SCOPES)

@@ -21,7 +21,9 @@ warning light dark bold semibold strong small large big medium mini compact left
 head footer foot heading typography font prose rich view root base has with not the and new old hide show mobile desktop
 nav navbar menu tab table result html index side sidebar site sub slide swiper slick carousel meta detail group area
 holder segment attached fluid basic divided relaxed leading trailing suppressed silenced tooltip hover full post type
-grey gray black white red green blue yellow orange publish format standard hentry"""
+grey gray black white red green blue yellow orange publish format standard hentry true false read only screen reader
+display textual toggleable shadow clipped overflow textoverflow border divider gap stack smaller larger touch pan track
+select selected loop long short fullwidth nobr set markup copy anchor"""
 _MANY_CLASSES = 8
 _VAGUE = frozenset(_VAGUE_WORDS.split())
 # The usual name of a field, and the words that markup has for it. The more particular come first.
@@ -37,7 +39,7 @@ _FIELDS = {
     "brand": r"brand|vendor|manufacturer",
     "category": r"category|categories|cat",
     "tags": r"tags?|labels|topics|keywords",
-    "location": r"location|venue",
+    "location": r"location|venue|add?ress",
     "ingredients": r"ingredients?",
     "instructions": r"instructions?|directions|steps",
     "features": r"features|bullets|highlights",

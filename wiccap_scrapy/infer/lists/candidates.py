@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import fmean
 
 from wiccap_scrapy.analysis.sampling import spread
@@ -26,6 +26,7 @@ _ALIKE_WITH_OTHER_CLASS = 0.75  # At less, a record would pass for one of the li
 _RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
 _FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
 _ALL_BUT_HEADINGS = 0.9
+_MOST_TEXTS = 25  # A record with more is rather a section of the page, and the further ones are no fields.
 _SENTENCE = 40  # Characters.
 
 
@@ -58,7 +59,18 @@ class Candidate:
     @cached_property
     def bulk(self) -> int:
         """How much data it holds, by both its length and its number of texts, so that prose doesn't outweigh fields."""
-        return math.isqrt(self.length * round(self.texts_per_record * len(self.records)))
+        texts = min(self.texts_per_record, _MOST_TEXTS) * len(self.records)
+        return round(math.sqrt(self.length * texts) * (1 - self._menu_share()))
+
+    def _menu_share(self) -> float:
+        """The share of its text that is in menus and dialogs within the records."""
+        inside = total = 0
+        for page, boxes in self.sample:
+            zones = self.layouts[page].zones
+            own = {"menu", "dialog"} - zones.get(boxes[0], frozenset())
+            inside += sum(len(chunk.text) for box in boxes for chunk in box.texts if own & zones[chunk])
+            total += self.layouts[page].length(boxes)
+        return inside / (total + 1)
 
     @cached_property
     def shape(self) -> Shape:
@@ -209,13 +221,27 @@ def _path(layout: Layout, box: Box) -> list[object]:
 
 
 def _outermost(groups: list[Candidate]) -> Candidate:
-    """Returns the groups' records in page order, without those that lie inside others."""
+    """Returns the groups' records in page order, without those that lie inside others, or only hold others."""
     records = [record for group in groups for record in group.records]
+    records.sort(key=lambda each: (each.owner, each.boxes[0].start, -each.boxes[-1].end))
     kept: list[Instance] = []
-    for record in sorted(records, key=lambda each: (each.owner, each.boxes[0].start, -each.boxes[-1].end)):
-        if not kept or kept[-1].owner != record.owner or kept[-1].boxes[-1].end <= record.boxes[0].start:
+    for position, record in enumerate(records):
+        is_inside = bool(kept) and kept[-1].owner == record.owner and kept[-1].boxes[-1].end > record.boxes[0].start
+        if not is_inside and not _only_holds_others(record, islice(records, position + 1, None)):
             kept.append(record)
     return Candidate(groups[0].layouts, kept)
+
+
+def _only_holds_others(record: Instance, following: Iterable[Instance]) -> bool:
+    """Whether a record is a row of others, which passed for one of them as it has nearly their shape."""
+    start, end = record.boxes[0].start, record.boxes[-1].end
+    covered: set[int] = set()
+    for owner, boxes in following:
+        if owner != record.owner or boxes[0].start >= end:
+            break
+        if boxes[-1].end - boxes[0].start < end - start:
+            covered.update(range(boxes[0].start, boxes[-1].end))
+    return len(covered) >= max(end - start - 1, 4)
 
 
 def _is_running_text(group: Candidate) -> bool:

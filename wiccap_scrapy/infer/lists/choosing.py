@@ -16,7 +16,12 @@ from wiccap_scrapy.infer.lists.prices import PRICE
 LIKELY = 0.5
 _MOST_LISTS = 3
 _MOST_LISTS_OF_ALL = 20
+_CONTROLS = frozenset({"menu", "filter", "dialog"})
 _MINOR = 0.1  # A list with less than this share of the main one's text is not worth a Region.
+_AS_LIKELY = 0.9
+_MOST_SECTIONS = 8  # On a page.
+_REGULAR = 0.8  # The similarity from which records are taken to come from one template.
+_HUGE = 50  # Texts in a record.
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 
 
@@ -34,6 +39,7 @@ def judge(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[Ju
 
 def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
     """Returns the main list, and then the other likely ones, or all others. No two overlap, or are twins."""
+    judged = [outer for outer in judged if not any(_only_groups(outer, inner) for inner in judged)]
     ranked = sorted(judged, key=lambda each: each.confidence**2 * each.candidate.bulk, reverse=True)
     chosen = ranked[:1]
     for each in ranked[1:]:
@@ -45,6 +51,17 @@ def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
         if everything or (is_major and not any(_is_twin(candidate, other.candidate) for other in chosen)):
             chosen.append(each)
     return chosen[: _MOST_LISTS_OF_ALL if everything else _MOST_LISTS]
+
+
+def _only_groups(outer: Judged, inner: Judged) -> bool:
+    """Whether a list is a few sections, which are mostly the entries of a longer list that is as likely."""
+    sections, entries = outer.candidate, inner.candidate
+    if inner.confidence < max(LIKELY, _AS_LIKELY * outer.confidence) or entries.texts_per_record < 2:
+        return False
+    if len(sections.records) > min(_MOST_SECTIONS * len(sections.layouts), len(entries.records) / 2):
+        return False
+    are_uneven = sections.similarity < min(entries.similarity, _REGULAR)
+    return (are_uneven or sections.texts_per_record > _HUGE) and 2 * sections.shared_length(entries) > sections.length
 
 
 def list_features(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[dict[str, float]]:
@@ -82,6 +99,7 @@ def _content(candidate: Candidate, recurring: frozenset[str]) -> dict[str, float
         "is_pair": max(counts.values()) == 2,
         "texts_per_record": scaled(candidate.texts_per_record, 10),
         "linked_text": sum(len(chunk.text) for layout, chunk in chunks if "a" in layout.zones[chunk]) / length,
+        "chrome_text": sum(len(chunk.text) for layout, chunk in chunks if layout.zones[chunk] & _CONTROLS) / length,
         "recurring_text": sum(len(chunk.text) for _, chunk in chunks if chunk.text in recurring) / length,
         "is_on_every_page": len(counts) / len(layouts),
     }

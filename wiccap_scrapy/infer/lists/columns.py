@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 from turbohtml import Element
@@ -27,6 +28,7 @@ Found = FoundItem | FoundList
 _WORTH_KEEPING = 0.4  # To delete a column is less work than to add one, so a doubtful one stays.
 _SAME = 0.9  # The share of its values that a column must repeat to be a copy.
 _MOST = 0.5
+_RARE = 0.25
 _MOST_LINKS = 3
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button]"
@@ -50,13 +52,22 @@ def distinct_columns(content: Sequence[Found], records: Scopes) -> list[Found]:
                 break
         else:
             columns.append(found)
+    _name_shown_times(columns)
     return _without_copies(columns)
+
+
+def _name_shown_times(columns: Sequence[Found]) -> None:
+    """Makes the text of a <time> the twin of its attribute. It may say more, such as when an event ends."""
+    times = [each for each in columns if isinstance(each, FoundItem) and each.element and each.element.tag == "time"]
+    for stamp, text in pairwise(times):
+        if stamp.element == text.element and not text.labels:
+            text.role = "date_text"
 
 
 def _without_copies(columns: Sequence[Found]) -> list[Found]:
     items = [found for found in columns if isinstance(found, FoundItem)]
     kept: list[FoundItem] = []
-    for item in sorted(items, key=lambda item: (-len(item.values), _is_hidden(item), not _is_in(item, _HEADINGS))):
+    for item in sorted(items, key=lambda item: (not item.role, -len(item.values), _is_hidden(item))):
         if item.values and not any(_repeats(item, other) for other in kept):
             kept.append(item)
     return [found for found in columns if isinstance(found, FoundList) or found in kept]
@@ -72,6 +83,7 @@ def data_columns(columns: Sequence[Found], count: int, everything: bool) -> list
     texts = [found for found in columns if found.confidence is not None]
     best = max(texts, key=lambda found: found.confidence or 0, default=None)
     kept = [found for found in texts if found is best or _is_worth_keeping(found, count)]
+    kept = [found for found in kept if found is best or not _adds_nothing(found, kept, count)]
     kept += _main_addresses([found for found in columns if isinstance(found, FoundItem)], kept, count)
     return [found for found in columns if found in kept]
 
@@ -156,6 +168,34 @@ def _is_constant(found: Found, count: int) -> bool:
     return is_control or len(set(found.values.values())) == 1
 
 
+def _adds_nothing(found: Found, columns: Sequence[Found], count: int) -> bool:
+    """Whether a column is a rare scrap of another, or has only another's value among fixed words."""
+    if isinstance(found, FoundList):
+        return len(set(values_of(found))) <= 5 and len(values_of(found)) >= 3 * count
+    if found.role:
+        return False
+    others = [each for each in columns if isinstance(each, FoundItem) and each is not found and not each.part_of]
+    return any(_is_scrap_of(found, other, count) or _is_rewording_of(found, other) for other in others)
+
+
+def _rests(whole: FoundItem, part: FoundItem, owners: Iterable[int]) -> list[str] | None:
+    """Returns what is left of one column's values without another's, or None if they don't always hold them."""
+    pairs = [[compact("".join(item.values.get(owner, ()))) for item in (whole, part)] for owner in owners]
+    if all(inner and inner in outer for outer, inner in pairs):
+        return [outer.replace(inner, "") for outer, inner in pairs]
+    return None
+
+
+def _is_scrap_of(item: FoundItem, other: FoundItem, count: int) -> bool:
+    return len(item.values) <= _RARE * count < len(other.values) and bool(_rests(other, item, item.values))
+
+
+def _is_rewording_of(item: FoundItem, other: FoundItem) -> bool:
+    """Whether a column is the title or price among fixed words, as in `Add Copper kettle to your wish list`."""
+    rests = _rests(item, other, item.values) if other.role else None
+    return rests is not None and len(rests) > 2 and len(set(rests)) == 1
+
+
 def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
     """Returns the record's own link and first image, and the usual links of its texts or to pages of its own."""
 
@@ -164,12 +204,24 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
 
     def is_further_page(link: FoundItem) -> bool:
         is_worded = link.element is not None and bool(link.element.text.strip())
-        return is_worded and len(set(link.all_values)) >= _MOST * count and not _is_in(link, _CONTROLS, levels=2)
+        return is_worded and not _is_in(link, _CONTROLS, levels=2)
 
     links = [item for item in items if item.node.type == "Link"]
     images = [item for item in items if item.node.type == "Image"]
     anchors = {found.element.closest("a") for found in texts if found.element}
-    own = max(links, key=lambda item: len(set(item.all_values)) - len(item.all_values) / 10, default=None)
+    titles = [found for found in items if found.role == "title"]
+    titled = {found.element.closest("a") for found in titles if found.element}
+
+    def worth(link: FoundItem) -> tuple[float, bool]:
+        is_title = (link.element is not None and link.element in titled) or _is_in(link, _HEADINGS)
+        return len(set(link.all_values)) - len(link.all_values) / 10, is_title
+
+    def is_part_of_own_page(link: FoundItem) -> bool:
+        pages = own.values if own else {}
+        return all(values[0].startswith(pages.get(owner, ())) for owner, values in link.values.items())
+
+    own = max(links, key=worth, default=None)
+    links = [link for link in links if len(set(link.all_values)) > _MOST * count and not is_part_of_own_page(link)]
     image = max(images, key=lambda item: len(set(item.all_values)), default=None)
     others = [link for link in links if is_usual(link) and link.element in anchors]
     others += [link for link in links if is_usual(link) and link not in others and is_further_page(link)]
@@ -180,7 +232,7 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
 
 def _repeats(item: FoundItem, other: FoundItem) -> bool:
     """Whether a column has another's values, or for links the same pages."""
-    if _is_same_time(item, other) or _is_labelled_by_title(item, other):
+    if _is_labelled_by_title(item, other):
         return True
     if item.node.type != other.node.type or (item.labels and other.labels and item.labels != other.labels):
         return False
@@ -199,11 +251,6 @@ def _is_labelled_by_title(item: FoundItem, title: FoundItem) -> bool:
     opening = compact(f"{item.labels[-1]}:")
     same = sum(compact("".join(title.values.get(owner, ()))).startswith(opening) for owner in item.values)
     return same > _MOST * len(item.values)
-
-
-def _is_same_time(item: FoundItem, other: FoundItem) -> bool:
-    """Whether one column is the text of a <time>, and the other its attribute."""
-    return item.element is not None and item.element.tag == "time" and item.element == other.element
 
 
 def _are_alternatives(one: FoundItem, other: FoundItem) -> bool:

@@ -87,7 +87,8 @@ class Layout:
         if own_look(element) & UNSHOWN or element.attr("aria-hidden") == "true" or box.tag == "head":
             zones |= {"hidden"}
         if self.length([box]) > _WRAPPER * self.total and box.tag not in ("nav", "footer", "header"):
-            zones = frozenset()
+            holds_content = element.select_one("h1, main") is not None
+            zones = frozenset() if holds_content else _zones_named("", element.attr("role") or "") | zones & {"dialog"}
         if box.tag == "main" or element.attr("role") == "main":
             zones = frozenset({"main"})
         return zones | {box.tag} if box.tag in ("a", "button") else zones

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from wiccap_scrapy.analysis.structured_data import StructuredData
 from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.lists.choosing import Judged
 from wiccap_scrapy.infer.lists.layout import CHROME, Layout, scaled
 from wiccap_scrapy.infer.lists.prices import PRICE
+from wiccap_scrapy.page.labels import COLONS
 
 _ONE_THING = re.compile(r"Product(Group)?|Recipe|\w*Article|\w*Posting|\w*Event|Book|Movie|Course|Restaurant")
 _LIST = frozenset({"ItemList", "CollectionPage", "SearchResultsPage", "OfferCatalog"})
@@ -26,6 +28,9 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
     listed = {chunk for _, boxes in main.records for box in boxes for chunk in box.texts}
     is_alone, first = len(layouts) == 1, layouts[0]
     near = first.root.texts[first.heading.end :][:_NEAR] if first.heading else []
+    start = main.records[0].boxes[0].start
+    outside = own - listed
+    labelled = sum(label.text.endswith(COLONS) and value in outside for label, value in pairwise(first.root.texts))
     return {
         "is_alone": is_alone,
         "confidence": confidence,
@@ -36,9 +41,17 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
         "similarity": main.similarity,
         "texts_per_record": scaled(main.texts_per_record, 10),
         "is_long_index": main.own_link_share * main.similarity * scaled(len(main.records) / len(layouts), 50),
+        "has_pager": any("pager" in zones for zones in first.zones.values()) or _has_next_link(first),
+        "filter_texts": scaled(sum("filter" in first.zones[chunk] for chunk in first.root.texts), 100),
+        "texts_before_list": scaled(sum(chunk.start < start for chunk in own.intersection(first.root.texts)), 100),
+        "labelled_values": scaled(labelled, 10),
         "has_own_heading": _headings_differ(layouts),
         "price_follows_heading": any(PRICE.fullmatch(chunk.text) for chunk in own.intersection(near) - listed),
     }
+
+
+def _has_next_link(layout: Layout) -> bool:
+    return layout.page.root.select_one("[rel~=next], a[href*='page=2'], a[href*='/page/2']") is not None
 
 
 def _headings_differ(layouts: Sequence[Layout]) -> bool:

@@ -148,7 +148,6 @@ def _labelled(layout: Layout, taken: set[int], pages: Scopes, recurring: frozens
 
 
 def _read(locator: Locator, box: Box, pages: Scopes, multiple: bool = False) -> FoundItem:
-    node, owners = Node("Item", "", (locator,), multiple=multiple), list(pages.scopes)
-    values = {owner: tuple(each) for owner, each in zip(owners, pages.read(node, owners), strict=True) if each}
-    is_optional = len(values) < len(owners) or (len(owners) == 1 and box.tag != "h1")
-    return FoundItem(replace(node, optional=is_optional), values, box.element, ())
+    item = pages.item(Node("Item", "", (locator,), multiple=multiple), box.element)
+    is_optional = len(item.values) < len(pages.scopes) or (len(pages.scopes) == 1 and box.tag != "h1")
+    return replace(item, node=replace(item.node, optional=is_optional))

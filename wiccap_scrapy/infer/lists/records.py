@@ -13,15 +13,26 @@ from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Block, Instance
 from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
+from wiccap_scrapy.infer.lists.columns import Found, values_of
 from wiccap_scrapy.infer.lists.facts import spread_facts
+from wiccap_scrapy.infer.lists.main_fields import with_prices, with_title
 from wiccap_scrapy.infer.lists.prices import mark_prices
-from wiccap_scrapy.infer.lists.tidying import drop_rash_splits, drop_separators, join_texts, template_texts
+from wiccap_scrapy.infer.lists.tidying import (
+    drop_rash_splits,
+    drop_separators,
+    join_prose,
+    join_texts,
+    share_in_sentences,
+    template_texts,
+)
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.infer.wrapper import Wrapper
-from wiccap_scrapy.rule.model import ByPath
+from wiccap_scrapy.rule.model import ByPath, Node
 
 _ALIGNED_RECORDS = 100
 _FITTED_PAGES = 6
+_FEW_SCRAPS = 3
+_PROSE = 0.5
 _GOOD_ENOUGH = 0.5  # A selector that is wrong more often than right does not give this list.
 
 
@@ -34,16 +45,14 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     matches = {nodes_of(match)[0]: match for scope in pages.scopes.values() for match in segmentation.apply(scope)}
     records = spread([record for record in records if record.boxes[0].element in matches], _ALIGNED_RECORDS)
     scopes = Scopes({number: matches[boxes[0].nodes()[0]] for number, (_, boxes) in enumerate(records)})
-    former = {each for page, boxes in records for each in mark_prices(candidate.layouts[page].page, boxes)}
+    prices = {number: mark_prices(candidate.layouts[page].page, boxes) for number, (page, boxes) in enumerate(records)}
     numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
     content = list(spread_facts(_fields(numbered, aligner, scopes), scopes))
-    for item in content:
-        if (
-            isinstance(item, FoundItem)
-            and item.element
-            and not former.isdisjoint([item.element, *item.element.ancestors])
-        ):
-            item.role = "old_price"
+    content = with_title(content, numbered, scopes)
+    if _is_ragged(content, len(numbered)) and share_in_sentences(numbered) > _PROSE:
+        content = _as_sections(content, scopes)
+    if records[0].boxes[0].tag != "tr" or not any(found.labels for found in content):  # Else the header names them.
+        content = with_prices(content, prices, scopes)
     is_everywhere = len({page for page, _ in records}) == len(pages.scopes)
     return FoundList(segmentation, content, records[0].boxes[0].element, (), candidate.bulk, is_everywhere), scopes
 
@@ -54,8 +63,28 @@ def _fields(records: Sequence[Instance], aligner: Aligner, scopes: Scopes) -> li
         join_texts(boxes)
     own = aligner.with_template(template_texts(records))
     parts = own.record_grammar(records)
+    join_prose(parts, own)
     drop_rash_splits(parts)
     return Wrapper(own, [Block(None, parts, records, ())], scopes).found
+
+
+def _is_ragged(content: Sequence[Found], count: int) -> bool:
+    """Whether much of the text is in columns that few records have, or in lists within the records."""
+    scraps = [found for found in content if isinstance(found, FoundList) or 2 * len(found.values) < count]
+    lengths = [sum(len(value) for found in each for value in values_of(found)) for each in (scraps, content)]
+    return _columns_in(scraps) > _FEW_SCRAPS and 3 * lengths[0] > lengths[1]
+
+
+def _columns_in(content: Sequence[Found]) -> int:
+    return sum(_columns_in(found.content) if isinstance(found, FoundList) else 1 for found in content)
+
+
+def _as_sections(content: Sequence[Found], scopes: Scopes) -> list[Found]:
+    """Returns the titles, addresses and whole texts of sections that somebody wrote, which have no other fields."""
+    text = scopes.item(Node("Item", ""), None)
+    text.role = "text"
+    usual = [each for each in content if isinstance(each, FoundItem) and len(each.values) == len(text.values)]
+    return [*(item for item in usual if item.role == "title" or item.node.type), text]
 
 
 def _without_copies(candidate: Candidate) -> list[Instance]:

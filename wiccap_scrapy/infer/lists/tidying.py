@@ -5,15 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.boxes import INLINE, TEXT, TEXT_SHAPE, Box, group
-from wiccap_scrapy.infer.grammar import Field, Instance, Part, Repeat, leaves
+from wiccap_scrapy.infer.grammar import Block, Field, Instance, Part, Repeat, leaves
 from wiccap_scrapy.infer.lists.layout import descendants
 from wiccap_scrapy.infer.lists.prices import PRICE
 from wiccap_scrapy.page.labels import COLONS
 
 _DATE = re.compile(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M\b)")
+_DAY = re.compile(rf"{_DATE.pattern}\w*\.? \d")
 _SEPARATORS = frozenset(",;|·•")
 _NEARLY_ALL = 0.9
+_SENTENCE = 60  # Characters.
+_MOSTLY = 0.6
 _ENOUGH_RECORDS = 5  # Fewer may share a value by chance.
 
 
@@ -67,6 +71,38 @@ def template_texts(records: Sequence[Instance]) -> frozenset[str]:
     return frozenset(text for text, count in counts.items() if count >= needed)
 
 
+def join_prose(parts: Sequence[Part], aligner: Aligner) -> None:
+    """Makes one field of each block of running text that the Aligner has cut up at its links and paragraphs."""
+    for part in parts:
+        if isinstance(part, Block) and part.tag not in (None, "a") and _is_cut_up_prose(part):
+            part.content = [aligner.as_one_field(part.instances, part.labels)]
+        elif isinstance(part, Block | Repeat):
+            join_prose(part.content, aligner)
+
+
+def _is_cut_up_prose(block: Block) -> bool:
+    """Whether a block is mostly sentences, in several pieces, with no short field that nearly all instances have."""
+    pieces = [part for part in leaves(block.content) if isinstance(part, Field | Repeat)]
+    texts = [part for part in pieces if isinstance(part, Field) and not part.attribute]
+    if len(texts) < 2 and not any(isinstance(part, Repeat) for part in pieces):
+        return False
+    usual = [part for part in pieces if isinstance(part, Field) and len(part.members) >= _MOSTLY * len(block.instances)]
+    if len(usual) > 1 or any(field.attribute or _is_terse(field) for field in usual):
+        return False
+    has_heading = any(box.tag in ("h2", "h3") for _, boxes in block.instances for box in descendants(boxes))
+    return not has_heading and share_in_sentences(block.instances) > _MOSTLY
+
+
+def _is_terse(field: Field) -> bool:
+    return 2 * sum(len(member.value) < _SENTENCE for member in field.members) > len(field.members)
+
+
+def share_in_sentences(instances: Sequence[Instance]) -> float:
+    """Returns the share of their text that is in long stretches."""
+    lengths = [len(chunk.text) for _, boxes in instances for box in boxes for chunk in box.texts]
+    return sum(length for length in lengths if length >= _SENTENCE) / max(sum(lengths), 1)
+
+
 def drop_rash_splits(parts: Sequence[Part]) -> None:
     """Leaves a text whole unless cutting it only takes off a label or a unit, or parts every sample alike."""
     for part in leaves(parts):
@@ -83,7 +119,11 @@ def _is_plain_split(field: Field) -> bool:
     words = [piece for piece in fixed if re.search(r"\w", piece) and not piece.endswith(COLONS)]
     matches = [re.match(field.split.regex(), value) for value in values]
     if field.split.fields > 1:
-        return all(matches) and fixed != [","] and not any(_DATE.search(piece) for piece in words)
+        if not all(matches) or fixed == [","] or any(map(_DATE.search, words)) or all(map(_DAY.search, values)):
+            return False
+        # Words that part other words are more often a habit of the writer than the template's.
+        has_number = any(all(match and re.search(r"\d", match[at]) for match in matches) for at in (1, 2))
+        return has_number or not words
     if any(PRICE.fullmatch(value) for value in values):
         return False
     return not words or all(match and re.fullmatch(r"\W?[\d.,]+\w?\W?", match[1]) for match in matches)
