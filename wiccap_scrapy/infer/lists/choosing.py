@@ -18,9 +18,10 @@ _MOST_LISTS = 3
 _MOST_LISTS_OF_ALL = 20
 _CONTROLS = frozenset({"menu", "filter", "dialog"})
 _MINOR = 0.1  # A list with less than this share of the main one's text is not worth a Region.
-_AS_LIKELY = 0.9
+_AS_LIKELY = 0.8
 _MOST_SECTIONS = 8  # On a page.
 _REGULAR = 0.8  # The similarity from which records are taken to come from one template.
+_SENTENCE = 60  # Characters.
 _HUGE = 50  # Texts in a record.
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 
@@ -40,6 +41,7 @@ def judge(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[Ju
 def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
     """Returns the main list, and then the other likely ones, or all others. No two overlap, or are twins."""
     judged = [outer for outer in judged if not any(_only_groups(outer, inner) for inner in judged)]
+    judged = [each for each in judged if not _are_only_paragraphs(each)] or judged
     ranked = sorted(judged, key=lambda each: each.confidence**2 * each.candidate.bulk, reverse=True)
     chosen = ranked[:1]
     for each in ranked[1:]:
@@ -53,6 +55,13 @@ def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
     return chosen[: _MOST_LISTS_OF_ALL if everything else _MOST_LISTS]
 
 
+def _are_only_paragraphs(judged: Judged) -> bool:
+    """Whether an unlikely list is just some long texts, which are better read as the page's own."""
+    candidate = judged.candidate
+    is_doubtful = judged.confidence < LIKELY and candidate.own_link_share < LIKELY
+    return is_doubtful and candidate.texts_per_record < 2 and candidate.length > _SENTENCE * len(candidate.records)
+
+
 def _only_groups(outer: Judged, inner: Judged) -> bool:
     """Whether a list is a few sections, which are mostly the entries of a longer list that is as likely."""
     sections, entries = outer.candidate, inner.candidate
@@ -61,7 +70,9 @@ def _only_groups(outer: Judged, inner: Judged) -> bool:
     if len(sections.records) > min(_MOST_SECTIONS * len(sections.layouts), len(entries.records) / 2):
         return False
     are_uneven = sections.similarity < min(entries.similarity, _REGULAR)
-    return (are_uneven or sections.texts_per_record > _HUGE) and 2 * sections.shared_length(entries) > sections.length
+    hold_cards = entries.image_share > LIKELY and entries.similarity >= sections.similarity
+    are_sections = are_uneven or hold_cards or sections.texts_per_record > _HUGE
+    return are_sections and 2 * sections.shared_length(entries) > sections.length
 
 
 def list_features(candidates: Sequence[Candidate], recurring: frozenset[str]) -> list[dict[str, float]]:

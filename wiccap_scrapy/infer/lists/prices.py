@@ -88,13 +88,18 @@ def _prices(boxes: Sequence[Box]) -> Iterator[Price]:
 def _price_at(boxes: Sequence[Box], start: int) -> list[Box]:
     """Returns the siblings that make a price from here on: its pieces, or a text that has it and a few words."""
     first = boxes[start]
-    for end in range(min(start + _MOST_PIECES, len(boxes)), start, -1):
+    if first.size <= _MOST_PIECES and _is_one_price([first]):
+        return [first]
+    for end in range(min(start + _MOST_PIECES, len(boxes)), start + 1, -1):
         run = list(boxes[start:end])
         is_small = first.size and run[-1].size and run[-1].end - first.start <= _MOST_PIECES
-        if is_small and PRICE.fullmatch(" ".join(chunk.text for box in run for chunk in box.texts)):
-            if len(run) == 1 or not PRICE.fullmatch(" ".join(chunk.text for chunk in first.texts)):
-                return run
+        if is_small and _is_one_price(run):
+            return run
     return [first] if PRICE.search(first.text) and len(PRICE.sub("", first.text)) <= _MOST_WORDS else []
+
+
+def _is_one_price(boxes: Sequence[Box]) -> bool:
+    return bool(PRICE.fullmatch(" ".join(chunk.text for box in boxes for chunk in box.texts)))
 
 
 def _holders(price: Price) -> list[Element]:
