@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from wiccap_scrapy import dump_rule, load_rule, parse_rule
 from wiccap_scrapy.rule import model as m
 from wiccap_scrapy.rule.reader import read_rule
+from wiccap_scrapy.rule.text.editing import edited_text
 
 PIECES = ["a", "b c", " ", "<", ">", "&", '"', "'", "]]>", "\n", "\t", "é", "***", "&gt;", "😀", "--"]
 
@@ -69,6 +71,18 @@ def test_any_rule_reads_back_as_it_was_written(seed):
     reread = read_rule(dump_rule(rule))
     assert (reread, reread.problems) == (rule, ())
     assert dump_rule(read_rule(dump_rule(reread))) == dump_rule(reread)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_text_of_any_rule_can_be_edited_into_any_other(seed):
+    def shaped_like(old):
+        new = node(rng, old.kind, 3)
+        return replace(new, children=tuple(map(shaped_like, old.children)), layout=old.layout)
+
+    rng = random.Random(seed)
+    rule = read_rule(dump_rule(m.Rule(node(rng, "Wiccap", 1))))
+    changed = m.Rule(shaped_like(rule.root), (m.Param("q"),))
+    assert read_rule(edited_text(rule, changed)) == changed
 
 
 def test_comments_stay_where_they_were():

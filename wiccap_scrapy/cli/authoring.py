@@ -24,6 +24,7 @@ from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.verdict import VERDICTS, judge
 from wiccap_scrapy.rule.model import Link, Node, Rule
 from wiccap_scrapy.rule.reader import read_rule
+from wiccap_scrapy.rule.text.editing import edited_file
 from wiccap_scrapy.rule.writer import write_rule
 from wiccap_scrapy.wizard.editing.start_url import relocated, url_of_file
 
@@ -147,8 +148,9 @@ def as_written(rule: Rule, output: Path | None) -> Rule:
     return compile_rule(read_rule(write_rule(rule), output)).rule
 
 
-def save_rule(rule: Rule, output: Path | None) -> None:
-    content = write_rule(rule).encode()
+def save_rule(rule: Rule, output: Path | None, original: Rule | None = None) -> None:
+    """Writes or prints the rule. If it is a change of `original`, that one's text is edited."""
+    content = edited_file(original, rule) if original else write_rule(rule).encode()
     if output is None:
         sys.stdout.buffer.write(content)
         return

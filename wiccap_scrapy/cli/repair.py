@@ -71,7 +71,7 @@ def repair(
     say(describe(found))
     proposed = moved_to(found.rule(), output)
     as_written(proposed, output)
-    save_rule(proposed, output)
+    save_rule(proposed, output, original)
     if counts_file:
         write_json(counts_file, verdict_counts(found))
     raise typer.Exit(0 if found.is_whole else 1)

@@ -6,8 +6,8 @@ from difflib import unified_diff
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from wiccap_scrapy.rule.model import Node, Rule
+from wiccap_scrapy.rule.text.editing import edited_text, text_of
 from wiccap_scrapy.rule.tree import Place, node_at, with_node
-from wiccap_scrapy.rule.writer import write_rule
 
 Verdict: TypeAlias = Literal["unchanged", "mended", "gone", "unsure"]
 
@@ -110,5 +110,5 @@ class Repair:
         return rule
 
     def diff(self, accepted: Container[int] | None = None) -> list[str]:
-        old, new = (write_rule(rule).splitlines() for rule in (self.original, self.rule(accepted)))
+        old, new = text_of(self.original).splitlines(), edited_text(self.original, self.rule(accepted)).splitlines()
         return list(unified_diff(old, new, "now", "proposed", n=0, lineterm=""))

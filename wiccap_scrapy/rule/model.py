@@ -234,6 +234,12 @@ class Rule:
     path: Path | None = field(default=None, compare=False)
     problems: tuple[RuleProblem, ...] = field(default=(), compare=False)
     headers: tuple[tuple[str, str], ...] = ()
+    source: bytes | str | None = field(default=None, compare=False, repr=False)  # What it was read from.
+
+    @property
+    def errors(self) -> list[RuleProblem]:
+        """The reader's problems that are no warnings. The tree lacks the parts that they are about."""
+        return [problem for problem in self.problems if not problem.is_warning]
 
     @property
     def name(self) -> str:

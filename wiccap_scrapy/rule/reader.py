@@ -11,8 +11,8 @@ from wiccap_scrapy.rule.model import FORMAT_VERSION, Kind, Layout, Login, Node, 
 from wiccap_scrapy.rule.schema import conform
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, Element, parse_source
 
-_LOGICAL = ("Section", "Region", "Record", "Item")
-_HAVE_LAYOUT = (*_LOGICAL, "Param", "Login")
+LOGICAL = ("Section", "Region", "Record", "Item")
+_HAVE_LAYOUT = (*LOGICAL, "Param", "Login")
 
 
 def read_rule_file(path: Path) -> Rule:
@@ -48,6 +48,7 @@ def read_rule(data: bytes | str, path: Path | None = None) -> Rule:
         headers=read_headers(root, problems),
         path=path,
         problems=tuple(problems),
+        source=data,
     )
 
 
@@ -59,7 +60,7 @@ def _node(element: Element, parent: Element | None, problems: RuleProblems) -> N
         kind=cast(Kind, element.tag),
         name=name,
         steps=read_steps(element, problems),
-        children=tuple(_node(child, element, problems) for child in element.all(*_LOGICAL)),
+        children=tuple(_node(child, element, problems) for child in element.all(*LOGICAL)),
         description=" ".join(filter(None, (get("Description"), get("Desc")))) or None,
         group=get("Group"),
         required=flag(element, "Required"),

@@ -16,7 +16,7 @@ MAX_NESTING = 64
 
 _DECLARATION = re.compile(r"\A((?:\s|<!--.*?-->)*+)<\?xml\s[^>]*\?>", re.DOTALL)
 _DECLARED_ENCODING = re.compile(rb"(?:\s|<!--.*?-->)*+<\?xml\s[^>]*encoding\s*=\s*[\"']([\w.-]+)", re.DOTALL)
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _XML_FIXES = {
     expat.errors.XML_ERROR_INVALID_TOKEN: (
@@ -84,7 +84,7 @@ def decode_rule(data: bytes, origin: str) -> str:
 
 
 def _lines(text: str) -> int:
-    return len(_LINE_END.findall(text)) + 1
+    return len(LINE_END.findall(text)) + 1
 
 
 class _Builder:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from wiccap_scrapy.rule.tree import EditError, node_at, place_of
 from wiccap_scrapy.wizard import filling, source_view
 from wiccap_scrapy.wizard.editing import assistants, structure
+from wiccap_scrapy.wizard.editing.references import dropped_references
 from wiccap_scrapy.wizard.repairing import Proposal
 from wiccap_scrapy.wizard.routing import Route
 from wiccap_scrapy.wizard.session import Session
@@ -51,7 +52,11 @@ def editing(session: Session, _get: Route, post: Route) -> None:
 
     @post("/node/delete")
     def delete(node: str) -> None:
-        session.edit(*structure.delete(session.editable(), place_of(node)))
+        before = session.editable()
+        after, nearest = structure.delete(before, place_of(node))
+        session.edit(after, nearest)
+        for sentence in dropped_references(before, after):
+            session.say(sentence)
 
     @post("/node/move")
     def move(node: str, parent: str, position: int | None = None) -> None:

@@ -143,6 +143,6 @@ def _read(element: Any, content: str) -> Rule:
         rule = read_rule(head + content + tail)
     except RuleError as error:
         raise Rejected(error.problems[0].message) from None
-    if rule.problems:
-        raise Rejected(" ".join(problem.message for problem in rule.problems))
+    if rule.errors:
+        raise Rejected(" ".join(problem.message for problem in rule.errors))
     return rule

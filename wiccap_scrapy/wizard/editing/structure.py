@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wiccap_scrapy.rule.model import Kind, Layout, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.references import with_references_kept
+from wiccap_scrapy.wizard.editing.references import copy_of, identity, places_by_identity, with_references_kept
 
 
 def add(rule: Rule, parent: Place, kind: Kind, name: str) -> tuple[Rule, Place]:
@@ -24,12 +24,18 @@ def rename(rule: Rule, place: Place, name: str) -> Rule:
 
 def delete(rule: Rule, place: Place) -> tuple[Rule, Place]:
     """Removes a node. Returns the rule, and the place of the nearest node that is left."""
+    changed, nearest = _without(rule, place)
+    changed = with_references_kept(rule, changed)
+    return changed, places_by_identity(changed)[identity(nearest)]
+
+
+def _without(rule: Rule, place: Place) -> tuple[Rule, Node]:
     if not place:
         raise EditError("The root can't be removed. Start a new rule instead.")
     node_at(rule, place)
     parent = node_at(rule, place[:-1])
     children = parent.children[: place[-1]] + parent.children[place[-1] + 1 :]
-    nearest = (*place[:-1], min(place[-1], len(children) - 1)) if children else place[:-1]
+    nearest = children[min(place[-1], len(children) - 1)] if children else parent
     return with_node(rule, place[:-1], replace(parent, children=children)), nearest
 
 
@@ -41,7 +47,7 @@ def move(rule: Rule, place: Place, parent: Place, position: int | None) -> tuple
         raise EditError(f"{node.name} can't go inside itself. Choose another parent.")
     if len(parent) > depth and parent[:depth] == place[:-1] and parent[depth] > place[-1]:
         parent = (*parent[:depth], parent[depth] - 1, *parent[depth + 1 :])
-    changed, place = with_child(delete(rule, place)[0], parent, node, position)
+    changed, place = with_child(_without(rule, place)[0], parent, node, position)
     return with_references_kept(rule, changed), place
 
 
@@ -50,7 +56,7 @@ def paste(rule: Rule, parent: Place, node: Node) -> tuple[Rule, Place]:
     position = None
     if node_at(rule, parent).kind == "Item":
         parent, position = parent[:-1], parent[-1] + 1
-    copy = _copy(replace(node, kind="Section") if node.kind == "Wiccap" else node)
+    copy = copy_of(replace(node, kind="Section") if node.kind == "Wiccap" else node)
     changed, place = with_child(rule, parent, copy, position)
     return with_references_kept(rule, changed), place
 
@@ -71,7 +77,3 @@ def skeleton(node: Node) -> Node:
         format=None,
         layout=Layout(),
     )
-
-
-def _copy(node: Node) -> Node:
-    return replace(node, children=tuple(map(_copy, node.children)), layout=replace(node.layout, line=0))
