@@ -178,6 +178,7 @@ class Node:
     replace: str | None = None
     replace_with: str | None = None
     join: str | None = None
+    order: str | None = None  # Of a Region: NewestFirst.
 
     @property
     def counts_from_fetch(self) -> bool:

@@ -71,6 +71,7 @@ def _node(element: Element, parent: Element | None, problems: RuleProblems) -> N
         max_pages=number(element, "MaxPages"),
         no_results=get("NoResults"),
         total=get("Total", "").strip() or None,
+        order=get("Order"),
         repetitive=flag(element, "Repetitive", default=in_region),
         siblings=flag(element, "Siblings"),
         key=tuple(part.strip() for part in get("Key", "").split(",") if part.strip()),

@@ -78,6 +78,7 @@ def _node(node: Node, parent: Node | None, extra: _Attributes, preamble: list[st
         "MaxPages": node.max_pages,
         "NoResults": node.no_results,
         "Total": node.total,
+        "Order": node.order,
         "Repetitive": str(node.repetitive) if node.repetitive != repeats_by_default or node.takes_first_match else None,
         "Siblings": node.siblings,
         "Key": ", ".join(node.key) or None,

@@ -71,6 +71,7 @@ GROUPS = {
         Property("MaxPages", "Stop after this many pages.", _REGION),
         Property("NoResults", "A CSS selector for the site's notice that the list is empty.", _REGION),
         Property("Total", "The name of the Item beside it that holds the site's own count of Records.", _REGION),
+        Property("Order", "NewestFirst lets an incremental run stop early.", _REGION, "choice", ("", "NewestFirst")),
     ],
     "Checks": [
         Property("Required", "It must match every time that its parent does.", _BELOW_ROOT, "bool"),

@@ -71,6 +71,7 @@ def skeleton(node: Node) -> Node:
         max_pages=None,
         no_results=None,
         total=None,
+        order=None,
         siblings=False,
         tag_filter=node.tag_filter or node.type in ("Link", "Image"),
         locale=None,
