@@ -13,7 +13,7 @@ from wiccap_scrapy.patterns import lazy_pattern
 
 
 class Look(IntFlag):
-    """The values are stored in recordings of rendered pages, and the script in crawl/browser/looks.py has them too."""
+    """The values are stored in recordings of rendered pages, and crawl/browser/scripts/dom.js uses the names."""
 
     USUAL = 0
     HIDDEN = 1

@@ -101,8 +101,7 @@ def _is_loading(row: tuple[str, ...]) -> bool:
 
 
 def _are_loaded(rows: list[tuple[str, ...]]) -> bool:
-    return (
-        bool(rows)
-        and not all(re.search(LOADING, "".join(row), re.I) for row in rows)
-        and not any(map(_is_loading, rows))
-    )
+    """Whether the rows look real. Placeholders say that they are loading, or have no words, or are all alike."""
+    if any(map(_is_loading, rows)) or all(re.search(LOADING, "".join(row), re.I) for row in rows):
+        return False
+    return len(rows) == 1 or len(set(rows)) > 1

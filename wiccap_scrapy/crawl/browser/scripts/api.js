@@ -4,7 +4,8 @@ let sweeps = [], feed = null;
 
 function findSweeps() {
   for (const layout of listsWithHoles()) {
-    const isKnown = sweep => sweep.scroller == layout.scroller && (contains(sweep.holder, layout.holder) || sweep.dropsRows && contains(layout.holder, sweep.holder));
+    const covers = ({holder, dropsRows}) => (dropsRows ? areNested : contains)(holder, layout.holder);
+    const isKnown = sweep => sweep.scroller == layout.scroller && covers(sweep);
     if (!sweeps.some(isKnown)) sweeps.push(new Sweep(layout));
   }
   return sweeps.flatMap((sweep, number) => (sweep.isDone ? [] : [number]));

@@ -2,6 +2,7 @@
 
 class Feed {
   dropped = [];
+  rows = [];
   hasGap = false;
 
   constructor(holder) {
@@ -11,7 +12,10 @@ class Feed {
 
   read() {
     const rows = [...this.holder.children].map(element => ({element, content: contentOf(element)}));
-    return rows.filter(row => !LOADING_TEXT.test(row.content)).map(row => ({...row, markup: row.element.outerHTML}));
+    const known = new Map(this.rows.map(row => [row.element, row]));
+    const withMarkup = row =>
+      known.get(row.element)?.content == row.content ? known.get(row.element) : {...row, markup: markupOf(row.element)};
+    return rows.filter(row => !LOADING_TEXT.test(row.content)).map(withMarkup);
   }
 
   look() {
@@ -19,7 +23,8 @@ class Feed {
     if (!now.length) return;
     const isSame = (old, row) => old.content == row?.content;
     // The last row may be a notice, which the new rows have replaced.
-    const goesOnFrom = (old, start) => isSame(old, now[0]) && before.slice(start, -1).every((each, index) => isSame(each, now[index]));
+    const goesOnFrom = (old, start) =>
+      isSame(old, now[0]) && before.slice(start, -1).every((each, index) => isSame(each, now[index]));
     const hasStayed = row => row.element.isConnected;
     let start = before.findIndex(old => old.element == now[0].element && isSame(old, now[0]));
     if (start < 0) start = before.findIndex(goesOnFrom);

@@ -1,6 +1,6 @@
 // Finds lists by their layout. A list is an element whose children are rows, and a hole is room that no row fills.
 
-const LOADING_CLASS = /skeleton|placeholder|shimmer|(?<![a-z])(loading|pending)(?![a-z])/i;
+const LOADING_CLASS = /skeleton|placeholder|shimmer|(?<![a-z])loading(?![a-z])/i;
 const LOADING_TEXT = new RegExp(LOADING, "i");
 const ROW_NUMBERS = ["data-index", "data-item-index", "aria-rowindex", "aria-posinset"];
 
@@ -44,7 +44,7 @@ function rowsOf(holder, scroller) {
       content,
       key: [content, ...ROW_NUMBERS.map(name => element.getAttribute(name))].join(),
       kind: `${element.localName} ${element.classList[0]}`,
-      isBlank: !content || LOADING_TEXT.test(content) || (isBusy && !/placeholder/i.test(element.className)),
+      isBlank: !content || LOADING_TEXT.test(content) || isBusy,
       isBusy,
       isShown: style.visibility == "visible" && style.opacity != "0",
       isSticky: style.position == "sticky",
@@ -120,7 +120,9 @@ function contains(outer, node) {
 
 // Returns the lists that may be virtual. A list's last row, and a wrapper round it, border on the same hole.
 function listsWithHoles() {
-  const found = [...layoutsIn(document.documentElement)].filter(each => holesOf(each.holder, each.scroller, each.rows).length);
+  const found = [...layoutsIn(document.documentElement)]
+    .map(layout => ({...layout, holes: holesOf(layout.holder, layout.scroller, layout.rows)}))
+    .filter(layout => layout.holes.length);
   const isWrapper = (outer, inner) => outer.span < 1.3 * inner.span && outer.rows.length < inner.rows.length;
   const yieldsTo = (one, other) =>
     (contains(other.holder, one.holder) && !isWrapper(other, one)) ||
@@ -130,6 +132,6 @@ function listsWithHoles() {
 }
 
 function sharesHole(one, other) {
-  const [ours, theirs] = [one, other].map(each => (each.holes ??= holesOf(each.holder, each.scroller, each.rows)));
-  return ours.some(a => theirs.some(b => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > a.height / 2));
+  const overlap = (a, b) => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+  return one.holes.some(hole => other.holes.some(theirs => overlap(hole, theirs) > hole.height / 2));
 }

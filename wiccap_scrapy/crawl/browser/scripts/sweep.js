@@ -3,6 +3,8 @@
 const SHORT_WAIT = 1500, DOUBT_WAIT = 2000, GAP_WAIT = 3000, LONG_WAIT = 10000;  // Milliseconds.
 const MAX_IDLE_DOUBTS = 2;
 
+const distance = (row, old) => Math.abs(row.top - old.top) + Math.abs(row.left - old.left);
+const partsOf = element => element.querySelectorAll("*").length;
 const frame = () => new Promise(resolve => requestAnimationFrame(resolve));
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 
@@ -51,10 +53,12 @@ class Sweep {
     const {scroller} = this, {scrollTop} = scroller;
     const hole = holesOf(this.holder, scroller, this.look()).at(-1);
     if (!hole) return false;
-    const hasRoomOnly = ({top, bottom}) => !this.look().some(row => !row.isBlank && row.top >= top - 1 && row.bottom <= bottom + 1);
+    const fillsHole = row => !row.isBlank && row.top >= hole.top - 1 && row.bottom <= hole.bottom + 1;
+    const hasChanged = () => this.look().some(fillsHole) || this.dropsRows;
     await scrollTo(scroller, hole.top);
-    for (const end = Date.now() + SHORT_WAIT; hasRoomOnly(hole) && !this.dropsRows && Date.now() < end; ) await pause(50);
-    const isVirtual = !hasRoomOnly(hole) || this.dropsRows;
+    const end = Date.now() + SHORT_WAIT;
+    while (!hasChanged() && Date.now() < end) await pause(50);
+    const isVirtual = hasChanged();
     await scrollTo(scroller, scrollTop);
     return isVirtual;
   }
@@ -75,9 +79,13 @@ class Sweep {
     if (!joint) ending = this.stall(true);
     else {
       const {fresh, hole, blanks, isLast} = this.runFrom(rows, joint);
+      // At the end, a list may have one standing notice, and much padding.
+      const lacksRows = isLast
+        ? blanks > 1 || hole > this.scroller.clientHeight
+        : blanks > 0 || hole > 1.5 * this.height + this.gap;
       if (joint.count + fresh.length > this.kept.length) {
         if (!this.doubts(fresh, joint.count)) this.keep(fresh, joint.count);
-      } else if (blanks > (isLast ? 1 : 0) || hole > (isLast ? this.scroller.clientHeight : 1.5 * this.height + this.gap)) {
+      } else if (lacksRows) {
         ending = this.stall(true);
       } else if (isLast) {
         ending = this.stall(false, blanks || hole ? GAP_WAIT : SHORT_WAIT);
@@ -106,7 +114,6 @@ class Sweep {
       const patience = hole > scroller.clientHeight ? Infinity : hole > this.height ? GAP_WAIT : 0;
       return Date.now() - this.since >= patience ? {count: 0, from: 0, edge: rows[0].top} : null;
     }
-    const distance = (row, old) => Math.abs(row.top - old.top) + Math.abs(row.left - old.left);
     const after = (row, count) => ({count, from: rows.indexOf(row) + 1, edge: row.bottom});
     // The last row may be a notice that moves down as rows come, so the one before it is tried first.
     for (const count of [kept.length - 1, kept.length].filter(Boolean)) {
@@ -132,7 +139,8 @@ class Sweep {
     const rest = rows.slice(from + fresh.length);
     const next = rest.find(row => !row.isBlank);
     const blanks = new Set(rest.slice(0, next && rest.indexOf(next)).map(row => Math.round(row.top))).size;
-    return {fresh, blanks, isLast: !next, hole: holeTo(next ? next.top : roomOf(this.holder, this.scroller, rows).bottom)};
+    const hole = holeTo(next ? next.top : roomOf(this.holder, this.scroller, rows).bottom);
+    return {fresh, blanks, hole, isLast: !next};
   }
 
   // Whether to wait, as rows that repeat a text or lack parts may be placeholders, or not yet refilled.
@@ -140,10 +148,13 @@ class Sweep {
     const earlier = this.kept.slice(Math.max(0, count - 500), count);
     const parts = Math.min(...earlier.map(row => row.parts));
     const contents = new Set(earlier.map(row => row.content));
-    const isOdd = row => contents.size == contents.add(row.content).size || row.element.querySelectorAll("*").length < parts;
-    const doubted = fresh.filter(isOdd);
-    const hasChanged = this.doubted?.some(old => fresh.some(row => row.top == old.top && row.left == old.left && row.content != old.content));
-    if (hasChanged) {
+    const doubted = [];
+    for (const row of fresh) {
+      if (contents.has(row.content) || partsOf(row.element) < parts) doubted.push(row);
+      contents.add(row.content);
+    }
+    const hasChanged = old => fresh.some(row => distance(row, old) < 1 && row.content != old.content);
+    if (this.doubted?.some(hasChanged)) {
       this.hadPlaceholders = true;
       this.since = Date.now();
     }
@@ -155,7 +166,7 @@ class Sweep {
   }
 
   keep(fresh, count) {
-    const copy = ({element, ...row}) => ({...row, markup: markupOf(element), parts: element.querySelectorAll("*").length});
+    const copy = ({element, ...row}) => ({...row, markup: markupOf(element), parts: partsOf(element)});
     this.kept.splice(count, Infinity, ...fresh.map(copy));
     this.doubted = null;
     this.since = Date.now();
