@@ -7,7 +7,7 @@ from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.reader import read_rule
 from wiccap_scrapy.rule.writer import write_rule
 
-LIST = '<Region Name="L"><Next Expect="ul"><Click Css="button"/></Next><Record Name="R" Css="li"><Item Name="a"/></Record></Region>'  # noqa: E501
+LIST = '<Region Name="L"><Next Expect="ul"><Click Css="button"/></Next><Record Name="R" Css="li"><Item Name="a"/></Record></Region>'
 
 
 def rule(children, attributes='Render="True"'):
