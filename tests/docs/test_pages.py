@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from support import REPOSITORY
 from support.manual import BLOCK, PAGES, blocks, named_file, text_of
 from wiccap_scrapy.cli import check, schedule
+from wiccap_scrapy.engine.own_converters import REGISTRY
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 
@@ -38,6 +39,9 @@ def test_the_readme_lists_every_page():
 def test_rules_and_schedules_pass_their_checks(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
+    monkeypatch.setattr(
+        REGISTRY, "references", dict.fromkeys(re.findall(r'WDM_CONVERTERS\W+(\w+)"', text_of(page)), str)
+    )
     for language, text in blocks(page):
         # A tree that is written as XML has the same root, but no Url.
         if language == "xml" and re.search("<Wiccap [^>]*Url=", text):
