@@ -107,10 +107,13 @@ def test_what_the_reader_rejects_is_shown_and_never_dropped(app):
 @pytest.mark.parametrize(
     ("route", "body"), [("new", {}), ("open", {"path": "rule.xml"}), ("skeleton", {"path": "bbc"})]
 )
-def test_undo_brings_back_work_that_was_replaced(app, route, body):
-    app.post("node/rename", node="0", name="mine")
-    assert "Undo" in app.post(route, **body)["message"]
-    state = app.post("undo")
+def test_work_that_was_replaced_is_listed_and_out_of_undos_reach(app, route, body):
+    mine = app.post("node/rename", node="0", name="mine")["text"]["document"]
+    state = app.post(route, **body)
+    assert "Open lists it" in state["message"] and not state["can_undo"]
+    assert app.post("undo")["text"] == state["text"]
+    assert app.get("files")["drafts"][0]["id"] == mine
+    state = app.post("draft/open", id=mine)
     assert (first_name(state), state["file"]["path"], state["file"]["dirty"]) == ("mine", "rule.xml", True)
 
 
@@ -130,7 +133,7 @@ def test_unsaved_work_survives_a_kill_and_a_start_on_something_else(wizard, tmp_
     first.process.kill()
     (tmp_path / ".wiccap" / "draft-torn.json").write_text("{")
     other = wizard("site/index.html")
-    assert other.get("state")["tree"]["children"] == [] and first_name(other.post("undo")) == "mine"
+    assert other.get("state")["tree"]["children"] == [] and len(other.get("files")["drafts"]) == 1
     again = wizard("rule.xml")
     assert first_name(again.get("state")) == "mine"
     again.post("save")

@@ -33,7 +33,7 @@ class Drafts:
         if folder not in self._folders:
             folder.mkdir(parents=True, exist_ok=True)
             _delete_abandoned(folder)
-            self._claims.enter_context(_locked(folder / f"{self._prefix}.lock"))
+            self._claims.enter_context(locked(folder / f"{self._prefix}.lock"))
             self._folders.add(folder)
         return folder
 
@@ -61,7 +61,7 @@ class Drafts:
         """Keeps other runs from changing files in the same folders. Don't await inside it: they may share a thread."""
         with ExitStack() as locks:
             for folder in sorted(self._folders):
-                locks.enter_context(_locked(folder / ".wiccap.lock"))
+                locks.enter_context(locked(folder / ".wiccap.lock"))
             yield
 
     @contextmanager
@@ -109,8 +109,9 @@ class Drafts:
 
 
 @contextmanager
-def _locked(path: Path, timeout: float = -1) -> Iterator[None]:
-    with FileLock(path, timeout=timeout):
+def locked(path: Path, timeout: float = -1) -> Iterator[None]:
+    """Holds a lock file, and deletes it afterwards. A timeout is an OSError."""
+    with FileLock(path, timeout=timeout, thread_local=False):
         try:
             yield
         finally:
@@ -120,7 +121,7 @@ def _locked(path: Path, timeout: float = -1) -> Iterator[None]:
 
 def _delete_abandoned(folder: Path) -> None:
     for lock in folder.glob(".wiccap.*.lock"):
-        with suppress(OSError), _locked(lock, timeout=0):  # A timeout is an OSError, and means that its run lives.
+        with suppress(OSError), locked(lock, timeout=0):  # A timeout means that its run lives.
             _delete_drafts(folder, lock.stem)
 
 

@@ -25,6 +25,7 @@ def crawl_router(session: Session, crawls: Crawls) -> APIRouter:
     @router.post("")
     def start(body: _Start | None = None) -> dict[str, Any]:
         with session.lock:
+            session.end_typing()
             rule = session.rule
         crawls.start(rule, (body and body.max_pages) or DEFAULT_PAGES)
         return crawls.state()

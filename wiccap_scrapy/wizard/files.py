@@ -1,7 +1,7 @@
-"""Rule files, and drafts of unsaved work. All of them lie under the working folder."""
+"""Rule files, which all lie under the working folder."""
 
-import json
 import os
+from codecs import BOM_UTF32
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -10,15 +10,15 @@ from pathlib import Path
 from secrets import token_hex
 
 from wiccap_scrapy.atomic import replacing
+from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, decode_rule
-from wiccap_scrapy.rule.tree import EditError, Place, node_at
-from wiccap_scrapy.wizard.editing.draft import Draft
+from wiccap_scrapy.rule.text.encoding import encode_rule
+from wiccap_scrapy.rule.tree import EditError, Place
+from wiccap_scrapy.wizard.editing.draft import EMPTY_RULE, Draft
+from wiccap_scrapy.wizard.editing.notes import Notes
 from wiccap_scrapy.wizard.editing.start_url import relocated
 
-DRAFT_VERSION = 1
-
 _MAX_FOLDERS = 2000
-_MAX_DRAFTS = 20
 
 
 class Conflict(EditError):
@@ -29,7 +29,7 @@ class Conflict(EditError):
 class Document:
     """What all versions of one rule share."""
 
-    saved_xml: str
+    saved_xml: str | None  # None for work that was taken up from a draft.
     path: Path | None = None
     on_disk: str | None = None  # The file's digest when it was last read or written.
     id: str = field(default_factory=lambda: token_hex(6))
@@ -43,7 +43,7 @@ class Version:
     document: Document
     draft: Draft
     selected: Place = ()
-    notes: dict[Place, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=dict)
 
     @property
     def is_dirty(self) -> bool:
@@ -56,7 +56,7 @@ class Files:
         self.untitled = self.folder / "untitled.xml"
 
     def rule_path(self, name: str) -> Path:
-        path = self._inside(name.strip())
+        path = self.inside(name.strip())
         if path.suffix.lower() != ".xml":
             raise EditError(f"{name} is not a rule file. Give a name that ends in .xml.")
         return path
@@ -70,14 +70,14 @@ class Files:
             folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
             for path in (Path(parent, name) for name in names if name.lower().endswith(".xml")):
                 with suppress(EditError):
-                    if str(path).isprintable() and b"<Wiccap" in _read(self.rule_path(str(path)), 65536).replace(
+                    if str(path).isprintable() and b"<Wiccap" in read_file(self.rule_path(str(path)), 65536).replace(
                         b"\0", b""
                     ):
                         found.append(self.name_of(path))
         return sorted(found)
 
-    def blank(self, xml: str, path: Path | None = None) -> Version:
-        draft = Draft.of_xml(xml, path or self.untitled)
+    def blank(self, path: Path | None = None) -> Version:
+        draft = Draft.of_rule(EMPTY_RULE, path or self.untitled)
         return Version(Document(draft.xml, path), draft)
 
     def save(self, version: Version, name: str | None, overwrite: bool) -> Version:
@@ -91,45 +91,14 @@ class Files:
         if found is not None and not overwrite and (path, found) != (document.path, document.on_disk):
             cause = "has changed on disk" if path == document.path else "already exists"
             raise Conflict(f"{self.name_of(path)} {cause}. Overwrite it, or save under another name.")
-        # A file that was only looked at keeps its own layout.
         if version.is_dirty or found is None or (path, found) != (document.path, document.on_disk):
-            _write(path, draft.xml.encode())
-            document.on_disk = sha256(draft.xml.encode()).hexdigest()
+            content = encode_rule(draft.xml, _start_of(document.path))
+            write_file(path, content)
+            document.on_disk = sha256(content).hexdigest()
         document.path, document.saved_xml = path, draft.xml
         return replace(version, draft=draft)
 
-    def keep_draft(self, version: Version, is_open: bool = True) -> None:
-        document = version.document
-        path = self._inside(f".wiccap/draft-{document.id}.json")
-        if not version.is_dirty:
-            with suppress(OSError):
-                path.unlink()
-            return
-        content = {
-            "version": DRAFT_VERSION,
-            "path": document.path and self.name_of(document.path),
-            "on_disk": document.on_disk,
-            "xml": version.draft.xml,
-            "selected": version.selected,
-            "open": is_open,
-        }
-        _write(path, json.dumps(content).encode())
-
-    def drafts(self) -> list[tuple[Version, bool]]:
-        """Oldest first, each with whether it was open. One that can't be read is left as it is."""
-        found = []
-        for path in self.folder.glob(".wiccap/draft-*.json"):
-            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-                content = json.loads(_read(self._inside(str(path)), 8 * MAX_RULE_BYTES))
-                if content["version"] == DRAFT_VERSION:
-                    file = self.rule_path(content["path"]) if content["path"] else None
-                    document = Document("", file, content["on_disk"], path.stem.removeprefix("draft-"))
-                    draft = Draft.of_xml(content["xml"], file or self.untitled)
-                    node_at(draft.rule, selected := tuple(content["selected"]))
-                    found.append((path.stat().st_mtime_ns, Version(document, draft, selected), bool(content["open"])))
-        return [entry[1:] for entry in sorted(found, key=lambda entry: entry[0])[-_MAX_DRAFTS:]]
-
-    def _inside(self, name: str) -> Path:
+    def inside(self, name: str) -> Path:
         try:
             path = (self.folder / name).resolve()
             name.encode()
@@ -141,10 +110,15 @@ class Files:
 
 
 def opened(path: Path) -> Version:
-    data = _read(path, MAX_RULE_BYTES + 1)
+    data = read_file(path, MAX_RULE_BYTES + 1)
     if len(data) > MAX_RULE_BYTES:
         raise EditError(f"{path.name} is larger than a rule's limit of {MAX_RULE_BYTES >> 20} MB.")
-    draft = Draft.of_xml(decode_rule(data, str(path)), path)
+    try:
+        draft = Draft.of_xml(decode_rule(data, path.name), path)
+    except RuleError as error:
+        raise EditError(str(error)) from None
+    if not draft.is_readable and draft.xml.strip() and "wiccap" not in draft.xml.lower():
+        raise EditError(f"{path.name} is not a rule. {draft.rule.problems[0].message}")
     return Version(Document(draft.xml, path, sha256(data).hexdigest()), draft)
 
 
@@ -152,19 +126,26 @@ def moved(draft: Draft, path: Path) -> Draft:
     """The rule as it must read at `path`, to start at the same saved page."""
     if draft.rule.path in (None, path):
         return draft
-    if relocated(draft.rule, path) is draft.rule:
-        return Draft.of_xml(draft.xml, path)
-    return Draft.of_rule(relocated(draft.editable(), path), path)
+    if (changed := relocated(draft.rule, path)) is not draft.rule:
+        draft = draft.edited(changed)
+    return Draft.of_xml(draft.xml, path, draft.rule)
 
 
 def digest_of(path: Path) -> str | None:
     try:
-        return sha256(_read(path, MAX_RULE_BYTES + 1)).hexdigest()
+        return sha256(read_file(path, MAX_RULE_BYTES + 1)).hexdigest()
     except EditError:
         return "unreadable" if os.path.lexists(path) else None
 
 
-def _read(path: Path, limit: int) -> bytes:
+def _start_of(path: Path | None) -> bytes:
+    """Returns as much of a file as a byte order mark takes."""
+    with suppress(EditError):
+        return read_file(path, len(BOM_UTF32)) if path else b""
+    return b""
+
+
+def read_file(path: Path, limit: int) -> bytes:
     try:
         if not path.is_file():
             raise EditError(f"There is no file {path.name} in {path.parent}. Check the name.")
@@ -174,7 +155,7 @@ def _read(path: Path, limit: int) -> bytes:
         raise EditError(f"Can't read {path.name}: {error.strerror}.") from None
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes) -> None:
     try:
         with replacing(path) as file:
             file.write(content)

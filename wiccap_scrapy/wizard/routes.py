@@ -77,6 +77,10 @@ def editing(session: Session, _get: Route, post: Route) -> None:
     def set_property(node: str, property: str, value: str | bool) -> None:
         session.set_property(place_of(node), property, value)
 
+    @post("/node/dismiss")
+    def dismiss(node: str) -> None:
+        session.dismiss_note(place_of(node))
+
     @post("/undo")
     def undo() -> None:
         session.step(forward=False)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from inspect import signature
+from inspect import Parameter, signature
 from json import dumps
 from typing import Any
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Header, Response
 
 from wiccap_scrapy.wizard.files import Conflict
 from wiccap_scrapy.wizard.session import Session
@@ -15,20 +15,46 @@ from wiccap_scrapy.wizard.state import state_of
 _Handler = Callable[..., dict[str, Any] | None]
 Route = Callable[[str], Callable[[_Handler], None]]
 
+TYPING = "/xml/type"
+
+_STALE = "Another tab has changed the rule, the selection or the page, so nothing was done. This tab is now up to date."
+_SEEN = Parameter(
+    "seen_revision", Parameter.KEYWORD_ONLY, default=Header(None, alias="X-Wiccap-Revision"), annotation=int | None
+)
+
+
+class _Revision:
+    """Numbers the states that tabs are told. It moves on with all that an action's meaning depends on."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        self._basis: object = None
+
+    def of(self, session: Session) -> int:
+        now = session.now
+        basis = (now.document, now.draft.xml, now.selected, session.browser.page)
+        if basis != self._basis:
+            self.number, self._basis = self.number + 1, basis
+        return self.number
+
 
 def router(session: Session, *groups: Callable[[Session, Route, Route], None]) -> APIRouter:
     """Each group is given the session, and the decorators for GET and for POST."""
-    routes = APIRouter(prefix="/api")
+    routes, revision = APIRouter(prefix="/api"), _Revision()
 
     def route(method: str, path: str) -> Callable[[_Handler], None]:
         """A handler's parameters are the keys of the JSON body. If it returns nothing, the answer is the state."""
 
         def add(handler: _Handler) -> None:
             @wraps(handler)
-            def locked(**body: Any) -> Response:
+            def locked(seen_revision: int | None, **body: Any) -> Response:
                 with session.lock:
+                    if seen_revision not in (None, revision.number):
+                        return _json({"error": _STALE, "stale": True}, 409)
+                    if path == "/state" or (method == "POST" and path != TYPING):
+                        session.end_typing()
                     try:
-                        return _json(handler(**body) or _told(session))
+                        return _json(handler(**body) or {**_told(session), "revision": revision.of(session)})
                     except Conflict as error:
                         return _json({"error": str(error), "conflict": True}, 409)
 
@@ -36,7 +62,7 @@ def router(session: Session, *groups: Callable[[Session, Route, Route], None]) -
                 each.replace(default=Body(... if each.default is each.empty else each.default, embed=True))
                 for each in signature(handler).parameters.values()
             ]
-            vars(locked)["__signature__"] = signature(handler).replace(parameters=keys)
+            vars(locked)["__signature__"] = signature(handler).replace(parameters=[*keys, _SEEN])
             routes.add_api_route(path, locked, methods=[method], response_model=None)
 
         return add

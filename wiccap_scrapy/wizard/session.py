@@ -9,21 +9,21 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from wiccap_scrapy.engine.templates import literal
-from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Link, Node, Rule
+from wiccap_scrapy.rule.text.pairing import former_places
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.wizard.browsing import Browser
+from wiccap_scrapy.wizard.drafts import Drafts
 from wiccap_scrapy.wizard.editing.assistants import Done, ToolContext
 from wiccap_scrapy.wizard.editing.diagnosis import Diagnosis
 from wiccap_scrapy.wizard.editing.draft import Draft
 from wiccap_scrapy.wizard.editing.history import History
+from wiccap_scrapy.wizard.editing.notes import Notes, carried_over
 from wiccap_scrapy.wizard.editing.properties import Rejected, with_property
 from wiccap_scrapy.wizard.editing.start_url import start_of, url_of_file, with_start_url
 from wiccap_scrapy.wizard.editing.trial import Trial, page_for
-from wiccap_scrapy.wizard.files import Files, Version, moved, opened
+from wiccap_scrapy.wizard.files import Files, Version, moved
 from wiccap_scrapy.wizard.pages import PageStore
-
-EMPTY_RULE = '<Wiccap Name="Site"/>'
 
 
 class Session:
@@ -33,8 +33,10 @@ class Session:
         self.store = store
         self.lock = RLock()
         self.files = Files(folder)
+        self.drafts = Drafts(self.files)
         self.browser = Browser(store)
-        self.versions = History(self.files.blank(EMPTY_RULE))
+        self.versions = History(self.files.blank())
+        self.is_typing = False
         self.diagnosis = Diagnosis(self.rule)
         self.clipboard: Node | None = None
         self.progress: str | None = None
@@ -52,7 +54,7 @@ class Session:
         return self.now.draft.rule
 
     def trial(self) -> Trial | None:
-        if (rule := self.diagnosis.runnable) is None:
+        if (rule := self.diagnosis.runnable) is None or self.is_typing:
             return None
         basis = (self.diagnosis, self.browser.page, self.browser.pages.changes)
         if self._trial is None or self._trial[0] != basis:
@@ -63,48 +65,34 @@ class Session:
         self.message = f"{self.message} {message}" if self.message else message
 
     def open_target(self, target: str | None) -> None:
-        """Takes up the unsaved work that fits the target. Any other is put where Undo reaches it."""
+        """Takes up the unsaved work that fits the target, if there is any."""
         names_rule = bool(target and target.lower().endswith(".xml") and "://" not in target)
         path = self.files.rule_path(target) if target and names_rule else None
         url = self._root_url(self.store.enter(target).url) if target and not path else None
-        drafts = self.files.drafts()
-        fitting = [version for version, was_open in drafts if was_open and (not target or _fits(version, path, url))]
-        if fitting:
-            first = fitting[-1]
+        resumed = self.drafts.resumed(lambda version: not target or _fits(version, path, url))
+        self.switch_to(resumed or (self.drafts.open_file(path) if path and path.exists() else self.files.blank(path)))
+        if self.now.is_dirty:
             self.say("Your unsaved work is back.")
-        else:
-            first = self._opened_or_blank(path) if path else self.now
-        self.versions = History(first)
-        self.versions.past = [version for version, _ in drafts if version is not first]
-        if self.versions.past:
-            self.say("Undo brings back other unsaved work, which is kept in .wiccap/.")
-        self._settle()
-        if target and url and not fitting:
+        if self.drafts.listed():
+            self.say("Open lists other unsaved work.")
+        if target and url and not resumed:
             self._start_at(target)
-        else:
-            self.show(self.now.selected)
-
-    def _opened_or_blank(self, path: Path) -> Version:
-        try:
-            return opened(path) if path.exists() else self.files.blank(EMPTY_RULE, path)
-        except RuleError as error:
-            raise EditError(str(error)) from None
 
     def _start_at(self, address: str) -> None:
         """Starts a new rule at an address, which alone is no work to keep or to undo."""
-        document = self.now.document
         self.go(address)
-        document.saved_xml = self.now.draft.xml
+        self.now.document.saved_xml = self.now.draft.xml
+        self.versions = History(self.now)
         self._keep_draft()
-        self.versions.past = [each for each in self.versions.past if each.document is not document]
 
     def switch_to(self, version: Version) -> None:
+        """Opens another document, with an undo history of its own."""
         if self.now.is_dirty:
-            self.say("Undo brings back the unsaved rule that was open.")
-        self._keep_draft(is_open=False)
-        self.versions.add(version)
+            self.drafts.put_aside(self.now)
+            self.say("The unsaved rule that was open is kept. Open lists it.")
+        self.versions, self.rejected = History(version), {}
         self._settle()
-        self.show(())
+        self.show(version.selected)
 
     def go(self, address: str) -> None:
         if "{env:" in address and address.strip() == self.browser.address:
@@ -116,12 +104,14 @@ class Session:
         is_empty = not any(node.steps for node in root.walk() if node is not root) and len(root.steps) <= 1
         # Until a node is mapped in a rule with no file, another address means another site.
         takes_it = not start_of(self.rule) or (is_empty and not (self.now.document.on_disk or self.rule.login))
-        if self.browser.page and takes_it and not self.rule.problems:
+        if self.browser.page and takes_it and not self.rule.errors:
             self.edit(with_start_url(self.rule, self._root_url(fetch.url)))
 
     def select(self, place: Place, show: bool) -> None:
         node_at(self.rule, place)
         if place != self.now.selected:
+            for name, (_, error) in self.rejected.items():
+                self.say(f"{name} was not changed. {error}")
             self.versions.now, self.rejected = replace(self.now, selected=place), {}
         if show:
             self.show(place)
@@ -136,33 +126,56 @@ class Session:
     def editable(self) -> Rule:
         return self.now.draft.editable()
 
-    def edit(self, rule: Rule, selected: Place | None = None, notes: dict[Place, str] | None = None) -> None:
-        self.editable()
-        self.take(Draft.of_rule(rule, self.rule.path), selected, notes)
+    def edit(self, rule: Rule, selected: Place | None = None, notes: Notes | None = None) -> None:
+        """Makes the smallest edit to the text that gives this rule."""
+        masked = {place: self.store.connection.masked(note) for place, note in (notes or {}).items()}
+        notes = carried_over(self.now.notes, self.rule, rule) | masked
+        self._add_version(self.now.draft.edited(rule), self.now.selected if selected is None else selected, notes)
+        self.rejected = {}
+        self._settle()
 
-    def take(self, draft: Draft, selected: Place | None = None, notes: dict[Place, str] | None = None) -> None:
-        selected = self.now.selected if selected is None else selected
-        after = dict(places_in(draft.rule.root))
-        while selected not in after:
+    def type_xml(self, xml: str) -> None:
+        """Takes any text. It is kept and checked at once, but nothing is fetched for it until `end_typing`."""
+        draft = self.now.draft.retyped(xml)
+        if draft.xml == self.now.draft.xml:
+            return
+        now_at = {former: place for place, former in former_places(self.rule, draft.rule).items()}
+        selected = now_at.get(self.now.selected, self.now.selected)
+        self._add_version(draft, selected, carried_over(self.now.notes, self.rule, draft.rule))
+        self.is_typing, self.rejected, self.diagnosis = True, {}, Diagnosis(self.rule)
+        self._keep_draft()
+
+    def end_typing(self) -> None:
+        if self.is_typing:
+            self.is_typing = False
+            self._settle()
+            self.show(self.now.selected)
+
+    def _add_version(self, draft: Draft, selected: Place, notes: Notes) -> None:
+        """All that is typed in one go is one step for Undo."""
+        places = dict(places_in(draft.rule.root))
+        while selected not in places:
             selected = selected[:-1]
-        kept = {place: note for place, note in self.now.notes.items() if after.get(place) == node_at(self.rule, place)}
         is_change = draft.xml != self.now.draft.xml
-        notes = {place: note for place, note in (kept | (notes or {})).items() if place in after}
         version = Version(self.now.document, draft if is_change else self.now.draft, selected, notes)
-        if is_change:
+        if is_change and not self.is_typing:
             self.versions.add(version)
         else:
             self.versions.now = version
-        self._settle()
+
+    def dismiss_note(self, place: Place) -> None:
+        self.versions.now = replace(self.now, notes={at: note for at, note in self.now.notes.items() if at != place})
+        self._keep_draft()
 
     def set_property(self, place: Place, name: str, value: str | bool) -> None:
         self.select(place, show=False)
-        before = self.rule
+        before, rejected = self.rule, self.rejected
         try:
             self.edit(with_property(self.editable(), place, name, value))
         except Rejected as error:
             self.rejected[name] = value, str(error)
             return
+        self.rejected = {other: typed for other, typed in rejected.items() if other != name}
         if _links(before, place) != _links(self.rule, place) or (before.params, before.login) != (
             self.rule.params,
             self.rule.login,
@@ -192,38 +205,35 @@ class Session:
                 self.browser.show(page)
 
     def step(self, forward: bool) -> None:
-        before = self.now
+        before = self.rule
         if not self.versions.step(forward):
             return
-        if self.now.document is not before.document:
-            with suppress(EditError):
-                self.files.keep_draft(before, is_open=False)
         with suppress(EditError):  # It may date from before a Save As.
-            self.versions.now = replace(
-                self.now, draft=moved(self.now.draft, self.now.document.path or self.files.untitled)
-            )
+            draft = moved(self.now.draft, self.now.document.path or self.files.untitled)
+            self.versions.now = replace(self.now, draft=draft)
+        self.rejected = {}
         self._settle()
-        if self.now.document is not before.document or _links(self.rule, ()) != _links(before.draft.rule, ()):
+        if _links(self.rule, ()) != _links(before, ()):
             self.show(self.now.selected)
 
     def save(self, name: str | None, overwrite: bool) -> None:
         self.versions.now = self.files.save(self.now, name, overwrite)
         self._settle()
-        self.say(f"Saved {self.files.name_of(self.rule.path or self.files.untitled)}.")
+        saved = f"Saved {self.files.name_of(self.rule.path or self.files.untitled)}"
+        self.say(f"{saved}, without the invalid {' and '.join(self.rejected)}." if self.rejected else f"{saved}.")
         if self.diagnosis.has_errors:
             self.say("It has errors, and won't run until they are mended.")
 
     def _settle(self) -> None:
-        self.rejected = {}
         if self.diagnosis.rule is not self.rule:
             self.diagnosis = Diagnosis(self.rule)
         self._keep_draft()
         self.store.configure(self.diagnosis.runnable or self.rule)
         self.browser.refresh()
 
-    def _keep_draft(self, is_open: bool = True) -> None:
+    def _keep_draft(self) -> None:
         try:
-            self.files.keep_draft(self.now, is_open)
+            self.drafts.keep(self.now)
         except EditError as error:
             self.say(f"Unsaved work won't survive a restart. {error}")
 

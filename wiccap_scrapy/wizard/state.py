@@ -4,6 +4,7 @@ from typing import Any
 
 from wiccap_scrapy.monitor.recording.model import with_texts
 from wiccap_scrapy.rule.model import Link, Node
+from wiccap_scrapy.rule.text.encoding import as_shown
 from wiccap_scrapy.rule.tree import Place, id_of, node_at
 from wiccap_scrapy.wizard.editing.preview import preview
 from wiccap_scrapy.wizard.editing.properties import properties_of, summary_of
@@ -24,13 +25,19 @@ def state_of(session: Session) -> dict[str, Any]:
             "dirty": now.is_dirty,
             "changed_on_disk": now.document.has_changed_on_disk(),
         },
+        "text": {
+            "document": now.document.id,
+            "xml": as_shown(now.draft.xml),
+            "readable": now.draft.is_readable,
+            "typing": session.is_typing,
+        },
         "can_undo": bool(session.versions.past),
         "can_redo": bool(session.versions.future),
         "can_paste": session.clipboard is not None,
         "selected": id_of(selected),
         "tree": _node(session, trial, session.rule.root, ()),
         "problems": [
-            {"node": id_of(each.place), "message": each.message, "warning": each.is_warning}
+            {"node": id_of(each.place), "message": each.message, "warning": each.is_warning, "line": each.line}
             for each in session.diagnosis.diagnostics
         ],
         "page": session.browser.describe(),
@@ -50,6 +57,7 @@ def _node(session: Session, trial: Trial | None, node: Node, place: Place) -> di
         "id": id_of(place),
         "kind": node.kind,
         "name": node.name,
+        "line": node.layout.line,
         "summary": ", ".join(filter(None, (summary_of(node), node.like and f"Like: {node.like}"))),
         "mapped": bool(node.steps),
         "link": any(isinstance(step, Link) for step in node.steps),
@@ -79,5 +87,6 @@ def _properties(session: Session) -> list[dict[str, Any]]:
     properties = session.diagnosis.marked(place, properties_of(session.rule, place))
     for each in properties:
         if each["name"] in session.rejected:
+            each["in_rule"] = each["value"]
             each["value"], each["error"] = session.rejected[each["name"]]
     return properties

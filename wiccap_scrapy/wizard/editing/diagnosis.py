@@ -6,10 +6,12 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 from wiccap_scrapy.engine.compiler import compile_rule
+from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.errors import RuleError, RuleProblem
 from wiccap_scrapy.rule.model import ByPath, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_node
 from wiccap_scrapy.wizard.editing.properties import with_property
+from wiccap_scrapy.wizard.editing.references import identity
 
 _T = TypeVar("_T", Node, Rule)
 _NOTHING = (ByPath(css=":not(*)"),)
@@ -23,6 +25,7 @@ class Diagnostic(NamedTuple):
     place: Place
     message: str
     is_warning: bool
+    line: int
 
 
 class Diagnosis:
@@ -40,7 +43,7 @@ class Diagnosis:
                 self.runnable = rule
                 break
             # What the reader rejected, it has left out already.
-            rule = replace(rule, problems=()) if rule.problems else reduce(_set_aside, broken, rule)
+            rule = replace(rule, problems=()) if rule.errors else reduce(_set_aside, broken, rule)
             diagnostics = _diagnostics(rule)
 
     @property
@@ -52,12 +55,12 @@ class Diagnosis:
         if self.runnable is None or not self.has_errors:
             return edited
         pairs = {
-            id(stand_in.layout): (original, stand_in)
+            identity(stand_in): (original, stand_in)
             for original, stand_in in zip(self.rule.root.walk(), self.runnable.root.walk(), strict=True)
         }
 
         def restore(node: Node) -> Node:
-            merged = _merged(*pairs[id(node.layout)], node) if id(node.layout) in pairs else node
+            merged = _merged(*pairs[identity(node)], node) if identity(node) in pairs else node
             return replace(merged, children=tuple(map(restore, node.children)))
 
         return replace(_merged(self.rule, self.runnable, edited), root=restore(edited.root))
@@ -82,19 +85,36 @@ class Diagnosis:
             return self.diagnostics
 
 
+class _Line(int):
+    """A line number that knows its node, since one line may hold several."""
+
+    place: Place
+
+
 def _diagnostics(rule: Rule) -> list[Diagnostic]:
+    if malformed := [problem for problem in rule.problems if problem.code == Code.MALFORMED_XML]:
+        return [Diagnostic((), each.message, False, each.line) for each in malformed]  # The tree is an older one.
     problems: Iterable[RuleProblem]
     try:
-        problems = compile_rule(rule).warnings
+        problems = compile_rule(replace(rule, root=_with_places(rule.root, ()))).warnings
     except RuleError as error:
         problems = error.problems
     starts = [(node.layout.line, place) for place, node in places_in(rule.root)]
     starts += [(part.layout.line, ()) for part in (*rule.params, rule.login) if part]
 
     def place_of(line: int) -> Place:
+        if isinstance(line, _Line):
+            return line.place
         return max((start for start in starts if start[0] <= line), default=(0, ()))[1]
 
-    return [Diagnostic(place_of(problem.line), problem.message, problem.is_warning) for problem in problems]
+    return [Diagnostic(place_of(each.line), each.message, each.is_warning, int(each.line)) for each in problems]
+
+
+def _with_places(node: Node, place: Place) -> Node:
+    line = _Line(node.layout.line)
+    line.place = place
+    children = tuple(_with_places(child, (*place, at)) for at, child in enumerate(node.children))
+    return replace(node, children=children, layout=replace(node.layout, line=line))
 
 
 def _set_aside(rule: Rule, place: Place) -> Rule:
