@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.extensions.httpcache import rfc1123_to_epoch
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
@@ -132,6 +133,8 @@ class Translator:
             page = Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
         except PageError as error:
             return NoPage(str(error), code=error.code)
+        if "cached" in response.flags:  # Its "2 hours ago" was written then. A 304 renews the date.
+            page.fetched = rfc1123_to_epoch(response.headers.get("Date")) or page.fetched
         if expected is None:
             return page
         verdict = judge(page, expected, self.detects and response.status not in _NO_CONTENT, _challenge(response))
