@@ -47,3 +47,25 @@ def press(page, name):
 
 def site_in(page):
     return page.frame_locator("iframe[title=Page]")
+
+
+def click_on(page, css, text=None, corner=False):
+    """Moves the mouse to where an element is drawn and clicks, whatever lies over it. The selector only aims."""
+    target = site_in(page).locator(css, has_text=text).first
+    target.evaluate("element => element.scrollIntoView({block: 'center'})")
+    box = target.bounding_box()
+    x, y = (
+        (box["x"] + 4, box["y"] + 4) if corner else (box["x"] + min(12, box["width"] / 2), box["y"] + box["height"] / 2)
+    )
+    page.mouse.move(x, y)
+    page.mouse.click(x, y)
+    settle(page)
+
+
+def open_site(page, wizard, url, nodes="", attributes=""):
+    """Shows the wizard with a saved rule that has these nodes."""
+    name = f"rule-{len(list(wizard.folder.glob('*.xml')))}.xml"
+    (wizard.folder / name).write_text(f'<Wiccap Name="Shop" Url="{url}" {attributes}>{nodes}</Wiccap>')
+    wizard.post("open", path=name)
+    page.goto(wizard.address)
+    settle(page)

@@ -8,12 +8,12 @@ from functools import partial
 from html import escape
 from urllib.parse import quote
 
-from turbohtml import Doctype, Element, Node, Text
+from turbohtml import Doctype, Element, Node, Text, parse
 
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.urls import image_of, resolve
 from wiccap_scrapy.wizard.editing.elements import element_numbers
-from wiccap_scrapy.wizard.styles import rewrite_css
+from wiccap_scrapy.wizard.styles import rewrite_css, scoped_css
 
 
 def _words(text: str) -> frozenset[str]:
@@ -29,6 +29,7 @@ _ACTIVE = _words(
     "popovertarget commandfor loading"
 )
 _NAME = re.compile(r"[a-zA-Z_][\w:.-]*")
+_CUSTOM_TAG = re.compile(r"[a-z]\w*-[\w-]*")
 _NOWHERE = "#_"  # A link keeps its look and its place in the tab order.
 _AS_TEXT = '<!DOCTYPE html><html lang=""><body><pre style="white-space:pre-wrap;overflow-wrap:anywhere">\n{}</pre>'
 
@@ -46,6 +47,18 @@ def asset_address(base: str, site_root: str | None, reference: str, is_style: bo
     encoded = partial(quote, safe="", errors="replace")
     address = f"{'style' if is_style else 'asset'}?url={encoded(url)}"
     return f"{address}#{encoded(fragment)}" if fragment else address
+
+
+def _shadow_styles(page: Page) -> list[str]:
+    """Returns the styles of the custom elements' shadow roots, which the page's tree leaves out."""
+    if "shadowrootmode" not in page.source:
+        return []
+    found = []
+    for style in parse(page.source, allow_declarative_shadow_roots=False).select("template[shadowrootmode] style"):
+        root = style.closest("template[shadowrootmode]")
+        if root and isinstance(host := root.parent, Element) and _CUSTOM_TAG.fullmatch(host.tag):
+            found.append(scoped_css(style.text, host.tag))
+    return list(dict.fromkeys(found))
 
 
 class _View:
@@ -67,19 +80,23 @@ class _View:
                 stack += reversed(self._pieces(node))
             elif isinstance(node, Doctype):
                 parts.append(node.html)  # It decides whether the page is laid out in quirks mode.
-        return "".join(parts)
+        return "".join([*parts, *(f"<style>{self._css(css)}</style>" for css in _shadow_styles(self.page))])
+
+    def _css(self, css: str) -> str:
+        return rewrite_css(css, self.route).replace("<!--", "").replace("<", r"\3c ")
 
     def _pieces(self, element: Element) -> list[Node | str]:
         tag = element.tag.lower()
         if tag in _LEFT_OUT or (tag == "link" and "stylesheet" not in (element.attr("rel") or "").lower().split()):
             return []
         attributes = self._attributes(element, tag)
+        if tag == "noscript" and self.page.is_rendered:
+            return []
         if tag in ("iframe", "frame"):
             source = element.attr("src")
             return [f"<span{attributes}>[Frame: {escape(source[:200])}]</span>"] if source else []
         if tag == "style":
-            css = rewrite_css(element.text, self.route).replace("<!--", "").replace("<", r"\3c ")
-            return [f"<style{attributes}>{css}</style>"]
+            return [f"<style{attributes}>{self._css(element.text)}</style>"]
         tag = _STAND_INS.get(tag, tag) if _NAME.fullmatch(tag) else "span"
         if tag in _VOID:
             return [f"<{tag}{attributes}/>"]

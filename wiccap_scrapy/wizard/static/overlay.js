@@ -2,6 +2,7 @@
 
 import { elementAt, onPageLoad } from "./browser.js";
 import { $, fill, h, plural } from "./dom.js";
+import { onHiding } from "./hiding.js";
 import { nodes, onState, selectedNode, state } from "./store.js";
 
 const COLOURS = 6;
@@ -98,4 +99,5 @@ onState((_, previous, route) => {
   draw();
 });
 
+onHiding(schedule);
 new ResizeObserver(schedule).observe($("frame"));

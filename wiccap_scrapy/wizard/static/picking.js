@@ -2,9 +2,11 @@
 
 import { numberOf, onPageLoad } from "./browser.js";
 import { $, fill, h } from "./dom.js";
+import { hideByHand } from "./hiding.js";
 import { describe, outline, scrollTo } from "./overlay.js";
+import { lookAt } from "./seeing.js";
 import { act, onState } from "./store.js";
-import { applyTool, armed, isPicking, onToolChange } from "./tools.js";
+import { applyTool, armed, isPicking, onToolChange, wantsControl } from "./tools.js";
 import { finishRename } from "./tree-rename.js";
 
 const listeners = [];
@@ -58,18 +60,29 @@ function pin(element, text) {
 function choose(element, text) {
   finishRename(true);
   pin(element, text);
-  if (armed) applyTool({ element: numberOf(element), text });
+  if (armed === "hide") hideByHand(element);
+  else if (armed) applyTool({ element: numberOf(element), text });
+}
+
+/** Returns the element that a mouse event means for the armed tool, and the link or button at that place. */
+function aimOf({ type, detail, target, currentTarget, clientX, clientY }) {
+  if (type === "click" && !detail) return { target: stamped(target), control: target.closest("a, area") }; // By a key.
+  const { content, seen, control } = lookAt(currentTarget, clientX, clientY);
+  // A card's stretched link may have no text to click, so the card's blank parts stand for it.
+  const isBlankLink = armed === "item" && !content && !control?.contains(seen);
+  return { target: stamped((wantsControl() || isBlankLink ? control : null) ?? seen ?? target), control };
 }
 
 function onClick(event) {
   event.preventDefault();
-  const target = stamped(event.target);
+  const { target, control } = aimOf(event);
   if (!target || event.detail > 1) return;
   const selection = target.ownerDocument.getSelection();
   const text = selection.toString().trim();
   const holder = () => stamped(selection.getRangeAt(0).commonAncestorContainer) ?? target;
   if (!isPicking()) {
-    if (target.closest("a, area") && !text) act("click", { element: numberOf(target) });
+    const link = control?.closest("a, area");
+    if (link && !text) act("click", { element: numberOf(link) });
     else pin(text ? holder() : target, text);
   } else if (event.shiftKey) {
     pinned = null;
@@ -113,7 +126,7 @@ function onKey(event) {
 }
 
 function onHover(event) {
-  const target = stamped(event.target);
+  const { target } = aimOf(event);
   if (!isPicking() || target === hovered) return;
   hovered = target;
   point(target);
@@ -121,9 +134,7 @@ function onHover(event) {
 
 function onPress(event) {
   // A link would be dragged rather than have its text selected, and a list would drop down.
-  const link = event.target.closest("a");
-  link?.setAttribute("draggable", "false");
-  link?.style.setProperty("user-select", "text");
+  event.target.closest("a")?.setAttribute("draggable", "false");
   if (isPicking() && (event.shiftKey || event.target.closest("select"))) event.preventDefault();
   else if (armed) event.currentTarget.getSelection().removeAllRanges();
 }

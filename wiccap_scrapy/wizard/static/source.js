@@ -17,7 +17,7 @@ let marked = null;
 const queued = (work) => reported(enqueue(work));
 
 function drawButtons() {
-  $("source-use").disabled = !(armed && marked);
+  $("source-use").disabled = !(armed && marked) || armed === "hide";
   $("source-patterns").disabled = !marked;
 }
 

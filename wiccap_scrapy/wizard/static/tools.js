@@ -29,13 +29,15 @@ const GROUPS = [
   },
   { suggest: { label: "Suggest", icon: "spark", hint: "Infer a rule for this page or the site.", run: suggest } },
 ];
-const TOOLS = Object.assign({}, ...GROUPS);
+const TOOLS = Object.assign({}, ...GROUPS, { hide: { hint: "Click what is in the way. The rule is not changed." } });
 const PICK_TOOLS = Object.keys(TOOLS).filter((name) => !TOOLS[name].run);
+const CONTROL_TOOLS = ["sections", "follow", "next"];
 const listeners = [];
 let inspecting = false;
 
 export let armed = null;
 export const isPicking = () => armed !== null || inspecting;
+export const wantsControl = () => CONTROL_TOOLS.includes(armed);
 export const onToolChange = (listener) => listeners.push(listener);
 
 export function arm(tool) {
@@ -83,6 +85,7 @@ fill(
 roving($("tools"));
 arm(null);
 
+$("tool-hide").addEventListener("click", () => (armed === "hide" ? arm(null) : press("hide")));
 $("mode-browse").addEventListener("click", () => {
   inspecting = false;
   arm(null);
