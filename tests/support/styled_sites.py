@@ -95,7 +95,7 @@ else onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 &&
 load();</script>"""
 
 
-def scripted_shop(control="", replaces=False):
+def scripted_shop(control="", replaces=False, after=""):
     """Pages for a Site whose list comes from an API: by the last element of `control` or, with none, by scrolling."""
 
     def api(request):
@@ -106,5 +106,5 @@ def scripted_shop(control="", replaces=False):
 
     script = _SCRIPT.replace("CARD", json.dumps(CARDS["pseudo-element"])).replace("REPLACES", json.dumps(replaces))
     tall = "" if control else "<style>li{height:500px}</style>"
-    listing = document(f'{cards([])}<div class="flex gap-4">{control}</div>', tall + script)
+    listing = document(f'{cards([])}<div class="flex gap-4">{control}</div>', tall + after + script)
     return _common_pages() | {"/": listing, "/api/teas": api}

@@ -59,6 +59,14 @@ def path_to_next(index: TextIndex, link: Element, source: PageSource | None = No
     return _lasting_path(_Stop(index, [link]), source)
 
 
+def paths_by_words(index: TextIndex, link: Element) -> list[ByPath]:
+    """Return a path to the link by its own words, for one that no known word or mark says is a next link."""
+    paths = (ByPath(xpath=f"//a[{test}]") for test in _text_tests(link))
+    own = {Within(index.scope.page, link).address(False)}
+    found = ((path, compile_locators([path]).find(index.scope, True)) for path in paths)
+    return [path for path, matches in found if {match.address(False) for match in matches} == own][:1]
+
+
 def _lasting_path(first: _Stop, source: PageSource | None) -> ByPath | None:
     stops = [first]
     while source and len(stops) < _CHECKED_PAGES and (stop := _stop_after(stops, source)):

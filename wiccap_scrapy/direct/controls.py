@@ -35,6 +35,13 @@ def paging_controls(page: Page) -> list[str]:
     return [css for css in (_selector(page, _last_of_its_kind(more)), turning) if css]
 
 
+def selector_for_control(page: Page, control: Element) -> str | None:
+    """Returns a selector that a browser can run for a paging control, and that should find it on later pages too."""
+    twins = [each for each in page.root.select(control.tag) if each != control and _caption(each) == _caption(control)]
+    twins = [*twins, control] if len(twins) < _MOST_TWINS else [control]
+    return _following_number(page, twins) or _selector(page, twins)
+
+
 def _following_number(page: Page, safe: list[Element]) -> str | None:
     """Returns a selector for the number after the current page's, in a pager that has only numbers."""
     for current in _CURRENT:

@@ -29,22 +29,29 @@ class DirectRule:
 
 
 def direct_rule(
-    rule: Rule, site: RenderedSite, may_drop: bool = False, on_progress: Callable[[str], None] = lambda _: None
+    rule: Rule,
+    site: RenderedSite,
+    may_drop: bool = False,
+    on_progress: Callable[[str], None] = lambda _: None,
+    buttons: Sequence[str] = (),
 ) -> DirectRule:
     """Returns the rule for the plain pages or their API, with rendered links where neither has the data.
 
     `rule` has its root link, and was made on pages from `site`. With `may_drop`, a list may lose a few fields that its
-    API lacks, with a warning.
+    API lacks, with a warning. `buttons` are selectors for the controls that are known to bring more rows.
     """
-    return _Rewriter(rule, site, may_drop, on_progress).rewrite()
+    return _Rewriter(rule, site, may_drop, on_progress, buttons).rewrite()
 
 
 class _Rewriter:
-    def __init__(self, rule: Rule, site: RenderedSite, may_drop: bool, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, rule: Rule, site: RenderedSite, may_drop: bool, say: Callable[[str], None], buttons: Sequence[str]
+    ) -> None:
         self.rule = rule
         self.site = site
         self.may_drop = may_drop
         self.say = say
+        self.buttons = buttons
         self.visits = try_out(rule, site.seen, _SAMPLES).visits
         self.notes: list[str] = []
         self.warnings: list[str] = []
@@ -115,7 +122,7 @@ class _Rewriter:
 
     def _finder(self, region: Node, path: str, visits: Sequence[Visit]) -> ListFinder:
         next_pages = [visit.page for visit in self.visits.get(f"{path}/{region.name}", ())]
-        return ListFinder(ShownList(region, visits[0].fetch, self.site, next_pages), self.may_drop)
+        return ListFinder(ShownList(region, visits[0].fetch, self.site, next_pages, self.buttons), self.may_drop)
 
     def _list(self, finder: ListFinder, plain: Sequence[Page], may_move: bool) -> Node | ApiList:
         if plain and (region := finder.on_plain_page(plain[0])):

@@ -16,17 +16,29 @@ from wiccap_scrapy.rule.model import Action, ByPath, Link, Next, Node
 _MOVES = 2  # A second page shows what changes from request to request, and a third shows by how much.
 
 
+def row_css_of(region: Node) -> str | None:
+    """Returns a selector for a list's rows that a browser can run, if they have one."""
+    steps = [*region.steps, *(step for record in region.children[:1] for step in record.steps)]
+    parts = [step.css for step in steps if isinstance(step, ByPath) and step.css]
+    if len(parts) < len(steps) or re.search(r":contains|!=", "".join(parts)):
+        return None
+    return " ".join(part.removeprefix(":scope ") for part in parts) or None
+
+
 class ShownList:
     """What the browser showed of a list, and what it asked for meanwhile."""
 
-    def __init__(self, region: Node, fetch: Fetch, site: RenderedSite, next_pages: Sequence[Page]) -> None:
-        """`next_pages` are the rendered pages to which the Region's own Next leads."""
+    def __init__(
+        self, region: Node, fetch: Fetch, site: RenderedSite, next_pages: Sequence[Page], buttons: Sequence[str] = ()
+    ) -> None:
+        """`next_pages` are the rendered pages to which the Region's own Next leads. `buttons` may bring more rows."""
         self.region = region
         self.fetch = fetch
         self.site = site
         self.moves: dict[Action, list[Snapshot]] = {}  # The actions that brought other rows.
         self._snapshots = [site.snapshots[fetch.url]]
-        for css in paging_controls(self._snapshots[0].page):
+        page = self._snapshots[0].page
+        for css in [css for css in buttons if page.root.select_one(css)] or paging_controls(page):
             # A list may have both: "more" shows the rest of a page, and "next" turns it.
             if not (self.moves and next_pages):
                 self._try(Action("Click", css, _MOVES))
@@ -38,12 +50,7 @@ class ShownList:
 
     @property
     def row_css(self) -> str | None:
-        """A selector for the rows that a browser can run, if they have one."""
-        steps = [*self.region.steps, *self.region.children[0].steps]
-        parts = [step.css for step in steps if isinstance(step, ByPath) and step.css]
-        if len(parts) < len(steps) or re.search(r":contains|!=", "".join(parts)):
-            return None
-        return " ".join(part.removeprefix(":scope ") for part in parts)
+        return row_css_of(self.region)
 
     def exchanges_with_rows(self) -> Iterator[tuple[Exchange, list[Row]]]:
         """Yields each exchange, with the rows that appeared after it."""

@@ -4,6 +4,7 @@ import re
 import time
 import zlib
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 
 import turbohtml
@@ -109,6 +110,12 @@ class Page:
                     if name.startswith("xmlns:"):
                         self.namespaces.setdefault(name[6:], node.attr(name) or "")
         return document
+
+    def rewritten(self, change: Callable[[str], str]) -> "Page":
+        """Returns the page, not yet parsed, with a change to its address and source that moves no element."""
+        page = Page(change(self.url), change(self.source), self.kind, self.encoding)
+        page._browser_note, page.is_rendered = self._browser_note, self.is_rendered
+        return page
 
     def parse(self, located: bool) -> Node:
         root = turbohtml.parse(

@@ -15,6 +15,7 @@ from wiccap_scrapy.wizard.crawl_routes import crawl_router
 from wiccap_scrapy.wizard.crawling import Crawls
 from wiccap_scrapy.wizard.file_routes import file_routes
 from wiccap_scrapy.wizard.guards import Guards
+from wiccap_scrapy.wizard.page_routes import browserless_routes, page_routes
 from wiccap_scrapy.wizard.pages import PageStore
 from wiccap_scrapy.wizard.routes import assisting, browsing, editing, repairing
 from wiccap_scrapy.wizard.routing import router
@@ -31,7 +32,8 @@ def create_app(session: Session, store: PageStore, token: str) -> FastAPI:
     app.state.crawls = Crawls(store)
     app.add_middleware(Guards, token=token, view_key=store.view_key)
     app.include_router(crawl_router(session, app.state.crawls))
-    app.include_router(router(session, browsing, editing, assisting, repairing, source_routes, file_routes))
+    groups = (browsing, editing, assisting, repairing, source_routes, file_routes, page_routes, browserless_routes)
+    app.include_router(router(session, *groups))
     app.include_router(view_router(store))
     base = f"/t/{token}/static"
     app.mount(base, StaticFiles(directory=_STATIC))

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 from urllib.parse import urldefrag
 from weakref import WeakKeyDictionary
 
-from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.direct.rendered import is_shell
+from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.urls import is_hash_route
 from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.editing.elements import element_of
 from wiccap_scrapy.wizard.editing.history import History
@@ -77,11 +79,17 @@ class Browser:
         page = self.shown()
         if (link := element_of(page, number).closest("a[href], area[href]")) is None:
             return
-        url = urldefrag(page.absolute(link.attr("href") or "")).url
+        address = page.absolute(link.attr("href") or "")
+        url = urldefrag(address).url
         if not url.lower().startswith(("http:", "https:", "file:")):
             raise EditError("That link does not lead to a page. If a script handles it, use Render with JavaScript.")
-        if url != urldefrag(page.url).url:
-            self.visit(Fetch(url, encoding=page.encoding, referer=page.url))
+        fetch = Fetch(url, encoding=page.encoding, referer=page.url)
+        if page.is_rendered and is_hash_route(page.url, address):
+            self.visit(fetch._replace(url=address, rendering=Rendering()))
+        elif url != urldefrag(page.url).url:
+            [plain] = self.pages.fetch([fetch])
+            needs_browser = page.is_rendered and isinstance(plain, Page) and is_shell(plain)
+            self.visit(fetch._replace(rendering=Rendering()) if needs_browser else fetch)
 
     def step(self, forward: bool) -> None:
         self.history.step(forward)
@@ -100,7 +108,8 @@ class Browser:
     def _fetch_of(self, page: Page | NoPage) -> Fetch | None:
         return self.pages.fetches.get(page) if isinstance(page, Page) else None
 
-    def describe(self) -> dict[str, Any] | None:
+    def describe(self, reached: Sequence[Page] | None) -> dict[str, Any] | None:
+        """`reached` are the pages that the rule leads to, or None if it can't run."""
         if (visit := self.history.now) is None:
             return None
         page = self.page
@@ -110,6 +119,7 @@ class Browser:
             "view": page and self.store.view_url(page),
             "error": visit.page.reason or "The page was not fetched." if isinstance(visit.page, NoPage) else None,
             "rendered": bool(visit.fetch and visit.fetch.rendering),
+            "reached": None if reached is None else page in reached,
             "can_back": bool(self.history.past),
             "can_forward": bool(self.history.future),
         }

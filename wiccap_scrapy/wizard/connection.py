@@ -52,9 +52,15 @@ class Connection:
             if self._process and (self._process.has_ended or (needs_browser and not self._has_browser)):
                 self._stop()
             if self._process is None:
-                self._has_browser = needs_browser
-                self._process = FetchProcess(self._setup())
+                setup = self._setup(needs_browser)
+                self._process, self._has_browser = FetchProcess(setup), setup.has_browser
             return self._process
+
+    def own_process(self) -> FetchProcess:
+        """Starts a further process with a browser and no HTTP cache, which the caller closes."""
+        with self._lock:
+            setup = self._setup(needs_browser=True)
+        return FetchProcess(setup._replace(settings={**setup.settings, "HTTPCACHE_ENABLED": "False"}))
 
     def close(self) -> None:
         with self._lock:
@@ -66,13 +72,12 @@ class Connection:
             self._process.close()
         self._process = None
 
-    def _setup(self) -> Setup:
+    def _setup(self, needs_browser: bool) -> Setup:
         rule = replace(self._plan.rule, path=None) if self._plan else _PLAIN
-        if self._has_browser:
+        if needs_browser:
             rule = with_child(rule, (), _RENDERED)[0]
         may_render = any(link.render for link in _links(rule)) or bool(rule.login and rule.login.render)
         stand_ins = self._plan.secrets if self._plan else {}
-        self._has_browser = may_render
         values = self.secrets.for_plan(self._plan) if self._plan else {}
         return Setup(write_rule(rule), stand_ins, values, self.settings, may_render)
 

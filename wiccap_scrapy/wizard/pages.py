@@ -24,7 +24,7 @@ from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.model import Node, Rule
 from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.connection import Connection
-from wiccap_scrapy.wizard.editing.pages import key
+from wiccap_scrapy.wizard.editing.pages import PREVIEWED_LOADS, key
 from wiccap_scrapy.wizard.saved import OUTSIDE, is_file_url, may_read, site_holding, typed_file
 
 MAX_PAGES = 500
@@ -111,7 +111,7 @@ class PageStore:
         fetched = {name: self._saved(fetch) for name, fetch in missing.items() if is_file_url(fetch.url)}
         if live := {name: fetch for name, fetch in missing.items() if name not in fetched}:
             process = self.connection.process(any(fetch.rendering for fetch in live.values()))
-            fetched.update(zip(live, process.pages(list(live.values()), self.reach), strict=True))
+            fetched.update(zip(live, process.pages(list(map(_shortened, live.values())), self.reach), strict=True))
         with self._lock:
             for name, page in fetched.items():
                 if isinstance(page, Page):
@@ -199,6 +199,17 @@ class PageStore:
         while len(self._cache) > MAX_PAGES or size > MAX_CHARACTERS:
             oldest = self._cache.popitem(last=False)[1]
             size -= len(oldest.source) if isinstance(oldest, Page) else 0
+
+
+def _shortened(fetch: Fetch) -> Fetch:
+    """Returns the fetch with few loads of more rows, so that a long list is shown in seconds."""
+    if fetch.rendering is None:
+        return fetch
+    actions = tuple(
+        (kind, css, min(times or PREVIEWED_LOADS, PREVIEWED_LOADS) if kind in ("LoadMore", "Scroll") else times)
+        for kind, css, times in fetch.rendering.actions
+    )
+    return fetch._replace(rendering=fetch.rendering._replace(actions=actions))
 
 
 def _has_other_root(page: Page, root: str | None) -> bool:

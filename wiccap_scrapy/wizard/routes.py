@@ -118,10 +118,6 @@ def assisting(session: Session, _get: Route, post: Route) -> None:
     def fill_form(element: int, values: dict[str, str], login: bool = False) -> None:
         filling.fill(session, element, values, login)
 
-    @post("/render")
-    def render(on: bool) -> None:
-        session.assist(lambda context: assistants.render(context, on))
-
     @post("/suggest")
     def suggest(scope: Literal["page", "site"]) -> None:
         def on_progress(text: str) -> None:

@@ -68,7 +68,7 @@ class Session:
         """Takes up the unsaved work that fits the target, if there is any."""
         names_rule = bool(target and target.lower().endswith(".xml") and "://" not in target)
         path = self.files.rule_path(target) if target and names_rule else None
-        url = self._root_url(self.store.enter(target).url) if target and not path else None
+        url = self.root_url(self.store.enter(target).url) if target and not path else None
         resumed = self.drafts.resumed(lambda version: not target or _fits(version, path, url))
         self.switch_to(resumed or (self.drafts.open_file(path) if path and path.exists() else self.files.blank(path)))
         if self.now.is_dirty:
@@ -105,7 +105,7 @@ class Session:
         # Until a node is mapped in a rule with no file, another address means another site.
         takes_it = not start_of(self.rule) or (is_empty and not (self.now.document.on_disk or self.rule.login))
         if self.browser.page and takes_it and not self.rule.errors:
-            self.edit(with_start_url(self.rule, self._root_url(fetch.url)))
+            self.edit(with_start_url(self.rule, self.root_url(fetch.url)))
 
     def select(self, place: Place, show: bool) -> None:
         node_at(self.rule, place)
@@ -182,14 +182,18 @@ class Session:
         ):
             self.show(place)
 
-    def assist(self, tool: Callable[[ToolContext], Done]) -> None:
-        before, diagnosis = self.editable(), self.diagnosis
+    def tool_context(self) -> ToolContext:
+        diagnosis = self.diagnosis
         if diagnosis.runnable is None:
             error = next(each for each in diagnosis.diagnostics if not each.is_warning)
             raise EditError(f"Mend the rule first. {error.message}")
         context = ToolContext(diagnosis.runnable, self.now.selected, self.browser.shown(), self.browser.pages)
         if trial := self.trial():
             vars(context)["trial"] = trial  # Fills its cached property, to spare it the same run.
+        return context
+
+    def assist(self, tool: Callable[[ToolContext], Done]) -> None:
+        before, diagnosis, context = self.editable(), self.diagnosis, self.tool_context()
         try:
             done = tool(context)
         finally:
@@ -237,7 +241,7 @@ class Session:
         except EditError as error:
             self.say(f"Unsaved work won't survive a restart. {error}")
 
-    def _root_url(self, url: str) -> str:
+    def root_url(self, url: str) -> str:
         if url.startswith("file:"):
             url = url_of_file(Path(url2pathname(urlsplit(url).path)), self.rule.path or self.files.untitled)
         return literal(url)

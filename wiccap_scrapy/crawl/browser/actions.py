@@ -26,6 +26,7 @@ from wiccap_scrapy.problems import Code, Problem
 
 # Seconds. A page is at rest after a short quiet, and a list has ended only after a long one.
 _SHORT_QUIET, _LOAD_QUIET, _LONG_QUIET, _MAX_SETTLING = 0.2, 0.5, 1.5, 5
+_COVER_PATIENCE = 3  # Seconds for a spinner to leave the button that it lies over.
 _MANY_LINES = 5  # More than a button and a counter account for.
 
 # Going back first lets an observer of the list's end fire again.
@@ -51,6 +52,7 @@ class Actor:
         self.options = job.browser
         self.task = task
         self.notes = Notes()
+        self._is_covered = False
 
     async def perform(self, rendering: Rendering) -> None:
         self.page.set_default_timeout(self.options.timeout * 1000)
@@ -86,8 +88,18 @@ class Actor:
     async def press(self, button: Locator) -> None:
         """Clicks a button, and waits for the requests that this starts."""
         start, self.activity.failures = monotonic(), {}
-        await button.click()
+        await self._click_through(button)
         await self.rest_briefly(start)
+
+    async def _click_through(self, button: Locator) -> None:
+        """Clicks a list's button, even if a consent dialog or a bar stays in front of it."""
+        try:
+            await button.click(trial=True, timeout=1000 * (_SHORT_QUIET if self._is_covered else _COVER_PATIENCE))
+        except BrowserTimeout:
+            self._is_covered = await _is_ready(button)
+        else:
+            self._is_covered = False
+        await (button.dispatch_event("click") if self._is_covered else button.click())
 
     async def rest_briefly(self, since: float) -> None:
         await self._rest(_SHORT_QUIET, since)
@@ -222,7 +234,7 @@ class Actor:
             await self.rest_long()  # A button is often away while its rows load.
             if not await _is_ready(button):
                 return False
-        await button.click()
+        await self._click_through(button)
         self.notes.buttons[css] = True
         return True
 

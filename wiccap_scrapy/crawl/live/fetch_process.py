@@ -8,12 +8,14 @@ from concurrent.futures import Future
 from contextlib import suppress
 from itertools import count
 from threading import Lock, Thread
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from wiccap_scrapy.crawl.live.supervised import guarded, python_calling
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.saved_site import Asset
+from wiccap_scrapy.fetch.source import Snapshot
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.rule.model import Action
 
 _SECONDS_TO_CLOSE_BROWSER = 3
 
@@ -37,6 +39,18 @@ class AssetOrder(NamedTuple):
     url: str
     accept: str
     referer: str | None
+
+
+class WatchOrder(NamedTuple):
+    fetch: Fetch
+    action: Action | None
+
+
+class ForgetOrder(NamedTuple):
+    """Drops all cookies and storage."""
+
+
+Order: TypeAlias = Fetch | AssetOrder | WatchOrder | ForgetOrder
 
 
 class Pipe:
@@ -91,6 +105,13 @@ class FetchProcess:
         answers = [self._order(fetch, reach) for fetch in fetches]
         return [answer.result() for answer in answers]
 
+    def watch(self, fetches: Sequence[Fetch], action: Action | None, reach: Reach) -> list[list[Snapshot] | NoPage]:
+        answers = [self._order(WatchOrder(fetch, action), reach) for fetch in fetches]
+        return [answer.result() for answer in answers]
+
+    def forget(self, reach: Reach) -> None:
+        self._order(ForgetOrder(), reach).result()
+
     def asset(self, url: str, accept: str, referer: str | None, reach: Reach) -> Asset | NoPage:
         answer: Future[Asset | NoPage] = self._order(AssetOrder(url, accept, referer), reach)
         return answer.result()
@@ -106,7 +127,7 @@ class FetchProcess:
         self._process.wait()
         self._pipe.close()
 
-    def _order(self, order: Fetch | AssetOrder, reach: Reach) -> Future[Any]:
+    def _order(self, order: Order, reach: Reach) -> Future[Any]:
         answer: Future[Any] = Future()
         with self._lock:
             if self._ending:

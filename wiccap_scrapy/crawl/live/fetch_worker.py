@@ -4,11 +4,12 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from scrapy import Request
 from scrapy.settings import Settings
 
-from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Pipe
+from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Order, Pipe, WatchOrder
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, MovingBoundary, with_fetcher
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
 from wiccap_scrapy.crawl.project import use_project_converters
@@ -18,6 +19,7 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import Asset
 from wiccap_scrapy.fetch.secrets import swap_in_fetch, swap_stand_ins
+from wiccap_scrapy.fetch.source import Snapshot
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.problems import Code
 from wiccap_scrapy.rule.reader import read_rule
@@ -47,14 +49,24 @@ def main() -> None:
     plan = replace(compile_rule(read_rule(rule)), boundary=boundary)
     our_stand_ins = {name: plan.secrets.get(name, "") for name in their_stand_ins}
 
-    def answer(fetcher: Fetcher, number: int, order: Fetch | AssetOrder) -> None:
+    def carry_out(fetcher: Fetcher, order: Order) -> object:
+        def ours(fetch: Fetch) -> Fetch:
+            return swap_in_fetch(fetch, their_stand_ins, our_stand_ins)
+
+        if isinstance(order, Fetch):
+            [page] = fetcher.fetch([ours(order)])
+            return page if isinstance(page, NoPage) else _portable(page, fetcher, their_stand_ins)
+        if isinstance(order, WatchOrder):
+            [watched] = fetcher.watch([ours(order.fetch)], order.action)
+            return watched if isinstance(watched, NoPage) else _snapshots(watched, fetcher, their_stand_ins)
+        if isinstance(order, AssetOrder):
+            return _asset(fetcher, order)
+        fetcher.forget()
+        return None
+
+    def answer(fetcher: Fetcher, number: int, order: Order) -> None:
         try:
-            if isinstance(order, Fetch):
-                pipe.send(
-                    (number, _page(fetcher, swap_in_fetch(order, their_stand_ins, our_stand_ins), their_stand_ins))
-                )
-            else:
-                pipe.send((number, _asset(fetcher, order)))
+            pipe.send((number, carry_out(fetcher, order)))
         except Exception as error:
             pipe.send((number, NoPage(str(error) or type(error).__name__)))
 
@@ -66,7 +78,7 @@ def main() -> None:
             boundary.current.intersection_update(reach.hosts)
             boundary.current.update(reach.hosts)
             guard.entered = reach.entered
-            (pages if isinstance(order, Fetch) else assets).submit(answer, fetcher, number, order)
+            (assets if isinstance(order, AssetOrder) else pages).submit(answer, fetcher, number, order)
 
     slots = Settings(settings).getdict("DOWNLOAD_SLOTS") | {_ASSET_SLOT: {"delay": 0, "concurrency": 16}}
     try:
@@ -79,17 +91,20 @@ def main() -> None:
     os._exit(0)  # Threads may still be waiting for answers that nobody wants.
 
 
-def _page(fetcher: Fetcher, fetch: Fetch, their_stand_ins: dict[str, str]) -> Page | NoPage:
-    """Fetches a page, and returns it without the tree that a login check may have parsed, and without the token."""
-    [page] = fetcher.fetch([fetch])
-    if isinstance(page, NoPage):
-        return page
+def _portable(page: Page, fetcher: Fetcher, their_stand_ins: dict[str, str]) -> Page:
+    """Returns a page without the tree that a login check may have parsed, and without the token."""
+    job = fetcher.job
+    return page.rewritten(
+        lambda text: swap_stand_ins(job.secrets.without_token(text), job.plan.secrets, their_stand_ins)
+    )
 
-    def hidden(text: str) -> str:
-        job = fetcher.job
-        return swap_stand_ins(job.secrets.without_token(text), job.plan.secrets, their_stand_ins)
 
-    return Page(hidden(page.url), hidden(page.source), page.kind, page.encoding)
+def _snapshots(watched: list[Snapshot], fetcher: Fetcher, their_stand_ins: dict[str, str]) -> list[Snapshot]:
+    portable = partial(_portable, fetcher=fetcher, their_stand_ins=their_stand_ins)
+    return [
+        Snapshot(portable(page), tuple(each._replace(answer=portable(each.answer)) for each in exchanges))
+        for page, exchanges in watched
+    ]
 
 
 def _asset(fetcher: Fetcher, order: AssetOrder) -> Asset | NoPage:

@@ -6,6 +6,8 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.source import PageSource
 from wiccap_scrapy.page.page import Page
 
+PREVIEWED_LOADS = 10  # How often a LoadMore or a Scroll is repeated for the wizard's own pages.
+
 
 class Pages(PageSource, Protocol):
     """A page source that keeps its pages. Fetches with one `key` give one and the same Page object."""

@@ -6,9 +6,12 @@ import { shownPage } from "./browser.js";
 import { $, fill, h, roving } from "./dom.js";
 import { icon } from "./icons.js";
 import { showError, withProgress } from "./notices.js";
+import { chooseType, ensureReached } from "./page-dialogs.js";
 import { act, onState, state } from "./store.js";
 
-const toggleRender = () => withProgress("Fetching…", () => act("render", () => ({ on: !state.page?.rendered })));
+const toggleRender = async () =>
+  (await ensureReached()) && withProgress("Fetching…", () => act("render", () => ({ on: !state.page?.rendered })));
+const scroll = () => withProgress("Scrolling in a browser…", () => act("scroll"));
 
 const GROUPS = [
   {
@@ -16,6 +19,7 @@ const GROUPS = [
     record: { label: "Extract Record", icon: "Record", hint: "Click one entry of the list." },
     item: { label: "Extract Item", icon: "Item", hint: "Click a value, or drag over a part of its text." },
     refine: { label: "Refine", icon: "target", hint: "Click a wrong match to drop it, or a missed one to add it." },
+    type: { label: "Value type", icon: "type", hint: "Read the Item as a number, a date or Markdown.", run: chooseType },
   },
   {
     sections: { label: "Extract Sections", icon: "sections", hint: "Click a link in the menu." },
@@ -23,7 +27,9 @@ const GROUPS = [
   },
   {
     follow: { label: "Follow link", icon: "link", hint: "Click the link to follow." },
-    next: { label: "Next page", icon: "next", hint: "Click the link to the list's next page." },
+    next: { label: "Next page", icon: "next", hint: "Click the link or button for the list's next page." },
+    more: { label: "Load more", icon: "plus", hint: "Click the button that adds to the list." },
+    scroll: { label: "Scroll", icon: "download", hint: "Scroll until the list stops growing.", run: scroll },
     form: { label: "Fill form", icon: "form", hint: "Click anywhere in the form or login." },
     render: { label: "Render with JavaScript", icon: "bolt", hint: "Load this page in Chromium.", run: toggleRender },
   },
@@ -31,7 +37,8 @@ const GROUPS = [
 ];
 const TOOLS = Object.assign({}, ...GROUPS, { hide: { hint: "Click what is in the way. The rule is not changed." } });
 const PICK_TOOLS = Object.keys(TOOLS).filter((name) => !TOOLS[name].run);
-const CONTROL_TOOLS = ["sections", "follow", "next"];
+const CONTROL_TOOLS = ["sections", "follow", "next", "more"];
+const NUMBERED_TOOLS = PICK_TOOLS.filter((name) => !["more", "hide"].includes(name));
 const listeners = [];
 let inspecting = false;
 
@@ -53,6 +60,8 @@ export function arm(tool) {
 /** Gives the armed tool a pick: {element, text} from the page, or {span} from the source. */
 export async function applyTool(pick) {
   const [tool, page] = [armed, shownPage];
+  // A login form need not be on a page that the rule leads to.
+  if (tool !== "form" && state.page?.reached === false && !(await ensureReached())) return;
   // The next tool is armed at once, so that a quick second click isn't lost or taken for this tool.
   const following = ["record", "item"].includes(tool) ? "item" : null;
   arm(following);
@@ -60,7 +69,8 @@ export async function applyTool(pick) {
     if (state.page?.id !== page) throw new ApiError("The page changed before that pick was applied. Pick again.");
     return { tool, ...pick };
   };
-  const worked = await (tool === "form" ? fillForm(pick.element) : act("pick", body));
+  const send = () => (tool === "form" ? fillForm(pick.element) : act("pick", body));
+  const worked = await (["next", "more"].includes(tool) ? withProgress("Trying it…", send) : send());
   if (!worked && armed === following) arm(tool);
 }
 
@@ -71,10 +81,11 @@ function press(name) {
   $("frame").focus();
 }
 
-export const pressNumber = (number) => press(PICK_TOOLS[number - 1]);
+export const pressNumber = (number) => press(NUMBERED_TOOLS[number - 1]);
 
 function button([name, tool]) {
-  const title = tool.run ? tool.hint : `${tool.hint} (Alt+${PICK_TOOLS.indexOf(name) + 1})`;
+  const number = NUMBERED_TOOLS.indexOf(name) + 1;
+  const title = number ? `${tool.hint} (Alt+${number})` : tool.hint;
   return h("button", { id: `tool-${name}`, title, onclick: () => press(name) }, icon(tool.icon), tool.label);
 }
 

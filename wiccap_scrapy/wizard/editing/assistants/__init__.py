@@ -5,8 +5,9 @@ from collections.abc import Callable
 from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext
 from wiccap_scrapy.wizard.editing.assistants.forms import fill_form, form_fields
 from wiccap_scrapy.wizard.editing.assistants.items import pick_item
-from wiccap_scrapy.wizard.editing.assistants.links import follow, mark_next, render
+from wiccap_scrapy.wizard.editing.assistants.links import follow, render
 from wiccap_scrapy.wizard.editing.assistants.lists import pick_record, pick_region
+from wiccap_scrapy.wizard.editing.assistants.paging import mark_next
 from wiccap_scrapy.wizard.editing.assistants.patterns import induce_patterns
 from wiccap_scrapy.wizard.editing.assistants.refining import refine
 from wiccap_scrapy.wizard.editing.assistants.sections import copy_structure, pick_sections, sections_by_pattern
@@ -35,4 +36,5 @@ PICKS: dict[str, Callable[[ToolContext, Pick], Done]] = {
     "sections": pick_sections,
     "follow": follow,
     "next": mark_next,
+    "more": mark_next,
 }

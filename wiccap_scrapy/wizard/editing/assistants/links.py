@@ -1,17 +1,16 @@
-"""Follow link, Next page, and Render with JavaScript."""
+"""Follow link, and Render with JavaScript."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os.path import commonprefix
+from typing import NamedTuple, Self, TypeAlias
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.paging import path_to_next
 from wiccap_scrapy.analysis.sampling import spread
-from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
-from wiccap_scrapy.rule.model import ByPath, Link, Next, Node
+from wiccap_scrapy.rule.model import Action, ByPath, Link, Next, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import (
     Done,
@@ -20,9 +19,9 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     ToolContext,
     link_at,
     steps_to_page,
-    text_index_of,
 )
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
+from wiccap_scrapy.wizard.editing.start_url import start_of, with_start_url
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 
@@ -71,46 +70,112 @@ def add_link(context: ToolContext, holder: Holder, section: Node) -> Done:
     return Done(rule, place, "Now pick what you want from this page.", page, rename=not _is_planned(context))
 
 
-def mark_next(context: ToolContext, pick: Pick) -> Done:
-    anchor, page = link_at(context.element(pick)), WholePage(context.page)
-    regions = [
-        place
-        for place, node in places_in(context.rule.root)
-        if node.kind == "Region" and context.trial.searches(place) and context.page in context.trial.pages_of(place)
-    ]
-    if not regions:
-        raise EditError("This page has no list yet. Use Extract Record first, then mark its next-page link.")
-    place = max(regions, key=lambda each: (_shared(each, context.selected), -len(each)))
-    index = text_index_of(page)
-    path = path_to_next(index, anchor, context.pages) if anchor.tag == "a" else None
-    link = Link(locators=(path or ByPath(css=selector_for_one(index, anchor, ())),))
-    if not LinkPlan(link, {}).fetches(page, False, lambda _warning: None):
-        raise EditError("That leads to no page. If it loads more with a script, see LoadMore in the manual.")
-    region = replace(node_at(context.rule, place), next=Next(link))
-    rule = with_node(context.rule, place, region)
-    trial = Trial(rule, context.pages, context.page)
-    paged = [task.fetch for task in trial.unfetched if task.slots[0].node == trial.nodes[place].id]
-    context.pages.fetch([fetch for fetch in paged if fetch.referer == context.page.url][:1])
-    return Done(rule, place, f"{region.name} now goes on through its pages. The preview shows the first two.")
+@dataclass(frozen=True)
+class PageLink:
+    """The link by which the rule comes to the shown page."""
+
+    rule: Rule
+    place: Place
+
+    @classmethod
+    def of(cls, context: ToolContext) -> Self:
+        owners = [
+            place
+            for place, node in places_in(context.rule.root)
+            if steps_to_page(node) and context.page in context.trial.pages_of(place)
+        ]
+        # The further pages of a list come by its Next, and are loaded as its first page is.
+        owners = owners or [
+            place[:end]
+            for place, node in places_in(context.rule.root)
+            if node.next and context.page in context.trial.pages_of(place)
+            for end in range(len(place) + 1)
+            if steps_to_page(node_at(context.rule, place[:end]))
+        ]
+        if not owners:
+            raise EditError("The rule does not lead to this page yet. Use Follow link on the link that leads here.")
+        return cls(context.rule, max(owners, key=lambda each: closeness(each, context.selected)))
+
+    @property
+    def node(self) -> Node:
+        return node_at(self.rule, self.place)
+
+    @property
+    def link(self) -> Link:
+        link = steps_to_page(self.node)[-1]
+        assert isinstance(link, Link)
+        return link
+
+    def rule_with(self, link: Link) -> Rule:
+        steps, end = self.node.steps, len(steps_to_page(self.node))
+        return with_node(self.rule, self.place, replace(self.node, steps=(*steps[: end - 1], link, *steps[end:])))
+
+    def regions(self) -> dict[Place, Node]:
+        """Returns the Regions that read the page behind this link."""
+        below = dict(places_in(self.node))
+        linked = [place for place, node in below.items() if place and steps_to_page(node)]
+        return {
+            (*self.place, *place): node
+            for place, node in below.items()
+            if node.kind == "Region" and not any(place[: len(each)] == each for each in linked)
+        }
 
 
-def render(context: ToolContext, on: bool) -> Done:
-    """Turn rendering on or off for the link that leads to the page that is shown."""
-    owners = [
-        place
-        for place, node in places_in(context.rule.root)
-        if steps_to_page(node) and context.page in context.trial.pages_of(place)
-    ]
-    if not owners:
-        raise EditError("The rule does not lead to this page yet. Use Follow link on the link that leads here.")
-    place = max(owners, key=lambda each: _shared(each, context.selected))
-    node = node_at(context.rule, place)
-    at = len(steps_to_page(node)) - 1
-    link = node.steps[at]
-    assert isinstance(link, Link)
-    changed = replace(link, render=True) if on else replace(link, render=False, wait_for=None, actions=())
-    rule = with_node(context.rule, place, replace(node, steps=(*node.steps[:at], changed, *node.steps[at + 1 :])))
-    return Done(rule, place, f"{node.name} is {'now' if on else 'no longer'} loaded in a browser.")
+class _Shelved(NamedTuple):
+    """What a link did in the browser, and the buttons that turned its lists, by each Region's name."""
+
+    wait_for: str | None
+    actions: tuple[Action, ...]
+    buttons: dict[str, Next]
+
+
+Shelf: TypeAlias = dict[tuple[object, ...], _Shelved]
+
+
+def render(context: ToolContext, on: bool, shelf: Shelf | None = None) -> Done:
+    """Turns rendering on or off for the link that leads to the shown page.
+
+    A rule can't hold a WaitFor or an action with no rendering, so those wait on the `shelf` until it is on again.
+    """
+    owner, shelf = PageLink.of(context), {} if shelf is None else shelf
+    link, regions = owner.link, owner.regions()
+    plain = replace(link, render=False, wait_for=None, actions=())
+    name = (start_of(context.rule), plain)
+    if on:
+        kept = shelf.pop(name, None) if not link.render else None
+        rule = owner.rule_with(replace(link, render=True))
+        if kept:
+            rule = owner.rule_with(replace(link, render=True, wait_for=kept.wait_for, actions=kept.actions))
+            for place, node in regions.items():
+                rule = _with_next(rule, place, node.next or kept.buttons.get(node.name))
+        restored = f" It has its {_listed(kept)} back." if kept else ""
+        return Done(rule, owner.place, f"{owner.node.name} is now loaded in a browser.{restored}")
+    rule, buttons = owner.rule_with(plain), {}
+    for place, node in regions.items():
+        if node.next and node.next.button:
+            rule, buttons[node.name] = _with_next(rule, place, None), node.next
+    message = f"{owner.node.name} is no longer loaded in a browser."
+    if parts := _listed(kept := _Shelved(link.wait_for, link.actions, buttons)):
+        shelf[name] = kept
+        message += f" Switch Render on again to get its {parts} back."
+    return Done(rule, owner.place, message)
+
+
+def started_at(rule: Rule, url: str, is_rendered: bool) -> Rule:
+    """Returns the rule with another first page. What its link sent or did was meant for the page before."""
+    first, *rest = with_start_url(rule, url).root.steps
+    assert isinstance(first, Link)
+    link = Link(url=url, headers=first.headers, render=is_rendered, own_session=first.own_session)
+    return replace(rule, root=replace(rule.root, steps=(link, *rest)))
+
+
+def _with_next(rule: Rule, place: Place, paging: Next | None) -> Rule:
+    return with_node(rule, place, replace(node_at(rule, place), next=paging))
+
+
+def _listed(shelved: _Shelved) -> str:
+    kinds = [shelved.wait_for and "WaitFor", *(action.kind for action in shelved.actions), shelved.buttons and "Next"]
+    return " and ".join(dict.fromkeys(str(kind) for kind in kinds if kind))
 
 
 def _is_planned(context: ToolContext) -> bool:
@@ -123,5 +188,6 @@ def _takes_links(_place: Place, node: Node) -> bool:
     return node.kind != "Region" or bool(steps_to_page(node))
 
 
-def _shared(first: Place, second: Place) -> int:
+def closeness(first: Place, second: Place) -> int:
+    """Returns how many levels two places have in common."""
     return len(commonprefix([first, second]))
