@@ -37,7 +37,7 @@ def xml(wizard):
 
 def names_in_run(wizard):
     (wizard.folder / "run.xml").write_text(xml(wizard))
-    done = command("wiccap", "run", "run.xml", "-a", "output=run.json", *QUICK, cwd=wizard.folder)
+    done = command("wiccap", "run", "run.xml", "-a", "out=run.json", *QUICK, cwd=wizard.folder)
     assert done.returncode == 0, done.stderr
     return [tea["name"] for tea in json.loads((wizard.folder / "run.json").read_text())["Shop"]["Teas"]]
 

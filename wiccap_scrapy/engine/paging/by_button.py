@@ -20,6 +20,11 @@ def split_turn(rendering: Rendering) -> tuple[Rendering, str | None, int]:
     return rendering._replace(actions=rendering.actions[:-1]), button, number or 1
 
 
+def with_turn(first: Rendering, button: str | None, number: int) -> Rendering:
+    """Returns how to render the page of this number, by pressing the button on the list's first."""
+    return first._replace(actions=(*first.actions, (_TURN_TO, button, number)))
+
+
 def offers_button(page: Page, css: str) -> bool:
     """Whether the page shows this button, and it can be pressed."""
     return any(_is_usable(page, button) for button in page.root.select(css))
@@ -53,8 +58,7 @@ class ButtonTurn(Turn):
         if not self._may_have_next(page):
             return None
         first, _, _ = split_turn(self.fetch.rendering or Rendering())
-        turn = (_TURN_TO, self.paging.button, self.slot.page_number + 1)
-        return self.fetch._replace(rendering=first._replace(actions=(*first.actions, turn)))
+        return self.fetch._replace(rendering=with_turn(first, self.paging.button, self.slot.page_number + 1))
 
     def _may_have_next(self, page: Page) -> bool:
         return page.kind == "html" and offers_button(page, self.paging.button or "")

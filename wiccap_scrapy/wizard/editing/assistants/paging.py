@@ -10,8 +10,8 @@ from wiccap_scrapy.analysis.paging import path_to_next, paths_by_words
 from wiccap_scrapy.direct.controls import selector_for_control
 from wiccap_scrapy.direct.shown_list import row_css_of
 from wiccap_scrapy.engine.links import LinkPlan
-from wiccap_scrapy.engine.paging.by_button import offers_button
-from wiccap_scrapy.engine.work import Fetch, NoPage
+from wiccap_scrapy.engine.paging.by_button import offers_button, with_turn
+from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.pager import captions_of, is_switched_off
 from wiccap_scrapy.page.scopes import WholePage, Within
@@ -86,8 +86,11 @@ class _InBrowser:
     def link_with(self, action: Action) -> Link:
         return replace(self.link, actions=(*self.link.actions, action))
 
-    def page(self, link: Link) -> Page:
-        [page] = self.context.pages.fetch([self._fetch._replace(rendering=LinkPlan(link, {}).rendering)])
+    def page(self, link: Link, button: str | None = None) -> Page:
+        """Returns the page as this link loads it, or as it is after one press of a `button`."""
+        rendering = LinkPlan(link, {}).rendering or Rendering()
+        fetch = self._fetch._replace(rendering=with_turn(rendering, button, 2) if button else rendering)
+        [page] = self.context.pages.fetch([fetch])
         if isinstance(page, NoPage):
             raise EditError(f"That was tried in a browser, and failed, so the rule is as it was. {page.reason}")
         return page
@@ -102,7 +105,7 @@ def _by_button(context: ToolContext, place: Place, control: Element) -> Done:
     browser = _InBrowser(context, place, "LoadMore" if _loads_more(context, control) else "")
     if not offers_button(browser.first, css):
         raise EditError("In a browser, this page does not show that button. Use Render, and click it there.")
-    pressed = entries_on(browser.page(browser.link_with(Action("Click", css))), browser.region)
+    pressed = entries_on(browser.page(browser.link, css), browser.region)
     if set(pressed) <= set(browser.entries):
         raise EditError(
             f"That was pressed in a browser, and brought no other Records of {browser.region.name}, so the rule is as "
