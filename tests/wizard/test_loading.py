@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from support import QUICK, command
 from support.styled_sites import CONSENT, TEAS, linked_shop, scripted_shop
 from support.wizard_browser import chromium, chromium_page, click_on, open_site, press  # noqa: F401
+from wiccap_scrapy import parse_rule
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +52,7 @@ def test_load_more_under_a_consent_dialog_outlives_render_and_can_lose_its_brows
     press(page, "Render with JavaScript")
     assert "LoadMore" not in xml(shared_wizard)
     press(page, "Render with JavaScript")
-    assert xml(shared_wizard) == mapped
+    assert parse_rule(xml(shared_wizard)) == parse_rule(mapped)
 
     press(page, "Look for a rule with no browser")
     expect(page.get_by_role("dialog")).to_contain_text("/api/teas")
