@@ -23,7 +23,7 @@ from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.structured_candidates import structured_data_of
 from wiccap_scrapy.analysis.text_index import TextIndex, bare
-from wiccap_scrapy.cli.common import read_page
+from wiccap_scrapy.api.pages import read_page
 from wiccap_scrapy.learn.records import learn_list
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope, WholePage

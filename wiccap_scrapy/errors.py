@@ -1,5 +1,9 @@
-"""The error that every command answers with exit code 2."""
+"""The base of the errors that the Python API raises, and the one that every command answers with exit code 2."""
 
 
-class BadUsage(ValueError):
-    """The run can't start as it was asked for."""
+class WiccapError(Exception):
+    """What was asked for can't be done. The message names the cause and the fix."""
+
+
+class BadUsage(WiccapError, ValueError):
+    """An argument or a setting is wrong, so the work can't start as it was asked for."""

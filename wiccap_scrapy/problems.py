@@ -19,6 +19,7 @@ class Code(StrEnum):
     INVALID_RULE = auto()
     INVALID_ARGUMENT = auto()
     SUSPECT_RULE = auto()
+    DOUBTFUL_NODE = auto()  # An authoring tool thinks it more likely wrong than right.
 
     # Errors: a page could not be had.
     FETCH_FAILED = auto()

@@ -52,7 +52,7 @@ def crawled(recipe, serve, folder):
     words = shlex.split((folder / "run.sh").read_text())
     variables = dict(word.split("=") for word in takewhile(lambda word: "=" in word, words))
     arguments = words[len(variables) :]
-    done = command(*arguments, *QUICK, "-aout=out.json", cwd=folder, env=variables)
+    done = command(*arguments, *QUICK, "-aout=out.json", cwd=folder, env=variables, cold=arguments[0] == "python")
     run = Crawl(done.returncode, done.stderr, folder)
     assert run.code == 0, run.log
     if "csv" in recipe:

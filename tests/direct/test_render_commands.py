@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+import wiccap_scrapy as wiccap
 from support import QUICK, Reply, command
 from support.apps import PRODUCTS, running_app, shown_price
 
@@ -143,3 +144,14 @@ def test_a_saved_page_is_not_rendered(tmp_path):
     (tmp_path / "page.html").write_text(PAGE % ("", ""))
     done = command("wiccap", "learn", "page.html", *EXAMPLE, "--render", cwd=tmp_path)
     assert (done.returncode, "needs a URL" in done.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_render_from_python(serve, require):
+    require(shutil.which("chromium"), "chromium")
+    site = serve({"/": PAGE % (MORE, APPENDS % 'get("/api/goods?page=" + page)'), "/api/goods": listing})
+    values = dict(pair.split("=") for pair in EXAMPLE)
+    quick = {"AUTOTHROTTLE_ENABLED": False}
+    rule = wiccap.learn(site.url, values, render=True, settings=quick)
+    result = wiccap.crawl(rule, quick | {"WDM_CHROMIUM": "/no/such/program"})
+    assert result.ok and [item["name"] for item in result.items] == [each["name"] for each in GOODS]

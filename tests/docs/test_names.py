@@ -77,4 +77,5 @@ def test_stats(crawl, tmp_path):
 
 
 def test_python_names():
-    assert [name for name in wiccap_scrapy.__all__ if not re.search(rf"`{name}\b", section("Python"))] == []
+    page = text_of(REPOSITORY / "docs/python.md")
+    assert [name for name in wiccap_scrapy.__all__ if not re.search(rf"`{name}\b", page)] == []

@@ -45,6 +45,8 @@ def test_tutorial(tmp_path, serve):
     follow("docs/tutorial.md", tmp_path, serve(folder_pages(tmp_path / "site")).url)
 
 
-def test_python_session():
-    results = doctest.testfile(str(REPOSITORY / "docs/commands.md"), module_relative=False, encoding="utf-8")
+def test_python_session(tmp_path, monkeypatch):
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testfile(str(REPOSITORY / "docs/python.md"), module_relative=False, encoding="utf-8")
     assert results.attempted and not results.failed

@@ -48,7 +48,7 @@ def _run(name: str, arguments: list[str]) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Under cron, the locale may be ASCII.
     gc.disable()  # Imports make next to no garbage.
     from wiccap_scrapy.crawl.project import use_project_converters
-    from wiccap_scrapy.errors import BadUsage
+    from wiccap_scrapy.errors import BadUsage, WiccapError
     from wiccap_scrapy.output.summary import printable
     from wiccap_scrapy.rule.errors import RuleError
 
@@ -59,6 +59,8 @@ def _run(name: str, arguments: list[str]) -> None:
     gc.enable()
     try:
         command.app(arguments, prog_name=f"wiccap {name}")
-    except (BadUsage, RuleError) as error:
-        print(printable(str(error)), file=sys.stderr)
-        sys.exit(2)
+    except WiccapError as error:
+        from wiccap_scrapy.fetch.masking import masked
+
+        print(printable(masked(str(error))), file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadUsage | RuleError) else 1)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.common import new_app, pairs, refuse, run_arguments, say
 from wiccap_scrapy.monitor.drift import keeping
 from wiccap_scrapy.monitor.drift.store import BadState, store_path
 from wiccap_scrapy.monitor.state import state_folder

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import named_rule, new_app, say
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.common import new_app, say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.output.summary import describe, draw_tree
 from wiccap_scrapy.rule.errors import RuleError

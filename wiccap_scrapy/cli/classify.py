@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli import authoring
-from wiccap_scrapy.cli.common import SettingOptions, new_app, pairs, refuse
+from wiccap_scrapy.api.fetching import Fetching
+from wiccap_scrapy.api.pages import page_source
+from wiccap_scrapy.cli.common import SettingOptions, new_app, pairs, refuse, tell
 from wiccap_scrapy.infer.classifier import Classifier
 from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import PageError
@@ -22,7 +23,7 @@ def classify(
     setting: SettingOptions = [],
 ) -> None:
     """Group pages by their template, the largest class first. Exits 1 if a URL can't be had, and 2 for bad usage."""
-    pages = authoring.read_pages([authoring.page_source(argument) for argument in given], pairs(setting))
+    pages = Fetching(dict(pairs(setting))).pages([page_source(argument) for argument in given], tell)
     for argument, page in zip(given, pages, strict=True):
         if page.kind == "json":
             refuse(f"{argument} is JSON, which has no template. Give HTML or XML pages.")

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import named_rule, new_app, refuse, say
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.common import new_app, refuse, say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.monitor.changes import coverage
 from wiccap_scrapy.monitor.changes.comparison import Comparison

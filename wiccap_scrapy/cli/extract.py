@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from wiccap_scrapy.api import extract_page
-from wiccap_scrapy.cli.common import named_rule, new_app, read_page, refuse, run_arguments, say
+from wiccap_scrapy.api.pages import read_page
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.common import new_app, refuse, run_arguments, say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import NoPage
 from wiccap_scrapy.output.explain import Explanation

@@ -3,11 +3,10 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 from wiccap_scrapy.api import extract_page
+from wiccap_scrapy.api.drafts import doubt_about, first_few, keys_of
 from wiccap_scrapy.cli.common import say
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.plan import NodePlan
@@ -15,13 +14,11 @@ from wiccap_scrapy.output.summary import printable
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.phrases import clipped
-from wiccap_scrapy.rule.model import Link, Node, Rule, Step
+from wiccap_scrapy.rule.model import Rule, Step
 from wiccap_scrapy.rule.writer import short_form
 
 _SAMPLES = 3
-_ENOUGH_SOURCE = 350_000
 _SAMPLE_WIDTH = 60
-_DOUBTFUL = 0.5  # Below this, a node is more likely wrong than right.
 
 
 def preview(
@@ -42,9 +39,7 @@ def preview(
         if results:
             filled[node.id] += 1
 
-    before = accumulate((len(page.source) for page in pages), initial=0)
-    pages = [page for page, size in zip(pages, before, strict=False) if size < _ENOUGH_SOURCE]
-    problems = [problem for page in pages for problem in extract_page(plan, page, observe).problems]
+    problems = [problem for page in first_few(pages) for problem in extract_page(plan, page, observe).problems]
     rows = []
     for node in list(plan.root.walk())[1:]:
         name = "  " * (len(list(node.ancestors())) - 1) + node.name
@@ -59,19 +54,10 @@ def preview(
         say(f"warning: {problem}")
 
 
-def on_its_page(node: Node) -> Node:
-    """Returns the node without the Sections and Items behind links, which a preview does not follow."""
-    own = (child for child in node.children if child.repetitive or not any(isinstance(s, Link) for s in child.steps))
-    return replace(node, children=tuple(map(on_its_page, own)))
-
-
 def _note(node: NodePlan, reasons: Mapping[str, str], confidences: Mapping[str, float]) -> str:
     """Returns why an Item was located as it was, and a warning if the node is doubtful."""
-    keys = (node.path, node.path.partition("/")[2], node.name)
-    reason = next((reasons[key] for key in keys if key in reasons and node.is_item), "")
-    confidence = next((confidences[key] for key in keys if key in confidences), 1)
-    doubt = f"doubtful ({confidence:.0%} sure): check it" if confidence < _DOUBTFUL else ""
-    return "; ".join(filter(None, (reason, doubt)))
+    reason = next((reasons[key] for key in keys_of(node) if key in reasons and node.is_item), "")
+    return "; ".join(filter(None, (reason, doubt_about(node, confidences))))
 
 
 def _locator(plan: NodePlan) -> str:

@@ -1,19 +1,17 @@
 """What `--render` adds to the commands that write a rule."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
+from wiccap_scrapy.api.drafts import key_notes, on_its_page
 from wiccap_scrapy.cli.common import say
-from wiccap_scrapy.cli.preview import on_its_page, preview
+from wiccap_scrapy.cli.preview import preview
 from wiccap_scrapy.direct.direct import DirectRule
 from wiccap_scrapy.direct.parts import taken_apart
-from wiccap_scrapy.direct.rendered import is_shell
 from wiccap_scrapy.direct.rows import first_link
-from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.rule.model import ByJson, Node, Rule
+from wiccap_scrapy.rule.model import Node, Rule
 
 RenderOption = Annotated[
     bool, typer.Option("--render", help="Look at the pages in a browser, and ask their API directly if that works.")
@@ -23,23 +21,10 @@ RenderOption = Annotated[
 def report(direct: DirectRule) -> None:
     """Previews the rule on the pages of its last replay, and says where its data comes from."""
     _preview(direct, direct.rule.root, direct.rule.name)
-    for note in direct.notes:
+    for note in (*direct.notes, *key_notes(direct)):
         say(note)
-    for variable, name in direct.variables.items():
-        say(
-            f"The site's key was not copied into the rule. Before a run, set the environment variable {variable} to "
-            f"the key that the page sends in {name}, which a browser's network tab shows."
-        )
     for warning in direct.warnings:
         say(f"warning: {warning}")
-
-
-def suggest_render(pages: Sequence[Page], rule: Rule | None = None) -> None:
-    """Points out a live page that is an empty shell, unless the rule found its data in the embedded state."""
-    if rule and any(isinstance(step, ByJson) for node in rule.root.walk() for step in node.steps):
-        return
-    if shell := next((page for page in pages if page.url.startswith("http") and is_shell(page)), None):
-        say(f"{shell.url} has next to no content until its scripts have run. Add --render to look at it in a browser.")
 
 
 def _preview(direct: DirectRule, node: Node, path: str) -> None:

@@ -1,19 +1,19 @@
 """`wiccap repair`: proposes a mended rule after a redesign."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.authoring import as_written, check_output, moved_to, page_source, read_pages, save_rule
-from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, run_arguments, say
+from wiccap_scrapy.api.drafts import as_written
+from wiccap_scrapy.api.fetching import Fetching
+from wiccap_scrapy.api.pages import page_source
+from wiccap_scrapy.api.repairing import check_pairs, find_repair
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.authoring import check_output, moved_to, save_rule
+from wiccap_scrapy.cli.common import new_app, pairs, run_arguments, say, tell
 from wiccap_scrapy.crawl.result import write_json
-from wiccap_scrapy.errors import BadUsage
-from wiccap_scrapy.repair.findings import Repair
-from wiccap_scrapy.repair.pages import kept_samples, repair_from_pages, repair_from_samples
 from wiccap_scrapy.repair.report import describe, verdict_counts
-from wiccap_scrapy.rule.model import Rule
 
 app = new_app()
 _LISTS = ("--old", "--new")
@@ -53,21 +53,11 @@ def repair(
 ) -> None:
     """Find each broken node again. With no pages given, those kept by the last good run are fetched afresh."""
     original = named_rule(rule)
-    if len(old) != len(new):
-        refuse(
-            f"--old has {len(old)} pages and --new has {len(new)}. They are paired in order, so give as many of each."
-        )
-    sources = [page_source(page) for page in (*old, *new)]
-    check_output(output, sources)
-    arguments, settings = run_arguments(original, argument), pairs(setting)
-    try:
-        if sources:
-            pages = read_pages(sources, settings)
-            found = repair_from_pages(original, arguments, list(zip(pages[: len(old)], pages[len(old) :], strict=True)))
-        else:
-            found = repair_from_state(original, arguments, dict(settings))
-    except BadUsage as error:
-        refuse(str(error))
+    check_pairs(old, new)
+    before, after = ([page_source(page) for page in side] for side in (old, new))
+    check_output(output, [*before, *after])
+    arguments, fetching = run_arguments(original, argument), Fetching(dict(pairs(setting)))
+    found = find_repair(original, arguments, before, after, fetching, tell)
     say(describe(found))
     proposed = moved_to(found.rule(), output)
     as_written(proposed, output)
@@ -75,15 +65,3 @@ def repair(
     if counts_file:
         write_json(counts_file, verdict_counts(found))
     raise typer.Exit(0 if found.is_whole else 1)
-
-
-def repair_from_state(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str, Any]) -> Repair:
-    """Repairs a rule from its kept samples and the live site. It starts Scrapy, so a process can call it once."""
-    from wiccap_scrapy.crawl.live.fetcher import with_fetcher  # Scrapy is slow to import.
-    from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
-
-    samples = kept_samples(rule, arguments, settings)
-    is_listed = "start_urls" in arguments.keys() - {param.name for param in rule.params}
-    starts = StartList.of(arguments["start_urls"], "") if is_listed else None
-    plan = compile_for_starts(rule, arguments, {"start_url": arguments.get("start_url")}, starts, samples.stand_ins)
-    return with_fetcher(plan, lambda fetcher: repair_from_samples(plan, samples, fetcher), settings)

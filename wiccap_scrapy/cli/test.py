@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from wiccap_scrapy.cli.common import named_rule, new_app, pairs, refuse, say
+from wiccap_scrapy.api.rules import named_rule
+from wiccap_scrapy.cli.common import new_app, pairs, refuse, say
 from wiccap_scrapy.cli.record import record, report, summary
 from wiccap_scrapy.monitor.recording import folder as stored
 from wiccap_scrapy.monitor.recording.differences import differences

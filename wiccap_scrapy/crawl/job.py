@@ -13,6 +13,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
 from wiccap_scrapy.crawl.item_classes import compile_item_classes
+from wiccap_scrapy.crawl.live.supervised import HANDS_BACK
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
 from wiccap_scrapy.engine.checks import LATER_ARGUMENTS, SPIDER_ARGUMENTS
@@ -50,6 +51,7 @@ class Job:
     changes: Path | None = None
     drift: DriftConfig | None = None
     is_inspection: bool = False  # A command such as `scrapy parse` only looks at pages, and is no run.
+    hands_back: bool = False  # A program waits for the tree.
     rows: str | None = None
     starts: StartList | None = None
 
@@ -59,7 +61,7 @@ class Job:
 
     @property
     def needs_tree(self) -> bool:
-        return bool(self.outputs or self.changes)
+        return self.hands_back or bool(self.outputs or self.changes)
 
     def first_task(self) -> Task:
         return self.starts.task(self.plan, 0) if self.starts else self.plan.first_task()
@@ -101,6 +103,7 @@ def read_job(
     texts |= {name: str(value) for name, value in given.items() if value is not None}
     if starts:
         texts["start_urls"] = starts.name
+    hands_back = settings.getbool(HANDS_BACK)
     job = Job(
         plan,
         config,
@@ -109,9 +112,10 @@ def read_job(
         arguments=texts,
         loaders=compile_loaders(plan, config.loaders),
         item_classes=compile_item_classes(plan, config.item_classes),
-        outputs=_outputs(given["out"], rule, config.feeds),
+        outputs=() if hands_back and not given["out"] else _outputs(given["out"], rule, config.feeds),
         changes=_changes_file(texts["changes"].strip(), plan, config.feeds) if "changes" in texts else None,
         drift=DriftConfig.from_settings(settings),
+        hands_back=hands_back,
         rows=rows,
         starts=starts,
     )

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -45,7 +46,7 @@ class Report:
         self.remarks = list(_remarks_on(run.job, crawler.settings))
         self._failures_in_result: int | None = None
         self.started = self.last_drawn = time.monotonic()
-        self.is_shown = crawler.settings.getbool("LOG_ENABLED")
+        self.is_shown = crawler.settings.getbool("LOG_ENABLED") and not run.job.hands_back
         self.has_progress_line = self.is_shown and sys.stderr.isatty()
         crawler.signals.connect(self._note_crash, signals.item_error)
         crawler.signals.connect(self._note_crash, signals.spider_error)
@@ -67,7 +68,7 @@ class Report:
         """Raises CommitFailed if the result can't be written, so that the run fails before it replaces anything."""
         if path := self.run.job.config.result_file:
             with writing(f"WDM_RESULT_FILE={path}"):
-                self.run.drafts.new(path).write_bytes(as_json(self._result()))
+                self.run.drafts.new(path).write_bytes(as_json(self.result()))
 
     def write_result(self) -> None:
         """Puts the result in place, unless it is there and nothing has failed since. Raises CommitFailed."""
@@ -75,7 +76,7 @@ class Report:
         if path and self._failures_in_result != len(run.failures):
             with writing(f"WDM_RESULT_FILE={path}"):
                 draft = run.drafts.new(path)
-                draft.write_bytes(as_json(self._result()))
+                draft.write_bytes(as_json(self.result()))
                 run.drafts.replace(path, draft)
             self._failures_in_result = len(run.failures)
 
@@ -87,24 +88,24 @@ class Report:
         except CommitFailed as error:
             run.failures.append(error.problem)
         if not run.job.is_inspection:
-            self._show_summary(self._groups(), self.remarks, self.record_stats())
+            self._show_summary(self.groups(), self.remarks, self.record_stats())
         for name in (*_WATCHED_LOGS, _ROBOTS_LOG):
             logging.getLogger(name).removeFilter(self._watch_log)
         run.close()
         if scrapyd_job := getattr(self.crawler.spider, "_job", None):
-            log_result(self._result(), scrapyd_job, self.crawler.settings["LOG_LEVEL"])
+            log_result(self.result(), scrapyd_job, self.crawler.settings["LOG_LEVEL"])
 
-    def _groups(self) -> dict[str, list[Problem]]:
+    def groups(self) -> dict[str, list[Problem]]:
         return {
             "warning": self.warnings + self.tally.warnings(),
             "error": self.tally.errors(),
             "failed": list(dict.fromkeys(self.run.failures)),
         }
 
-    def _result(self) -> dict[str, object]:
+    def result(self) -> dict[str, Any]:
         self.record_stats()
         stats = self.crawler.stats.get_stats()
-        return result_of(stats, self._groups(), self.written, self.feed_paths, self.run.job.secrets.mask)
+        return result_of(stats, self.groups(), self.written, self.feed_paths, self.run.job.secrets.mask)
 
     def _show_summary(self, groups: dict[str, list[Problem]], remarks: list[str], exit_code: int) -> None:
         lines = [summarise(self.tally), ""]

@@ -32,6 +32,12 @@ class DiscoveryError(EditError):
     """No rule can be made. The message says why, and what to try."""
 
 
+class UnreachableStart(DiscoveryError):
+    def __init__(self, url: str, answer: NoPage) -> None:
+        super().__init__(f"Can't fetch {url} : {answer.reason}")
+        self.url, self.answer = url, answer
+
+
 def page_key(url: str) -> str:
     """Return a key that is equal for the usual spellings of one page's address."""
     return re.sub(r"/(index\.(html?|php))?$", "", url.partition("#")[0])
@@ -66,7 +72,7 @@ class SiteSample:
         self._request([start], 0)
         page = self.answers[page_key(start.url)]
         if isinstance(page, NoPage):
-            raise DiscoveryError(f"Can't fetch {start.url} : {page.reason}")
+            raise UnreachableStart(start.url, page)
         if page.kind != "html":
             raise DiscoveryError(f"{start.url} is {page.kind.upper()}, not HTML. Start from a page of the site.")
         self.start = page

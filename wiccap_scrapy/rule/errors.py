@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from wiccap_scrapy.errors import WiccapError
 from wiccap_scrapy.problems import Code
 
 
@@ -24,13 +25,16 @@ class RuleProblem:
         return f"{place}: {'warning' if self.is_warning else 'error'}: {self.message}"
 
 
-class RuleError(ValueError):
+class RuleError(WiccapError, ValueError):
     """A rule that can't be used. The message has one line for each problem."""
 
     def __init__(self, origin: str, problems: Iterable[RuleProblem]) -> None:
         self.origin = origin
         self.problems = tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.line))
         super().__init__("\n".join(problem.describe(origin) for problem in self.problems))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.origin, self.problems), {"args": self.args}
 
 
 class RuleProblems(list[RuleProblem]):

@@ -7,11 +7,11 @@ from typing import Any
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.lookup import bundled_rules
 from wiccap_scrapy.rule.model import Rule
+from wiccap_scrapy.rule.start_url import start_of
 from wiccap_scrapy.rule.text.encoding import as_shown
 from wiccap_scrapy.wizard.drafts import KeptDraft
 from wiccap_scrapy.wizard.editing import structure
 from wiccap_scrapy.wizard.editing.draft import Draft
-from wiccap_scrapy.wizard.editing.start_url import start_of
 from wiccap_scrapy.wizard.files import opened
 from wiccap_scrapy.wizard.routing import TYPING, Route
 from wiccap_scrapy.wizard.session import Session

@@ -12,11 +12,11 @@ from secrets import token_hex
 from wiccap_scrapy.atomic import replacing
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.source import MAX_RULE_BYTES, decode_rule
+from wiccap_scrapy.rule.start_url import relocated
 from wiccap_scrapy.rule.text.encoding import encode_rule
 from wiccap_scrapy.rule.tree import EditError, Place
 from wiccap_scrapy.wizard.editing.draft import EMPTY_RULE, Draft
 from wiccap_scrapy.wizard.editing.notes import Notes
-from wiccap_scrapy.wizard.editing.start_url import relocated
 
 _MAX_FOLDERS = 2000
 

@@ -10,6 +10,7 @@ from urllib.request import url2pathname
 
 from wiccap_scrapy.engine.templates import literal
 from wiccap_scrapy.rule.model import Link, Node, Rule
+from wiccap_scrapy.rule.start_url import start_of, url_of_file, with_start_url
 from wiccap_scrapy.rule.text.pairing import former_places
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in
 from wiccap_scrapy.wizard.browsing import Browser
@@ -20,7 +21,6 @@ from wiccap_scrapy.wizard.editing.draft import Draft
 from wiccap_scrapy.wizard.editing.history import History
 from wiccap_scrapy.wizard.editing.notes import Notes, carried_over
 from wiccap_scrapy.wizard.editing.properties import Rejected, with_property
-from wiccap_scrapy.wizard.editing.start_url import start_of, url_of_file, with_start_url
 from wiccap_scrapy.wizard.editing.trial import Trial, page_for
 from wiccap_scrapy.wizard.files import Files, Version, moved
 from wiccap_scrapy.wizard.pages import PageStore

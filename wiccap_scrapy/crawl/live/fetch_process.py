@@ -1,15 +1,15 @@
 """A fetcher in a child process, for a program that outlives one Login or choice of browser."""
 
 import os
-import pickle
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from itertools import count
 from threading import Lock, Thread
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from wiccap_scrapy.crawl.live.pipe import Pipe
 from wiccap_scrapy.crawl.live.supervised import guarded, python_calling
 from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.fetch.saved_site import Asset
@@ -51,28 +51,6 @@ class ForgetOrder(NamedTuple):
 
 
 Order: TypeAlias = Fetch | AssetOrder | WatchOrder | ForgetOrder
-
-
-class Pipe:
-    """Carries pickled values between the two processes, which alone can write to it."""
-
-    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-        self._incoming, self._outgoing = incoming, outgoing
-        self._lock = Lock()
-
-    def __iter__(self) -> Iterator[Any]:
-        with self._incoming, suppress(EOFError, pickle.UnpicklingError):  # A killed process may leave half a value.
-            while True:
-                yield pickle.load(self._incoming)
-
-    def send(self, value: object) -> None:
-        with self._lock, suppress(OSError, ValueError):  # If the other process has gone, the reader finds out.
-            self._outgoing.write(pickle.dumps(value))
-            self._outgoing.flush()
-
-    def close(self) -> None:
-        with suppress(OSError):
-            self._outgoing.close()
 
 
 class FetchProcess:

@@ -1,7 +1,6 @@
 """The child of a FetchProcess. It answers orders, and ends when its input does."""
 
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -9,8 +8,9 @@ from functools import partial
 from scrapy import Request
 from scrapy.settings import Settings
 
-from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Order, Pipe, WatchOrder
+from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Order, WatchOrder
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, MovingBoundary, with_fetcher
+from wiccap_scrapy.crawl.live.pipe import Pipe
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
 from wiccap_scrapy.crawl.project import use_project_converters
 from wiccap_scrapy.crawl.requests import content_type_of
@@ -38,8 +38,7 @@ _ASSET_META = {
 
 
 def main() -> None:
-    pipe = Pipe(sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A component's print() must not pass for an answer.
+    pipe = Pipe.to_parent()
     messages = iter(pipe)
     if not (setup := next(messages, None)):
         return

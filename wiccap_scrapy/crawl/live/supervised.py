@@ -1,4 +1,4 @@
-"""How the wizard starts a process that runs Scrapy. Importing this does not import Scrapy."""
+"""How the wizard and the Python API start a process that runs Scrapy. Importing this does not import Scrapy."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ from wiccap_scrapy.engine.boundary import host_of
 
 # These settings pass between our own processes, and are not for users.
 ENTERED = "_WDM_ENTERED"
+HANDS_BACK = "_WDM_HANDS_BACK"  # The tree goes to the program that called, and needs no file.
 PAGE_LIMIT = "_WDM_PAGE_LIMIT"
 
 _PORTS = {"http": 80, "https": 443}
