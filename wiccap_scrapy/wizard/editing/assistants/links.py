@@ -11,6 +11,7 @@ from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.learn.tools.section_extraction import extract_sections
 from wiccap_scrapy.page.scopes import WholePage
 from wiccap_scrapy.rule.model import Action, ByPath, Link, Next, Node, Rule
+from wiccap_scrapy.rule.start_url import start_of, with_start_url
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import (
     Done,
@@ -21,7 +22,6 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     steps_to_page,
 )
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
-from wiccap_scrapy.wizard.editing.start_url import start_of, with_start_url
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 
