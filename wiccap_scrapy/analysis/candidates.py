@@ -97,7 +97,7 @@ class Candidates:
                 by_text.setdefault(texts[0], []).append(candidate)
         for text, sharing in by_text.items():
             yield from self._by_regex(sorted(sharing, key=lambda candidate: candidate.cost)[:3], text)
-        if not occurrence.is_whole:
+        if not occurrence.is_whole and occurrence.start in (None, occurrence.text.find(occurrence.value)):
             yield from self._patterns(holders)
 
     def _texts(self, candidate: Candidate) -> list[str]:
@@ -209,9 +209,16 @@ class Candidates:
     def _by_regex(self, containers: list[Candidate], text: str) -> Iterator[Candidate]:
         for expression in splitting_regexes(text, self.occurrence.value) if self.multiple else ():
             yield from (container.then(ByRegex(expression), _Cost.REGEX) for container in containers)
-        for expression, cost in regexes_for(text, self.occurrence.value):
+        for expression, cost in regexes_for(text, self.occurrence.value, self._start_in(text)):
             for container in containers:
                 yield container.then(ByRegex(expression), _Cost.REGEX + cost + min(len(text), 450) / 300)
+
+    def _start_in(self, text: str) -> int | None:
+        """Return where a chosen occurrence stands in a text that holds its element's text, or is a part of that."""
+        start, own = self.occurrence.start, self.occurrence.text
+        if start is None:
+            return None
+        return start + text.find(own) if own in text else start - own.find(text) if text in own else -1
 
     def _patterns(self, holders: list[Candidate]) -> Iterator[Candidate]:
         occurrence = self.occurrence

@@ -70,7 +70,7 @@ def fit_selector(
     elements = [element for each in wanted.values() for element in each]
     targets = set(elements)
     is_similar = similarity_test(elements) if is_sample else None
-    conditions_of = cache(_conditions)
+    conditions = cache(conditions_of)
     best: Fit | None = None
 
     def can_win(accuracy: float, cost: float) -> bool:
@@ -93,8 +93,8 @@ def fit_selector(
         if not banned and hits.issuperset(required) and can_win(accuracy, full_cost):
             best = Fit(css, cost, accuracy, accuracy - cost_weight * full_cost)
         if may_narrow and (banned or (strays and accuracy > _WORTH_NARROWING)):
-            kept = [conditions_of(element) for element in spread(elements, 50)]
-            dropped = [conditions_of(element) for element in spread(banned or strays, 20)]
+            kept = [conditions(element) for element in spread(elements, 50)]
+            dropped = [conditions(element) for element in spread(banned or strays, 20)]
             for ending, extra_cost in _narrowings(kept, dropped):
                 try_out(f":is({css}){ending}" if "," in css else css + ending, cost + extra_cost, may_narrow=False)
 
@@ -168,7 +168,7 @@ def _is_own(condition: str) -> bool:
     return condition.startswith((".", "[", ":has"))
 
 
-def _conditions(element: Element) -> dict[str, float]:
+def conditions_of(element: Element) -> dict[str, float]:
     """Return simple CSS conditions that the element meets, each with what it adds to the cost of a selector."""
     lasting = full_signature(element)[1:]
     names = (element.attr("class") or "").split()

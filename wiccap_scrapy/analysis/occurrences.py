@@ -1,9 +1,9 @@
 """Finds where a value stands in a scope, in its text or in an attribute."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from unicodedata import combining
 
@@ -26,6 +26,7 @@ class Occurrence:
     chunk: Text | None = None  # The one text node that has the value, if it doesn't span several.
     first_chunk: int = 0
     context: Context | None = None
+    start: int | None = None  # Its offset in `text`, where a person chose this one of several.
 
     @property
     def is_whole(self) -> bool:
@@ -64,9 +65,24 @@ def element_occurrence(index: TextIndex, element: Element, attribute: str | None
     return next(inside, Occurrence(holder, text, text))
 
 
-def _in_text(index: TextIndex, value: str) -> Iterator[Occurrence]:
+def selected_occurrence(index: TextIndex, element: Element, value: str, earlier: int = 0) -> Occurrence | None:
+    """Return the occurrence of a value in an element's text, after `earlier` others, unless it cuts a word."""
+    chunks = index.chunks_in(element)
+    if not chunks:
+        return None
+    low, high = index.starts[chunks[0]], index.starts[chunks[-1] + 1]
+    spans = [match.span() for match in re.compile(re.escape(compact(value))).finditer(index.text, low, high)]
+    found = next(_in_text(index, value, spans[earlier:] or spans), None)
+    if found is None or len(spans) < 2 or earlier >= len(spans):
+        return found
+    before = spans[earlier][0] - index.starts[index.chunks_in(found.holder)[0] if found.holder else 0]
+    starts = (match.start() for match in re.finditer(re.escape(found.value), found.text))
+    return replace(found, start=next((at for at in starts if len(compact(found.text[:at])) == before), None))
+
+
+def _in_text(index: TextIndex, value: str, spans: Sequence[tuple[int, int]] | None = None) -> Iterator[Occurrence]:
     texts: dict[Element | None, str] = {}
-    for start, end in index.occurrences(value):
+    for start, end in index.occurrences(value) if spans is None else spans:
         first, last = index.chunk_at(start), index.chunk_at(end - 1)
         holder = _common_holder(index, index.chunks[first], index.chunks[last])
         if holder not in texts:

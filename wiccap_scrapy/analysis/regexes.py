@@ -30,10 +30,18 @@ def literal(text: str) -> str:
     return NOT_IN_XML.sub(lambda match: rf"\u{ord(match[0]):04x}", escaped)
 
 
-def regexes_for(text: str, value: str) -> Iterator[tuple[str, float]]:
-    """Yield expressions that may give `value` from `text`, each with its cost."""
-    whole_word = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text)
-    start = whole_word.start() if whole_word else text.find(value)
+def regexes_for(text: str, value: str, start: int | None = None) -> Iterator[tuple[str, float]]:
+    """Yield expressions that may give `value` from `text`, each with its cost. With `start`, they find it there."""
+    if start is None:
+        whole_word = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text)
+        yield from _regexes_at(text, value, whole_word.start() if whole_word else text.find(value))
+        return
+    for expression, cost in _regexes_at(text, value, start):
+        if (match := re.search(expression, text)) and match.start(match.lastindex or 0) == start:
+            yield expression, cost
+
+
+def _regexes_at(text: str, value: str, start: int) -> Iterator[tuple[str, float]]:
     if start < 0:
         return
     before, after = text[:start], text[start + len(value) :]

@@ -21,6 +21,11 @@ def full_signature(element: Element) -> Signature:
     return _full_signature(element.tag, element.attr("class") or "")
 
 
+def exact_signature(element: Element) -> Signature:
+    """Return the element's tag and every class that its template gives it, also those that the next build renames."""
+    return element.tag, *sorted(_template_classes(element.attr("class") or ""))
+
+
 def overlap(first: Set[object], second: Set[object]) -> float:
     """Return the share of their members that two sets have in common, from 0 to 1 (the Jaccard index)."""
     shared = len(first & second)
@@ -29,9 +34,14 @@ def overlap(first: Set[object], second: Set[object]) -> float:
 
 @lru_cache(maxsize=20_000)
 def _signature(tag: str, classes: str) -> Signature:
-    # A generated name still tells kinds apart within a site, unless it numbers its element, as post-1234 does.
-    names = [name for name in classes.split() if not is_state(name) and not _numbers_its_element(name)]
+    names = _template_classes(classes)
     return (tag, min(names, key=is_layout)) if names else (tag,)
+
+
+@lru_cache(maxsize=4096)
+def _template_classes(classes: str) -> tuple[str, ...]:
+    # A generated name still tells kinds apart within a site, unless it numbers its element, as post-1234 does.
+    return tuple(name for name in classes.split() if not is_state(name) and not _numbers_its_element(name))
 
 
 @lru_cache(maxsize=4096)

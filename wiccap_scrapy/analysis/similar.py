@@ -1,20 +1,24 @@
 """Finds the elements that are similar to one: the other entries of its list."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import islice, pairwise, takewhile
 from math import sqrt
 
 from turbohtml import Element, Node, Text
 
+from wiccap_scrapy.analysis.adverts import is_advert
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.signatures import full_signature, overlap, signature
 from wiccap_scrapy.page.text import BLOCKS
 
 _LEVELS = 12
 _JUDGED = 120
+_MODELS = 20
+_CORE = 0.6  # A variant has more than this share of what most members have.
 _MOST = 0.7  # The share that counts as "as a rule".
 # The share of their shapes that similar elements have in common, by what their classes say.
 _WITH_SAME_CLASS, _WITH_NO_CLASS, _WITH_OTHER_CLASS = 0.2, 0.45, 0.7
@@ -33,6 +37,32 @@ def find_similar(element: Element, ancestors: Sequence[Element]) -> SimilarEleme
     """Return the likeliest list that has the element, or one of the given ancestors, as an entry."""
     lists = (_list_of(start, start == element) for start in [element, *ancestors][:_LEVELS])
     return max(filter(None, lists), key=lambda similar: similar.score, default=None)
+
+
+def completed(entries: SimilarElements) -> SimilarElements:
+    """Return the list with the siblings that differ from its members only as data does, as a card in a sale may.
+
+    In a list of definitions, those are all the terms.
+    """
+    members = entries.members
+    boxes = dict.fromkeys(member.parent for member in members if isinstance(member.parent, Element))
+    beside = [each for box in boxes for each in box.select(":scope > *")]
+    terms = [each for each in beside if each.tag == "dt"]
+    if members[0].tag in ("dt", "dd") and len(terms) > 1:
+        return replace(entries, members=terms, siblings=True)
+    if entries.siblings:
+        return entries
+    models = spread(members, _MODELS)
+    counts = Counter(part for model in models for part in _shape(model))
+    core = {part for part, count in counts.items() if count > _MOST * len(models)}
+    kinds, known = set(map(signature, members)), set(members)
+    holders = {above for member in members for above in member.ancestors}
+
+    def is_variant(element: Element) -> bool:
+        is_alike = signature(element) in kinds and len(core & _shape(element)) > _CORE * len(core)
+        return is_alike and element not in holders and _has_words([element])
+
+    return replace(entries, members=[each for each in beside if each in known or is_variant(each)])
 
 
 def similarity_test(examples: Sequence[Element]) -> Callable[[Element], bool]:
@@ -56,7 +86,8 @@ def are_similar(first: Element, second: Element) -> bool:
 
 
 def _setting(element: Element) -> object:
-    return tuple(map(full_signature, _elements(islice(element.ancestors, 2))))
+    around = list(_elements(element.ancestors))
+    return sum(above.tag == "table" for above in around), *map(full_signature, around[:2])
 
 
 @lru_cache(maxsize=2048)
@@ -78,7 +109,7 @@ def _list_of(start: Element, is_chosen: bool) -> SimilarElements | None:
     if len(members) + len(cousins) < 2:
         return None
     gaps = [_between(member, following) for member, following in pairwise(members[:20])]
-    siblings = bool(gaps) and sum(map(_has_words, gaps)) > _MOST * len(gaps)
+    siblings = bool(gaps) and sum(map(_has_words, gaps)) > _MOST * len(gaps) and not are_only_parted(members)
     if siblings:
         members = _similar_siblings(_first_of_record(members, gaps[0]))
     texts = _count_texts([start, *gaps[0]] if siblings else [start])
@@ -104,6 +135,12 @@ def _are_fields(members: Sequence[Element]) -> bool:
     """Tell whether each member begins with a label of its own."""
     leads = [re.match(r"\s*([^\W\d][\w ]{0,30}):", member.text) for member in members[:8]]
     return len({lead[1] for lead in leads if lead}) > max(1, _MOST * len(leads))
+
+
+def are_only_parted(members: Sequence[Element]) -> bool:
+    """Tell whether the members are whole entries, and what stands between them stands neither before nor after."""
+    ends = [*members[0].previous_siblings, *members[-1].next_siblings]
+    return len(members) > 2 and _count_texts(members[-1:]) > 1 and not _has_words(ends)
 
 
 def _similar_siblings(start: Element) -> list[Element]:
@@ -145,7 +182,8 @@ def _elements(nodes: Iterable[Node]) -> Iterator[Element]:
 
 
 def _between(member: Element, following: Element) -> list[Node]:
-    return list(takewhile(lambda node: node != following, member.next_siblings))
+    nodes = takewhile(lambda node: node != following, member.next_siblings)
+    return [node for node in nodes if not (isinstance(node, Element) and is_advert(node))]
 
 
 def _has_words(nodes: Sequence[Node]) -> bool:

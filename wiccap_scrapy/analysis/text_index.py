@@ -127,6 +127,11 @@ class TextIndex:
         """Tell whether a label stands here with a colon after it."""
         return f"{compact(label)}:" in self.text
 
+    def chunks_in(self, element: Element) -> list[int]:
+        """Return the numbers of the chunks inside an element."""
+        numbers = self.chunk_numbers
+        return [numbers[node] for node in element.descendants if isinstance(node, Text) and node in numbers]
+
     def chunk_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 

@@ -44,7 +44,7 @@ def extract_sections(page: Page, menu: Sequence[Element], lasting: bool) -> list
     links = _Links(page)
     targets: dict[str, list[Element]] = {}
     for anchor in menu:
-        if url := _target(page, anchor):
+        if url := target_of(page, anchor):
             targets.setdefault(url, []).append(anchor)
     if not targets:
         raise EditError("The selection has no link to a page. Select the whole menu.")
@@ -105,7 +105,8 @@ def _menu_steps(anchor: Element) -> list[str]:
     return [*named[:3], "nav"] if anchor.closest("nav") else named[:3]
 
 
-def _target(page: Page, anchor: Element) -> str | None:
+def target_of(page: Page, anchor: Element) -> str | None:
+    """Return the address of the page that a link leads to, if it leads to one."""
     href = (anchor.attr("href") or "").strip()
     if href and not href.startswith("#"):
         with suppress(ValueError):

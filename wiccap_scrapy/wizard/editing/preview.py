@@ -7,20 +7,27 @@ from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.phrases import clipped, counted
 from wiccap_scrapy.rule.tree import Place, id_of
+from wiccap_scrapy.wizard.editing.row_notes import RowNotes
+from wiccap_scrapy.wizard.editing.samples import further_samples
 from wiccap_scrapy.wizard.editing.trial import Trial
 
 _ROWS = 100
 _LIST_ENTRIES = 20
 _TEXT_LENGTH = 400
+_ADDRESS = "_address"
 
 
 def preview(trial: Trial, place: Place) -> dict[str, Any]:
     plan = trial.plan
-    assembler = Assembler(plan)
+    assembler = Assembler(plan, annotate=lambda address, _url: {_ADDRESS: address})
     tree = assembler.build(trial.rows)
-    table = _table_for(trial.nodes.get(place, plan.root))
+    table = table_for(trial, place)
     columns = list(_columns(table))
     records = _values(tree[plan.root.name], plan.root, table)
+    notes = RowNotes(trial, table, columns)
+    details = [notes.of(_address(record)) | {"number": number} for number, record in enumerate(records, 1)]
+    # An odd row is shown even if it comes after those that fit.
+    shown = [*details[:_ROWS], *[each for each in details[_ROWS:] if each["odd"]][:_ROWS]]
     ids = {node: id_of(each) for each, node in trial.nodes.items()}
     return {
         "title": table.path.partition("/")[2] or table.name,
@@ -32,11 +39,15 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
             }
             for column in columns
         ],
-        "rows": [[_cell(_values(record, table, column), column) for column in columns] for record in records[:_ROWS]],
+        "rows": [
+            [_cell(_values(records[each["number"] - 1], table, column), column) for column in columns] for each in shown
+        ],
+        "row_details": shown,
         "total": len(records),
         "tree": cut_short(tree, _LIST_ENTRIES),
         "pages": len(trial.pages),
         "unfetched": len(trial.unfetched),
+        "can_sample": bool(further_samples(trial, table)),
         "problems": [str(error) for error in assembler.tally.errors()[:10]],
     }
 
@@ -44,19 +55,24 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
 def cut_short(value: Any, entries: int) -> Any:
     """A tree for the front end, with only the start of each long list and text."""
     if isinstance(value, dict):
-        return {name: cut_short(inner, entries) for name, inner in value.items()}
+        return {name: cut_short(inner, entries) for name, inner in value.items() if name != _ADDRESS}
     if isinstance(value, list):
         shown = [cut_short(inner, entries) for inner in value[:entries]]
         return [*shown, f"… {len(value) - entries:,} more"] if len(value) > entries else shown
     return clipped(value, _TEXT_LENGTH) if isinstance(value, str) else value
 
 
-def _table_for(node: NodePlan) -> NodePlan:
-    """The node of which each match is a row."""
+def table_for(trial: Trial, place: Place) -> NodePlan:
+    """The node of which each match is a row, while this place is selected."""
+    node = trial.nodes.get(place, trial.plan.root)
     holder = node.parent if node.is_item and node.parent else node
     if not holder.is_record and not any(child.is_item for child in holder.children):
         holder = next((below for below in holder.walk() if below.node.repetitive), holder)
     return next((each for each in (holder, *holder.ancestors()) if each.node.repetitive), holder)
+
+
+def _address(record: Any) -> bytes | None:
+    return record.get(_ADDRESS) if isinstance(record, dict) else None
 
 
 def _columns(node: NodePlan) -> Iterator[NodePlan]:

@@ -12,18 +12,19 @@ from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.expecting import judged
 from wiccap_scrapy.engine.offline import OfflineRun
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.engine.work import Fetch, NoPage, Task
+from wiccap_scrapy.engine.work import Fetch, NoPage, RowKind, Task
 from wiccap_scrapy.locators import compile_locators
 from wiccap_scrapy.locators.base import Finder
 from wiccap_scrapy.page.page import Page, PageError
 from wiccap_scrapy.page.scopes import Scope, SiblingRange, Within
-from wiccap_scrapy.rule.model import ByJson, ByPath, ByPattern, ByRegex, Link, Locator, Rule, Step
+from wiccap_scrapy.rule.model import ByJson, ByPath, ByRegex, Link, Locator, Rule, Step
 from wiccap_scrapy.rule.tree import Place, places_in
+from wiccap_scrapy.wizard.editing.cuts import Cuts, is_cut
 from wiccap_scrapy.wizard.editing.elements import element_numbers
 from wiccap_scrapy.wizard.editing.pages import Pages
 
 SAMPLE_PAGES = 3
-_PAGES_A_NODE = 5
+PAGES_A_NODE = 5
 _HIGHLIGHTS = 2000
 
 
@@ -31,7 +32,7 @@ class Trial:
     def __init__(self, rule: Rule, pages: Pages, focus: Page | None) -> None:
         self.plan = compile_rule(rule)
         self.focus = focus
-        self._run(pages, _PAGES_A_NODE)
+        self._run(pages, PAGES_A_NODE)
         if focus and focus not in self.pages and self._is_cut_short:
             self._run(pages, None)
 
@@ -42,23 +43,34 @@ class Trial:
         self.unfetched: list[Task] = []
         self.failures: dict[int, NoPage] = {}
         self._searches: dict[int, list[tuple[Scope, Sequence[Any]]]] = defaultdict(list)
+        self.opened: dict[tuple[int, bytes], Scope] = {}  # The scope of each object, by its node and address.
+        self.taken: Counter[int] = Counter()  # The pages that each node's link has led to.
         self._is_cut_short = False
-        taken: Counter[int] = Counter()
         for task in run.tasks():
             page, owner = pages.peek(task.fetch) if task.fetch.url else None, task.slots[0].node
-            if page is not None and page is not self.focus and limit and taken[owner] >= limit:
+            if page is not None and page is not self.focus and limit and self.taken[owner] >= limit:
                 page, self._is_cut_short = None, True
             if page is None:
                 self.unfetched.append(task)
                 run.settle(task, NoPage())
                 continue
-            taken[owner] += 1
+            self.taken[owner] += 1
             if isinstance(page, Page):
                 self.pages.append(page)
             page = judged(self.plan, task, page, pages.detects_error_pages)
             if isinstance(page, NoPage):
                 self.failures.update((slot.node, page) for slot in task.slots)
-            run.settle(task, page)
+            self._settle(run, task, page)
+
+    def _settle(self, run: OfflineRun, task: Task, page: Page | NoPage) -> None:
+        known = {node: len(searches) for node, searches in self._searches.items()}
+        addresses: dict[int, list[bytes]] = defaultdict(list)
+        for row in run.settle(task, page).rows:
+            if row.kind == RowKind.OPEN:
+                addresses[row.node].append(row.address)
+        for node, opened in addresses.items():
+            scopes = _scopes_in(self._searches[node][known.get(node, 0) :])
+            self.opened.update(((node, address), scope) for address, scope in zip(opened, scopes, strict=False))
 
     def _observe(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> None:
         self._searches[node.id].append((scope, results))
@@ -73,11 +85,17 @@ class Trial:
 
     def searches(self, place: Place) -> list[tuple[Scope, Sequence[Any]]]:
         """Returns each scope in which the node was looked for, with its scopes, its values or its fetches."""
-        return self._searches[self.nodes[place].id] if place in self.nodes else []
+        return self.searches_of(self.nodes[place]) if place in self.nodes else []
+
+    def searches_of(self, node: NodePlan) -> list[tuple[Scope, Sequence[Any]]]:
+        return self._searches[node.id]
 
     def scopes(self, place: Place) -> list[Scope]:
         """Returns the scopes in which the node's children are looked for."""
-        return [each for _, results in self.searches(place) for each in results if isinstance(each, Scope)]
+        return _scopes_in(self.searches(place))
+
+    def scopes_of(self, node: NodePlan) -> list[Scope]:
+        return _scopes_in(self.searches_of(node))
 
     def counts(self, place: Place) -> tuple[int, int]:
         """How often it was found, and how often it was tried. A repeating Record counts each match."""
@@ -98,22 +116,42 @@ class Trial:
         if self.focus is None or self.focus.kind != "html":
             return []
         numbers = element_numbers(self.focus)
+        found = self.elements_matched(place, self.focus)[:_HIGHLIGHTS]
+        numbered = ([numbers[each] for each in match if each in numbers] for match in found)
+        return [match for match in numbered if match]
+
+    def elements_matched(self, place: Place, page: Page | None = None) -> list[list[Element]]:
+        """Returns the elements of each of the node's matches, on one page or on all."""
         found: list[list[Element]] = []
         for scope, results in self.searches(place):
-            if scope.page is self.focus and results and len(found) < _HIGHLIGHTS:
+            if page in (None, scope.page) and results and len(found) < _HIGHLIGHTS:
                 found += self.elements_found(self.nodes[place], scope, results)
-        numbered = ([numbers[each] for each in match if each in numbers] for match in found[:_HIGHLIGHTS])
-        return [match for match in numbered if match]
+        return found
 
     def elements_found(self, node: NodePlan, scope: Scope, results: Sequence[Any]) -> list[list[Element]]:
         if isinstance(results[0], Scope):
-            return [_elements(result) for result in results[:_HIGHLIGHTS] if _elements(result)]
+            return [elements for result in results[:_HIGHLIGHTS] if (elements := self.elements_of(result))]
         locators = _locators_used(node.node.steps, found_links=isinstance(results[0], Fetch | PageError))
         # A value that is cut from a text has no element of its own, so the last element on its way is shown.
         for finder in _shortened(locators):
-            if found := [each for match in finder.find(scope, node.repeats) if (each := _elements(match))]:
+            matches = finder.find(scope, node.repeats)
+            if any(map(is_cut, matches)):
+                self._cuts.locate(scope, matches)
+            if found := [each for match in matches if (each := self.elements_of(match))]:
                 return found
-        return [_elements(scope)] if node.is_item else []
+        return [elements] if node.is_item and (elements := self.elements_of(scope)) else []
+
+    def elements_of(self, scope: Scope) -> list[Element]:
+        """Returns the page's elements that a scope covers, also if patterns cut it from the source."""
+        return self._cuts.elements_of(scope) if is_cut(scope) else _elements(scope)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        cuts = Cuts()
+        for node in self.plan.nodes:
+            for scope, results in self.searches_of(node):
+                cuts.locate(scope, results)
+        return cuts
 
     def wanted(self, place: Place) -> list[Fetch]:
         """The fetches that stand between what has been fetched and this node's content."""
@@ -149,6 +187,10 @@ def page_for(rule: Rule, place: Place, pages: Pages, focus: Page | None) -> Page
     return None
 
 
+def _scopes_in(searches: Sequence[tuple[Scope, Sequence[Any]]]) -> list[Scope]:
+    return [each for _, results in searches for each in results if isinstance(each, Scope)]
+
+
 def _any_is(kind: type, results: Sequence[Any]) -> bool:
     return any(isinstance(result, kind) for result in results)
 
@@ -182,7 +224,7 @@ def _shortened(locators: tuple[Locator, ...]) -> list[Finder]:
             *front, last = locators[:end]
             if isinstance(last, ByPath) and (last.css or last.xpath):
                 yield (*front, ByPath(last.css, last.xpath))
-            elif not isinstance(last, ByPath | ByRegex | ByPattern | ByJson):
+            elif not isinstance(last, ByPath | ByRegex | ByJson):
                 yield locators[:end]
 
     return [compile_locators(way) for way in ways()]

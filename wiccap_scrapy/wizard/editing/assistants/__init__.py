@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext
+from wiccap_scrapy.wizard.editing.assistants.copying import copy_sources, copy_structure, copy_targets
 from wiccap_scrapy.wizard.editing.assistants.forms import fill_form, form_fields
 from wiccap_scrapy.wizard.editing.assistants.items import pick_item
 from wiccap_scrapy.wizard.editing.assistants.links import follow, render
@@ -10,7 +11,7 @@ from wiccap_scrapy.wizard.editing.assistants.lists import pick_record, pick_regi
 from wiccap_scrapy.wizard.editing.assistants.paging import mark_next
 from wiccap_scrapy.wizard.editing.assistants.patterns import induce_patterns
 from wiccap_scrapy.wizard.editing.assistants.refining import refine
-from wiccap_scrapy.wizard.editing.assistants.sections import copy_structure, pick_sections, sections_by_pattern
+from wiccap_scrapy.wizard.editing.assistants.sections import pick_sections, sections_by_pattern
 from wiccap_scrapy.wizard.editing.assistants.suggestions import suggest_page, suggest_site
 
 __all__ = [
@@ -18,7 +19,9 @@ __all__ = [
     "Done",
     "Pick",
     "ToolContext",
+    "copy_sources",
     "copy_structure",
+    "copy_targets",
     "fill_form",
     "form_fields",
     "induce_patterns",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.counterparts import Entry
 from wiccap_scrapy.analysis.resemblance import nodes_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
@@ -20,11 +21,13 @@ from wiccap_scrapy.wizard.editing.pages import Pages
 from wiccap_scrapy.wizard.editing.trial import Trial
 
 OTHER_SCOPES = 12
+_COMPARED_RECORDS = 500
 
 
 class Pick(NamedTuple):
     element: int  # Its place among the page's elements.
     text: str | None = None  # A selected part of its text.
+    earlier: int = 0  # How often that text stands in the element before the selection.
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,27 @@ class Holder:
     place: Place
     node: Node
     scope: Scope
-    others: Sequence[Scope]  # Some of its other scopes, on any page.
+    peers: Sequence[Scope]  # Its other scopes, on any page.
+
+    @cached_property
+    def others(self) -> list[Scope]:
+        return spread(self.peers, OTHER_SCOPES)
 
     @cached_property
     def index(self) -> TextIndex:
         return text_index_of(self.scope)
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry(self.scope)
+
+    @cached_property
+    def other_entries(self) -> list[Entry]:
+        return [Entry(scope) for scope in (self.others if self.is_page else spread(self.peers, _COMPARED_RECORDS))]
+
+    @property
+    def is_page(self) -> bool:
+        return isinstance(self.scope, WholePage)
 
     def path_to(self, element: Element) -> ByPath:
         """Return a locator for the element in this scope, which also works in the others if it can."""
@@ -77,14 +96,22 @@ class ToolContext:
         """Return the result of putting this node in place of the selected one."""
         return Done(with_node(self.rule, self.selected, node), self.selected, message)
 
+    def is_lost(self, place: Place) -> bool:
+        """Tell whether the node was looked for, and found nowhere."""
+        found, tried = self.trial.counts(place)
+        return bool(tried) and not found
+
+    def trial_of(self, rule: Rule) -> Trial:
+        """Run a changed rule on the same pages, to check it."""
+        return Trial(rule, self.pages, self.page)
+
     def holder(self, element: Element, accepts: Callable[[Place, Node], bool] = lambda *_: True) -> Holder:
         """Return the deepest accepted node around the element, by choice on the selected node's own branch."""
         found = []
         for place, node in places_in(self.rule.root):
             scopes = self.trial.scopes(place) if node.kind != "Item" and accepts(place, node) else []
             if scope := scope_around(element, [each for each in scopes if each.page is self.page]):
-                others = spread([each for each in scopes if each is not scope], OTHER_SCOPES)
-                found.append(Holder(place, node, scope, others))
+                found.append(Holder(place, node, scope, [each for each in scopes if each is not scope]))
         if not found:
             raise EditError(
                 "The rule does not lead to this page yet. Go back, and use Follow link or Extract Sections on the "

@@ -1,17 +1,19 @@
 """Extract Item."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 
 from turbohtml import Element, Text
 
+from wiccap_scrapy.analysis.checked_items import checked_item
+from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.item_values import read_values
-from wiccap_scrapy.analysis.occurrences import element_occurrence, find_occurrences
-from wiccap_scrapy.analysis.signatures import full_signature
+from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, selected_occurrence
+from wiccap_scrapy.analysis.series import series_of
+from wiccap_scrapy.analysis.signatures import exact_signature, full_signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
-from wiccap_scrapy.page.labels import split_at_colon
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Node
 from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
@@ -24,9 +26,11 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     text_index_of,
 )
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
-from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
+from wiccap_scrapy.wizard.editing.assistants.selecting import by_all_classes
+from wiccap_scrapy.wizard.editing.assistants.verdicts import item_verdict
 
 _TEMPLATE_SHARE = 0.8  # Words that more of the values have than this are the template's.
+_FITTED_RECORDS = 30
 
 
 def pick_item(context: ToolContext, pick: Pick) -> Done:
@@ -36,13 +40,15 @@ def pick_item(context: ToolContext, pick: Pick) -> Done:
         holder = context.holder_at(context.selected[:-1], element)
     else:
         holder = context.holder(element, lambda _place, node: _takes_items(node))
-    item = _item_for(holder, element, pick.text, context.node if is_planned else None)
+    item = _item_for(holder, element, pick, context.node if is_planned else None)
+    item = replace(item, steps=item.steps or (ByPath(css=":scope"),))
     if not is_planned:
         name = item_name(item, element, pick.text or text_of(element.children))
         rule, place = with_child(context.rule, holder.place, replace(item, name=name))
-        hint = " Click it again for its link." if not item.type and element.closest("a[href]") else ""
-        return Done(rule, place, f"Added an Item to {holder.node.name}.{hint}", rename=True)
-    defined = replace(context.node, steps=item.steps or (ByPath(css=":scope"),), multiple=item.multiple)
+        hint = " Click it again for its link." if not (item.type or pick.text) and _own_link(holder, element) else ""
+        verdict = item_verdict(context.trial_of(rule), place)
+        return Done(rule, place, f"Added an Item to {holder.node.name}.{verdict}{hint}", rename=True)
+    defined = replace(context.node, steps=item.steps, multiple=item.multiple)
     rule = with_node(context.rule, context.selected, replace(defined, type=item.type or defined.type))
     siblings = enumerate(node_at(rule, holder.place).children)
     following = next(((at, each) for at, each in siblings if each.kind == "Item" and not each.steps), None)
@@ -51,16 +57,26 @@ def pick_item(context: ToolContext, pick: Pick) -> Done:
     return Done(rule, (*holder.place, following[0]), f"Now click the {following[1].name}.")
 
 
-def example_at(index: TextIndex, element: Element, text: str | None) -> Sample:
-    """Return the element's text, or the selected part of it, as an example for ranking Items."""
-    if not text or collapse(text) == text_of(element.children):
-        occurrence = element_occurrence(index, element)
-        return Sample(index, (occurrence.value,), (occurrence,))
-    for occurrence in find_occurrences(index, text):
-        holders = (occurrence.holder, *occurrence.holder.ancestors) if occurrence.holder else ()
-        if not occurrence.attribute and (element == index.root or element in holders):
-            return Sample(index, (occurrence.value,), (occurrence,))
+def occurrence_at(index: TextIndex, element: Element, pick: Pick) -> Occurrence:
+    """Return the element's text, or the selected part of it."""
+    if not pick.text or collapse(pick.text) == text_of(element.children):
+        return element_occurrence(index, element)
+    if occurrence := selected_occurrence(index, element, pick.text, pick.earlier):
+        return occurrence
     raise EditError("The selection begins or ends inside a word. Select whole words.")
+
+
+def single_item(holder: Holder, name: str, element: Element, pick: Pick) -> Node:
+    """Return an Item with one value for the element, or for the text that was selected in it."""
+    at = occurrence_at(holder.index, element, pick)
+    if holder.is_page:
+        others = [text_index_of(scope) for scope in holder.others]
+        item = next((each.node for each in rank_item(name, [Sample(holder.index, (at.value,), (at,))], others)), None)
+    else:
+        item = checked_item(name, holder.entry, element, at, holder.other_entries)
+    if item is None:
+        raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
+    return item
 
 
 def _takes_items(node: Node) -> bool:
@@ -68,26 +84,52 @@ def _takes_items(node: Node) -> bool:
     return node.kind != "Region" or not node.children or bool(steps_to_page(node))
 
 
-def _item_for(holder: Holder, element: Element, text: str | None, planned: Node | None) -> Node:
-    """Return an Item for a click, or for the `text` that was selected in the element."""
-    index = holder.index
+def _item_for(holder: Holder, element: Element, pick: Pick, planned: Node | None) -> Node:
+    """Return an Item for a click, or for the text that was selected in the element."""
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
-    taken = {value for each in items for values in read_values(each, [index.scope]) for value in values}
-    if address := _address_meant(holder, element, text, planned, taken):
+    taken = {value for each in items for values in read_values(each, [holder.scope]) for value in values}
+    if address := _address_meant(holder, element, pick.text, planned, taken):
         item_type, target = address
-        if index.root in target.select("*"):
-            raise EditError("This link stands round the whole Record. Use Extract Record on the link itself.")
+        if holder.index.root in target.select("*"):
+            return Node("Item", "", (ByPath(xpath="ancestor::a[1]"),), type=item_type)
         return Node("Item", "", (holder.path_to(target),), type=item_type)
     if not text_of(element.children):
         raise EditError("That has no text, link or image. Click a value.")
-    text = text or _own_text(element, taken, element == index.root)
-    if not text and element != index.root and (several := _as_several(holder, element)):
+    if not pick.text:
+        element = _whole_value(holder, element)
+        pick = Pick(
+            pick.element, _without_permalink(element) or _own_text(element, taken, element == holder.index.root)
+        )
+    if not pick.text and (several := _as_several(holder, element)):
         return several
-    others = [text_index_of(scope) for scope in holder.others]
-    ranked = rank_item(planned.name if planned else "", [example_at(index, element, text)], others)
-    if not ranked:
-        raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
-    return replace(ranked[0].node, multiple=bool(planned and planned.multiple))
+    item = single_item(holder, planned.name if planned else "", element, pick)
+    return replace(item, multiple=bool(planned and planned.multiple))
+
+
+def _own_link(holder: Holder, element: Element) -> Element | None:
+    """Return the link round the element or, in a Record that is little else, the one link in it."""
+    inside = element.select("a[href]") if element == holder.index.root else []
+    is_all_link = len(inside) == 1 and text_of(inside[0].children) == text_of(element.children)
+    return inside[0] if is_all_link else element.closest("a[href]")
+
+
+def _whole_value(holder: Holder, element: Element) -> Element:
+    """Return the term or the definition of which the element is only the markup, or else the element."""
+    around = next((above for above in holder.index.ancestors(element) if above.tag in ("dt", "dd")), None)
+    if around is None or holder.is_page or element.closest("a[href]"):
+        return element
+    text = text_of(element.children)
+    if around.tag == "dt":
+        return around if text == (_without_permalink(around) or text_of(around.children)) else element
+    is_prose = exact_signature(element) == ("p",) and element.parent == around and text.endswith((".", ":"))
+    return around if is_prose else element
+
+
+def _without_permalink(element: Element) -> str | None:
+    """Return the element's text without a last sign such as ¶ that links to it, if it has one."""
+    links, text = element.select(":scope > a[href^='#']"), text_of(element.children)
+    sign = text_of(links[-1].children) if links else ""
+    return text.removesuffix(sign).strip() if re.fullmatch(r"\W", sign) and text.endswith(sign) else None
 
 
 def _address_meant(
@@ -99,7 +141,7 @@ def _address_meant(
     image = element if element.tag == "img" else element.select_one("img")
     if image and (wanted == "Image" or (not shown and wanted != "Link")):
         return "Image", image
-    link = element.closest("a[href]")
+    link = _own_link(holder, element)
     if wanted == "Link":
         link = link or element.select_one("a[href]")
     elif planned or not link or not (shown in taken or _is_button(link, holder)):
@@ -124,30 +166,20 @@ def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:
 
 
 def _as_several(holder: Holder, element: Element) -> Node | None:
-    """Return an Item with several values, if the element has siblings of its class here or in another Record."""
+    """Return an Item with several values, if the element is one of a series here or in other Records."""
     index = holder.index
     wrappers = [above for above in index.ancestors(element)[:2] if above.text.strip() == element.text.strip()]
     for each in (element, *wrappers):
-        kind = full_signature(each)
-        if (len(kind) < 2 and each.tag != "li") or (index.root is None and each in index.tops):
+        if (index.root is None and each in index.tops) or not (
+            runs := series_of(holder.entry, each, holder.other_entries)
+        ):
             continue
-        css = selector_for_list(index, _twins(each), required=[each])
-        elsewhere = (Css(css).select(scope.tree()) for scope in holder.others)
-        if _is_series(_twins(each)) or any(found and _is_series(_twins(found[0])) for found in elsewhere):
-            return Node("Item", "", (ByPath(css=css),), multiple=True)
+        entries = [holder.entry, *holder.other_entries]
+        wanted = {
+            entry.index: run
+            for entry, run in list(zip(entries, runs, strict=True))[:_FITTED_RECORDS]
+            if run or not holder.is_page
+        }
+        if fit := fit_selector(wanted, required=runs[0], proposals=[by_all_classes(each)], exact=True):
+            return Node("Item", "", (ByPath(css=fit.css),), multiple=True)
     return None
-
-
-def _twins(element: Element) -> list[Element]:
-    siblings = element.parent.children if element.parent else ()
-    return [each for each in siblings if isinstance(each, Element) and full_signature(each) == full_signature(element)]
-
-
-def _is_series(twins: Sequence[Element]) -> bool:
-    """Tell whether the elements are values of one Item, rather than cells of a row or values with labels."""
-    if len(twins) < 2 or twins[0].tag in ("td", "th") or twins[0].parent is None:
-        return False
-    nodes = list(twins[0].parent.children)
-    between = [node for node in nodes[nodes.index(twins[0]) : nodes.index(twins[-1])] if node not in twins]
-    is_joined = all(len(collapse(node.text)) < 6 for node in between)
-    return is_joined and not any(split_at_colon(node.text) for node in (*twins, *between))

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.similar import SimilarElements, find_similar
 from wiccap_scrapy.infer.words import plural
-from wiccap_scrapy.locators.by_path import Css
-from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule, Step
+from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
-from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext
+from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, steps_to_page
+from wiccap_scrapy.wizard.editing.assistants.entries import entries_at, is_list, selector_for_entries
 from wiccap_scrapy.wizard.editing.assistants.naming import own_name
-from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
+from wiccap_scrapy.wizard.editing.assistants.verdicts import record_verdict
 
 
 def pick_region(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
+    if context.node.kind == "Region" and context.is_lost(context.selected):
+        context = _unlocated(context, context.selected)
     is_planned = context.node.kind == "Region" and all(isinstance(step, Link) for step in context.node.steps)
     holder = context.holder_at(context.selected, element) if is_planned else context.holder(element)
-    similar = _list_in(holder, element)
-    if similar and any(member in (element, *element.ancestors) for member in similar.members) and not _is_list(element):
+    similar = entries_at(holder, element)
+    if similar and any(member in (element, *element.ancestors) for member in similar.members) and not is_list(element):
         above = (each for each in holder.index.ancestors(similar.members[0]) if each in similar.members[-1].ancestors)
         element = next((each for each in above if each.tag != "tbody"), element)
     locator = holder.path_to(element)
@@ -33,36 +33,53 @@ def pick_region(context: ToolContext, pick: Pick) -> Done:
 
 def pick_record(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
-    planned = _planned_record(context)
+    planned = record_to_map(context)
+    if planned and node_at(context.rule, planned[:-1]).kind == "Region" and context.is_lost(planned[:-1]):
+        context = _unlocated(context, planned[:-1])
     holder = context.holder_at(planned[:-1], element) if planned else context.holder(element)
-    similar = _list_in(holder, element)
+    similar = entries_at(holder, element)
     if similar is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
         raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
-    css = selector_for_list(holder.index, similar.members)
-    found = counted(len(Css(css).select(holder.index.tree)), "Record")
-    message = f"Found {found}. Click each value that you want in one of them."
-    steps: tuple[Step, ...] = (ByPath(css=css),)
+    locator = ByPath(css=selector_for_entries(holder.index, similar.members))
     if planned:
-        record = replace(node_at(context.rule, planned), steps=steps, siblings=similar.siblings)
+        record = node_at(context.rule, planned)
+        record = replace(record, steps=(locator,), repetitive=True, siblings=similar.siblings)
         blank = (at for at, child in enumerate(record.children) if child.kind == "Item" and not child.steps)
-        return Done(with_node(context.rule, planned, record), (*planned, *list(blank)[:1]), message)
+        return _found(context, with_node(context.rule, planned, record), planned, (*planned, *list(blank)[:1]))
     first = similar.members[0]
     name = own_name(first, "record") if len({each.attr("class") for each in similar.members}) < 3 else "record"
-    record = Node("Record", name, steps, repetitive=True, siblings=similar.siblings)
+    record = Node("Record", name, (locator,), repetitive=True, siblings=similar.siblings)
     if region := _as_region(context.rule, holder):
         rule, place = with_child(with_node(context.rule, holder.place, region), holder.place, record)
-        return Done(rule, place, message)
+        return _found(context, rule, place, place)
     outer = own_name(first.parent, plural(name)) if isinstance(first.parent, Element) else plural(name)
     rule, place = with_child(context.rule, holder.place, Node("Region", outer, children=(record,)))
-    return Done(rule, place, message, rename=True)
+    return replace(_found(context, rule, (*place, 0), place), rename=True)
 
 
-def _planned_record(context: ToolContext) -> Place | None:
-    """Return the place of a Record with no mapping yet: the selected node, the one that holds it, or its child."""
+def record_to_map(context: ToolContext) -> Place | None:
+    """Return the selected node, its parent or its child, if that is a Record with no mapping or no match."""
     place, node = context.selected, context.node
     nearby = [place[:-1]] if node.kind == "Item" else [place, *((*place, at) for at in range(len(node.children)))]
-    return next((each for each in nearby if (n := node_at(context.rule, each)).kind == "Record" and not n.steps), None)
+    for each in nearby:
+        record = node_at(context.rule, each)
+        is_lost = (context.is_lost(each) or context.is_lost(each[:-1])) and not steps_to_page(record)
+        if record.kind == "Record" and (is_lost or not record.steps):
+            return each
+    return None
+
+
+def _found(context: ToolContext, rule: Rule, record: Place, selected: Place) -> Done:
+    has_items = any(child.steps for child in node_at(rule, record).children)
+    advice = "" if has_items else " Click each value that you want in one of them."
+    return Done(rule, selected, record_verdict(context.trial_of(rule), record) + advice)
+
+
+def _unlocated(context: ToolContext, place: Place) -> ToolContext:
+    """Return the context with a node's locators taken away. Its links stay."""
+    node = node_at(context.rule, place)
+    return replace(context, rule=with_node(context.rule, place, replace(node, steps=steps_to_page(node))))
 
 
 def _as_region(rule: Rule, holder: Holder) -> Node | None:
@@ -73,14 +90,3 @@ def _as_region(rule: Rule, holder: Holder) -> Node | None:
     if is_link_only and node_at(rule, holder.place[:-1]).kind == "Record":
         return replace(holder.node, kind="Region")
     return holder.node if holder.node.kind == "Region" else None
-
-
-def _list_in(holder: Holder, element: Element) -> SimilarElements | None:
-    start = element
-    if _is_list(element):
-        start = element.select_one("li, dt, tr:has(> td)") or element
-    return None if start == holder.index.root else find_similar(start, holder.index.ancestors(start))
-
-
-def _is_list(element: Element) -> bool:
-    return element.tag in ("ul", "ol", "dl", "table", "tbody")

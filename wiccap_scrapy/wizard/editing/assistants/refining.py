@@ -4,17 +4,14 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from wiccap_scrapy.analysis.item_ranking import Ranked, Sample, rank_item
-from wiccap_scrapy.analysis.item_values import locators_of, read_values
-from wiccap_scrapy.analysis.sampling import spread
+from wiccap_scrapy.analysis.exclusions import excluded_by, exclusion, exclusions_in
 from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.signatures import full_signature
-from wiccap_scrapy.analysis.text_index import TextIndex, compact
-from wiccap_scrapy.page.text import text_of
-from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Node
-from wiccap_scrapy.rule.tree import EditError, node_at
+from wiccap_scrapy.analysis.signatures import exact_signature, full_signature
+from wiccap_scrapy.analysis.text_index import TextIndex
+from wiccap_scrapy.phrases import counted
+from wiccap_scrapy.rule.model import ByPath, Link, Node
+from wiccap_scrapy.rule.tree import EditError, Place, node_at
 from wiccap_scrapy.wizard.editing.assistants.context import (
-    OTHER_SCOPES,
     Done,
     Holder,
     Pick,
@@ -23,11 +20,14 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     link_at,
     scope_around,
     steps_to_page,
-    text_index_of,
 )
-from wiccap_scrapy.wizard.editing.assistants.items import example_at
-from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_list
+from wiccap_scrapy.wizard.editing.assistants.correcting import check_meant_for_item, corrected_item
+from wiccap_scrapy.wizard.editing.assistants.items import single_item
+from wiccap_scrapy.wizard.editing.assistants.lists import pick_record, pick_region, record_to_map
+from wiccap_scrapy.wizard.editing.assistants.selecting import by_all_classes, selector_for_list
+from wiccap_scrapy.wizard.editing.assistants.verdicts import item_verdict, quoted
 
+_NAMED = 3
 _UNION_COST = 3.5  # A list of two selectors is a last resort.
 
 
@@ -35,9 +35,13 @@ def refine(context: ToolContext, pick: Pick) -> Done:
     """Change the selected node's locator to leave out a match that was clicked, or to take in what it missed."""
     element, node = context.element(pick), context.node
     is_on_its_page = context.page in context.trial.pages_of(context.selected)
-    is_bare_list = node.kind == "Region" and [child.kind for child in node.children] == ["Record"]
-    if is_bare_list and is_on_its_page and is_unlocated(node):
-        return refine(replace(context, selected=(*context.selected, 0)), pick)
+    if is_on_its_page and node.kind == "Region":
+        if context.is_lost(context.selected):
+            return pick_record(context, pick) if record_to_map(context) else pick_region(context, pick)
+        if record := _record_meant(context, element):
+            return refine(replace(context, selected=record), pick)
+    if node.repetitive and record_to_map(context) == context.selected:
+        return pick_record(context, pick)
     holder, matches = _search_around(context, element)
     way = steps_to_page(node)
     if way and not is_on_its_page:
@@ -48,9 +52,55 @@ def refine(context: ToolContext, pick: Pick) -> Done:
         )
     hit = next((match[0] for match in matches if set(match) & {element, *element.ancestors}), None)
     local = replace(node, steps=node.steps[len(way) :])
-    refined = _refined(local, holder, element, pick.text, [match[0] for match in matches], hit)
-    message = f"{node.name} now {'leaves this out' if hit and not pick.text else 'takes this in'}."
-    return context.changed(replace(refined, steps=way + refined.steps), message)
+    if node.kind == "Item":
+        check_meant_for_item(local, holder, element, is_match=bool(hit))
+    refined = _refined(local, holder, element, pick, [match[0] for match in matches], hit)
+    return _checked(context, context.changed(replace(refined, steps=way + refined.steps), ""))
+
+
+def _record_meant(context: ToolContext, element: Element) -> Place | None:
+    """Return the selected Region's Record, if the click is inside the Region and so can only be about that."""
+    region, place = context.node, context.selected
+    records = [(*place, at) for at, child in enumerate(region.children) if child.repetitive]
+    is_inside = scope_around(element, [each for each in context.trial.scopes(place) if each.page is context.page])
+    is_area = not is_unlocated(region) and any(
+        match[0] in element.select("*") for at in records for match in context.trial.elements_matched(at, context.page)
+    )
+    return records[0] if len(records) == 1 and is_inside and not is_area else None
+
+
+def _checked(context: ToolContext, done: Done) -> Done:
+    """Return the result with a message of what it changed, unless it leaves the node or its children with nothing."""
+    node, place, before, after = context.node, context.selected, context.trial, context.trial_of(done.rule)
+    for at, child in enumerate(node.children):
+        if before.counts((*place, at))[0] and not after.counts((*place, at))[0]:
+            raise EditError(
+                f"{node.name} is selected, and there it would hold no {child.name}. "
+                "Click the area round its content, or select the node that you want to correct."
+            )
+    if node.kind == "Item":
+        return replace(done, message=f"{node.name} is changed.{item_verdict(after, place)}")
+    if not node.repetitive:
+        return replace(done, message=f"{node.name} is now this element.")
+    old, new = ([match[0] for match in trial.elements_matched(place)] for trial in (before, after))
+    changes = [
+        f"{verb} {_listed(elements)}"
+        for verb, elements in (("leaves out", _without(old, new)), ("takes in", _without(new, old)))
+        if elements
+    ]
+    if not changes:
+        raise EditError(f"That changes no match of {node.name}. Click inside a wrong match, or a missed one.")
+    return replace(done, message=f"{node.name} now {' and '.join(changes)}, and has {len(new):,}.")
+
+
+def _listed(matches: list[Element]) -> str:
+    more = ["…"] if matches[_NAMED:] else []
+    return f"{counted(len(matches), 'match', 'es')} ({', '.join([*map(quoted, matches[:_NAMED]), *more])})"
+
+
+def _without(elements: list[Element], others: list[Element]) -> list[Element]:
+    left_out = set(others)
+    return [each for each in elements if each not in left_out]
 
 
 def _search_around(context: ToolContext, element: Element) -> tuple[Holder, list[list[Element]]]:
@@ -61,23 +111,26 @@ def _search_around(context: ToolContext, element: Element) -> tuple[Holder, list
     if scope is None or not place:
         raise EditError(f"{context.node.name} is not looked for there. Select the node that you want to correct.")
     results = next(found for each, found in searches if each is scope)
-    others = spread([each for each, _ in searches if each is not scope], OTHER_SCOPES)
-    holder = Holder(place[:-1], node_at(context.rule, place[:-1]), scope, others)
+    peers = [each for each, _ in searches if each is not scope]
+    holder = Holder(place[:-1], node_at(context.rule, place[:-1]), scope, peers)
     return holder, trial.elements_found(trial.nodes[place], scope, results) if results else []
 
 
 def _refined(
-    node: Node, holder: Holder, element: Element, text: str | None, matches: list[Element], hit: Element | None
+    node: Node, holder: Holder, element: Element, pick: Pick, matches: list[Element], hit: Element | None
 ) -> Node:
     """Return the node, which has no links, after a click on `element`. `hit` is the match that was clicked."""
-    is_second_value = node.kind == "Item" and not hit and not text and _is_like_its_match(node, element, matches)
+    is_second_value = node.kind == "Item" and not hit and not pick.text and _is_like_its_match(node, element, matches)
     if not (node.repetitive or node.multiple or is_second_value):
         if node.kind == "Item":
-            return _corrected_item(node, holder, element, text, is_wrong=bool(hit) and not text)
+            return corrected_item(node, holder, element, pick, is_wrong=bool(hit) and not pick.text)
         return replace(node, steps=(holder.path_to(element),))
+    if node.multiple and hit and len(matches) == 2 and not node.type:
+        (kept,) = _without(matches, [hit])
+        return replace(node, steps=single_item(holder, node.name, kept, Pick(pick.element)).steps, multiple=False)
     path = node.steps[0] if node.steps and isinstance(node.steps[0], ByPath) else ByPath()
     if hit:
-        css = _leaving_out(node, path.css, holder.index, matches, hit)
+        css = _leaving_out(node, path.css, holder, matches, hit)
     else:
         css = _taking_in(path.css, holder.index, matches, _missed(node, holder.index, element, matches))
     rest = node.steps[1:] if path.css else ()
@@ -94,14 +147,21 @@ def _is_like_its_match(item: Node, element: Element, matches: list[Element]) -> 
 def _counterpart(element: Element, model: Element) -> Element | None:
     """Return the element, or its nearest ancestor, that has the model's tag and classes."""
     line = (each for each in (element, *element.ancestors) if isinstance(each, Element))
-    return next((each for each in line if full_signature(each) == full_signature(model)), None)
+    return next((each for each in line if exact_signature(each) == exact_signature(model)), None)
 
 
-def _leaving_out(node: Node, css: str | None, index: TextIndex, matches: list[Element], hit: Element) -> str:
-    kept = [each for each in matches if each != hit]
+def _leaving_out(node: Node, css: str | None, holder: Holder, matches: list[Element], hit: Element) -> str:
+    kept = _without(matches, [hit])
     if not kept:
         raise EditError(f"That is the only match of {node.name}. Click the right one instead.")
-    return selector_for_list(index, kept, [hit], [(css, 0)] if css else ())
+    if not css:
+        return selector_for_list(holder.index, kept, [hit], required=kept)
+    if found := exclusion(css, [holder.scope, *holder.peers], hit):
+        return found.css
+    raise EditError(
+        f"Nothing sets that apart from the other matches of {node.name}, so they would go too. "
+        "Leave it out when you run the rule, with a query."
+    )
 
 
 def _missed(node: Node, index: TextIndex, element: Element, matches: list[Element]) -> Element:
@@ -118,41 +178,13 @@ def _missed(node: Node, index: TextIndex, element: Element, matches: list[Elemen
 
 
 def _taking_in(css: str | None, index: TextIndex, matches: list[Element], missed: Element) -> str:
-    unions = [
-        (f"{css}, {each.css}", _UNION_COST + each.cost) for each in Selectors(index).for_element(missed)[:20] if css
-    ]
+    own = [*((each.css, each.cost) for each in Selectors(index).for_element(missed)[:20]), by_all_classes(missed)]
+    endings = dict.fromkeys(("", exclusions_in(css or "")))
+    unions = [(f"{css}, {selector}{end}", _UNION_COST + cost) for selector, cost in own for end in endings if css]
     # What stands between the matches was left out on purpose, unless it is of the kind that was missed.
     parents = {match.parent for match in matches if match.parent}
     beside = {each for parent in parents for each in parent.children if isinstance(each, Element)}
     left_out = {each for each in beside - set(matches) if full_signature(each) != full_signature(missed)}
+    if css and (excluded := excluded_by(css, index.scope)) and missed not in excluded:
+        left_out |= (excluded & beside) - set(matches)
     return selector_for_list(index, [*matches, missed], left_out, unions, required=[*matches, missed])
-
-
-def _corrected_item(item: Node, holder: Holder, element: Element, text: str | None, is_wrong: bool) -> Node:
-    """Return an Item that obeys the click, and keeps what it gives elsewhere if it can."""
-    if not is_wrong and item.type in ("Link", "Image"):
-        return replace(item, steps=(holder.path_to(link_at(element) if item.type == "Link" else element),))
-    clicked = Sample(holder.index, ()) if is_wrong else example_at(holder.index, element, text)
-    others = [text_index_of(scope) for scope in holder.others]
-    if (best := _best_obeying(item, holder.index, clicked, others)) and (best.accuracy == 1 or is_wrong):
-        return replace(item, steps=best.node.steps)
-    alone = [] if is_wrong else rank_item(item.name, [clicked], others)
-    if not alone:
-        shown = text or text_of(element.children)
-        raise EditError(f"No locator tells {shown[:40]!r} from the other values. Click the right value instead.")
-    if next(read_values(item, [holder.index.scope])) or not item.steps:
-        return replace(item, steps=alone[0].node.steps)
-    # It was only missed, and is laid out in another way here.
-    return replace(item, steps=(FirstOf((tuple(locators_of(item)), tuple(locators_of(alone[0].node)))),))
-
-
-def _best_obeying(item: Node, index: TextIndex, clicked: Sample, others: list[TextIndex]) -> Ranked | None:
-    """Return the locator that best keeps the Item's other values, among those that give what was clicked."""
-    given = read_values(item, (other.scope for other in others))
-    kept = [Sample(other, values) for other, values in zip(others, given, strict=True) if values]
-    ranked = rank_item(item.name, [clicked, clicked, *kept[:4]], others) if kept or clicked.values else []
-    wanted = list(map(compact, clicked.values))
-    for each in ranked:
-        if list(map(compact, next(read_values(each.node, [index.scope])))) == wanted:
-            return each
-    return None

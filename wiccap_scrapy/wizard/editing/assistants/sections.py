@@ -1,30 +1,30 @@
-"""Extract Sections and Copy Structure."""
+"""Extract Sections."""
 
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 
 from turbohtml import Element
+from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.signatures import signature
-from wiccap_scrapy.engine.work import NoPage
-from wiccap_scrapy.learn.tools import structure_copier
 from wiccap_scrapy.learn.tools.pattern_searching import Span
-from wiccap_scrapy.learn.tools.section_extraction import anchors_in, extract_sections
+from wiccap_scrapy.learn.tools.section_extraction import anchors_in, extract_sections, target_of
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.phrases import counted
-from wiccap_scrapy.rule.model import Rule
-from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
+from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext, is_unlocated, link_at
-from wiccap_scrapy.wizard.editing.trial import Trial, page_for
+from wiccap_scrapy.wizard.editing.trial import page_for
 
 _MAX_SECTIONS = 300
-_CHECKED_COPIES = 40
+_MENU_DEPTH = 7
 
 
 def pick_sections(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
     anchors = element.select("a[href]")
-    return _with_sections(context, element, anchors if len(anchors) > 1 else _menu_of(link_at(element)), lasting=True)
+    return _with_sections(
+        context, element, anchors if len(anchors) > 1 else _menu_of(link_at(element), context.page), lasting=True
+    )
 
 
 def sections_by_pattern(context: ToolContext, span: Span) -> Done:
@@ -58,53 +58,27 @@ def _with_sections(context: ToolContext, element: Element, anchors: list[Element
     return Done(rule, places[0], message, page if isinstance(page, Page) else None)
 
 
-def copy_structure(context: ToolContext, targets: Sequence[Place] | None) -> Done:
-    if targets is None:
-        targets = [
-            place for place, node in places_in(context.rule.root) if node.kind == "Section" and not node.children
-        ]
-    if not targets:
-        raise EditError("There is no empty Section to copy to. Use Extract Sections first.")
-    source = _source(context, targets)
-    context.pages.fetch([fetch for place in targets[:_CHECKED_COPIES] for fetch in context.trial.wanted(place)[:1]])
-    trial = Trial(context.rule, context.pages, context.page)
-    paths = {place: _names(context.rule, place) for place in targets}
-    pages = {paths[place]: trial.scopes(place)[0].page for place in targets if trial.scopes(place)}
-    copied = structure_copier.copy_structure(context.rule, _names(context.rule, source), list(paths.values()), pages)
-    places = {_names(copied.rule, place): place for place, _ in places_in(copied.rule.root)}
-    notes = {places[misfit.node]: misfit.reason for misfit in copied.misfits if misfit.node in places}
-    for place in targets:
-        if paths[place] not in pages:
-            failure: NoPage | None = trial.failures.get(trial.nodes[place].id)
-            notes[place] = f"Its page failed: {failure.reason}" if failure else "It has not been tried on its page."
-    verdict = f"Look at the {counted(len(notes), 'marked node')}." if notes else "Every copy fits its page."
-    name = node_at(context.rule, source).name
-    return Done(copied.rule, source, f"Copied {name} to {counted(len(targets), 'Section')}. {verdict}", notes=notes)
-
-
-def _source(context: ToolContext, targets: Sequence[Place]) -> Place:
-    """Return the nearest Section at or above the selection that has something to give."""
-    for place in (context.selected[:length] for length in range(len(context.selected), 0, -1)):
-        node = node_at(context.rule, place)
-        if node.kind == "Section" and any((*place, at) not in targets for at in range(len(node.children))):
-            return place
-    raise EditError("Select the Section whose structure is to be copied.")
-
-
-def _names(rule: Rule, place: Place) -> tuple[str, ...]:
-    return tuple(node_at(rule, place[: length + 1]).name for length in range(len(place)))
-
-
-def _menu_of(link: Element) -> list[Element]:
-    """Return the links that stand as this one does. A submenu's differ in class or depth."""
-    route = [signature(link)]
-    for above in list(link.ancestors)[:6]:
-        if not isinstance(above, Element):
-            break
-        level = [above]
-        for kind in reversed(route):
-            level = [child for each in level for child in each.select(":scope > *") if signature(child) == kind]
-        if len(level) > 1:
-            return level
-        route.append(signature(above))
+def _menu_of(link: Element, page: Page) -> list[Element]:
+    """Return the links that stand as this one does. A submenu's are deeper, and a logo has other classes."""
+    line = _line_of(link)
+    for depth, above in enumerate(line[1:], 1):
+        level = above.select(" > ".join([":scope", *(escape_identifier(each.tag) for each in reversed(line[:depth]))]))
+        kinds = {each: tuple(map(signature, _line_of(each)[:depth])) for each in level}
+        plain = Counter(kinds[each] for each in level if not _is_current(each, page))
+        wanted = kinds[link] if kinds[link] in plain or not plain else plain.most_common(1)[0][0]
+        is_list = line[depth - 1].tag == "li"
+        if len(menu := [each for each in level if is_list or kinds[each] == wanted or _is_current(each, page)]) > 1:
+            return menu
     return [link]
+
+
+def _line_of(link: Element) -> list[Element]:
+    return [each for each in (link, *link.ancestors) if isinstance(each, Element)][:_MENU_DEPTH]
+
+
+def _is_current(link: Element, page: Page) -> bool:
+    """Tell whether the link is the menu's entry for the page that is shown, which sites style in another way."""
+    if link.attr("aria-current") not in (None, "false"):
+        return True
+    is_logo = not link.text.strip() or any(word in (link.attr("class") or "").lower() for word in ("logo", "brand"))
+    return not is_logo and target_of(page, link) == page.url.partition("#")[0]

@@ -3,15 +3,18 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from turbohtml import Element
+from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.selectors import Selectors
+from wiccap_scrapy.analysis.signatures import exact_signature
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.tree import EditError
 
 _AMBIGUITY_LOSS = 1.2  # For a selector that is right only because the element comes first.
+_GENERATED_COST = 8  # The site's next build may rename such classes.
 _COST_WEIGHT = 0.02  # Small, so that a selector's cost only decides between close fits.
 
 
@@ -35,6 +38,11 @@ def selector_for_list(
     if fit is None:
         raise EditError("No selector tells these apart. Try another element, or type a locator in the properties.")
     return fit.css
+
+
+def by_all_classes(element: Element) -> tuple[str, float]:
+    """Return a selector with all of the element's classes, and its cost. It is for when no lasting one will do."""
+    return ".".join(map(escape_identifier, exact_signature(element))), _GENERATED_COST
 
 
 def selector_for_one(

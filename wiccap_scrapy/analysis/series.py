@@ -1,0 +1,71 @@
+"""Tells several values of one field, such as tags, from neighbouring fields that are built alike."""
+
+import re
+from collections.abc import Sequence
+
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.counterparts import Entry
+from wiccap_scrapy.analysis.shapes import rough_shape
+from wiccap_scrapy.analysis.signatures import exact_signature, overlap
+from wiccap_scrapy.page.labels import split_at_colon
+from wiccap_scrapy.page.text import BLOCKS, collapse
+
+_SEPARATOR = re.compile(r"\W*(and|or)?\W*")
+_ENOUGH = 4  # Records. In fewer, the number of values may be the same by chance.
+_SHADES = 0.5  # The share of their classes that tags of several colours have in common.
+
+
+def series_of(entry: Entry, element: Element, others: Sequence[Entry]) -> list[list[Element]]:
+    """Return the values in this Record and then in each other one, if the element is one of a series."""
+    if element.tag in ("td", "th") or not isinstance(parent := element.parent, Element) or element not in entry.routes:
+        return []
+    route = entry.routes.get(parent)
+    boxes = [
+        parent,
+        *(box for other in others for box in (other.at.get(route, [None]) if route else [other.index.root])[:1]),
+    ]
+    for are_kin in (_are_twins, _are_shades):
+        runs = [
+            [each for each in box.select(":scope > *") if are_kin(each, element)] if isinstance(box, Element) else []
+            for box in boxes
+        ]
+        if _are_series([run for run in runs if run], element, is_plain=are_kin is _are_twins):
+            return runs
+    return []
+
+
+def _are_twins(one: Element, other: Element) -> bool:
+    return exact_signature(one) == exact_signature(other)
+
+
+def _are_shades(one: Element, other: Element) -> bool:
+    classes = [set(exact_signature(each)[1:]) for each in (one, other)]
+    return one.tag == other.tag and one.tag not in BLOCKS and overlap(*classes) >= _SHADES
+
+
+def _are_series(runs: Sequence[Sequence[Element]], element: Element, is_plain: bool) -> bool:
+    several = [run for run in runs if len(run) > 1]
+    if not several or 2 * sum(map(_is_joined, several)) <= len(several):
+        return False
+    # Fields keep their order, so a year is always followed by a length.
+    if 2 * sum(rough_shape(collapse(run[0].text)) != rough_shape(collapse(run[1].text)) for run in several) > len(
+        several
+    ):
+        return False
+    counts = set(map(len, runs))
+    if not is_plain:
+        return len(counts) > 2
+    if element.tag == "li":
+        return True
+    if len(exact_signature(element)) < 2:
+        return len(counts) > 2 or (element.tag == "a" and len(counts) > 1)
+    return element.tag == "a" or len(counts) > 1 or len(runs) < _ENOUGH
+
+
+def _is_joined(run: Sequence[Element]) -> bool:
+    """Tell whether nothing but separators stands between the elements, and none has a label."""
+    nodes = list(run[0].parent.children) if run[0].parent else []
+    between = [node for node in nodes[nodes.index(run[0]) : nodes.index(run[-1])] if node not in run]
+    is_joined = all(_SEPARATOR.fullmatch(collapse(node.text)) for node in between)
+    return is_joined and not any(split_at_colon(node.text) for node in (*run, *between))
