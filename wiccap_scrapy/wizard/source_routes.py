@@ -20,7 +20,8 @@ def source_routes(session: Session, get: Route, post: Route) -> None:
 
     @post("/source/element")
     def element(start: int, end: int) -> dict[str, Any]:
-        return source_view.pick_at(session.browser.shown(), (start, end))._asdict()
+        pick = source_view.pick_at(session.browser.shown(), (start, end))
+        return {"element": pick.element, "text": pick.text}
 
     @post("/source/search")
     def search(pattern: str, marked: tuple[int, int] | None = None, forward: bool = True) -> dict[str, Any]:
