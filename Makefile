@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEBIAN_PACKAGES := chromium openssl python3.11-doc redis-server sqlite3-doc
+DEBIAN_PACKAGES := chromium openssl postgresql python3.11-doc redis-server sqlite3-doc
 DEBIAN_PACKAGES += $(if $(shell command -v npm),,nodejs npm)
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS :=
 

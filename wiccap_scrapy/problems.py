@@ -76,6 +76,9 @@ class Code(StrEnum):
     JSON_FILTERED = auto()
     FIELD_NOT_DECLARED = auto()
     FETCHED_EARLIER = auto()
+    VALUE_SET_ASIDE = auto()
+    TABLE_DIFFERS = auto()
+    KEY_NOT_USABLE = auto()
 
     # Failures of the whole run
     START_FAILED = auto()

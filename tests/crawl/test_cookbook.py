@@ -1,10 +1,12 @@
 """Runs each recipe of docs/cookbook.md: as a real crawl if it shows a command, else in the simulation."""
 
+import doctest
 import hashlib
 import json
 import re
 import shlex
 import shutil
+from contextlib import chdir
 from itertools import takewhile
 
 import pytest
@@ -58,6 +60,10 @@ def crawled(recipe, serve, folder):
     if "csv" in recipe:
         feed = folder / arguments[arguments.index("-O") + 1]
         assert feed.read_text().replace(site.url, SITE).splitlines() == recipe["csv"].splitlines()
+    if "pycon" in recipe:
+        session = doctest.DocTestParser().get_doctest(recipe["pycon"], {}, "the recipe", None, None)
+        with chdir(folder):
+            assert doctest.DocTestRunner().run(session).failed == 0
     text = json.dumps(run.tree)
     for target in site.targets:  # Scrapy names a stored file by the hash of its URL.
         text = text.replace(*(hashlib.sha1(f"{origin}{target}".encode()).hexdigest() for origin in (site.url, SITE)))

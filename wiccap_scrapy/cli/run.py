@@ -17,7 +17,9 @@ def run(
     argument: Annotated[
         list[str],
         typer.Option(
-            "-a", metavar="NAME=VALUE", help="out, rows, start_url, start_urls, select, where, changes, run or a Param."
+            "-a",
+            metavar="NAME=VALUE",
+            help="out, rows, start_url, start_urls, select, where, changes, db, run or a Param.",
         ),
     ] = [],
     setting: SettingOptions = [],

@@ -8,11 +8,13 @@ import sys
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
+from scrapy.utils.conf import feed_process_params_from_cli
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from wiccap_scrapy.crawl.config import setting_mistakes
 from wiccap_scrapy.crawl.defaults import LOG_LEVEL
+from wiccap_scrapy.crawl.feeds.formats import TYPED_EXPORTERS
 from wiccap_scrapy.crawl.run import logger
 from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
 from wiccap_scrapy.errors import BadUsage
@@ -22,8 +24,14 @@ from wiccap_scrapy.rule.errors import RuleError
 
 class Command(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        exporters = self.settings["FEED_EXPORTERS_BASE"]
+        added = {format_: exporter for format_, exporter in TYPED_EXPORTERS.items() if format_ not in exporters}
+        exporters.update(added, "default")  # Scrapy checks -O before the spider has brought its settings.
         super().process_options(args, opts)
-        if self.settings is not None and args == [WdmSpider.name]:
+        for format_ in added:
+            del exporters[format_]
+        if args == [WdmSpider.name]:
             # Pages make many small objects and few cycles, and the modules loaded so far will never be garbage.
             gc.set_threshold(20_000)
             gc.freeze()
@@ -36,6 +44,8 @@ class Command(crawl.Command):
         process = self.crawler_process
         assert process
         if len(args) != 1 or not issubclass(spider_class := process.spider_loader.load(args[0]), WdmSpider):
+            # Another spider lacks our formats, and Scrapy refuses them here as it always would.
+            feed_process_params_from_cli(process.settings, opts.output or opts.overwrite_output or [])
             super().run(args, opts)
             return
         crawler = process.create_crawler(spider_class)

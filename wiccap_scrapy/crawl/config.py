@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -15,6 +14,7 @@ from wiccap_scrapy.crawl.browser.program import find_chromium
 from wiccap_scrapy.crawl.live.supervised import PAGE_LIMIT
 from wiccap_scrapy.crawl.tls import own_authorities
 from wiccap_scrapy.errors import BadUsage
+from wiccap_scrapy.extras import require_extra
 from wiccap_scrapy.monitor.drift.odds import Limits
 
 _Number = TypeVar("_Number", int, float)
@@ -97,8 +97,7 @@ class BrowserConfig:
     def from_settings(cls, settings: BaseSettings, rule_origin: str) -> Self:
         """Raises BadUsage if the rule can't have a browser."""
         needs = f"{rule_origin} renders pages, which needs"
-        if not find_spec("scrapy_playwright"):
-            raise BadUsage(f"{needs} the browser extra. In the wiccap-scrapy clone, run: pip install '.[browser]'")
+        require_extra("browser", f"{rule_origin} renders pages, which", "scrapy_playwright")
         if settings["TWISTED_REACTOR"] != _REACTOR or not settings.getbool("TWISTED_REACTOR_ENABLED"):
             raise BadUsage(f"{needs} Scrapy's default reactor. Unset TWISTED_REACTOR and TWISTED_REACTOR_ENABLED.")
         named = settings["WDM_CHROMIUM"]
@@ -148,10 +147,7 @@ class ClusterConfig:
             raise BadUsage(
                 "A shared run is kept in Redis, and resumes from there. Leave JOBDIR out, or pass -s JOBDIR=."
             )
-        if not (find_spec("scrapy_redis") and find_spec("redis")):
-            raise BadUsage(
-                "A shared run needs the cluster extra. In the wiccap-scrapy clone, run: pip install '.[cluster]'"
-            )
+        require_extra("cluster", "A shared run", "scrapy_redis", "redis")
         lease = _number(settings, "WDM_LEASE_SECONDS", 30.0, _SECONDS)
         patience = _number(settings, "WDM_REDIS_WAIT_SECONDS", 120.0, _SECONDS)
         expiry = _number(settings, "WDM_RUN_EXPIRY_SECONDS", 12 * 3600.0, _SECONDS)

@@ -11,6 +11,7 @@ from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.misc import load_object
 
 from wiccap_scrapy.crawl._compat import waiting_downloader
+from wiccap_scrapy.crawl.feeds.formats import TYPED_EXPORTERS
 from wiccap_scrapy.page.page import MAX_PAGE_BYTES
 
 logger = logging.getLogger("wdm")
@@ -70,6 +71,7 @@ _COMPONENTS: dict[str, dict[str, int | str]] = {
         "xml": f"{_HERE}.feeds.exporters.XmlExporter",
         "json": f"{_HERE}.feeds.exporters.JsonExporter",
         **dict.fromkeys(("jsonl", "jsonlines", "jl"), f"{_HERE}.feeds.exporters.JsonLinesExporter"),
+        **TYPED_EXPORTERS,
     },
     "FEED_STORAGES_BASE": {"": f"{_HERE}.feeds.storage.FileStorage", "file": f"{_HERE}.feeds.storage.FileStorage"},
 }

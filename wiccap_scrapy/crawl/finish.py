@@ -12,7 +12,7 @@ A kill in between leaves each file whole, and the change state and the journal s
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -31,6 +31,9 @@ from wiccap_scrapy.output.last_good import LastGood, Note
 from wiccap_scrapy.output.writers import write_tree
 from wiccap_scrapy.output.written import FileStatus, WrittenFile
 from wiccap_scrapy.problems import Code, Problem
+
+if TYPE_CHECKING:
+    from wiccap_scrapy.crawl.database.load import Load
 
 
 class Finish:
@@ -127,24 +130,30 @@ class Finish:
         files = self.trees + run.feed_drafts
         is_complete = report.record_stats() == 0
         changes = self._delivery() if is_complete else None
+        database = self._database()
         if not run.failures:
             with self._failing_the_run():
-                report.written += commit(run.drafts, self._last_good(), files, self._transactions(changes))
+                transactions = self._transactions(database if is_complete else None, changes)
+                report.written += commit(run.drafts, self._last_good(), files, transactions)
         if run.failures:
             self._set_aside(files)
         if report.record_stats() and (changes := self._delivery()):
             with self._failing_the_run():
                 changes.hold_back()
+        if database:
+            report.warnings += database.warnings
+            report.remarks.append(database.summary)
+            report.written += database.written
         if changes:
             self._tell_of(changes)
         held = run.held_feeds.items()
         report.written += [WrittenFile(path, FileStatus.HELD, target) for path, target in held if path.exists()]
 
-    def _transactions(self, changes: Delivery | None = None) -> list[Transaction]:
-        """Returns the outputs that commit after the files, in order. A database belongs before the changes."""
+    def _transactions(self, *others: Transaction | None) -> list[Transaction]:
+        """Returns the outputs that commit after the files, in order."""
         run = self.run
         additions: list[Transaction] = [Addition(run, held, target) for held, target in run.held_feeds.items()]
-        return [*additions, changes] if changes else additions
+        return [*additions, *filter(None, others)]
 
     def _set_aside(self, files: list[FileDraft]) -> None:
         run = self.run
@@ -162,6 +171,14 @@ class Finish:
         doubted = [node.path for node in short if not node.node.max_pages]
         note = Note(self.report.record_stats() == 0, doubted)
         return LastGood(self.run.drafts, self.run.job.config.max_errors, note, self.tally.error_count > 0)
+
+    def _database(self) -> "Load | None":
+        run = self.run
+        if not (run.job.database and self.tree):
+            return None
+        from wiccap_scrapy.crawl.database.load import Load  # It needs the database extra.
+
+        return Load(run.job, as_written(self.tree[run.job.plan.root.name], run.spool.encode))
 
     def _delivery(self) -> Delivery | None:
         run = self.run

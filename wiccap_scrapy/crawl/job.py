@@ -12,6 +12,8 @@ from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
+from wiccap_scrapy.crawl.database.address import DatabaseAddress, is_database_address, read_address
+from wiccap_scrapy.crawl.feeds.formats import check_typed_feeds
 from wiccap_scrapy.crawl.item_classes import compile_item_classes
 from wiccap_scrapy.crawl.live.supervised import HANDS_BACK
 from wiccap_scrapy.crawl.loaders import compile_loaders
@@ -24,7 +26,7 @@ from wiccap_scrapy.engine.work import Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.fetch.saved_site import saved_file
 from wiccap_scrapy.fetch.secrets import Secrets
-from wiccap_scrapy.monitor.changes.identity import check_keys
+from wiccap_scrapy.monitor.changes.identity import check_keys, is_keyed
 from wiccap_scrapy.monitor.state import state_folder
 from wiccap_scrapy.output.builder import Loader
 from wiccap_scrapy.output.layout import ItemLayout, choose_rows
@@ -54,6 +56,7 @@ class Job:
     hands_back: bool = False  # A program waits for the tree.
     rows: str | None = None
     starts: StartList | None = None
+    database: DatabaseAddress | None = None
 
     @cached_property
     def layout(self) -> ItemLayout:
@@ -61,7 +64,7 @@ class Job:
 
     @property
     def needs_tree(self) -> bool:
-        return self.hands_back or bool(self.outputs or self.changes)
+        return self.hands_back or bool(self.outputs or self.database or self.changes)
 
     def first_task(self) -> Task:
         return self.starts.task(self.plan, 0) if self.starts else self.plan.first_task()
@@ -93,10 +96,12 @@ def read_job(
     given = _given(spider_class, rule, arguments, own_starts)
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
     rows, listed = given.pop("rows"), given.pop("start_urls")
+    database = given.pop("db")  # It may hold a password, so it stays out of the arguments that are stored.
     starts = None if listed is None else StartList.of(listed, f"{spider_class.__name__}.start_urls")
     plan = compile_for_starts(rule, params, given, starts)
     _check_arguments(spider_class, rule, arguments, config.feeds)
     _check_feeds(rule, config.feeds)
+    check_typed_feeds(settings)
     secrets = secrets_for(plan, config, starts)  # It knows better why a Url that is a secret won't do.
     _check_start(plan, "start_url" if given["start_url"] else f"The Url of {rule.origin}")
     texts = {param.name: param.default or "" for param in rule.params} | params
@@ -118,6 +123,7 @@ def read_job(
         hands_back=hands_back,
         rows=rows,
         starts=starts,
+        database=_database(database, spider_class, plan, config.feeds),
     )
     _ = job.layout  # An unknown name is refused now.
     return job
@@ -150,6 +156,7 @@ def as_inspection(job: Job, settings: BaseSettings) -> Job:
     disable_outputs(settings)
     config = replace(job.config, feeds=[], result_file=None)
     arguments = {name: value for name, value in job.arguments.items() if name != "run"}
+    job = replace(job, database=None)
     return replace(job, config=config, arguments=arguments, outputs=(), changes=None, drift=None, is_inspection=True)
 
 
@@ -193,6 +200,18 @@ def _changes_file(name: str, plan: Plan, feeds: list[str]) -> Path:
     _check_writable(path, f"changes={name}")
     check_keys(compile_rule(plan.rule), plan)
     return path
+
+
+def _database(given: Any, spider_class: type[Spider], plan: Plan, feeds: list[str]) -> DatabaseAddress | None:
+    has_own_meaning = hasattr(spider_class, "db") or "%(db)" in " ".join(feeds)
+    if given is None or (has_own_meaning and not is_database_address(given)):
+        return None
+    address = read_address(str(given))
+    if address.file:
+        _check_writable(address.file, f"The database {address.label}")
+    if any(map(is_keyed, plan.root.walk())):
+        check_keys(compile_rule(plan.rule), plan)
+    return address
 
 
 def _check_arguments(spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], feeds: list[str]) -> None:

@@ -14,6 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from wiccap_scrapy.crawl.feeds.formats import TYPED_EXPORTERS, feeds_in
 from wiccap_scrapy.crawl.job import Job
 from wiccap_scrapy.crawl.result import as_json, log_result, result_of
 from wiccap_scrapy.crawl.run import logger
@@ -29,7 +30,7 @@ from wiccap_scrapy.problems import Code, Problem
 # Scrapy only logs it when a feed can't be written, or a pipeline fails as it closes.
 _WATCHED_LOGS = ("scrapy.utils.signal", "scrapy.extensions.feedexport", "scrapy.core.engine")
 _ROBOTS_LOG = "scrapy.downloadermiddlewares.robotstxt"
-_FLAT_FORMATS = ("csv",)
+_FLAT_FORMATS = ("csv", *TYPED_EXPORTERS)
 _MAX_LINES = 20
 _REDRAW_SECONDS = 0.1
 
@@ -97,7 +98,7 @@ class Report:
 
     def groups(self) -> dict[str, list[Problem]]:
         return {
-            "warning": self.warnings + self.tally.warnings(),
+            "warning": self.warnings + self.run.warnings + self.tally.warnings(),
             "error": self.tally.errors(),
             "failed": list(dict.fromkeys(self.run.failures)),
         }
@@ -176,7 +177,7 @@ class Report:
 def _remarks_on(job: Job, settings: BaseSettings) -> Iterator[str]:
     if job.starts and job.starts.repeats:
         yield f"{job.starts.name} repeats an address {counted(job.starts.repeats, 'time')}. Each is read once."
-    is_flat = any(options.get("format") in _FLAT_FORMATS for options in settings.getdict("FEEDS").values())
+    is_flat = any(format_ in _FLAT_FORMATS for _, format_, _ in feeds_in(settings))
     is_param = any(param.name == "rows" for param in job.plan.rule.params)
     if is_flat and not is_param and (nested := job.layout.nested_records()):
         choices = " or ".join(shlex.quote(f"rows={name}") for name in names_for_rows(job.plan, nested))

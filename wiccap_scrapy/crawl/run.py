@@ -64,6 +64,7 @@ class Run(Sink):
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
         self.failures: list[Problem] = []
+        self.warnings: list[Problem] = []  # Of its outputs.
         self.cannot_write = False
         self.drafts = Drafts()
         self.feed_drafts: list[FileDraft] = []  # Those that are whole.

@@ -124,6 +124,10 @@ class WdmSpider(DispatchingSpider):
         if is_inspected(cls):
             job = as_inspection(job, crawler.settings)
         place_cache(crawler.settings)
+        if job.database:
+            from wiccap_scrapy.crawl.database.load import check_database  # It needs the database extra.
+
+            check_database(job)
         # The journal is opened last, so that a run whose state is refused leaves none.
         spider._change_feed = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None
         baseline = Baseline.read(job.state_folder) if job.drift else None

@@ -20,15 +20,20 @@ def state_folder(rule: Rule, arguments: Mapping[str, str], state_dir: str | Path
     A Param at its Default counts as not given, so that a rule can gain one. Other arguments don't count.
     """
     base = Path(state_dir or DEFAULT_STATE_DIR).expanduser()
+    label = re.sub(r"[^A-Za-z0-9_-]+", "_", rule.path.stem if rule.path else rule.name)[:40]
+    return base / f"{label}-{digest([_identity(rule, base), *crawl_scope(rule, arguments)])}"
+
+
+def crawl_scope(rule: Rule, arguments: Mapping[str, str]) -> tuple[list[tuple[str, str]], str]:
+    """Returns what tells one crawl with a rule from another: the Params not at their Default, and the start."""
     given = {param.name: arguments.get(param.name, param.default or "") for param in rule.params}
     params = sorted(
         (param.name, given[param.name]) for param in rule.params if given[param.name] != (param.default or "")
     )
-    label = re.sub(r"[^A-Za-z0-9_-]+", "_", rule.path.stem if rule.path else rule.name)[:40]
     start = arguments.get("start_url") or ""
     if "start_urls" in arguments and "start_urls" not in given:  # By its name, so that the list can be edited.
         start = f"start_urls={Path(arguments['start_urls'].strip()).expanduser()}"
-    return base / f"{label}-{digest([_identity(rule, base), params, start])}"
+    return params, start
 
 
 def _identity(rule: Rule, base: Path) -> list[str]:

@@ -24,9 +24,13 @@ class ItemLayout:
 
     def columns(self) -> dict[str, NodePlan]:
         """Returns the dotted names of the items' fields, each with its node. A list is one field."""
-        columns: dict[str, NodePlan] = {}
+        return {name: nodes[0] for name, nodes in self.column_nodes().items()}
+
+    def column_nodes(self) -> dict[str, list[NodePlan]]:
+        """Returns all the nodes that fill each of the `columns`."""
+        columns: dict[str, list[NodePlan]] = {}
         for name, node in self._row_columns() if self.rows else self._outermost_columns(self.root):
-            columns.setdefault(name, node)
+            columns.setdefault(name, []).append(node)
         return columns
 
     def nested_records(self) -> list[NodePlan]:

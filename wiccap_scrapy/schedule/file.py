@@ -121,7 +121,7 @@ def _shared_states(jobs: dict[str, ScheduledJob]) -> Iterator[str]:
     """Finds jobs with one change state, of which each would miss the changes that the other saw first."""
     owners: dict[object, str] = {}
     for job in (job for job in jobs.values() if job.changes):
-        params = frozenset(entry for entry in job.arguments.items() if entry[0] not in ("select", "where", "run"))
+        params = frozenset(entry for entry in job.arguments.items() if entry[0] not in ("select", "where", "run", "db"))
         rule = os.path.normpath(job.rule).removesuffix(".xml")
         state = (job.scrapyd, job.project, rule, params, job.settings.get("WDM_STATE_DIR"))
         if (first := owners.setdefault(state, job.name)) != job.name:

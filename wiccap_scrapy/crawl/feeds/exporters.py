@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from itemadapter import ItemAdapter
@@ -12,13 +12,13 @@ from scrapy.utils.python import is_listlike
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiccap_scrapy.crawl.spider import job_of
+from wiccap_scrapy.output.columns import EXTRA
 from wiccap_scrapy.output.spool import encode_json
 from wiccap_scrapy.output.writers import xml_safe
 
 _XML_NAME = re.compile(r"[A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\xff][\w.-]*")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
-_EXTRA = "_extra"
 
 
 class _SurrogateEscaper(json.JSONEncoder):
@@ -94,13 +94,13 @@ class CsvExporter(CsvItemExporter):
         self._is_empty = False
         cells: dict[str, Any] = {}
         extra: dict[str, Any] = {}
-        for name, value in _flatten(ItemAdapter(item).asdict(), "", self._columns or self._rule_columns):
+        for name, value in flat_fields(ItemAdapter(item).asdict(), "", self._columns or self._rule_columns):
             (extra if name in cells else cells)[name] = value  # An Item "a.b" and a's Item "b" want one column.
         columns = self._fix_columns(cells)
         # The header is already written, so a field that a pipeline adds only to later items has no column.
         extra |= {name: value for name, value in cells.items() if name not in columns}
         if self._is_whole and extra:
-            cells[_EXTRA] = extra
+            cells[EXTRA] = extra
         super().export_item({name: _cell(cells.get(name)) for name in columns})
 
     def finish_exporting(self) -> None:
@@ -114,16 +114,17 @@ class CsvExporter(CsvItemExporter):
         if self._columns is None:
             added = [name for name in first if not name.startswith("_")]
             own = [name for name in ("_path", "_url") if name in first or not first]
-            self._columns = list(dict.fromkeys([*self._rule_columns, *added, *own, "_errors", _EXTRA]))
+            self._columns = list(dict.fromkeys([*self._rule_columns, *added, *own, "_errors", EXTRA]))
             self.fields_to_export = {name: _cell(name) for name in self._columns}
         return self._columns
 
 
-def _flatten(item: Mapping[str, Any], prefix: str, columns: list[str]) -> Iterator[tuple[str, Any]]:
+def flat_fields(item: Mapping[str, Any], prefix: str, columns: Container[str]) -> Iterator[tuple[str, Any]]:
+    """Yields an item's values under dotted names, and all its errors as one. An object with a column stays whole."""
     errors = list(item.get("_errors") or ())
     for name, value in item.items():
         if isinstance(value, dict) and f"{prefix}{name}" not in columns:
-            for column, cell in _flatten(value, f"{prefix}{name}.", columns):
+            for column, cell in flat_fields(value, f"{prefix}{name}.", columns):
                 if column == "_errors":
                     errors += cell
                 else:

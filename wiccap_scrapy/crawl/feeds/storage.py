@@ -1,5 +1,6 @@
 """Local feed files, which change only when the run has earned it."""
 
+import errno
 import io
 import os
 import shutil
@@ -11,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 from scrapy import Spider
 from scrapy.extensions.feedexport import FileFeedStorage
 
+from wiccap_scrapy.crawl.feeds.formats import CANNOT_APPEND, has_content, is_typed
 from wiccap_scrapy.crawl.run import Run
 from wiccap_scrapy.crawl.spider import run_of
 from wiccap_scrapy.journal.sqlite import Journal
@@ -40,8 +42,12 @@ class FileStorage(FileFeedStorage):
         if path.parts[:2] in (("/", "dev"), ("/", "proc")) or (path.exists() and not path.is_file()):
             return io.BufferedWriter(_FeedFile(path, self.write_mode, path, run))
         path = path.resolve() if path.is_symlink() else path
-        if self.write_mode == "wb":
-            self._draft = FileDraft(path, run.drafts.new(path), is_feed=True)
+        is_replaced = self.write_mode == "wb"
+        if is_replaced or is_typed(self._options.get("format"), spider.settings):
+            if not is_replaced and has_content(path):
+                raise FileExistsError(errno.EEXIST, CANNOT_APPEND, str(path))
+            # With -o, a failed run's file must not take the name, or the next run would be refused.
+            self._draft = FileDraft(path, run.drafts.new(path), is_feed=is_replaced)
             self._file = _FeedFile(self._draft.draft, "wb", path, run)
             return io.BufferedWriter(self._file)
         opening = b"\n" if self._has_torn_line(path) else b""

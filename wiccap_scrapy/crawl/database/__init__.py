@@ -1,0 +1,1 @@
+"""`-a db=`: a table for each repeating Record, in SQLite or PostgreSQL."""
