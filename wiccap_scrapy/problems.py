@@ -79,6 +79,8 @@ class Code(StrEnum):
     VALUE_SET_ASIDE = auto()
     TABLE_DIFFERS = auto()
     KEY_NOT_USABLE = auto()
+    ORDER_NOT_KEPT = auto()
+    NOT_INCREMENTAL = auto()
 
     # Failures of the whole run
     START_FAILED = auto()
@@ -139,6 +141,7 @@ _WORDINGS = {
     Code.DRIFTED: "{place} has drifted on {url} : {message}",
     Code.OUTAGE: "{place} met an outage, first on {url} : {message}",
     Code.NOT_COMPARED: "{place} {message}",
+    Code.NOT_INCREMENTAL: "{place} : {message}",
 }
 
 

@@ -19,7 +19,7 @@ def run(
         typer.Option(
             "-a",
             metavar="NAME=VALUE",
-            help="out, rows, start_url, start_urls, select, where, changes, db, run or a Param.",
+            help="out, rows, start_url, start_urls, select, where, changes, db, incremental, run or a Param.",
         ),
     ] = [],
     setting: SettingOptions = [],

@@ -32,6 +32,7 @@ class _Range(NamedTuple):
 _FROM_0 = _Range(lambda number: number >= 0, "a whole number from 0")
 _FROM_1 = _Range(lambda number: number >= 1, "a whole number from 1")
 _SHARE = _Range(lambda number: 0 < number <= 1, "a number above 0 and up to 1, such as {default}")
+_DAYS = _Range(lambda number: number >= 0, "a number of days from 0, such as {default}")
 _WAIT = _Range(lambda number: 0 <= number <= _YEAR, f"a number of seconds from 0 to {_YEAR:,}")
 _SECONDS = _Range(lambda number: 1 <= number <= _YEAR, f"a number of seconds from 1 to {_YEAR:,}")
 
@@ -67,6 +68,7 @@ class Config:
     max_errors: int
     result_file: Path | None
     detects_error_pages: bool
+    max_age_days: float
     politeness: PolitenessConfig
 
     @classmethod
@@ -82,6 +84,7 @@ class Config:
             max_errors=_number(settings, "WDM_MAX_ERRORS", 0, _FROM_0),
             result_file=Path(name) if (name := settings.get("WDM_RESULT_FILE")) else None,
             detects_error_pages=_switch(settings, "WDM_DETECT_ERROR_PAGES", True),
+            max_age_days=_number(settings, "WDM_INCREMENTAL_MAX_AGE_DAYS", 7.0, _DAYS),
             politeness=PolitenessConfig.from_settings(settings),
         )
 

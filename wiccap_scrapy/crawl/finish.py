@@ -25,7 +25,7 @@ from wiccap_scrapy.crawl.middlewares.cache import cache_warnings
 from wiccap_scrapy.crawl.monitors.changes import Delivery, RunName, as_written
 from wiccap_scrapy.crawl.report import Report
 from wiccap_scrapy.crawl.run import logger
-from wiccap_scrapy.crawl.spider import monitors_of, run_of
+from wiccap_scrapy.crawl.spider import incremental_of, monitors_of, run_of
 from wiccap_scrapy.output.commit import CommitFailed, FileDraft, Transaction, commit, set_aside, writing
 from wiccap_scrapy.output.last_good import LastGood, Note
 from wiccap_scrapy.output.writers import write_tree
@@ -42,6 +42,7 @@ class Finish:
         self.run = run = run_of(crawler)
         self.tally = run.assembler.tally
         self.drift, self.change_feed = monitors_of(crawler)
+        self.incremental = incremental_of(crawler)
         self.report = Report(crawler)
         self.tree: dict[str, Any] | None = None
         self.trees: list[FileDraft] = []
@@ -133,8 +134,13 @@ class Finish:
         database = self._database()
         if not run.failures:
             with self._failing_the_run():
-                transactions = self._transactions(database if is_complete else None, changes)
+                state: list[Transaction] = [self.incremental] if self.incremental and is_complete else []
+                transactions = state + self._transactions(database if is_complete else None, changes)
                 report.written += commit(run.drafts, self._last_good(), files, transactions)
+        if self.incremental:
+            self.incremental.close()
+            report.warnings += self.incremental.warnings()
+            report.remarks += self.incremental.summary(self.tally.unread.total())
         if run.failures:
             self._set_aside(files)
         if report.record_stats() and (changes := self._delivery()):

@@ -58,6 +58,10 @@ class Job:
     starts: StartList | None = None
     database: DatabaseAddress | None = None
 
+    @property
+    def is_incremental(self) -> bool:
+        return "incremental" in self.arguments and all(param.name != "incremental" for param in self.plan.rule.params)
+
     @cached_property
     def layout(self) -> ItemLayout:
         return choose_rows(self.plan, self.rows) if self.rows else ItemLayout(self.plan)
@@ -102,6 +106,7 @@ def read_job(
     _check_arguments(spider_class, rule, arguments, config.feeds)
     _check_feeds(rule, config.feeds)
     check_typed_feeds(settings)
+    given["incremental"] = _incremental(given["incremental"], plan, given["run"])
     secrets = secrets_for(plan, config, starts)  # It knows better why a Url that is a secret won't do.
     _check_start(plan, "start_url" if given["start_url"] else f"The Url of {rule.origin}")
     texts = {param.name: param.default or "" for param in rule.params} | params
@@ -212,6 +217,25 @@ def _database(given: Any, spider_class: type[Spider], plan: Plan, feeds: list[st
     if any(map(is_keyed, plan.root.walk())):
         check_keys(compile_rule(plan.rule), plan)
     return address
+
+
+def _incremental(given: Any, plan: Plan, shared_run: str | None) -> bool | None:
+    """Returns True, or None as for any argument that is not given."""
+    text = str(given).strip().lower()
+    if given is None or callable(given) or text in ("false", "0"):
+        return None
+    if text not in ("true", "1"):
+        raise BadUsage(f"incremental is {given!r}. Give True or False.")
+    if shared_run is not None:
+        raise BadUsage(
+            "An incremental run can't be shared, as its state is on one machine. Leave run or incremental out."
+        )
+    if not any(node.node.key for node in plan.root.walk()):
+        raise BadUsage(
+            f"incremental=True knows Records by their Key, and this run of {plan.rule.origin} has no Record with one. "
+            'Give a Record a Key, as in Key="url".'
+        )
+    return True
 
 
 def _check_arguments(spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any], feeds: list[str]) -> None:

@@ -140,6 +140,7 @@ class Report:
             "drift": len(self.drift.failures) if self.drift else 0,
             "logins": run.dispatcher.gate.logins if run.dispatcher.gate else 0,
             "records_left_out": tally.left_out.total(),
+            "records_kept_unread": tally.unread.total(),
             "records_filtered": tally.filtered.total(),
         }
         stats |= {f"records/{node.path}": tally.kept[node.id] for node in run.job.plan.nodes if node.is_record}

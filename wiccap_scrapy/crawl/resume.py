@@ -3,11 +3,10 @@
 import logging
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
 
 from scrapy.settings import BaseSettings
 
@@ -17,10 +16,10 @@ from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.protocol import LaterFormat
 from wiccap_scrapy.journal.sqlite import Journal
+from wiccap_scrapy.rule.meaning import meaning
 
 logger = logging.getLogger("wdm")
 _OUTPUT_ARGUMENTS = ("out", "changes", "run")
-_NOTES = ("description", "group")
 
 
 def open_journal(job: Job, settings: BaseSettings) -> tuple[Journal, Job]:
@@ -65,13 +64,4 @@ def fingerprint(job: Job) -> str:
     arguments = {name: value for name, value in job.arguments.items() if name not in _OUTPUT_ARGUMENTS}
     if job.starts:
         arguments["start_urls"] = job.starts.digest
-    return digest([_meaning(job.plan.rule), sorted(arguments.items())])
-
-
-def _meaning(value: Any) -> Any:
-    """Returns plain data. Defaults are left out, so a later release can add an attribute and still know an old run."""
-    if is_dataclass(value):
-        own = ((each.name, getattr(value, each.name), each) for each in fields(value) if each.compare)
-        given = {name: _meaning(inner) for name, inner, each in own if inner != each.default and name not in _NOTES}
-        return [type(value).__name__, sorted(given.items())]
-    return [_meaning(entry) for entry in value] if isinstance(value, tuple) else value
+    return digest([meaning(job.plan.rule), sorted(arguments.items())])

@@ -63,6 +63,7 @@ class Run(Sink):
         self.are_items_changed = False  # Whether the user's code lies between them and the tree.
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
+        self.counted_apart: frozenset[int] | None = None  # As `step` takes it, for a listener that needs it.
         self.failures: list[Problem] = []
         self.warnings: list[Problem] = []  # Of its outputs.
         self.cannot_write = False
@@ -196,7 +197,7 @@ class Run(Sink):
 
     def _step(self, task: Task, page: Page | NoPage) -> Outcome:
         try:
-            return step(self.job.plan, task, page, self.journal)
+            return step(self.job.plan, task, page, self.journal, counted_apart=self.counted_apart)
         except Exception as error:
             # One page that trips a parser must not cost the rest of the site.
             logger.exception("Could not read %s", task.fetch.url)

@@ -20,6 +20,7 @@ from wiccap_scrapy.crawl.dispatcher import Dispatcher
 from wiccap_scrapy.crawl.job import Job, as_inspection, disable_outputs, read_job, rule_of
 from wiccap_scrapy.crawl.monitors.changes import ChangeFeed
 from wiccap_scrapy.crawl.monitors.drift import Baseline, DriftCheck
+from wiccap_scrapy.crawl.monitors.incremental import Incremental, open_store
 from wiccap_scrapy.crawl.requests import TASK
 from wiccap_scrapy.crawl.resume import open_journal
 from wiccap_scrapy.crawl.run import Run
@@ -106,6 +107,7 @@ class WdmSpider(DispatchingSpider):
     _run: Run
     _drift: DriftCheck | None
     _change_feed: ChangeFeed | None
+    _incremental: Incremental | None
     _idle_since: tuple[int, ...] = ()
 
     @classmethod
@@ -131,8 +133,10 @@ class WdmSpider(DispatchingSpider):
         # The journal is opened last, so that a run whose state is refused leaves none.
         spider._change_feed = ChangeFeed.open(job.changes, job.state_folder, job.plan) if job.changes else None
         baseline = Baseline.read(job.state_folder) if job.drift else None
+        store = open_store(job)
         spider._run = _open_run(job, crawler.settings)
         spider._drift = DriftCheck(spider._run, baseline) if baseline else None
+        spider._incremental = Incremental(spider._run, store) if store else None
         spider._attach(spider._run.dispatcher)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         return spider
@@ -197,6 +201,11 @@ def job_of(crawler: Crawler) -> Job:
 def run_of(crawler: Crawler) -> Run:
     assert isinstance(crawler.spider, WdmSpider)
     return crawler.spider._run
+
+
+def incremental_of(crawler: Crawler) -> Incremental | None:
+    assert isinstance(crawler.spider, WdmSpider)
+    return crawler.spider._incremental
 
 
 def monitors_of(crawler: Crawler) -> tuple[DriftCheck | None, ChangeFeed | None]:

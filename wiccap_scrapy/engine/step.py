@@ -1,7 +1,8 @@
 """Does all that one page allows, and turns each link that it meets into a task."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -44,24 +45,23 @@ def step(
     page: Page | NoPage,
     visited: Container[str] = (),
     observer: Observer | None = None,
+    counted_apart: Container[int] | None = None,
 ) -> Outcome:
     """Runs a task's nodes on its page, and returns the rows that they give and the tasks for their links.
 
     `visited` holds the visits of the outcomes settled so far. `observer` is told of each search.
+    With `counted_apart`, each slot and each Record of those nodes gets a row with its share of the counts.
     """
     walk = _Walk(plan, task, page.url if isinstance(page, Page) else task.fetch.url, visited, observer)
     if isinstance(page, Page):
         page.inputs = {name: list(values) for name, values in task.fetch.inputs}
+    walk.counted_apart = counted_apart or ()
     for slot in task.slots:
-        node = plan.nodes[slot.node]
-        if isinstance(page, NoPage):
-            walk.give_up(node, slot, page)
-        elif slot.page_number > 1:
-            walk.list_page(node, node.next_page_finder, WholePage(page), slot)
-        elif node.in_cycle:
-            walk.enter(node, page, slot)
+        if counted_apart is None:
+            walk.serve(slot, page)
         else:
-            walk.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+            with walk.counting_share(slot.address, slot.node, [_served(slot)]):
+                walk.serve(slot, page)
     if isinstance(page, NoPage) and page.code not in NEVER_SENT:
         walk.has_failed = any(row.kind == RowKind.ERROR for row in walk.rows)
     if isinstance(page, Page) and page.filtered_by:
@@ -94,13 +94,38 @@ class _Walk:
         self.listed: list[Scope] = []  # Where its own Records lie.
         self.has_failed = False
         self.stopped: dict[int, PageError] = {}
+        self.counted_apart: Container[int] = ()
+
+    def serve(self, slot: Slot, page: Page | NoPage) -> None:
+        node = self.plan.nodes[slot.node]
+        if isinstance(page, NoPage):
+            self.give_up(node, slot, page)
+        elif slot.page_number > 1:
+            self.list_page(node, node.next_page_finder, WholePage(page), slot)
+        elif node.in_cycle:
+            self.enter(node, page, slot)
+        else:
+            self.advance(node, WholePage(page), slot.address, slot.stage, slot.lineage)
+
+    @contextmanager
+    def counting_share(self, address: bytes, node: int, served: list[tuple[int, int, bool]]) -> Iterator[None]:
+        """Adds a row with the counts that the block makes."""
+        earlier = self.matches, self.misses
+        self.matches, self.misses = defaultdict(int), defaultdict(int)
+        try:
+            yield
+        finally:
+            counts = [self.url, list(self.matches.items()), list(self.misses.items()), False, served]
+            self.rows.append(Row(address, RowKind.SHARE, node, counts))
+            _add_counts(self.matches, earlier[0])
+            _add_counts(self.misses, earlier[1])
 
     def outcome(self) -> Outcome:
         slots: dict[Fetch, list[Slot]] = {}
         for fetch, slot in self.wanted:
             slots.setdefault(fetch, []).append(slot)
         tasks = [Task(fetch, tuple(sorted(waiting)), self.task.depth + 1) for fetch, waiting in slots.items()]
-        slots_served = [(slot.node, slot.stage, slot.page_number > 1) for slot in self.task.slots]
+        slots_served = [_served(slot) for slot in self.task.slots]
         counts = [self.url, list(self.matches.items()), list(self.misses.items()), self.has_failed, slots_served]
         return Outcome([Row(self.task.address, RowKind.COUNTS, 0, counts), *self.rows], tasks, self.visits)
 
@@ -132,8 +157,9 @@ class _Walk:
                 found = self._find(node, finder, scope)
                 if node.repeats and node.parent is self.region:
                     self.listed += found
+                read = self._open_apart if node.id in self.counted_apart else self._open
                 for ordinal, match in enumerate(found):
-                    self._open(node, match, below(address, ordinal), lineage, node.children)
+                    read(node, match, below(address, ordinal), lineage, node.children)
         except PageError as error:
             self._fail(node, address, error.code, str(error), as_object=not node.repeats)
 
@@ -165,7 +191,7 @@ class _Walk:
     def list_page(self, node: NodePlan, finder: Finder | None, scope: Scope, slot: Slot) -> None:
         """Reads a page of a Region on trial, as an empty or a repeated page must leave no trace."""
         trial = _Walk(self.plan, self.task, self.url, self.visited, self.observer)
-        trial.region = node
+        trial.region, trial.counted_apart = node, self.counted_apart
         is_first = slot.page_number == 1
         children = node.children if is_first else [child for child in node.children if child.node.repetitive]
         try:
@@ -263,6 +289,12 @@ class _Walk:
             self.records += 1
         return lineage
 
+    def _open_apart(
+        self, node: NodePlan, scope: Scope, address: bytes, lineage: Lineage, children: list[NodePlan]
+    ) -> Lineage:
+        with self.counting_share(address, node.id, []):
+            return self._open(node, scope, address, lineage, children)
+
     def _read(self, item: NodePlan, scope: Scope, address: bytes, lineage: Lineage) -> Any:
         assert item.processor
         if item.params is not None:
@@ -339,6 +371,10 @@ class _Walk:
 
     def _note(self, kind: RowKind, node: NodePlan, address: bytes, code: Code, message: str) -> None:
         self.rows.append(Row(address, kind, node.id, [self.url, message, code]))
+
+
+def _served(slot: Slot) -> tuple[int, int, bool]:
+    return slot.node, slot.stage, slot.page_number > 1
 
 
 def _add_counts(counts: dict[int, int], more: dict[int, int]) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -59,6 +60,7 @@ class Lineage(NamedTuple):
     likes: tuple[int, ...] = ()
     pages: tuple[str, ...] = ()
     quoted: tuple[tuple[str, str | None], ...] = ()  # The texts for {item:NAME}.
+    trail: tuple[Any, ...] = ()  # What an incremental run notes. A step only passes it on.
 
 
 class PageBefore(NamedTuple):
@@ -138,6 +140,12 @@ class RowKind(IntEnum):
     COUNTS = 5  # [url, [[node, matches]], [[node, misses]], the fetch failed, [[node, stage, is a later page]]]
     SKIPPED = 6  # [url]: its link was not followed, as its Record can't satisfy the query
     CUT_SHORT = 7  # [url]: a paged list was left here on purpose, though the site may have more
+    # The others occur only in a run that keeps an incremental store. `monitor/incremental/notes.py` has the notes.
+    KEPT_COUNTS = 8  # As COUNTS, of a page that an earlier run read
+    SHARE = 9  # As COUNTS, the part of a page's that is due to one slot or one Record
+    RECORD_NOTE = 10
+    LINK_NOTE = 11
+    PAGE_NOTE = 12
 
 
 class Row(NamedTuple):
@@ -160,3 +168,4 @@ class Outcome:
     rows: list[Row] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     visits: list[str] = field(default_factory=list)  # Marks by which a paged list knows that it has looped.
+    stored_rows: Iterable[Row] = ()  # Those of an earlier run. There may be millions, so they are read as a stream.

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -97,9 +98,9 @@ class Journal:
                 return False
             rows = (
                 (row.address, position, int(row.kind), row.node, _encode(row.data))
-                for position, row in enumerate(outcome.rows, self._rows_written)
+                for position, row in enumerate(chain(outcome.rows, outcome.stored_rows), self._rows_written)
             )
-            self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
+            written = self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows).rowcount
             if outcome.visits:
                 self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
             if outcome.tasks:
@@ -111,7 +112,7 @@ class Journal:
                     self._db.execute("REPLACE INTO sessions VALUES (?, ?)", (key, value))
         self._session_changes.clear()
         self._turns.end()
-        self._rows_written += len(outcome.rows)
+        self._rows_written += written
         self.pending -= 1
         if task.address == self._frontier:  # No other task's children lie below it.
             self._frontier = self._value(_LOWEST)

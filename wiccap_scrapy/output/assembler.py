@@ -106,7 +106,7 @@ class Assembler:
     def _note(self, parent: Branch, node: NodePlan, row: Row) -> None:
         if row.kind == RowKind.ERROR:
             parent.possible |= node.holds
-        if node.node.total:
+        if node.node.total and row.kind < RowKind.KEPT_COUNTS:
             is_on_its_page = parent.node is node and parent.opened_at == row.address
             check = parent.check if is_on_its_page else (parent.lists or {}).get(node.id)
             if check and row.kind == RowKind.CUT_SHORT:

@@ -46,6 +46,7 @@ def summarise(tally: Tally) -> str:
             return f"{100 * filled // kept:>3}%  {filled:,} of {kept:,}" if kept else "not reached"
         if node.is_record:
             gone = {"empty left out": left_out, "left out by the query": tally.filtered[node.id]}
+            gone["kept unread"] = tally.unread[node.id]
             return counted(kept, "record") + "".join(f", {count:,} {why}" for why, count in gone.items() if count)
         return f"{tally.matches[node.id]:,} pages" if node.next_link and tally.matches[node.id] > 1 else ""
 

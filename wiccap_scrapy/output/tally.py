@@ -36,6 +36,7 @@ class Tally:
         self.filled: dict[int, int] = defaultdict(int)
         self.left_out: Counter[int] = Counter()
         self.filtered: Counter[int] = Counter()  # Records that were read, and that the query left out.
+        self.unread: Counter[int] = Counter()  # Records that an incremental run took from its store.
         self.cut_short: set[int] = set()  # Nodes whose lists may go on, though nothing failed.
         self.has_lost_a_start = False
         self.fetches = FetchCounts(plan)
@@ -45,7 +46,7 @@ class Tally:
         self._warnings: dict[tuple[int, Code, str], _Group] = {}
 
     def add(self, row: Row) -> None:
-        if row.kind == RowKind.COUNTS:
+        if row.kind in (RowKind.COUNTS, RowKind.KEPT_COUNTS):
             url, matches, misses, *fetch = row.data
             if fetch:  # Journals of the first release don't say.
                 self.fetches.add(url, *fetch)
@@ -60,7 +61,9 @@ class Tally:
             self._errors.setdefault((row.node, kind), _Group(row)).count += 1
         elif row.kind == RowKind.CUT_SHORT:
             self.cut_short.add(row.node)
-        else:
+        elif row.kind == RowKind.RECORD_NOTE and row.data[0]:
+            self.unread[row.node] += 1
+        elif row.kind == RowKind.WARNING:
             code = row.code
             if code in CUTS_LIST_SHORT or code in DOUBTS_OF_LIST:
                 self.cut_short.add(row.node)

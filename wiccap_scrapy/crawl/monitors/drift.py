@@ -12,7 +12,8 @@ from wiccap_scrapy.crawl.run import Run
 from wiccap_scrapy.engine.work import Outcome, Task
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.sqlite import Journal
-from wiccap_scrapy.monitor.drift.comparison import departures, edited
+from wiccap_scrapy.monitor.drift.comparison import Departure, departures, edited
+from wiccap_scrapy.monitor.drift.fresh import fresh_departures, without_digits
 from wiccap_scrapy.monitor.drift.keeping import Normal, forget_failed, keep, read_normal
 from wiccap_scrapy.monitor.drift.profile import Profile
 from wiccap_scrapy.monitor.drift.profiler import Profiler
@@ -59,6 +60,7 @@ class DriftCheck:
         self._sampler = Sampler(job.plan, job.secrets.mask_page)
         self._profiler = Profiler(job.plan)
         self.watching = self._profiler.watching
+        self._fresh = Profiler(job.plan) if job.is_incremental else None  # Of the pages that this process read.
         self._profile: Profile | None = None
         self.failures: list[Problem] = []
         self._warnings: list[str] = []
@@ -66,6 +68,8 @@ class DriftCheck:
 
     def see(self, task: Task, page: Page, outcome: Outcome) -> None:
         self._sampler.offer(task, page, outcome)
+        if self._fresh:
+            self._fresh.add_page(outcome.rows)
 
     def judge(self) -> None:
         """Compares the run with the last good one. Call it when the run has read all its rows."""
@@ -74,11 +78,21 @@ class DriftCheck:
         if self._normal and not self._is_repeat:
             normal, unseen = self._normal.profile, profiler.skipped() | self._ignored()
             found = departures(self._plan, normal, self._profile, self._config.limits, unseen, profiler.cut_short())
+            found += self._among_fresh(normal, self._profile, unseen | {each.node.path for each in found})
             self.failures = [
                 self._plan.problem(Code.DRIFTED, node, self._mask(url), self._mask(what)) for node, url, what in found
             ]
             if paths := edited(normal, self._profile):
                 self._warnings.append(f"Edited since the last good run, and not checked for drift: {', '.join(paths)}")
+
+    def _among_fresh(self, normal: Profile, whole: Profile, unseen: set[str]) -> list[Departure]:
+        if not self._fresh:
+            return []
+        fresh = self._fresh.profile()
+        found = list(fresh_departures(self._plan, normal, fresh, self._config.limits, unseen))
+        for node, _, _ in found:  # The whole run's sample may lack them, and then accepting it would not help.
+            whole.nodes[node.path].values += without_digits(fresh.nodes[node.path])[:1]
+        return found
 
     def outages(self, fetches: FetchCounts) -> list[Problem]:
         """Returns the further departures that there are when failed fetches count as misses. Call it after `judge`."""

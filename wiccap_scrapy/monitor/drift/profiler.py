@@ -1,7 +1,7 @@
 """Builds a run's profile from its rows, which come in the site's order however the run was resumed or shared."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -55,9 +55,15 @@ class Profiler:
                 self._note_object(row.node, *row.data)
             elif row.kind == _COUNTS:
                 self._note_page(*row.data[:3])
+                self._note_if_blank(*row.data[1:3])
             else:
                 self._note_other(row)
             yield row
+
+    def add_page(self, rows: Iterable[Row]) -> None:
+        """Takes one page's rows, in place of `watching`. Pages may come in any order."""
+        self._opened += 1
+        deque(self.watching(rows), maxlen=0)
 
     def profile(self) -> Profile:
         """The profile of the rows so far."""
@@ -113,7 +119,7 @@ class Profiler:
             profile.url = profile.url or url
         if not misses:
             return
-        nodes, matched = self._plan.nodes, dict(matches)
+        matched = dict(matches)
         missed = [node for node, count in misses if count]
         for node, count in misses:
             self._watches[node].misses += count
@@ -123,9 +129,10 @@ class Profiler:
                 profile.pages += 1
             profile.pages_with_misses += 1
             profile.missed_on = profile.missed_on or url
-        items = [nodes[node] for node in missed if nodes[node].is_item]
-        if len(items) > 1 and not any(nodes[node].is_item for node in matched):
-            _count(self._blank, items[0].parent or items[0], url)
+
+    def _note_if_blank(self, matches: list[tuple[int, int]], misses: list[tuple[int, int]]) -> None:
+        if misses and (node := blank_node(self._plan, matches, misses)):
+            _count(self._blank, node, self._url)
 
     def _note_other(self, row: Row) -> None:
         node = self._plan.nodes[row.node]
@@ -136,6 +143,8 @@ class Profiler:
                 watch.filled += 1
                 if watch.filled == watch.due:
                     self._sample(watch, row.data, self._url, [])
+        elif row.kind == RowKind.KEPT_COUNTS:
+            self._note_page(*row.data[:3])
         elif row.kind == RowKind.SKIPPED:
             self._skipped.add(row.node)
         elif row.kind == RowKind.ERROR:
@@ -159,6 +168,14 @@ class Profiler:
             values[self._random.randrange(SAMPLED_VALUES)] = sampled
         if len(values) == SAMPLED_VALUES:
             watch.due += int(watch.filled * ((1 - self._random.random()) ** (-1 / SAMPLED_VALUES) - 1))
+
+
+def blank_node(plan: Plan, matches: list[tuple[int, int]], misses: list[tuple[int, int]]) -> NodePlan | None:
+    """Returns the node that a page was read for, if that looked for several values there and found none."""
+    nodes = plan.nodes
+    items = [nodes[node] for node, count in misses if count and nodes[node].is_item]
+    is_blank = len(items) > 1 and not any(nodes[node].is_item for node, _ in matches)
+    return (items[0].parent or items[0]) if is_blank else None
 
 
 def _count(odd: OddPages, node: NodePlan, url: str) -> None:
