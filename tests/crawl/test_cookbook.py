@@ -55,6 +55,9 @@ def crawled(recipe, serve, folder):
     variables = dict(word.split("=") for word in takewhile(lambda word: "=" in word, words))
     arguments = words[len(variables) :]
     done = command(*arguments, *QUICK, "-aout=out.json", cwd=folder, env=variables, cold=arguments[0] == "python")
+    if "plain" in recipe:  # The site has changed, and the command is run again.
+        pages = pages_of(recipe["plain"])
+        done = command(*arguments, *QUICK, "-aout=out.json", cwd=folder, env=variables)
     run = Crawl(done.returncode, done.stderr, folder)
     assert run.code == 0, run.log
     if "csv" in recipe:

@@ -144,4 +144,6 @@ def run_on(pages, children, state, rng=None, settings=(), **arguments):
         incremental.close()
     tree = assembler.tree()["T"]
     run.close()
-    return Ran(tree if isinstance(tree, dict) else list(tree), json.loads(json.dumps(items)), targets, problems, tally, is_good)
+    return Ran(
+        tree if isinstance(tree, dict) else list(tree), json.loads(json.dumps(items)), targets, problems, tally, is_good
+    )

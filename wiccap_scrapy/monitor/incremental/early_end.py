@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
 from wiccap_scrapy.engine.work import PART_BYTES, Row, RowKind, below
-from wiccap_scrapy.monitor.incremental.notes import PageNote, Trail, with_id
+from wiccap_scrapy.monitor.incremental.notes import PageNote, RecordNote, Trail, with_id
 from wiccap_scrapy.monitor.incremental.objects import PageObject
 from wiccap_scrapy.monitor.incremental.store import Member, Store
 from wiccap_scrapy.problems import Code
@@ -86,7 +86,8 @@ class ListPage:
             base = below(below(address, 1), ordinal)
             for row in self._store.rows(member.span, base):
                 if row.kind == RowKind.RECORD_NOTE:
-                    row.data[0] = True
+                    note = RecordNote(*row.data)
+                    row.data[:] = note._replace(is_kept=note.id is not None)  # An empty match has none.
                 elif row.kind == RowKind.SHARE and row.address == base:
                     url = row.data[0]
                     matches.update(dict(row.data[1]))
@@ -111,7 +112,7 @@ class ListPage:
             return None  # One that is pinned to every page has no place of its own.
         assert self._stored
         stored = self._store.members(self._stored, self._places[0][0], self._places[-1][0])
-        stretch = [member for _, member in zip(range(2 * len(self._members)), stored, strict=False) if member.id]
+        stretch = list(islice((member for member in stored if member.id), len(self._members)))
         return stretch[-1] if [each.id for each in stretch] == [each.id for each in self._members] else None
 
     @property
