@@ -161,12 +161,11 @@ def test_a_quoted_value_from_around_the_list_refreshes_the_links_that_use_it(blo
 
 def test_two_records_with_one_key_keep_their_own_pages(blog, again):
     rule = POSTS.replace('Css="b"', 'Css="a.author"').replace('<Item Name="title" Css="a.post"/>', "")
-    blog.posts = blog.posts[:1]
-    again(rule)
-    blog.posts = [Post(3)]
-    assert again(rule).posts == [3]
-    blog.posts = [Post(6), Post(3)]
-    assert again(rule).posts == [6]
+    blog.posts = [Post(1)]
+    assert again(rule).is_good
+    for listed, fetched in (([4], [4]), ([7, 10], [7, 10]), ([13, 10, 7], [13])):
+        blog.posts = [Post(number) for number in listed]
+        assert again(rule).posts == fetched
 
 
 def test_a_token_in_every_link_is_no_change(blog, again):
@@ -233,7 +232,7 @@ def test_new_posts_without_comments_raise_no_alarm(blog, again):
 
 @pytest.mark.parametrize(("old", "new"), [("var>", "u>"), (r"<var>", "<var>many</var><var>")])
 def test_a_redesign_shows_in_the_new_pages_until_it_is_accepted(blog, again, tmp_path, old, new):
-    blog.publish(150)
+    blog.publish(60)
     again(settings=WITH_DRIFT, exact=False)
     blog.publish(2)
     pages = lambda target: blog.page(target).replace(old, new)  # noqa: E731
@@ -241,7 +240,7 @@ def test_a_redesign_shows_in_the_new_pages_until_it_is_accepted(blog, again, tmp
     assert (problem.code, problem.node) == (Code.DRIFTED, "T/Posts/Post/details/words")
     accept(next(tmp_path.glob("T-*")))
     run = again(settings=WITH_DRIFT, pages=pages, exact=False)
-    assert (run.problems, run.posts) == ([], [170, 169])
+    assert (run.problems, run.posts) == ([], [80, 79])
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ class Incremental:
         job = self._job = run.job
         self._drafts, self._path = run.drafts, store_path(job)
         terms = Terms(job.plan, {param.name: job.arguments[param.name] for param in job.plan.rule.params})
-        oldest = max(time.time() - job.config.max_age_days * _DAY, 1) if job.is_incremental else inf
+        oldest = max(time.time() - job.config.max_age_days * _DAY, 0) if job.is_incremental else inf
         self._memory = Memory(job.plan, terms, store, job.secrets.mask, oldest)
         self._writer: StoreWriter | None = None
         self._trouble: Exception | None = None

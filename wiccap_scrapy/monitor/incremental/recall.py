@@ -25,7 +25,7 @@ class Memory(NamedTuple):
     terms: Terms
     store: Store
     mask: Callable[[str], str]  # Takes the secrets out of a request, since their stand-ins differ in each run.
-    oldest: float  # What was read before this time is read again.
+    oldest: float  # What was read by this time is read again.
 
 
 @dataclass
@@ -153,7 +153,7 @@ class _Recall:
         for address, record in self.records.items():
             for link in record.links:
                 span = link.exact or (link.loose if link.found.slot.node in restless else None)
-                link.kept = span if span and span.read_at >= self.memory.oldest else None
+                link.kept = span if span and span.read_at > self.memory.oldest else None
             in_session = [link for link in record.links if link.found.fetch.session]
             if record.follows_in_session or not all(link.kept for link in in_session):
                 for link in in_session:  # One may set the stage for the next.
@@ -166,7 +166,7 @@ class _Recall:
     def _restless_nodes(self) -> set[int]:
         """Returns the nodes whose links have another query or body in all known Records, as with a token in them."""
         links = [link for record in self.records.values() for link in record.links]
-        moved = Counter(link.found.slot.node for link in links if link.loose)
+        moved = Counter(node for node, _ in {(link.found.slot.node, link.loose) for link in links if link.loose})
         return {node for node, count in moved.items() if count > 1} - {it.found.slot.node for it in links if it.exact}
 
     def _settle(self, link: _Link) -> None:

@@ -133,8 +133,8 @@ class Store:
         self._db.close()
 
     def _last_place_before(self, stored: StoredList, moment: float) -> int:
-        """Returns the place of the last member that was read before this moment, or 0."""
-        query = "SELECT coalesce(max(place), 0) FROM members WHERE list = ? AND read_at < ?"
+        """Returns the place of the last member that was read by this moment, or 0."""
+        query = "SELECT coalesce(max(place), 0) FROM members WHERE list = ? AND read_at <= ?"
         return int(self._one(query, stored.number, moment))
 
     def _renumbered(self, entries: list[list[Any]]) -> list[list[Any]]:
