@@ -81,6 +81,11 @@ def test_an_element_that_is_hidden_by_hand_stays_hidden_on_the_site(show):
     assert seen(page, "header") == ["header"]
 
 
+def test_a_dialog_with_more_words_than_its_page_is_still_hidden(show):
+    page = show(document("<h1>Assam</h1>", CONSENT.replace("cookies.", "cookies. " * 40)))
+    assert seen(page, "h1", "h2") == ["h1"]
+
+
 def test_a_pinned_layout_its_menus_and_its_background_stay(show):
     menu = "".join(f"<p><a href=/{n}>Part {n}</a></p>" for n in range(5))
     page = show(f"""<!doctype html><link rel=stylesheet href=/app.css><div id=sky class="fixed inset-0" style="z-index:-1"></div>

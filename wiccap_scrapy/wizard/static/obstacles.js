@@ -26,27 +26,38 @@ function isPinned(element, view) {
   return element.matches(DIALOG) || (fillsWindow && element.offsetParent === view.document.body);
 }
 
-/** Some apps pin their whole layout to the window. */
-function isLayout(element, allText) {
-  if (element.matches(DIALOG)) return false;
-  const isMost = lengthOf([...textsIn(element).filter(isReadable)]) > LARGE * allText;
-  return element.matches("main, :has(main)") || (isMost && !element.querySelector(`:scope > :is(${DIALOG})`));
-}
-
 function liesOver(element, { holder, rect }, area) {
   const middle = (from, to) => (Math.max(rect[from], area[from]) + Math.min(rect[to], area[to])) / 2;
   const stack = element.ownerDocument.elementsFromPoint(middle("left", "right"), middle("top", "bottom"));
   return element.contains(stack.find((layer) => element.contains(layer) || layer === holder) ?? null);
 }
 
+function linesOf(texts, without) {
+  const free = texts.filter((text) => !without.some((element) => element.contains(text)));
+  return free.map((text) => ({ holder: text.parentElement, rect: rangeOf(text).getBoundingClientRect() }));
+}
+
+const linesUnder = (area, lines, view) =>
+  lines.filter(({ rect }) => overlap(rect, area) && rect.top < view.innerHeight).slice(0, SAMPLES);
+
+/** Some apps pin their whole layout to the window. Unlike a wordy dialog, it lies over no other text. */
+function isLayout(element, texts, lines, view) {
+  const area = areaOf(element, view);
+  if (!area || element.matches(DIALOG)) return false;
+  if (element.matches("main, :has(main)")) return true;
+  const isMost = lengthOf(texts.filter((text) => element.contains(text))) > LARGE * lengthOf(texts);
+  const covers = () => linesUnder(area, lines, view).some((line) => liesOver(element, line, area));
+  return isMost && area.height > LARGE * view.innerHeight && !covers();
+}
+
 /** Returns "hide" for what is in the way, "release" for a header, which can scroll off with the page, or null. */
 function verdictOn(element, lines, view) {
   const area = areaOf(element, view);
   if (!area) return null;
-  const met = lines.filter(({ rect }) => overlap(rect, area) && rect.top < view.innerHeight).slice(0, SAMPLES);
+  const met = linesUnder(area, lines, view);
   const covers = met.some((line) => liesOver(element, line, area));
   if (element.matches(DIALOG)) return "hide";
-  if (met.length && !covers) return null; // A background.
+  if (!covers && (met.length || styleOf(element).position === "absolute")) return null; // A background.
   const isWide = area.width > LARGE * view.innerWidth;
   const isMenu = element.matches("header, nav, :has(nav)") || element.querySelectorAll("a").length > 3;
   if (isWide && area.bottom < HEAD * view.innerHeight) return covers && !isMenu ? "hide" : "release";
@@ -63,10 +74,10 @@ export function findObstacles(page) {
   for (const sticky of elements.filter((element) => styleOf(element).position === "sticky"))
     force(sticky, { position: "relative", inset: "auto" });
   const texts = [...textsIn(page.body).filter(isReadable)];
-  const pinned = elements.filter((element) => isPinned(element, view) && !isLayout(element, lengthOf(texts)));
-  const lines = texts
-    .filter((text) => !pinned.some((element) => element.contains(text)))
-    .map((text) => ({ holder: text.parentElement, rect: rangeOf(text).getBoundingClientRect() }));
+  const floating = elements.filter((element) => isPinned(element, view));
+  const inFlow = linesOf(texts, floating);
+  const pinned = floating.filter((element) => !isLayout(element, texts, inFlow, view));
+  const lines = pinned.length < floating.length ? linesOf(texts, pinned) : inFlow;
   const verdicts = pinned.map((element) => [element, verdictOn(element, lines, view)]);
   const hidden = [];
   for (const [element, verdict] of verdicts) {
