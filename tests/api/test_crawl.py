@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -220,3 +222,16 @@ def test_in_a_notebook(shop, tmp_path, monkeypatch):
         assert (reply["parent_header"]["msg_id"], reply["content"]["ename"]) == (asked, "KeyboardInterrupt")
         assert not is_alive(int(Path("pid").read_text()))
         run(OWN_CODE)
+
+
+@pytest.mark.slow
+def test_an_incremental_crawl_into_a_database(shop):
+    rule = wiccap.parse_rule(shop.rule.replace('Css="li"', 'Css="li" Key="name"'))
+    first = wiccap.crawl(rule, shop.quick, incremental=True)
+    shop.seen.clear()
+    second = wiccap.crawl(rule, shop.quick, incremental=True, db="sqlite:///shop.db")
+    assert second.ok and second.tree == first.tree and shop.targets == ["/"]
+    with closing(sqlite3.connect("shop.db")) as database:
+        assert {name for (name,) in database.execute("SELECT name FROM Tea")} == set(shop.origins)
+    shop.seen.clear()
+    assert wiccap.crawl(rule, shop.quick, incremental=False).ok and len(shop.targets) == 6
