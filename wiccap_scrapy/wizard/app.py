@@ -11,6 +11,8 @@ from fastapi.staticfiles import StaticFiles
 from wiccap_scrapy.page.page import PageError
 from wiccap_scrapy.rule.errors import RuleError
 from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.wizard.assistant_routes import copy_routes, row_routes
+from wiccap_scrapy.wizard.background_routes import Background
 from wiccap_scrapy.wizard.crawl_routes import crawl_router
 from wiccap_scrapy.wizard.crawling import Crawls
 from wiccap_scrapy.wizard.file_routes import file_routes
@@ -33,7 +35,9 @@ def create_app(session: Session, store: PageStore, token: str) -> FastAPI:
     app.add_middleware(Guards, token=token, view_key=store.view_key)
     app.include_router(crawl_router(session, app.state.crawls))
     groups = (browsing, editing, assisting, repairing, source_routes, file_routes, page_routes, browserless_routes)
-    app.include_router(router(session, *groups))
+    background = Background(session)
+    app.include_router(router(session, *groups, copy_routes, row_routes, background.routes))
+    app.include_router(background.router())
     app.include_router(view_router(store))
     base = f"/t/{token}/static"
     app.mount(base, StaticFiles(directory=_STATIC))

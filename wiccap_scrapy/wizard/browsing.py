@@ -32,9 +32,10 @@ class WatchedPages:
         return page
 
     def fetch(self, fetches: Sequence[Fetch]) -> list[Page | NoPage]:
-        if any(self.store.peek(fetch) is None for fetch in fetches):
-            self.changes += 1
+        is_new = any(self.store.peek(fetch) is None for fetch in fetches)
         pages = self.store.fetch(fetches)
+        if is_new:  # Only now, as another thread may have run a trial meanwhile.
+            self.changes += 1
         self.fetches.update({page: fetch for page, fetch in zip(pages, fetches, strict=True) if isinstance(page, Page)})
         return pages
 

@@ -93,22 +93,21 @@ def editing(session: Session, _get: Route, post: Route) -> None:
 def assisting(session: Session, _get: Route, post: Route) -> None:
     @post("/pick")
     def pick(
-        tool: str, element: int | None = None, text: str | None = None, span: tuple[int, int] | None = None
+        tool: str,
+        element: int | None = None,
+        text: str | None = None,
+        span: tuple[int, int] | None = None,
+        earlier: int = 0,
     ) -> None:
         if tool not in assistants.PICKS:
             raise EditError(f"There is no tool {tool}. Use one of: {', '.join(assistants.PICKS)}.")
         if span:
             picked = source_view.pick_at(session.browser.shown(), span)
         elif element is not None:
-            picked = assistants.Pick(element, text or None)
+            picked = assistants.Pick(element, text or None, max(earlier, 0))
         else:
             raise EditError("Give the element that was clicked, or a span of the source.")
         session.assist(lambda context: assistants.PICKS[tool](context, picked))
-
-    @post("/copy-structure")
-    def copy_structure(targets: list[str] | None = None) -> None:
-        places = None if targets is None else [place_of(target) for target in targets]
-        session.assist(lambda context: assistants.copy_structure(context, places))
 
     @post("/form/fields")
     def form_fields(element: int) -> dict[str, Any]:

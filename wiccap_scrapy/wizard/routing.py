@@ -50,13 +50,13 @@ def router(session: Session, *groups: Callable[[Session, Route, Route], None]) -
             def locked(seen_revision: int | None, **body: Any) -> Response:
                 with session.lock:
                     if seen_revision not in (None, revision.number):
-                        return _json({"error": _STALE, "stale": True}, 409)
+                        return json_response({"error": _STALE, "stale": True}, 409)
                     if path == "/state" or (method == "POST" and path != TYPING):
                         session.end_typing()
                     try:
-                        return _json(handler(**body) or {**_told(session), "revision": revision.of(session)})
+                        return json_response(handler(**body) or {**_told(session), "revision": revision.of(session)})
                     except Conflict as error:
-                        return _json({"error": str(error), "conflict": True}, 409)
+                        return json_response({"error": str(error), "conflict": True}, 409)
 
             keys = [
                 each.replace(default=Body(... if each.default is each.empty else each.default, embed=True))
@@ -73,7 +73,7 @@ def router(session: Session, *groups: Callable[[Session, Route, Route], None]) -
 
     @routes.get("/progress")
     async def progress() -> Response:
-        return _json({"text": session.progress})
+        return json_response({"text": session.progress})
 
     return routes
 
@@ -84,5 +84,5 @@ def _told(session: Session) -> dict[str, Any]:
     return state
 
 
-def _json(content: dict[str, Any], status: int = 200) -> Response:
+def json_response(content: dict[str, Any], status: int = 200) -> Response:
     return Response(dumps(content, default=str), status, media_type="application/json")

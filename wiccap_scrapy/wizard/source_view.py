@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.learn.tools.pattern_searching import Span, find_all, find_backward, find_forward
 from wiccap_scrapy.learn.tools.source_synchronizer import Selection, Synchronizer
 from wiccap_scrapy.page.page import Page
@@ -47,7 +48,8 @@ def pick_at(page: Page, span: Span) -> Pick:
     if selection is None:
         return Pick(element_numbers(page)[element])
     is_part = selection.text != text_of(selection.element.children)
-    return Pick(element_numbers(page)[selection.element], selection.text if is_part else None)
+    earlier = compact(text_of(selection.element.children)[: selection.start]).count(compact(selection.text))
+    return Pick(element_numbers(page)[selection.element], selection.text if is_part else None, earlier)
 
 
 def search(page: Page, text: str, marked: Span | None, forward: bool) -> dict[str, Any]:

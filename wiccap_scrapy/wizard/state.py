@@ -45,7 +45,7 @@ def state_of(session: Session) -> dict[str, Any]:
         "may_do_without_browser": may_do_without_browser(session.rule),
         "matches": trial.matches(shown) if trial else [],
         "child_matches": {id_of(place): trial.matches(place) for place in items} if trial else {},
-        "preview": trial and _preview(session, trial),
+        "preview": trial and preview_of(session, trial),
         "properties": _properties(session),
         "message": session.message and session.store.connection.masked(session.message),
         "rename": session.offers_rename,
@@ -72,8 +72,8 @@ def _node(session: Session, trial: Trial | None, node: Node, place: Place) -> di
     }
 
 
-def _preview(session: Session, trial: Trial) -> dict[str, Any]:
-    shown = preview(trial, session.now.selected)
+def preview_of(session: Session, trial: Trial, place: Place | None = None) -> dict[str, Any]:
+    shown = preview(trial, session.now.selected if place is None else place)
     # Only what holds an address: elsewhere a secret user name is data, as it is in a run.
     shown = dict(with_texts(shown, lambda text: session.store.connection.masked(text) if "://" in text else text))
     if session.diagnosis.has_errors:

@@ -14,7 +14,8 @@ from wiccap_scrapy.wizard.editing.trial import Trial
 _ROWS = 100
 _LIST_ENTRIES = 20
 _TEXT_LENGTH = 400
-_ADDRESS = "_address"
+_ADDRESS = object()  # The key of an object's address, which no node's name can be.
+_NOT_FETCHED = "… not fetched"
 
 
 def preview(trial: Trial, place: Place) -> dict[str, Any]:
@@ -28,6 +29,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
     details = [notes.of(_address(record)) | {"number": number} for number, record in enumerate(records, 1)]
     # An odd row is shown even if it comes after those that fit.
     shown = [*details[:_ROWS], *[each for each in details[_ROWS:] if each["odd"]][:_ROWS]]
+    unfetched = {slot.address for task in trial.unfetched for slot in task.slots if slot.page_number == 1}
     ids = {node: id_of(each) for each, node in trial.nodes.items()}
     return {
         "title": table.path.partition("/")[2] or table.name,
@@ -36,15 +38,16 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
                 "name": column.path.removeprefix(f"{table.path}/").replace("/", "."),
                 "node": ids.get(column),
                 **dict(zip(("filled", "total"), trial.counts_of(column), strict=True)),
+                "unfetched": sum(position in each["unfetched"] for each in details),
             }
-            for column in columns
+            for position, column in enumerate(columns)
         ],
         "rows": [
             [_cell(_values(records[each["number"] - 1], table, column), column) for column in columns] for each in shown
         ],
         "row_details": shown,
         "total": len(records),
-        "tree": cut_short(tree, _LIST_ENTRIES),
+        "tree": cut_short(_shown(tree, unfetched), _LIST_ENTRIES),
         "pages": len(trial.pages),
         "unfetched": len(trial.unfetched),
         "can_sample": bool(further_samples(trial, table)),
@@ -55,7 +58,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
 def cut_short(value: Any, entries: int) -> Any:
     """A tree for the front end, with only the start of each long list and text."""
     if isinstance(value, dict):
-        return {name: cut_short(inner, entries) for name, inner in value.items() if name != _ADDRESS}
+        return {name: cut_short(inner, entries) for name, inner in value.items()}
     if isinstance(value, list):
         shown = [cut_short(inner, entries) for inner in value[:entries]]
         return [*shown, f"… {len(value) - entries:,} more"] if len(value) > entries else shown
@@ -69,6 +72,15 @@ def table_for(trial: Trial, place: Place) -> NodePlan:
     if not holder.is_record and not any(child.is_item for child in holder.children):
         holder = next((below for below in holder.walk() if below.node.repetitive), holder)
     return next((each for each in (holder, *holder.ancestors()) if each.node.repetitive), holder)
+
+
+def _shown(value: Any, unfetched: set[bytes]) -> Any:
+    """The tree without its addresses, and with a word in place of each object whose page is not fetched."""
+    if isinstance(value, dict):
+        if value.get(_ADDRESS) in unfetched:
+            return _NOT_FETCHED
+        return {name: _shown(inner, unfetched) for name, inner in value.items() if name is not _ADDRESS}
+    return [_shown(inner, unfetched) for inner in value] if isinstance(value, list) else value
 
 
 def _address(record: Any) -> bytes | None:

@@ -48,8 +48,8 @@ class RowNotes:
         return (start for start in starts if start in self._rows)
 
 
-def scope_of_row(trial: Trial, table: NodePlan, address: bytes, column: NodePlan | None) -> Scope | None:
+def scope_of_row(trial: Trial, table: NodePlan, address: str, column: NodePlan | None) -> Scope | None:
     """Returns the scope in which a row's column was read, or else the row's own."""
-    owner = column.parent if column and column.parent else table
-    inner = (scope for (node, at), scope in trial.opened.items() if node == owner.id and at.startswith(address))
-    return next(inner, None) or trial.opened.get((table.id, address))
+    owners = (column.parent if column and column.parent else table, table)
+    inside = [(node, scope) for (node, at), scope in trial.opened.items() if at.hex().startswith(address)]
+    return next((scope for owner in owners for node, scope in inside if node == owner.id), None)

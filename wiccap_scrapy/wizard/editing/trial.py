@@ -145,6 +145,12 @@ class Trial:
         """Returns the page's elements that a scope covers, also if patterns cut it from the source."""
         return self._cuts.elements_of(scope) if is_cut(scope) else _elements(scope)
 
+    def page_of(self, scope: Scope) -> Page:
+        """Returns the fetched page that a scope lies in, also if it was parsed from a cut of that."""
+        return (
+            scope.page if scope.page in self.pages else next(each for each in self.pages if each.url == scope.page.url)
+        )
+
     @cached_property
     def _cuts(self) -> Cuts:
         cuts = Cuts()

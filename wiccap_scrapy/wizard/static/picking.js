@@ -57,11 +57,21 @@ function pin(element, text) {
   for (const listener of listeners) listener(element, text);
 }
 
-function choose(element, text) {
+/** How often the selected text stands in the element before the selection. */
+function countEarlier(element, selection, text) {
+  const { startContainer, startOffset } = selection.getRangeAt(0);
+  const before = element.ownerDocument.createRange();
+  before.setStart(element, 0);
+  before.setEnd(startContainer, startOffset);
+  const compact = (words) => words.replace(/\s/g, "").toLowerCase();
+  return compact(before.toString()).split(compact(text)).length - 1;
+}
+
+function choose(element, text, earlier) {
   finishRename(true);
   pin(element, text);
   if (armed === "hide") hideByHand(element);
-  else if (armed) applyTool({ element: numberOf(element), text });
+  else if (armed) applyTool({ element: numberOf(element), text, earlier });
 }
 
 /** Returns the element that a mouse event means for the armed tool, and the link or button at that place. */
@@ -88,7 +98,7 @@ function onClick(event) {
     pinned = null;
     pin(target);
   } else if (text && armed) {
-    choose(holder(), text);
+    choose(holder(), text, countEarlier(holder(), selection, text));
     selection.removeAllRanges();
   } else {
     pinned = null;

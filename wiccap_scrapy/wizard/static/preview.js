@@ -1,53 +1,55 @@
-// The live preview, as a table with fill rates or as a tree.
+// The live preview, as a table or as a tree. It has a few more pages fetched, and shows a clicked row on its page.
 
+import { ask, request } from "./api.js";
+import { elementAt, onPageLoad, shownPage } from "./browser.js";
+import { dataTable, oddRows } from "./data-table.js";
 import { dataTree } from "./data-tree.js";
 import { $, emptyState, fill, h, note, plural } from "./dom.js";
-import { colourOf } from "./overlay.js";
-import { nodes, onState, state } from "./store.js";
-import { select } from "./tree.js";
+import { offered } from "./offer.js";
+import { reveal } from "./picking.js";
+import { act, nodes, onState, reported, state } from "./store.js";
+import { draw as drawTree, select } from "./tree.js";
 
-const LONGEST_CELL = 300;
 let asTable = true;
+let isSampling = false;
+let awaited = null; // The element to show once its page has loaded.
 
-function heading({ name, node, filled, total }) {
-  // Rounded down, so that 100% always means every row.
-  const rate = total ? Math.floor((100 * filled) / total) : 0;
-  // The Records of a list are counted, and a count has no rate.
-  const isList = nodes.get(node)?.kind === "Record" && nodes.get(node).repeats;
-  const level = rate === 100 ? "good" : filled ? "warning" : "error";
-  const title = isList ? plural(filled, "record") : `Filled in ${filled} of ${total}`;
-  return h(
-    "th",
-    { scope: "col", class: node === state.selected && "current" },
-    h(
-      "button",
-      { title, onclick: () => node && select(node, true) },
-      node in state.child_matches && h("span", { class: `swatch ${colourOf(node)}` }),
-      name,
-      total > 0 && !isList && h("span", { class: `badge ${level}` }, `${rate}%`),
-    ),
+async function showRow({ address }, node) {
+  if (!(await act("row/show", { address, node }))) return;
+  const page = state.page.id;
+  await reported(
+    ask("row/element", { address, node }).then(({ element }) => {
+      awaited = { page, element };
+      revealAwaited();
+    }),
   );
 }
 
-function cell(value) {
-  if (value === null) return h("td", { class: "missing" }, "null");
-  const text = String(value).slice(0, LONGEST_CELL);
-  return h("td", { title: text }, text);
+function revealAwaited() {
+  if (!awaited || awaited.page !== shownPage) return;
+  reveal(elementAt(awaited.element) ?? null);
+  awaited = null;
 }
 
-const table = ({ title, columns, rows }) =>
-  h(
-    "table",
-    { "aria-label": title },
-    h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "#"), columns.map(heading))),
-    h(
-      "tbody",
-      {},
-      rows.map((row, n) => h("tr", {}, h("td", {}, n + 1), row.map(cell))),
-    ),
-  );
+/** Its answer is no State, which would take back a message or a name that is being typed. */
+async function sample() {
+  if (isSampling || !state.preview?.can_sample) return;
+  const asked = state;
+  isSampling = true;
+  const answer = await request("sample", {}).catch(() => null);
+  isSampling = false;
+  if (!answer) return;
+  if (state !== asked && state.preview?.can_sample) return sample();
+  if (state !== asked) return;
+  if (answer.xml !== state.text.xml || answer.selected !== state.selected) return; // Another tab is ahead.
+  Object.assign(state, { preview: answer.preview, tree: answer.tree });
+  draw();
+  drawTree();
+}
 
 function content(preview) {
+  const offer = offered(draw);
+  if (offer) return offer;
   if (nodes.size === 1)
     return emptyState("No data yet", "Press Extract Record, then click one entry of a list in the page.");
   if (!preview) return emptyState("The rule can't run yet", "Mend the problems that are listed under the tree.");
@@ -56,13 +58,13 @@ function content(preview) {
     return emptyState("No Items here yet", "Use Extract Record for a list, or Extract Item for a value.");
   if (!preview.rows.length)
     return emptyState("Nothing matched", "Click the node in the tree to fetch its page, or use Refine.");
-  return table(preview);
+  return [oddRows(preview, showRow), dataTable(preview, (node) => select(node, true), showRow)];
 }
 
 function summary({ title, total, rows, pages, unfetched }) {
   const facts = [
     `${plural(total, "row")} from ${plural(pages, "page")}`,
-    total > rows.length && `first ${rows.length} shown`,
+    total > rows.length && `${rows.length} shown`,
     unfetched > 0 && `${plural(unfetched, "link")} left for the test crawl`,
   ];
   return [h("strong", {}, title), facts.filter(Boolean).join(" · ")];
@@ -87,3 +89,5 @@ for (const id of ["as-table", "as-tree"]) {
   });
 }
 onState(draw);
+onState(sample);
+onPageLoad(() => queueMicrotask(revealAwaited));

@@ -7,7 +7,7 @@ import { $, fill, h, roving } from "./dom.js";
 import { icon } from "./icons.js";
 import { showError, withProgress } from "./notices.js";
 import { chooseType, ensureReached } from "./page-dialogs.js";
-import { act, onState, state } from "./store.js";
+import { act, onState, selectedNode, state } from "./store.js";
 
 const toggleRender = async () =>
   (await ensureReached()) && withProgress("Fetching…", () => act("render", () => ({ on: !state.page?.rendered })));
@@ -47,13 +47,18 @@ export const isPicking = () => armed !== null || inspecting;
 export const wantsControl = () => CONTROL_TOOLS.includes(armed);
 export const onToolChange = (listener) => listeners.push(listener);
 
+function drawHint() {
+  const subject = armed === "refine" ? `Refining the ${selectedNode().kind} ${selectedNode().name}. ` : "";
+  $("hint").textContent = armed ? `${subject}${TOOLS[armed].hint}  ↑ widens, Esc stops.` : "";
+}
+
 export function arm(tool) {
   armed = tool;
   for (const name of PICK_TOOLS) $(`tool-${name}`).ariaPressed = name === armed;
   $("mode-pick").ariaPressed = isPicking();
   $("mode-browse").ariaPressed = !isPicking();
   $("viewport").classList.toggle("armed", armed !== null);
-  $("hint").textContent = armed ? `${TOOLS[armed].hint}  ↑ widens, Esc stops.` : "";
+  drawHint();
   for (const listener of listeners) listener();
 }
 
@@ -107,6 +112,7 @@ $("mode-pick").addEventListener("click", () => {
 });
 
 onState(({ page }, _, route) => {
+  drawHint();
   $("tool-render").ariaPressed = Boolean(page?.rendered);
   if (["new", "open", "skeleton"].includes(route)) arm(null);
 });
