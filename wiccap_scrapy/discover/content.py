@@ -42,10 +42,16 @@ def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
 
 def _is_furniture(item: Node, values: Sequence[str], page: Page) -> bool:
     if item.type == "Image":
-        return all("avatar" in url for url in values)
+        return all("avatar" in url for url in values) or _is_a_beacon(item, page)
     if item.type == "Link":
         return all(host_of(url) == host_of(page.url) and is_page(url) for url in values)
     return any(isinstance(step, ByPath) and _CONTROL.fullmatch(step.css or "") for step in item.steps)
+
+
+def _is_a_beacon(image: Node, page: Page) -> bool:
+    """Tell whether the image is too small to be seen, as those that count visits are."""
+    shown = (page.root.select_one(step.css) for step in image.steps if isinstance(step, ByPath) and step.css)
+    return any(each and each.attr("height") in ("0", "1") for each in shown)
 
 
 def holds_records(pages: Sequence[Page]) -> bool:

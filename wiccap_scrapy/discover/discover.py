@@ -70,13 +70,13 @@ def discover(
     for url in dict.fromkeys(url for _, url in trial.links):
         if isinstance(answer := sample.answers.get(page_key(url)), NoPage):
             warnings.append(f"The rule follows a link to {url} , which failed: {answer.reason}")
+    if sample.is_cut_short:
+        warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
     if missed := unreached(sample, trial):
         warnings.append(
             f"The rule's lists lack {counted(len(missed), 'page')} like those that they lead to, such as {missed[0]} . "
             "If you need them, start from a page that lists more, such as an archive."
         )
-    if sample.is_cut_short:
-        warnings.append(f"The sample stopped at {max_pages} pages, so parts may be missing. Raise --max-pages.")
     wider_view = None if sample.start is given else sample.start.url
     return Discovery(rule, _classes(sample, trial), dict(trial.findings), tuple(warnings), wider_view)
 

@@ -21,6 +21,11 @@ def with_fallback(item: Node, indexes: Sequence[TextIndex]) -> Node:
     steps = tuple(locators_of(item))
     if item.kind != "Item" or item.type or item.multiple or not steps or isinstance(steps[0], FirstOf):
         return item
+    second = _second_way(item, indexes)
+    return replace(item, steps=(FirstOf((steps, second)),)) if second else item
+
+
+def _second_way(item: Node, indexes: Sequence[TextIndex]) -> tuple[ByPath, ...]:
     scopes = [index.scope for index in indexes]
     values = values_of(item, scopes)
     lacking = [index for index, own in zip(indexes, values, strict=True) if not own]
@@ -33,8 +38,8 @@ def with_fallback(item: Node, indexes: Sequence[TextIndex]) -> Node:
         second = (ByPath(css=css), ByPath(xpath=f"text()[normalize-space()={quoted}]"))
         pairs = zip(values_of(replace(item, steps=second), scopes), values, strict=True)
         if all(found in ([], own) if own else found for found, own in pairs):
-            return replace(item, steps=(FirstOf((steps, second)),))
-    return item
+            return second
+    return ()
 
 
 def _holders(index: TextIndex, value: str) -> list[Element]:

@@ -98,26 +98,25 @@ def _repeats(column: _Column, other: _Column) -> bool:
         return True
     if column.node.name == other.node.name == "date" and _selectors(column) == _selectors(other):
         return True
+    return _is_excerpt(column, other)
+
+
+def _is_excerpt(column: _Column, other: _Column) -> bool:
+    """Tell whether the column has the start of the other's texts or, on a list, any passage of a page's body."""
     texts = [" ".join(each) for each in column.values]
-    if column.is_listed and not other.is_listed and other.node.name in ("body", "text") and _is_passage(column, other):
-        return True
-    is_excerpt = fmean(map(len, texts)) > _EXCERPT or any(map(_ELLIPSIS.search, texts))
+    if column.node.type or not (fmean(map(len, texts)) > _EXCERPT or any(map(_ELLIPSIS.search, texts))):
+        return False
     wholes = [_bare(" ".join(each)) for each in other.values]
-    starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
+    starts = [_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts]
+    if column.is_listed and not other.is_listed and other.node.name in ("body", "text"):
+        return all(map(str.__contains__, wholes, starts))
     is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
-    return is_excerpt and is_shorter and not column.node.type and all(map(str.startswith, wholes, starts))
+    return is_shorter and all(map(str.startswith, wholes, starts))
 
 
 def _is_part_of(column: _Column, whole: _Column) -> bool:
     """Tell whether the column has some of the other's values, as all tags but the first are."""
     return all(set(own) <= set(theirs) for own, theirs in zip(column.values, whole.values, strict=True))
-
-
-def _is_passage(column: _Column, whole: _Column) -> bool:
-    """Tell whether the column has sentences from anywhere in the other's text."""
-    texts = [" ".join(each) for each in column.values]
-    starts = (_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts)
-    return fmean(map(len, texts)) > _EXCERPT and all(map(str.__contains__, whole.texts, starts))
 
 
 def _selectors(column: _Column) -> list[str]:

@@ -17,6 +17,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import Node, Rule
 
+_MAX_STEPS = 1500
 _SPARE_PAGES = 5  # Of the budget, for the search for pages that the rule does not reach.
 
 
@@ -58,15 +59,18 @@ def try_out(rule: Rule, sample: SiteSample) -> SampleRun:
         finding.values.append((scope.page, list(results)))
 
     run = OfflineRun(plan, sample.start.url, observe)
+    steps = 0
     for task in run.tasks():
         is_list = any(_leads_on(plan.nodes[slot.node]) for slot in task.slots)
         if task.depth and not is_list:
             trial.ends.append(task.fetch.url)
         elif task.depth and task.fetch.body is None and sample.room > _SPARE_PAGES:
             sample.take([task.fetch.url], 1, sample.start)
-        if task.depth and not _is_sampled(task.fetch, sample):
-            trial.has_whole_lists &= not is_list
+        if steps == _MAX_STEPS or (task.depth and not _is_sampled(task.fetch, sample)):
+            if is_list:
+                trial.has_whole_lists = False
             continue
+        steps += 1
         page = sample.page_at(task.fetch.url) or sample.start
         outcome = run.settle(task, page)
         for row in outcome.rows:
