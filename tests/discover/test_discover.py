@@ -2,22 +2,16 @@
 
 import json
 from collections import Counter
-from dataclasses import replace
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 
 from support import REPOSITORY, made_up_sites
-from support.simulation import simulate
-from wiccap_scrapy.discover.discover import discover
+from support.discovery import HOST, discovered, run
 from wiccap_scrapy.discover.report import report
 from wiccap_scrapy.discover.sample import DiscoveryError
-from wiccap_scrapy.engine.work import Fetch, NoPage
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.writer import write_rule
-
-HOST = "http://shop.test"
 
 
 def in_folder(folder):
@@ -27,28 +21,6 @@ def in_folder(folder):
         return Page.from_bytes(HOST, path.read_bytes()).source if path.is_file() else None
 
     return read
-
-
-def discovered(read, start="/", **options):
-    """The discovery, and the targets that it asked for."""
-    asked = []
-
-    def fetch(fetches):
-        urls = [each.url for each in fetches]
-        assert all(url.startswith(HOST + "/") for url in urls)
-        asked.extend(targets := [url.removeprefix(HOST) for url in urls])
-        sources = map(read, targets)
-        return [Page(url, text) if text else NoPage("HTTP 404", 404) for url, text in zip(urls, sources, strict=True)]
-
-    return discover(Fetch(HOST + start), SimpleNamespace(fetch=fetch), **options), asked
-
-
-def run(found, read, start="/", **options):
-    xml = write_rule(replace(found.rule, root=replace(found.rule.root, name="T")))
-    children = xml[xml.index(">", xml.index("<Wiccap")) + 1 : xml.rindex("</Wiccap>")]
-    done = simulate(children, lambda fetch: read(fetch.url.removeprefix(HOST)), root=f'Url="{HOST}{start}"', **options)
-    assert (done.errors, done.failed_checks) == ([], []), xml
-    return done
 
 
 def lines(value, above=()):

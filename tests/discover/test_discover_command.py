@@ -47,6 +47,18 @@ def test_a_page_that_records_share_is_previewed_apart(serve, crawl, tmp_path):
     assert (run.code, "A Doll's House" in str(run.tree)) == (0, True), run.log
 
 
+def test_all_keeps_the_values_that_a_list_and_its_pages_both_show(crawl, tmp_path):
+    links = "".join(f"<li><a href='{n}.html'>Note number {n}</a>" for n in range(8))
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved" / "index.html").write_text(f"<ul>{links}</ul>")
+    for n in range(8):
+        (tmp_path / "saved" / f"{n}.html").write_text(f"<h1>Note number {n}</h1><p><b>Lot:</b> L-{n}</p>")
+    for times, flags in enumerate([[], ["--all"]], 1):
+        done = discover("saved", "-o", f"{times}.xml", *flags, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        assert str(crawl(tmp_path / f"{times}.xml").tree).count("Note number 7") == times
+
+
 def test_a_saved_site(crawl, tmp_path):
     shutil.copytree(REPOSITORY / "examples" / "factbook", tmp_path / "saved")
     (tmp_path / "out").mkdir()

@@ -32,10 +32,14 @@ def aligned(
 
 
 def _is_boilerplate(node: Node, pages: Sequence[Page]) -> bool:
-    """Tell whether an Item with no label is a constant, an avatar, a button, or a link for getting around the site."""
-    if node.kind != "Item" or any(isinstance(step, ByLabel) for step in node.steps):
+    """Tell whether an Item is a constant with no label, an avatar, a button, or a link for getting around the site."""
+    if node.kind != "Item":
         return False
     found = [tuple(values) for values in values_of(node, [WholePage(page) for page in pages]) if values]
+    if node.type != "Link" and any(isinstance(step, ByLabel) for step in node.steps):
+        # One of several links under a heading, as "Next" is, has no label of its own.
+        is_one_link = not node.multiple and (getattr(node.steps[-1], "css", None) or "").startswith("a.")
+        return is_one_link and len(found) > 2 and len(set(found)) == 1
     is_constant = len(found) == len(pages) > 2 and len(set(found)) == 1
     return is_constant or _is_furniture(node, [value for values in found for value in values], pages[0])
 

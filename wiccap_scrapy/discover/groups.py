@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
+from wiccap_scrapy.analysis.labels import column_header
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.sample import SiteSample, distinct_pages, page_key
@@ -24,7 +25,7 @@ _PAGER_TEXT = re.compile(r"\W*(\d{1,3}|(next|prev|previous|first|last|older|newe
 
 
 class GroupKey(NamedTuple):
-    tags: object  # From the link up to the root, with the link's own class.
+    tags: object  # From the link up to the root, with the link's own class and its table column.
     place: object  # Which of those is the record, and the classes above it.
 
 
@@ -121,9 +122,8 @@ def link_groups(sample: SiteSample, pages: Sequence[Page]) -> list[LinkGroup]:
         for anchor in page.root.select("a[href]"):
             if (url := sample.target(page, anchor)) and not _follows_a_link_in_its_sentence(anchor):
                 line = [anchor, *(above for above in anchor.ancestors if isinstance(above, Element))]
-                by_tags[tuple(each.tag for each in line), _mark(anchor), _step_in_path(anchor)].append(
-                    (page, line, url)
-                )
+                tags = tuple(each.tag for each in line), _mark(anchor), _step_in_path(anchor), _column(anchor)
+                by_tags[tags].append((page, line, url))
     return [group for tags, links in by_tags.items() for group in _split(tags, links)]
 
 
@@ -167,6 +167,14 @@ def _split(tags: object, links: list[tuple[Page, list[Element], str]]) -> list[L
         own = next((each for each in listed if each[0] <= height and place(line, each[0]) == each), place(line, 0))
         entries[own].append(Entry(page, line[0], url, line[own[0]]))
     return [LinkGroup(GroupKey(tags, own), members) for own, members in entries.items()]
+
+
+def _column(anchor: Element) -> str:
+    """Return the header of the link's column in a table of data, where each column leads to its own kind of page."""
+    cell = anchor.closest("td")
+    table = cell.closest("table") if cell else None
+    has_headers = table is not None and table.select_one(":scope > * > tr:first-child > th + th") is not None
+    return compact(column_header(cell) or "") if has_headers else ""
 
 
 def _step_in_path(anchor: Element) -> int:

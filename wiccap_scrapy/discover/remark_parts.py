@@ -19,7 +19,10 @@ _DATE = "time, [datetime], [itemprop^=date], [class*=date i]"
 _TEXT = "[itemprop=reviewBody], [itemprop=text]"
 _RATING = "[itemprop=ratingValue], [class*=rating i], [class*=stars i]"
 _SCORE = r"(?i)\b(one|two|three|four|five|\d(?:\.\d)?)\b"
-DAY = r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d\d?\.? [^\W\d]{3,}\.? \d{4}|[^\W\d]{3,}\.? \d\d?, \d{4}"
+DAY = (
+    r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d\d?\.? [^\W\d]{3,}\.? \d{4}|[^\W\d]{3,}\.? \d\d?, \d{4}"
+    r"|\d+ [a-z]+ ago"
+)
 _BY = re.compile(r"\b(by|von|par|por)\s*$", re.IGNORECASE)
 SENTENCE = 60  # Characters.
 _LONGEST_NAME = 60

@@ -53,8 +53,8 @@ def find_remarks(sample: SiteSample, pages: Sequence[Page]) -> Remarks | None:
     alike: dict[tuple[str, str], dict[Page, list[Element]]] = defaultdict(lambda: {page: [] for page in pages})
     for page in pages:
         for element in page.root.select(_MARKED):
-            if (kind := _kind_of(element)) and _is_remark(element):
-                alike[kind, element.tag][page].append(element)
+            if (kind := _kind_of(element)) and (remark := _remark_at(element)):
+                alike[kind, remark.tag][page].append(remark)
     if not alike:
         return _unnamed(sample, pages)
     (kind, _), elements = max(alike.items(), key=lambda entry: sum(map(len, entry[1].values())))
@@ -151,6 +151,15 @@ def _kind_of(element: Element) -> str | None:
         if words and words[-1] in _KINDS:
             return words[-1]
     return None
+
+
+def _remark_at(named: Element) -> Element | None:
+    """Return the named element or, where the name is only on the text, the box that also says who wrote it."""
+    if _is_remark(named):
+        return named
+    box = named.parent
+    is_own_box = isinstance(box, Element) and text_in(box) == named and not _kind_of(box)
+    return box if isinstance(box, Element) and is_own_box and author_in(box) and _is_remark(box) else None
 
 
 def _is_remark(element: Element) -> bool:

@@ -1,6 +1,7 @@
 """Gives each value once, where a list's Record and the page behind it show it several times."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -10,11 +11,13 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.content import records_of, texts_of, values_of
 from wiccap_scrapy.discover.links import LinkList
 from wiccap_scrapy.discover.sample import SiteSample
+from wiccap_scrapy.page.labels import split_at_colon
 from wiccap_scrapy.page.scopes import Scope, WholePage
 from wiccap_scrapy.rule.model import ByLabel, ByPath, Node
 
 _FEW = 3  # Columns with fewer different values than this may agree by chance.
 _EXCERPT = 40  # Characters. A shorter start of another value may be a field of its own, as a brand starts a title.
+_SUBHEADING = re.compile(r"\bh[2-6]\b\S*$")
 _ELLIPSIS = re.compile(r"…|\.\.\.")
 
 
@@ -73,7 +76,8 @@ def _is_needless(column: _Column, columns: Sequence[_Column], is_all_followed: b
     others = [other for other in columns if _may_stand_for(other, column)]
     if column.is_listed and not is_all_followed:  # A Record with no page has only what the list shows.
         others = [other for other in others if other.is_listed]
-    return any(_repeats(column, other) for other in others) or _is_made_of(column, others)
+    is_repeat = any(_repeats(column, other) for other in others)
+    return is_repeat or _is_made_of(column, others) or _is_from_the_body(column, others)
 
 
 def _may_stand_for(other: _Column, column: _Column) -> bool:
@@ -90,8 +94,11 @@ def _bare(text: str) -> str:
 
 def _repeats(column: _Column, other: _Column) -> bool:
     """Tell whether the other column has all these values, or the whole texts of which they are excerpts."""
-    if len(set(column.texts)) < _FEW or other.node.type != column.node.type:
+    if other.node.type != column.node.type:
         return False
+    if len(counts := Counter(column.texts)) < _FEW:
+        is_no_chance = column.node.name == other.node.name or (len(counts) > 1 and min(counts.values()) >= _FEW)
+        return is_no_chance and column.texts == other.texts
     if all(own in ("", theirs) for own, theirs in zip(column.texts, other.texts, strict=True)):
         return True
     if column.node.multiple and other.node.multiple and _is_part_of(column, other):
@@ -112,6 +119,25 @@ def _is_excerpt(column: _Column, other: _Column) -> bool:
         return all(map(str.__contains__, wholes, starts))
     is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
     return is_shorter and all(map(str.startswith, wholes, starts))
+
+
+def _is_from_the_body(column: _Column, others: Sequence[_Column]) -> bool:
+    """Tell whether the column has only the body's subheadings, or its passages and other columns' labelled values."""
+    body = next((other for other in others if other.node.name == "body" and not other.is_listed), None)
+    if body is None or column.node.type or not _selectors(column) or not any(column.values):
+        return False
+    if any(isinstance(step, ByLabel) for step in column.node.steps):
+        return False
+    is_heading = bool(_SUBHEADING.search(_selectors(column)[-1]))
+
+    def is_given(at: int, value: str) -> bool:
+        is_passage = is_heading or len(value) > _EXCERPT or value in body.values[at]
+        if is_passage and _bare(value) in _bare(" ".join(body.values[at])):
+            return True
+        parts = split_at_colon(value)
+        return parts is not None and _bare(parts.value) in (_bare(" ".join(other.values[at])) for other in others)
+
+    return all(is_given(at, values[0]) and not values[1:] for at, values in enumerate(column.values) if values)
 
 
 def _is_part_of(column: _Column, whole: _Column) -> bool:

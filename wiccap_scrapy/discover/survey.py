@@ -41,7 +41,9 @@ class Survey:
         own = next((route for route in routes if route.is_paged and self._is_main(route.group)), None)
         if own is None or any(route.has_start and _is_alphabet(route.group) for route in routes):
             return uncovered(self.sample, routes)
-        rivals = [route for route in routes if self.sample.are_alike(route.end_pages, own.end_pages)]
+        # A list of years or of categories is no longer list of the things, however many pages it leads to.
+        lists = [route for route in routes if route.only_list and route.only_list.is_direct == own.is_direct]
+        rivals = [route for route in lists if self.sample.are_alike(route.end_pages, own.end_pages)]
         return [max([own, *rivals], key=lambda route: route.only_list.reach if route.only_list else 0)]
 
     def _is_main(self, group: LinkGroup) -> bool:

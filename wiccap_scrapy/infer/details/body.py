@@ -95,8 +95,7 @@ def _cleaned(pages: DetailPages, found: FoundItem) -> FoundItem:
     if is_bare or all(_is_clean(*pair) for pair in blocks):
         return found
     inner = ByPath(css=f"{step.css} p:not(form *, aside *, figure *)")
-    has_more = block.select_one("h1") or found.role == "description"
-    outer = ByPath(css=f"{step.css} > p" if has_more else f"{step.css} > :is({_PROSE})")
+    outer = ByPath(css=f"{step.css} > {_prose_children(block, found.role)}")
     is_wrapped = any(_has_wrapped_paragraphs(*pair) for pair in blocks)
     ways = [inner] if is_wrapped else [outer]
     if found.role == "body":  # Its authors build it differently on each page.
@@ -106,6 +105,13 @@ def _cleaned(pages: DetailPages, found: FoundItem) -> FoundItem:
         replace(found.node, steps=(way,), multiple=True), block.select_one(":scope > p") or block, found.role
     )
     return cleaned if cleaned.values else found
+
+
+def _prose_children(block: Element, role: str | None) -> str:
+    """Returns a selector for the block's prose. Beside a heading, lists and tables may be fields of their own."""
+    if role == "body" and block.matches("article:has(> h1)"):
+        return f"h1 ~ :is({_PROSE})"
+    return "p" if block.select_one("h1") or role == "description" else f":is({_PROSE})"
 
 
 def _has_wrapped_paragraphs(page: DetailPage, block: Element) -> bool:

@@ -35,10 +35,12 @@ _TERMS = "dt, tbody > tr > :first-child:nth-last-child(2):has(+ td)"
 _NOT_IN_A_LINE = "li, table, form, article, h1, h2, th, dt, time, relative-time"
 _TO_CATEGORY = "[href*='/category/']"  # Some themes mark these links as tags too.
 _MARKS = {
-    "author": "[rel~=author], a[class*=author], :is(span, p, div)[class*=author] > a, .author, .byline a",
+    "author": "[rel~=author], a[class*=author], :is(span, p, div)[class*=author] > a, .author, .byline a"
+    ", [class*=authors] strong",
     "date": "time, relative-time",
     "category": f"a[rel~=category], a[rel=tag]{_TO_CATEGORY}",
-    "tags": f"a[rel=tag]:not({_TO_CATEGORY}), [class*=tags] a, [class*=post_tag] a, [class*=labels] a[href*=label]",
+    "tags": f"a[rel=tag]:not({_TO_CATEGORY}), [class*=tags] a, [class*=post_tag] a, [class*=labels] a[href*=label]"
+    ", [class*=tags] > span[class*=tag]",
     "status": "[class*=state], [class*=status]",
 }
 
@@ -97,7 +99,7 @@ def _marked(pages: DetailPages, page: DetailPage, role: str, css: str) -> FoundI
     """Returns what common markup calls the author, the date or the like. All samples may well share such a value."""
 
     def is_marked(page: DetailPage, element: Element) -> bool:
-        is_short = 0 < page.length[element] < 2 * _NEAR and not element.closest(BOILERPLATE)
+        is_short = 0 < page.length[element] < 2 * _NEAR and not _is_navigation(page, element)
         return is_short and (abs(page.distance(element)) < _BESIDE or role == "tags" or not is_aside(page, element))
 
     marked = [each for each in page.page.root.select(css) if is_marked(page, each)]
@@ -112,6 +114,12 @@ def _marked(pages: DetailPages, page: DetailPage, role: str, css: str) -> FoundI
     beside = [each for each in marked if element.parent in list(each.ancestors)[:2]]
     lines = _lines(pages, page, beside, css.split(", "))
     return lines and replace(lines, role=role)
+
+
+def _is_navigation(page: DetailPage, element: Element) -> bool:
+    """Tells whether an element is in a menu or a footer. Some themes put a post's own tags or author in a `nav`."""
+    menu = element.closest(BOILERPLATE)
+    return menu is not None and not (menu.tag == "nav" and menu.closest("article, [class*=post]:not(body)"))
 
 
 def _with_coauthors(pages: DetailPages, page: DetailPage, author: FoundItem, link: Element) -> FoundItem:
