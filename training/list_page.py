@@ -10,7 +10,7 @@ from wiccap_scrapy.infer.lists.listing import Listing
 
 PENALTY = 10.0
 SIGNS = {"share_of_own_text": 1, "share_of_own_texts": 1, "records": 1, "has_pager": 1, "filter_texts": 1}
-SIGNS |= {"texts_before_list": -1, "labelled_values": -1}
+SIGNS |= {"is_paged_index": 1, "texts_before_list": -1, "labelled_values": -1}
 _LISTS = ("listings", "lists", "results")
 
 

@@ -58,9 +58,14 @@ class Candidate:
 
     @cached_property
     def bulk(self) -> int:
-        """How much data it holds, by both its length and its number of texts, so that prose doesn't outweigh fields."""
+        """How much data it holds, by both its length and its number of texts, so that prose doesn't outweigh fields.
+
+        Records that lead to pages of their own count double. Questions count little, as they only go with a list.
+        """
         texts = min(self.texts_per_record, _MOST_TEXTS) * len(self.records)
-        return round(math.sqrt(self.length * texts) * (1 - self._menu_share()))
+        asked = fmean(bool(boxes[0].size) and boxes[0].first_text.text.endswith("?") for _, boxes in self.sample)
+        worth = (1 - self._menu_share()) * (1 + self.own_link_share) / (2 + 6 * asked)
+        return round(math.sqrt(self.length * texts) * worth)
 
     def _menu_share(self) -> float:
         """The share of its text that is in menus and dialogs within the records."""

@@ -42,6 +42,7 @@ def choose(judged: Sequence[Judged], everything: bool = False) -> list[Judged]:
     """Returns the main list, and then the other likely ones, or all others. No two overlap, or are twins."""
     judged = [outer for outer in judged if not any(_only_groups(outer, inner) for inner in judged)]
     judged = [each for each in judged if not _are_only_paragraphs(each)] or judged
+    judged = [each for each in judged if not _is_small_print(each)] or judged
     ranked = sorted(judged, key=lambda each: each.confidence**2 * each.candidate.bulk, reverse=True)
     chosen = ranked[:1]
     for each in ranked[1:]:
@@ -62,16 +63,25 @@ def _are_only_paragraphs(judged: Judged) -> bool:
     return is_doubtful and candidate.texts_per_record < 2 and candidate.length > _SENTENCE * len(candidate.records)
 
 
+def _is_small_print(judged: Judged) -> bool:
+    """Whether an unlikely list is in a dialog or a footer, where terms and policies outweigh any data by length."""
+    if judged.confidence >= LIKELY:
+        return False
+    place = _place(judged.candidate)
+    return max(place.get("in_dialog", 0), place.get("in_footer", 0)) > LIKELY
+
+
 def _only_groups(outer: Judged, inner: Judged) -> bool:
     """Whether a list is a few sections, which are mostly the entries of a longer list that is as likely."""
     sections, entries = outer.candidate, inner.candidate
-    if inner.confidence < max(LIKELY, _AS_LIKELY * outer.confidence) or entries.texts_per_record < 2:
+    are_huge = sections.texts_per_record > _HUGE
+    if inner.confidence < max(LIKELY, 0 if are_huge else _AS_LIKELY * outer.confidence) or entries.texts_per_record < 2:
         return False
     if len(sections.records) > min(_MOST_SECTIONS * len(sections.layouts), len(entries.records) / 2):
         return False
     are_uneven = sections.similarity < min(entries.similarity, _REGULAR)
     hold_cards = entries.image_share > LIKELY and entries.similarity >= sections.similarity
-    are_sections = are_uneven or hold_cards or sections.texts_per_record > _HUGE
+    are_sections = are_uneven or hold_cards or are_huge
     return are_sections and 2 * sections.shared_length(entries) > sections.length
 
 
@@ -119,6 +129,7 @@ def _content(candidate: Candidate, recurring: frozenset[str]) -> dict[str, float
 def _wording(candidate: Candidate) -> dict[str, float]:
     records = [_texts(boxes) for _, boxes in candidate.sample]
     texts = [" ".join(record) for record in records]
+    topic = {word for layout in candidate.layouts for word in layout.topic}
     longest = [max(record, key=len, default="") for record in records]
     return {
         "has_one_text": fmean(len(record) < 2 for record in records),
@@ -126,6 +137,8 @@ def _wording(candidate: Candidate) -> dict[str, float]:
         "is_terse": fmean(len(text) < 20 for text in longest),
         "distinct_texts": len(set(longest)) / len(longest),
         "has_price": fmean(bool(PRICE.search(text)) for text in texts),
+        "names_the_topic": fmean(any(word in text.lower() for word in topic) for text in texts),
+        "has_number": fmean(bool(re.search(r"\d", text)) for text in texts),
         "has_year": fmean(bool(re.search(r"\b(19|20)\d\d\b", text)) for text in texts),
         "largest_record": max(map(len, texts)) / max(sum(map(len, texts)), 1),
     }

@@ -31,7 +31,7 @@ _MOST = 0.5
 _RARE = 0.25
 _MOST_LINKS = 3
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button]"
+_CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button], a[href*='cart.'], a[href*='/cart']"
 _CLASS_WORDS = {
     "title": {"title", "name", "headline", "heading"},
     "summary": {"description", "desc", "excerpt", "summary", "teaser", "subtitle"},
@@ -66,6 +66,8 @@ def _name_shown_times(columns: Sequence[Found]) -> None:
 
 def _without_copies(columns: Sequence[Found]) -> list[Found]:
     items = [found for found in columns if isinstance(found, FoundItem)]
+    addresses = {value for item in items if item.node.type for value in item.all_values}
+    items = [item for item in items if item.node.type or not addresses.issuperset(item.all_values)]
     kept: list[FoundItem] = []
     for item in sorted(items, key=lambda item: (not item.role, -len(item.values), _is_hidden(item))):
         if item.values and not any(_repeats(item, other) for other in kept):
@@ -81,7 +83,8 @@ def data_columns(columns: Sequence[Found], count: int, everything: bool) -> list
     if everything:
         return list(columns)
     texts = [found for found in columns if found.confidence is not None]
-    best = max(texts, key=lambda found: found.confidence or 0, default=None)
+    named = [found for found in texts if isinstance(found, FoundItem) and found.role == "title"]
+    best = max(named or texts, key=lambda found: found.confidence or 0, default=None)
     kept = [found for found in texts if found is best or _is_worth_keeping(found, count)]
     kept = [found for found in kept if found is best or not _adds_nothing(found, kept, count)]
     kept += _main_addresses([found for found in columns if isinstance(found, FoundItem)], kept, count)
@@ -162,10 +165,11 @@ def _is_constant(found: Found, count: int) -> bool:
     values = values_of(found)
     if isinstance(found, FoundList):
         return count > 2 and len(set(values)) * count <= len(values)
-    if found.labels or PRICE.search(values[0]):
+    if PRICE.search(values[0]):
         return False
-    is_control = _is_in(found, _CONTROLS, levels=2) and len(set(values)) <= 3 < len(values)
-    return is_control or len(set(found.values.values())) == 1
+    if _is_in(found, _CONTROLS, levels=2) and len(set(values)) <= 3 < len(values):
+        return not (found.labels and _is_in(found, "td"))
+    return not found.labels and len(set(found.values.values())) == 1
 
 
 def _adds_nothing(found: Found, columns: Sequence[Found], count: int) -> bool:

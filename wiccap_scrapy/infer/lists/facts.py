@@ -8,7 +8,8 @@ from dataclasses import replace
 from wiccap_scrapy.analysis.labels import could_be_label
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.scopes import Scopes
-from wiccap_scrapy.rule.model import ByPath, Node
+from wiccap_scrapy.page.labels import strip_colons
+from wiccap_scrapy.rule.model import ByLabel, ByPath, Locator, Node
 
 _MOST_FACTS = 8
 _COUNT = re.compile(r"[\d.,]+\+? ?([^\W\d][\w ]{0,14}?)s?\.?")
@@ -18,6 +19,8 @@ def spread_facts(content: Sequence[FoundItem | FoundList], records: Scopes) -> I
     """Yields the content, with an Item for each fact in place of a list of them."""
     for found in content:
         facts = _by_label(found, records) if isinstance(found, FoundList) else _by_unit(found, records)
+        if isinstance(found, FoundList) and not facts:
+            facts = _flattened(found, records)
         yield from facts
         if not facts:
             yield found
@@ -26,13 +29,37 @@ def spread_facts(content: Sequence[FoundItem | FoundList], records: Scopes) -> I
 def _by_label(found: FoundList, records: Scopes) -> list[FoundItem]:
     items = [each for each in found.content if isinstance(each, FoundItem) and not each.node.type]
     row = found.segmentation.record
-    if len(items) != 2 or found.segmentation.siblings or not isinstance(row, ByPath) or not row.css:
+    if len(items) != 2:
         return []
     label, value = sorted(items, key=lambda item: len(set(item.all_values)))
     names, css = list(dict.fromkeys(label.all_values)), _css_of(value)
-    if not css or not _are_names(names, len(label.all_values)):
+    if not _are_names(names, len(label.all_values)):
         return []
-    return _facts(value, {name: f'{row.css}:contains("{name}") {css}' for name in names}, records)
+    facts = []
+    if css and isinstance(row, ByPath) and row.css and not found.segmentation.siblings:
+        facts = _facts(value, {name: ByPath(css=f'{row.css}:contains("{name}") {css}') for name in names}, records)
+    return facts or _facts(value, {name: ByLabel(strip_colons(name)) for name in names}, records)
+
+
+def _flattened(found: FoundList, records: Scopes) -> list[FoundItem]:
+    """Returns Items of the outer records for an inner list that has only one field, or one entry in each record."""
+    items = [each for each in found.content if isinstance(each, FoundItem)]
+    if len(items) < len(found.content) or found.segmentation.region:
+        return []
+    several = any(len(found.segmentation.apply(scope)) > 1 for scope in records.scopes.values())
+    if several and len(items) > 1:
+        return []
+    flat = []
+    for item in items:
+        ways = (item.node.steps, (found.segmentation.record, *item.node.steps))
+        nodes = (replace(item.node, steps=steps, multiple=several or item.node.multiple) for steps in ways)
+        trials = (records.item(node, item.element) for node in nodes)
+        same = next((trial for trial in trials if trial.all_values == item.all_values), None)
+        if same is None:
+            return []
+        node = replace(same.node, optional=2 * len(same.values) < len(records.scopes))
+        flat.append(replace(item, node=node, values=same.values, labels=item.labels or found.labels, part_of=None))
+    return flat
 
 
 def _by_unit(found: FoundItem, records: Scopes) -> list[FoundItem]:
@@ -42,7 +69,7 @@ def _by_unit(found: FoundItem, records: Scopes) -> list[FoundItem]:
         return []
     if not _are_names(list(units), len(values)):
         return []
-    return _facts(found, {unit: f'{css}:contains("{unit}")' for unit in units}, records)
+    return _facts(found, {unit: ByPath(css=f'{css}:contains("{unit}")') for unit in units}, records)
 
 
 def _are_names(names: list[str], uses: int) -> bool:
@@ -58,11 +85,11 @@ def _css_of(item: FoundItem) -> str | None:
     return step.css if isinstance(step, ByPath) and is_plain else None
 
 
-def _facts(model: FoundItem, selectors: dict[str, str], records: Scopes) -> list[FoundItem]:
+def _facts(model: FoundItem, locators: dict[str, Locator], records: Scopes) -> list[FoundItem]:
     """Returns an Item for each name, or none if together they give other values than the list did."""
     owners, facts = list(records.scopes), []
-    for name, css in selectors.items():
-        node = Node("Item", "", (ByPath(css=css),))
+    for name, locator in locators.items():
+        node = Node("Item", "", (locator,))
         try:
             values = {
                 owner: tuple(each) for owner, each in zip(owners, records.read(node, owners), strict=True) if each

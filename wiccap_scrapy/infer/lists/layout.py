@@ -56,7 +56,13 @@ class Layout:
                 self.boxes[box.node] = box
         self.copies = Counter(chunk.text for chunk in root.texts)
         headings = [box for box in self.boxes.values() if box.tag == "h1" and box.size]
-        self.heading = min(headings, key=lambda box: len(self.zones[box] & CHROME - {"header"}), default=None)
+        title = _stems([box for box in self.boxes.values() if box.tag == "title"][:1])
+        self.heading = min(
+            headings,
+            key=lambda box: (len(self.zones[box] & CHROME - {"header"}), title.isdisjoint(_stems([box]))),
+            default=None,
+        )
+        self.topic = _stems([self.heading]) if self.heading else title
         self.has_main = any("main" in self.zones[chunk] for chunk in root.texts)
 
     def length(self, boxes: Sequence[Box]) -> int:
@@ -92,6 +98,12 @@ class Layout:
         if box.tag == "main" or element.attr("role") == "main":
             zones = frozenset({"main"})
         return zones | {box.tag} if box.tag in ("a", "button") else zones
+
+
+def _stems(boxes: Sequence[Box]) -> set[str]:
+    """Returns the longer words of their first texts, without the last letter, which may mark a plural."""
+    chunks = (chunk for box in boxes for chunk in box.texts[:3])
+    return {word[:-1] for chunk in chunks for word in re.findall(r"\w{4,}", chunk.text.lower())}
 
 
 @lru_cache(maxsize=20_000)

@@ -65,8 +65,18 @@ class Listing:
         if main is None or (main.confidence or 0) < LIKELY:
             return [self.embedded] if self.embedded else shown
         declared = embedded_list(self.structured.declared, self.pages)
-        whole = declared if declared and _is_start_of(main, declared) else whole_list(main, self.pages)
-        return [whole if whole and found is main else found for found in shown]
+        if declared and self._is_start_of(main, declared):
+            whole = [declared, main] if _has_prices(main) and not _has_prices(declared) else [declared]
+        else:
+            whole = whole_list(main, self.pages)
+        return [each for found in shown for each in (whole if found is main else [found])]
+
+    def _is_start_of(self, shown: FoundList, declared: FoundList) -> bool:
+        """Whether the page shows at most half of a declared list, and leaves the rest to a script."""
+        count, total = (len(each.segmentation.apply(self.pages.scopes[0])) for each in (shown, declared))
+        titles = set(values_of(declared.content[0]))
+        columns = [set(found.all_values) for found in shown.content if isinstance(found, FoundItem)]
+        return 2 * count <= total and any(2 * len(column) > count and column <= titles for column in columns)
 
     @cached_property
     def embedded(self) -> FoundList | None:
@@ -102,8 +112,5 @@ def _is_all_index(features: dict[str, float]) -> bool:
     return min(features[name] for name in ("share_of_own_text", "share_of_own_texts", "has_own_link")) >= _NEARLY_ALL
 
 
-def _is_start_of(shown: FoundList, declared: FoundList) -> bool:
-    """Whether the page shows at most half of a declared list, and leaves the rest to a script."""
-    titles = set(values_of(declared.content[0]))
-    columns = [set(found.all_values) for found in shown.content if isinstance(found, FoundItem)]
-    return any(len(column) > 1 and column <= titles and 2 * len(column) <= len(titles) for column in columns)
+def _has_prices(found: FoundList) -> bool:
+    return any(isinstance(each, FoundItem) and each.role == "price" for each in found.content)

@@ -16,12 +16,11 @@ from wiccap_scrapy.analysis.regexes import literal
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
-from wiccap_scrapy.infer.boxes import Box
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Instance
 from wiccap_scrapy.infer.lists.columns import Found, values_of
-from wiccap_scrapy.infer.lists.layout import descendants
 from wiccap_scrapy.infer.lists.prices import PRICE, Price, amount_of
+from wiccap_scrapy.infer.lists.titles import titles_of
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.text import text_of
 from wiccap_scrapy.rule.model import ByPath, ByRegex, FirstOf, Locator, Node
@@ -29,8 +28,7 @@ from wiccap_scrapy.rule.model import ByPath, ByRegex, FirstOf, Locator, Node
 _NEARLY_ALL = 0.9
 _MOST_VARIANTS = 3
 _FITTED_RECORDS = 8
-_PRICE_LINE = 60  # Characters.
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_PRICE_LINE = 100  # Characters.
 
 _Steps = tuple[Locator, ...]
 
@@ -41,13 +39,12 @@ class _Value(NamedTuple):
 
 
 def with_title(content: list[Found], records: Sequence[Instance], scopes: Scopes) -> list[Found]:
-    """Returns the columns with one for the records' headings, if nearly all have one."""
-    headings = {owner: box.element for owner, boxes in records if (box := _heading(boxes)) and box.element}
-    titles = {owner: _Value(element, text_of(element.children)) for owner, element in headings.items()}
+    """Returns the columns with one for the records' titles, if nearly all have one."""
+    titles = {owner: _Value(element, text_of(element.children)) for owner, element in titles_of(records).items()}
     if min(len(titles), 2 * len({title.text for title in titles.values()})) < _NEARLY_ALL * len(records):
         return content
     if item := _column_of(content, titles):
-        item.role = None if item.labels else "title"
+        item.role = None if _is_named_by_label(item) else "title"
         return content
     is_in_parts = any(_is_named_part(found, titles) for found in content)
     nested = {value for found in content if isinstance(found, FoundList) for value in values_of(found)}
@@ -73,7 +70,7 @@ def with_prices(
         item = values and (_column_of(content, values) or _new_column(values, scopes, rivals))
         if not item:
             break
-        if not (item.labels and len(item.values) == len(prices)):
+        if not (_is_named_by_label(item) and len(item.values) == len(prices)):
             item.role = role
         items.append(item)
         for owner, value in values.items():
@@ -82,19 +79,13 @@ def with_prices(
     return _replaced(content, copies, [item for item in items if item not in content])
 
 
-def _heading(boxes: Sequence[Box]) -> Box | None:
-    """Returns a record's heading, a linked one if it has any. With none, it is the link that its picture has too."""
-    headings = [box for box in descendants(boxes) if box.tag in _HEADINGS and box.size and box.element]
-    if headings:
-        return min(headings, key=lambda box: (not _is_linked(box), box.tag))
-    links = {box: box.element for box in descendants(boxes) if box.tag == "a" and box.element}
-    pictured = {link.attr("href") for link in links.values() if link.select_one("img")}
-    worded = (box for box, link in links.items() if box.size == 1 and link.attr("href") in pictured)
-    return max(worded, key=lambda box: len(box.first_text.text), default=None)
-
-
-def _is_linked(heading: Box) -> bool:
-    return heading.element is not None and bool(heading.element.closest("a") or heading.element.select_one("a"))
+def _is_named_by_label(item: FoundItem) -> bool:
+    """Whether a column has a header, or a label close by. One that is further off has an empty value of its own."""
+    if not item.labels or item.element is None:
+        return False
+    parent = item.element.parent
+    is_close = isinstance(parent, Element) and item.labels[-1] in text_of(parent.children)
+    return is_close or item.element.closest("td, dd") is not None
 
 
 def _is_named_part(found: Found, titles: Mapping[int, _Value]) -> bool:
@@ -136,7 +127,11 @@ def _new_column(wanted: Mapping[int, _Value], scopes: Scopes, rivals: Mapping[in
     left = list(scopes.scopes)
     while len(choices) < _MOST_VARIANTS and any(owner in wanted for owner in left):
         rest = Scopes({owner: scopes.scopes[owner] for owner in left})
-        reached = {steps: _reached(steps, wanted, rest, rivals) for steps in _locators(wanted, left, scopes)}
+        reached = {}
+        for steps in _locators(wanted, left, scopes):
+            reached[steps] = _reached(steps, wanted, rest, rivals)
+            if reached[steps].issuperset(wanted.keys() & left):
+                break
         best = max(reached, key=lambda steps: len(reached[steps]), default=None)
         if best is None or not reached[best]:
             break
@@ -180,8 +175,6 @@ def _locators(wanted: Mapping[int, _Value], owners: list[int], scopes: Scopes) -
         if fit:
             cut = [wanted[owner] for owner in members if _is_cut(wanted[owner])]
             yield (ByPath(css=fit.css), *(ByRegex(_price_regex(value.text)) for value in cut[:1]))
-            if fit.accuracy == 1 and members is having:
-                return
 
 
 def _outer(value: _Value) -> Element:
@@ -213,7 +206,7 @@ def _only_repeats(found: Found, amounts: Mapping[int, set[str]]) -> bool:
         values = [(amounts[owner], value) for owner, each in found.values.items() for value in each]
     priced = [(own, value) for own, value in values if re.search(r"\d", value) and len(value) <= _PRICE_LINE]
     same = sum(own.issuperset(map(amount_of, PRICE.findall(value) or [value])) for own, value in priced)
-    return bool(values) and same >= _NEARLY_ALL * len(values)
+    return 3 * len(priced) > 2 * len(values) and same >= _NEARLY_ALL * len(priced)
 
 
 def _replaced(content: list[Found], old: Sequence[Found], new: Sequence[Found]) -> list[Found]:

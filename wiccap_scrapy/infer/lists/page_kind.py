@@ -31,6 +31,8 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
     start = main.records[0].boxes[0].start
     outside = own - listed
     labelled = sum(label.text.endswith(COLONS) and value in outside for label, value in pairwise(first.root.texts))
+    index = main.own_link_share * main.similarity * scaled(len(main.records) / len(layouts), 50)
+    has_pager = any("pager" in zones for zones in first.zones.values()) or _has_next_link(first)
     return {
         "is_alone": is_alone,
         "confidence": confidence,
@@ -40,8 +42,9 @@ def page_features(layouts: Sequence[Layout], chosen: Sequence[Judged], samples: 
         "has_own_link": main.own_link_share,
         "similarity": main.similarity,
         "texts_per_record": scaled(main.texts_per_record, 10),
-        "is_long_index": main.own_link_share * main.similarity * scaled(len(main.records) / len(layouts), 50),
-        "has_pager": any("pager" in zones for zones in first.zones.values()) or _has_next_link(first),
+        "is_long_index": index,
+        "is_paged_index": index if has_pager else 0,
+        "has_pager": has_pager,
         "filter_texts": scaled(sum("filter" in first.zones[chunk] for chunk in first.root.texts), 100),
         "texts_before_list": scaled(sum(chunk.start < start for chunk in own.intersection(first.root.texts)), 100),
         "labelled_values": scaled(labelled, 10),

@@ -1,6 +1,5 @@
 """Finds what a list page says of itself: its heading, and the passages that the fitted model `page_text` accepts."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -100,11 +99,10 @@ def _features(layout: Layout, box: Box, recurring: frozenset[str]) -> dict[str, 
         (each for each in descendants([box]) if each.size == box.size), key=lambda each: len(layout.zones[each])
     )
     gap = layout.offsets[box.start] - layout.offsets[heading.end] if heading else -1
-    topic = {word for chunk in (heading or layout.root).texts[:3] for word in re.findall(r"\w{4,}", chunk.text.lower())}
     return layout.place_features(inner) | {
         "length": scaled(length, 3000),
         "follows_heading": 1 - scaled(gap, 1000) if gap >= 0 else 0,
-        "names_the_topic": sum(word[:-1] in text.lower() for word in topic) / max(len(topic), 1),
+        "names_the_topic": sum(word in text.lower() for word in layout.topic) / max(len(layout.topic), 1),
         "ends_a_sentence": text.endswith((".", "!", "?", "。")),
         "has_copyright_sign": "©" in text,
         "recurring_text": sum(len(chunk.text) for chunk in box.texts if chunk.text in recurring) / length,

@@ -11,9 +11,11 @@ from wiccap_scrapy.analysis.selectors import hook_of
 from wiccap_scrapy.infer.boxes import TEXT, TEXT_SHAPE, Box, group
 from wiccap_scrapy.page.looks import UNSHOWN, Look
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.shown import CURRENCY_SIGN, CURRENCY_WORD
 from wiccap_scrapy.page.text import text_of
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₩₽₺]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|kr|zł|Kč|Rs)\b\.?)"
+_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|JPY|CNY|INR|SGD|HKD|AED|ZAR|MXN|BRL|Euro"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}{CURRENCY_SIGN}|(?<![^\W\d])(?:{_CODES}|{CURRENCY_WORD})(?![^\W\d])\.?)"
 _AMOUNT = r"\d(?:[\d.,']|\s(?=[\d.,])){0,14}-?"
 PRICE = re.compile(rf"{_CURRENCY}\s?{_AMOUNT}(?:\s?[A-Z]{{3}}\b)?|{_AMOUNT}\s?{_CURRENCY}")
 _ASIDE = re.compile(r"(?i)[-−–+] ?\W*$|\b(sav(e|ings?)|off|mo|month|shipping|delivery)\b")
@@ -60,13 +62,14 @@ def _current_and_former(page: Page, prices: list[Price]) -> tuple[Price | None, 
     struck = [price for price in prices if _look(page, price) & Look.STRUCK]
     others = [price for price in prices if price not in struck]
     if struck and others:
-        return others[0], struck[0]
+        return _current_and_former(page, others)[0], struck[0]
     distinct = list({price.amount: price for price in reversed(prices)}.values())
     if len(distinct) > 1:
         first_two = sorted(distinct, key=lambda price: price.box.start)[:2]
         cheaper, dearer = sorted(first_two, key=lambda price: int(price.amount))
         if _is_called_former(dearer, cheaper):
-            return cheaper, dearer
+            others = [price for price in prices if price.amount != dearer.amount]
+            return _current_and_former(page, others)[0], dearer  # A list price may stand before a former one.
     return next(iter(prices), None), None
 
 
@@ -142,4 +145,5 @@ def _is_called_former(dearer: Price, cheaper: Price) -> bool:
     high, low = _words(dearer), _words(cheaper)
     former = {"old", "was", "compare", "compared", "original", "regular", "list", "msrp", "rrp", "before", "previous"}
     is_named = bool(high & former or (low - high) & {"sale", "now", "special", "reduced", "discounted"})
+    is_named = is_named or {"non", "sale"} <= high
     return is_named and dearer.element != cheaper.element

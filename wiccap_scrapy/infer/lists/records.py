@@ -33,6 +33,7 @@ _ALIGNED_RECORDS = 100
 _FITTED_PAGES = 6
 _FEW_SCRAPS = 3
 _PROSE = 0.5
+_ALIKE = 0.7
 _GOOD_ENOUGH = 0.5  # A selector that is wrong more often than right does not give this list.
 
 
@@ -51,6 +52,8 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     content = with_title(content, numbered, scopes)
     if _is_ragged(content, len(numbered)) and share_in_sentences(numbered) > _PROSE:
         content = _as_sections(content, scopes)
+    elif _are_parts_of_a_page(candidate, content):
+        return None
     if records[0].boxes[0].tag != "tr" or not any(found.labels for found in content):  # Else the header names them.
         content = with_prices(content, prices, scopes)
     is_everywhere = len({page for page, _ in records}) == len(pages.scopes)
@@ -73,6 +76,11 @@ def _is_ragged(content: Sequence[Found], count: int) -> bool:
     scraps = [found for found in content if isinstance(found, FoundList) or 2 * len(found.values) < count]
     lengths = [sum(len(value) for found in each for value in values_of(found)) for each in (scraps, content)]
     return _columns_in(scraps) > _FEW_SCRAPS and 3 * lengths[0] > lengths[1]
+
+
+def _are_parts_of_a_page(candidate: Candidate, content: Sequence[Found]) -> bool:
+    """Whether the records are unlike parts of a page, such as a banner and a gallery, with lists of their own."""
+    return candidate.similarity < _ALIKE and sum(isinstance(found, FoundList) for found in content) > _FEW_SCRAPS
 
 
 def _columns_in(content: Sequence[Found]) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from statistics import median_low
 
 from wiccap_scrapy.analysis.class_names import words_in
 from wiccap_scrapy.analysis.item_values import read_values
@@ -13,6 +14,7 @@ from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.structured_data import usual_name
 from wiccap_scrapy.analysis.value_kinds import is_price
 from wiccap_scrapy.infer.found import FoundItem, FoundList
+from wiccap_scrapy.infer.lists.columns import values_of
 from wiccap_scrapy.infer.lists.embedded import FEWEST_RECORDS, MOST_FIELDS, TELLING, TITLES, USUAL
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.learn.json_fields import NEARLY_ALL
@@ -45,24 +47,58 @@ def state_list(pages: Scopes) -> FoundList | None:
     return _found(main, pages, ()) if main else None
 
 
-def whole_list(shown: FoundList, pages: Scopes) -> FoundList | None:
-    """Returns the list in the first page's embedded state, if the shown one is only a part of it."""
+def whole_list(shown: FoundList, pages: Scopes) -> list[FoundList]:
+    """Returns the list in the first page's embedded state if the shown one is only a part of it, and else that one.
+
+    Where the state lacks a field that tells the shown Records apart, it returns both, so that nothing is lost.
+    """
     page = pages.scopes[0].page
     records = shown.segmentation.apply(pages.scopes[0])
     count = len(records)
     if not any(len(each.entries) > count for each in json_lists(page)):
-        return None
+        return [shown]
     columns = [each for each in shown.content if isinstance(each, FoundItem) and not each.node.multiple]
     columns = [each for each in columns if each.all_values]
     read = [read_values(each.node, records) for each in columns]
     rows = [{str(place): values for place, values in enumerate(row) if values} for row in zip(*read, strict=True)]
     learned = learn_json_list(page, rows, fewest=count + 1)
     if learned is None or len(set(map(id, learned.examples))) < NEARLY_ALL * count:
-        return None
-    prices = [str(place) for place, each in enumerate(columns) if is_price(each.all_values[0])]
-    if prices and learned.items.keys().isdisjoint(prices):
-        return None  # It is a table in which a script looks things up, such as each product's colours.
-    return _found(learned.listed, pages, [item.node.steps for item in learned.items.values()])
+        return [shown]
+    filled = [sum(map(bool, read_values(item.node, learned.listed.records))) for item in learned.items.values()]
+    if median_low(filled) <= count:
+        return [shown]  # Its further entries are other things, such as breadcrumbs.
+    held = [each for place, each in enumerate(columns) if str(place) in learned.items]
+    if not _can_stand_for(held, columns):
+        return [shown]  # It is a table in which a script looks things up, such as each product's colours.
+    whole = _found(learned.listed, pages, [item.node.steps for item in learned.items.values()])
+    if whole is None:
+        return [shown]
+    lacking = [each for each in columns if each not in held and _tells_apart(each, columns)]
+    if not lacking:
+        return [whole]
+    whole.warnings += (
+        f"The page shows {count} Records. Its embedded data has {learned.good}, but without such values as "
+        f"{lacking[0].all_values[0][:40]!r}. The rule has both lists: delete the one that you don't need.",
+    )
+    return [whole, shown]
+
+
+def _can_stand_for(held: Sequence[FoundItem], columns: Sequence[FoundItem]) -> bool:
+    """Whether some of a list's columns have its title and a price, and at least half of its text."""
+    prices = [each for each in columns if is_price(each.all_values[0])]
+    titles = [each for each in columns if each.role == "title"]
+    if any(wanted and not set(wanted).intersection(held) for wanted in (prices, titles)):
+        return False
+    own, every = (sum(len(value) for item in each for value in values_of(item)) for each in (held, columns))
+    return 2 * own >= every
+
+
+def _tells_apart(column: FoundItem, columns: Sequence[FoundItem]) -> bool:
+    """Whether a column is a text that nearly all Records have, that few share, and that is no former price or rank."""
+    values, count = values_of(column), max(len(each.values) for each in columns)
+    if column.part_of or column.role or all(re.fullmatch(r"\W?\d{1,3}\W?", value) for value in values):
+        return False
+    return len(values) >= NEARLY_ALL * count and 2 * len(set(values)) > count
 
 
 def _has_title(listed: JsonList) -> bool:

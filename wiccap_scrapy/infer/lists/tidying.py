@@ -14,6 +14,7 @@ from wiccap_scrapy.page.labels import COLONS
 
 _DATE = re.compile(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M\b)")
 _DAY = re.compile(rf"{_DATE.pattern}\w*\.? \d")
+_QUANTITY = re.compile(r"\W{0,3}\d\S*( \S+){0,2}")
 _SEPARATORS = frozenset(",;|·•")
 _NEARLY_ALL = 0.9
 _SENTENCE = 60  # Characters.
@@ -87,7 +88,8 @@ def _is_cut_up_prose(block: Block) -> bool:
     if len(texts) < 2 and not any(isinstance(part, Repeat) for part in pieces):
         return False
     usual = [part for part in pieces if isinstance(part, Field) and len(part.members) >= _MOSTLY * len(block.instances)]
-    if len(usual) > 1 or any(field.attribute or _is_terse(field) for field in usual):
+    are_paragraphs = all(box.signature == ("p",) for _, boxes in block.instances for box in boxes)
+    if (len(usual) > 1 and not are_paragraphs) or any(field.attribute or _is_terse(field) for field in usual):
         return False
     has_heading = any(box.tag in ("h2", "h3") for _, boxes in block.instances for box in descendants(boxes))
     return not has_heading and share_in_sentences(block.instances) > _MOSTLY
@@ -122,7 +124,7 @@ def _is_plain_split(field: Field) -> bool:
         if not all(matches) or fixed == [","] or any(map(_DATE.search, words)) or all(map(_DAY.search, values)):
             return False
         # Words that part other words are more often a habit of the writer than the template's.
-        has_number = any(all(match and re.search(r"\d", match[at]) for match in matches) for at in (1, 2))
+        has_number = any(all(match and _QUANTITY.fullmatch(match[at]) for match in matches) for at in (1, 2))
         return has_number or not words
     if any(PRICE.fullmatch(value) for value in values):
         return False
