@@ -275,3 +275,113 @@ def test_a_text_with_links_and_several_paragraphs_is_one_column():
     assert list(records[0]) == ["url", "title", "description"]
     assert "See workshop 1." in records[1]["description"]
     assert "Part 1." in records[1]["description"]
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        '<h2><a href="{url}"><span>Model:</span> 110{n}</a></h2><h2 class="card-title"><a href="{url}">{name}</a></h2>',
+        '<div class="card-title"><a href="{url}">{name}</a></div><h6>Subscribe and save!</h6>',
+        '<a href="{url}"><div>{name}</div><h3>Item K-10{n}</h3></a>',
+    ],
+    ids=["after-another-heading", "beside-a-fixed-heading", "named-by-its-address"],
+)
+def test_the_title_is_the_text_that_most_cues_agree_on(inside):
+    def entry(n, name):
+        url = f"/p/{name.lower().replace(' ', '-')}"
+        picture = f'<a href="{url}"><img src="/i/{n}.jpg" alt="{name}"></a>'
+        return f"<article>{picture}{inside.format(url=url, name=name, n=n)}<p>${n + 10}.50</p></article>"
+
+    assert column(only_list(page(grid(entry(*each) for each in enumerate(NAMES)))), "title") == NAMES
+
+
+def test_a_price_is_not_named_after_a_label_whose_own_value_is_empty():
+    price = '<p>Maker: <span class="who"></span></p><div class="cost"><em>лв{}.50</em></div>'
+    records = only_list(page(grid(card(n, price.format(n + 10)) for n in range(9))))
+    assert "10.5" in str(records[0]["price"])
+
+
+def test_an_inner_list_of_one_field_is_one_item():
+    def extra(n):
+        return "".join(
+            f'<div class="by"><span><b>{NAMES[n - more][:5]}son</b></span></div>' for more in range(n % 2 + 1)
+        )
+
+    records = only_list(page(grid(card(n, extra=extra(n)) for n in range(9))))
+    assert ["Linenson", "Oak dson"] in records[1].values()
+
+
+def test_a_long_policy_in_a_dialog_does_not_outweigh_the_products():
+    answer = f"<p>{INTRODUCTION}</p><p><b>Note</b> {INTRODUCTION}</p>" * 2
+    policy = "".join(f'<div class="terms"><h4>Part {n}</h4>{answer * 40}</div>' for n in range(3))
+    source = page(grid(map(card, range(9)))) + f'<footer role="dialog">{policy}</footer>'
+    assert infer([Page(url="http://shop.test/", source=source)], is_list=True).main_list == "products"
+
+
+def with_state(entries, extra=lambda n: ""):
+    state = f'<script type="application/json">{json.dumps({"items": entries})}</script>'
+    return page(grid(card(n, extra=extra(n)) for n in range(5))) + state
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [{"blockId": n, "price": n + 10.5} for n in range(30)],
+        [{"name": NAMES[n], "price": n + 10.5} for n in range(5)] + [{"name": "Home"}, {"name": "Kitchen"}],
+    ],
+    ids=["without-titles", "longer-by-breadcrumbs"],
+)
+def test_a_longer_list_of_other_things_in_the_state_does_not_replace_the_shown_one(entries):
+    assert column(only_list(with_state(entries)), "title") == NAMES[:5]
+
+
+def test_a_state_that_lacks_a_shown_field_is_read_beside_the_shown_list():
+    entries = [{"name": name, "price": n + 10.5} for n, name in enumerate(NAMES)]
+    source = with_state(entries, lambda n: f'<p class="code">KX-{n}7{n}</p>')
+    whole, shown = (value for value in tree_of(source).values() if isinstance(value, list))
+    assert column(whole, "title") == NAMES
+    assert "KX-171" in shown[1].values()
+    assert "has both lists" in infer([Page(url="http://shop.test/", source=source)]).warnings[0]
+
+
+DAYS = [f"{month} {day}, 2023" for day, month in enumerate(["March", "April", "May", "June", "July", "August"], 3)]
+
+
+def test_each_kind_of_document_has_a_column_though_some_records_lack_it():
+    def entry(n, day):
+        minutes = f' | <a href="/m{n}.pdf">Minutes</a>' if n % 2 else ""
+        return f'<li>{day} <a href="/a{n}.pdf">Agenda</a>{minutes}</li>'
+
+    records = only_list(page(f"<ul>{''.join(entry(*each) for each in enumerate(DAYS))}</ul>"))
+    assert column(records, "agenda_url") == [f"http://shop.test/a{n}.pdf" for n in range(6)]
+    assert column(records, "minutes_url") == [f"http://shop.test/m{n}.pdf" if n % 2 else None for n in range(6)]
+    assert column(records, "date_text") == DAYS
+
+
+@pytest.mark.parametrize(
+    ("frame", "entry"),
+    [
+        (
+            "<table><tr><th>Date</th><th>Time</th><th>Location</th></tr>{}</table>",
+            "<tr><td>{1}</td><td>6:00 PM</td><td>City Hall</td></tr>",
+        ),
+        (
+            "<div>{}</div>",
+            '<div class="row"><h3><a href="/e/{0}">Meeting</a></h3><p>{1}</p><i>6:00 PM</i><p class="venue">City Hall</p></div>',
+        ),
+    ],
+    ids=["table", "cards"],
+)
+def test_an_hour_and_a_place_that_all_records_share_are_kept(frame, entry):
+    records = only_list(page(frame.format("".join(entry.format(*each) for each in enumerate(DAYS)))))
+    assert {(each["time"], each["location"]) for each in records} == {("6:00 PM", "City Hall")}
+
+
+def test_counted_facts_get_columns_among_dots_and_other_facts():
+    def extra(n):
+        facts = [f"{n % 3 + 2} beds", f"{n + 40} sqm", *["Ground floor", "Roof"][: n % 3][-1:]]
+        return f'<div class="facts"><div>{"</div><div>·</div><div>".join(facts)}</div></div><p>4021{n} Bonn (Mitte)</p>'
+
+    record = only_list(page(grid(card(n, extra=extra(n)) for n in range(9))))[1]
+    assert (record["bed"], record["sqm"], record["location"]) == ("3 beds", "41 sqm", "40211 Bonn (Mitte)")
+    assert ["Ground floor"] in record.values()

@@ -44,6 +44,7 @@ _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _WORDINGS = {
     "author": r"[Bb]y [A-Z].{3,50}",
     "date": rf".{{0,12}}({_MONTH} \d\d?\b|\b\d\d? {_MONTH} |\d ?\w+ ago).{{0,24}}",
+    "time": r"(?i)\d\d?(:\d\d)? ?[ap]\.?m\.?( ?(-|–|to) .{3,12})?",
     "location": r"(.{3,40}, )?\d{5} [A-ZÄÖÜ]\D{2,30}|[A-Z][\w .,]{2,50}, [A-Z]{2}( \d{5})?",
     "discount": r"(?i)[-−–]\s?\d+ ?%|\(?(save \S+|\S+ off)\)?",
     "description": r".{70,}",

@@ -19,6 +19,7 @@ from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.layout import scaled
 from wiccap_scrapy.infer.lists.prices import PRICE
+from wiccap_scrapy.infer.lists.tidying import is_fact
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.looks import UNSHOWN, own_look
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Locator
@@ -155,9 +156,16 @@ def _is_hidden(found: Found) -> bool:
 
 
 def _is_worth_keeping(found: Found, count: int) -> bool:
-    if isinstance(found, FoundItem) and found.role:
+    if isinstance(found, FoundItem) and (found.role or _is_shared_fact(found)):
         return True
     return not _is_constant(found, count) and (found.confidence or 0) >= _WORTH_KEEPING
+
+
+def _is_shared_fact(item: FoundItem) -> bool:
+    """Whether all records have one value that others may not have, such as the hour of a meeting."""
+    values = set(item.all_values)
+    holders = [item.element, item.element.closest("td")] if item.element and len(values) == 1 else []
+    return any(each is not None and is_fact(each, min(values)) for each in holders) and not _is_hidden(item)
 
 
 def _is_constant(found: Found, count: int) -> bool:
@@ -225,13 +233,21 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
         return all(values[0].startswith(pages.get(owner, ())) for owner, values in link.values.items())
 
     own = max(links, key=worth, default=None)
+    named = [link for link in links if _is_named_link(link) and link is not own]
     links = [link for link in links if len(set(link.all_values)) > _MOST * count and not is_part_of_own_page(link)]
     image = max(images, key=lambda item: len(set(item.all_values)), default=None)
     others = [link for link in links if is_usual(link) and link.element in anchors]
     others += [link for link in links if is_usual(link) and link not in others and is_further_page(link)]
     if image and image.node.multiple and len(image.all_values) <= 2 * len(image.values):
         image.node = replace(image.node, multiple=False)  # The second is a copy, or shows under the pointer.
-    return [each for each in (own, image, *others[:_MOST_LINKS]) if each is not None]
+    return [each for each in (own, image, *named, *others[:_MOST_LINKS]) if each is not None]
+
+
+def _is_named_link(link: FoundItem) -> bool:
+    """Whether a link has a column's header, or is a document under its own words, and leads to many places."""
+    words = link.element.text.strip() if link.element else ""
+    is_named = bool(link.labels) and (link.labels[-1] == words or _is_in(link, "td"))
+    return is_named and len(set(link.all_values)) > max(_MOST * len(link.values), 1)
 
 
 def _repeats(item: FoundItem, other: FoundItem) -> bool:

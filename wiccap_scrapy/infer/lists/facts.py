@@ -12,6 +12,7 @@ from wiccap_scrapy.page.labels import strip_colons
 from wiccap_scrapy.rule.model import ByLabel, ByPath, Locator, Node
 
 _MOST_FACTS = 8
+_DOTS = frozenset("·•|")
 _COUNT = re.compile(r"[\d.,]+\+? ?([^\W\d][\w ]{0,14}?)s?\.?")
 
 
@@ -63,13 +64,21 @@ def _flattened(found: FoundList, records: Scopes) -> list[FoundItem]:
 
 
 def _by_unit(found: FoundItem, records: Scopes) -> list[FoundItem]:
-    css, values = _css_of(found), found.all_values
+    css, values = _css_of(found), [value for value in found.all_values if value not in _DOTS]
+    dots = sorted(_DOTS.intersection(found.all_values))
     units = Counter(match[1] for value in values if (match := _COUNT.fullmatch(value)))
-    if not css or len(values) <= len(found.values) or units.total() < len(values):
+    if not css or len(values) <= len(found.values) or 2 * units.total() <= len(values):
         return []
     if not _are_names(list(units), len(values)):
         return []
-    return _facts(found, {unit: ByPath(css=f'{css}:contains("{unit}")') for unit in units}, records)
+    locators: dict[str, Locator] = {unit: ByPath(css=f'{css}:contains("{unit}")') for unit in units}
+    counted = {owner: tuple(filter(_COUNT.fullmatch, each)) for owner, each in found.values.items()}
+    facts = _facts(replace(found, values=counted), locators, records)
+    if not facts or units.total() == len(values):
+        return facts
+    others = css + "".join(f':not(:contains("{text}"))' for text in (*units, *dots))
+    rest = records.item(replace(found.node, steps=(ByPath(css=others),), optional=True), found.element)
+    return [*facts, rest] if len(rest.all_values) + units.total() == len(values) else []
 
 
 def _are_names(names: list[str], uses: int) -> bool:

@@ -63,7 +63,10 @@ class Listing:
         """Returns the list of the structured data in place of the shown ones, if those are unlikely or its start."""
         main = max(shown, key=lambda found: found.weight, default=None)
         if main is None or (main.confidence or 0) < LIKELY:
-            return [self.embedded] if self.embedded else shown
+            if self.embedded is None:
+                return shown
+            if main is None or not _has_titles_of(main, self.embedded):
+                return [self.embedded]
         declared = embedded_list(self.structured.declared, self.pages)
         if declared and self._is_start_of(main, declared):
             whole = [declared, main] if _has_prices(main) and not _has_prices(declared) else [declared]
@@ -74,9 +77,7 @@ class Listing:
     def _is_start_of(self, shown: FoundList, declared: FoundList) -> bool:
         """Whether the page shows at most half of a declared list, and leaves the rest to a script."""
         count, total = (len(each.segmentation.apply(self.pages.scopes[0])) for each in (shown, declared))
-        titles = set(values_of(declared.content[0]))
-        columns = [set(found.all_values) for found in shown.content if isinstance(found, FoundItem)]
-        return 2 * count <= total and any(2 * len(column) > count and column <= titles for column in columns)
+        return 2 * count <= total and _has_titles_of(shown, declared)
 
     @cached_property
     def embedded(self) -> FoundList | None:
@@ -110,6 +111,14 @@ def _is_all_index(features: dict[str, float]) -> bool:
     if features["declares_one_thing"] or features["price_follows_heading"] or features["confidence"] < LIKELY:
         return False
     return min(features[name] for name in ("share_of_own_text", "share_of_own_texts", "has_own_link")) >= _NEARLY_ALL
+
+
+def _has_titles_of(shown: FoundList, embedded: FoundList) -> bool:
+    """Whether a column that tells the shown records apart has only titles from an embedded list."""
+    titles = set(values_of(embedded.content[0]))
+    items = [found for found in shown.content if isinstance(found, FoundItem)]
+    count = max((len(item.values) for item in items), default=0)
+    return any(2 * len(values := set(item.all_values)) > count and values <= titles for item in items)
 
 
 def _has_prices(found: FoundList) -> bool:

@@ -45,7 +45,7 @@ def with_title(content: list[Found], records: Sequence[Instance], scopes: Scopes
         return content
     if item := _column_of(content, titles):
         item.role = None if _is_named_by_label(item) else "title"
-        return content
+        return _without_pieces(content, item)
     is_in_parts = any(_is_named_part(found, titles) for found in content)
     nested = {value for found in content if isinstance(found, FoundList) for value in values_of(found)}
     if is_in_parts or not nested.isdisjoint(title.text for title in titles.values()):
@@ -77,6 +77,13 @@ def with_prices(
             amounts[owner].add(amount_of(value.text))
     copies = [found for found in content if found not in items and items and _only_repeats(found, amounts)]
     return _replaced(content, copies, [item for item in items if item not in content])
+
+
+def _without_pieces(content: list[Found], title: FoundItem) -> list[Found]:
+    """Returns the columns without the pieces of a title, unless it opens with a number, such as a rank."""
+    pieces = [found for found in content if isinstance(found, FoundItem) and found.part_of is title]
+    is_numbered = all(re.match(r"\W?\d", value) for value in title.all_values)
+    return content if is_numbered or not title.role else [found for found in content if found not in pieces]
 
 
 def _is_named_by_label(item: FoundItem) -> bool:

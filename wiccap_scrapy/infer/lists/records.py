@@ -14,6 +14,7 @@ from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.grammar import Block, Instance
 from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
 from wiccap_scrapy.infer.lists.columns import Found, values_of
+from wiccap_scrapy.infer.lists.documents import take_documents
 from wiccap_scrapy.infer.lists.facts import spread_facts
 from wiccap_scrapy.infer.lists.main_fields import with_prices, with_title
 from wiccap_scrapy.infer.lists.prices import mark_prices
@@ -22,6 +23,7 @@ from wiccap_scrapy.infer.lists.tidying import (
     drop_separators,
     join_prose,
     join_texts,
+    mark_facts,
     share_in_sentences,
     template_texts,
 )
@@ -48,7 +50,8 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     scopes = Scopes({number: matches[boxes[0].nodes()[0]] for number, (_, boxes) in enumerate(records)})
     prices = {number: mark_prices(candidate.layouts[page].page, boxes) for number, (page, boxes) in enumerate(records)}
     numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
-    content = list(spread_facts(_fields(numbered, aligner, scopes), scopes))
+    documents = take_documents(numbered, scopes)
+    content = [*spread_facts(_fields(numbered, aligner, scopes), scopes), *documents]
     content = with_title(content, numbered, scopes)
     if _is_ragged(content, len(numbered)) and share_in_sentences(numbered) > _PROSE:
         content = _as_sections(content, scopes)
@@ -64,6 +67,7 @@ def _fields(records: Sequence[Instance], aligner: Aligner, scopes: Scopes) -> li
     for _, boxes in records:
         drop_separators(boxes)
         join_texts(boxes)
+        mark_facts(boxes)
     own = aligner.with_template(template_texts(records))
     parts = own.record_grammar(records)
     join_prose(parts, own)

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from turbohtml import Element
+
+from wiccap_scrapy.analysis.labels import column_header
 from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.boxes import INLINE, TEXT, TEXT_SHAPE, Box, group
 from wiccap_scrapy.infer.grammar import Block, Field, Instance, Part, Repeat, leaves
@@ -15,6 +18,9 @@ from wiccap_scrapy.page.labels import COLONS
 _DATE = re.compile(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M\b)")
 _DAY = re.compile(rf"{_DATE.pattern}\w*\.? \d")
 _QUANTITY = re.compile(r"\W{0,3}\d\S*( \S+){0,2}")
+_TIME_OF_DAY = re.compile(r"(?i)(\d\d?(:\d\d)? ?([ap]\.?m\.?)|\d\d?:\d\d)( ?(-|–|to) ?[\d:]+ ?([ap]\.?m\.?)?)?")
+_PLACE_CLASS = re.compile(r"(?i)(\b|_)(venue|location|address)(\s|$)")
+_POSTAL = re.compile(r"\d{5} [A-ZÄÖÜ][a-zäöü]")
 _SEPARATORS = frozenset(",;|·•")
 _NEARLY_ALL = 0.9
 _SENTENCE = 60  # Characters.
@@ -39,6 +45,22 @@ def drop_separators(record: Sequence[Box]) -> None:
     for box in descendants(record):
         if box.size > 1 and not any(child.tag == TEXT and child.text.strip() for child in box.children):
             box.children = [child for child in box.children if not _is_separator(child)] or box.children
+
+
+def mark_facts(record: Sequence[Box]) -> None:
+    """Marks the texts that are data even if all records share them."""
+    for box in descendants(record):
+        if box.size == 1 and isinstance(box.node, Element) and is_fact(box.node, box.first_text.text):
+            box.first_text.is_data = True
+
+
+def is_fact(element: Element, text: str) -> bool:
+    """Whether an element's whole text is a time of day, a place, a linked heading or a cell under a header."""
+    if _TIME_OF_DAY.fullmatch(text) or _PLACE_CLASS.search(element.attr("class") or ""):
+        return not text.endswith(COLONS) and not _PLACE_CLASS.fullmatch(text)
+    if element.closest("a") or element.select_one("a, button"):
+        return element.closest("h2, h3, h4") is not None
+    return element.tag == "td" and bool(re.search(r"\w", text)) and column_header(element) is not None
 
 
 def _is_separator(box: Box) -> bool:
@@ -126,6 +148,8 @@ def _is_plain_split(field: Field) -> bool:
         # Words that part other words are more often a habit of the writer than the template's.
         has_number = any(all(match and _QUANTITY.fullmatch(match[at]) for match in matches) for at in (1, 2))
         return has_number or not words
-    if any(PRICE.fullmatch(value) for value in values):
+    if any(PRICE.fullmatch(value) or _POSTAL.match(value) for value in values):
         return False
+    if any(re.search(r"\w, \w|^, \w", piece) for piece in words):
+        return False  # It is more than a unit, as in `Room 12, City Hall`.
     return not words or all(match and re.fullmatch(r"\W?[\d.,]+\w?\W?", match[1]) for match in matches)
