@@ -9,7 +9,8 @@ from training.list_pages import sites
 from training.main_list import is_main
 from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.lists.choosing import choose
-from wiccap_scrapy.infer.lists.columns import distinct_columns, text_features, values_of
+from wiccap_scrapy.infer.lists.columns import text_features, values_of
+from wiccap_scrapy.infer.lists.distinct import distinct_columns
 from wiccap_scrapy.infer.lists.listing import Listing
 from wiccap_scrapy.infer.lists.records import read_list
 

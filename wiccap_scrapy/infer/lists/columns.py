@@ -1,37 +1,29 @@
-"""Tidies a list's fields: one column for each field, and only those that the fitted model `list_field` calls data."""
+"""Keeps those of a list's columns that the fitted model `list_field` calls data."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from statistics import fmean
 
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.class_names import words_in
-from wiccap_scrapy.analysis.item_values import locators_of
 from wiccap_scrapy.analysis.model import Model
-from wiccap_scrapy.analysis.selectors import Selectors
-from wiccap_scrapy.analysis.shapes import skeleton
-from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.layout import scaled
 from wiccap_scrapy.infer.lists.prices import PRICE
 from wiccap_scrapy.infer.lists.tidying import is_fact
-from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.page.looks import UNSHOWN, own_look
-from wiccap_scrapy.rule.model import ByPath, FirstOf, Locator
 
 Found = FoundItem | FoundList
 
 _WORTH_KEEPING = 0.4  # To delete a column is less work than to add one, so a doubtful one stays.
-_SAME = 0.9  # The share of its values that a column must repeat to be a copy.
 _MOST = 0.5
 _RARE = 0.25
 _MOST_LINKS = 3
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button], a[href*='cart.'], a[href*='/cart']"
 _CLASS_WORDS = {
     "title": {"title", "name", "headline", "heading"},
@@ -39,41 +31,6 @@ _CLASS_WORDS = {
     "badge": {"badge", "badges", "flag", "label", "sticker", "ribbon", "promo"},
     "option": {"swatch", "swatches", "option", "options", "variant", "size", "sizes", "quick", "compare", "wishlist"},
 }
-
-
-def distinct_columns(content: Sequence[Found], records: Scopes) -> list[Found]:
-    """Returns the fields with alternatives joined, and without those that only repeat another."""
-    columns: list[Found] = []
-    for found in content:
-        if isinstance(found, FoundList):
-            found.content = _without_copies(found.content)
-        for position, earlier in enumerate(columns):
-            if isinstance(found, FoundItem) and isinstance(earlier, FoundItem) and _are_alternatives(earlier, found):
-                columns[position] = _joined(earlier, found, records)
-                break
-        else:
-            columns.append(found)
-    _name_shown_times(columns)
-    return _without_copies(columns)
-
-
-def _name_shown_times(columns: Sequence[Found]) -> None:
-    """Makes the text of a <time> the twin of its attribute. It may say more, such as when an event ends."""
-    times = [each for each in columns if isinstance(each, FoundItem) and each.element and each.element.tag == "time"]
-    for stamp, text in pairwise(times):
-        if stamp.element == text.element and not text.labels:
-            text.role = "date_text"
-
-
-def _without_copies(columns: Sequence[Found]) -> list[Found]:
-    items = [found for found in columns if isinstance(found, FoundItem)]
-    addresses = {value for item in items if item.node.type for value in item.all_values}
-    items = [item for item in items if item.node.type or not addresses.issuperset(item.all_values)]
-    kept: list[FoundItem] = []
-    for item in sorted(items, key=lambda item: (not item.role, -len(item.values), _is_hidden(item))):
-        if item.values and not any(_repeats(item, other) for other in kept):
-            kept.append(item)
-    return [found for found in columns if isinstance(found, FoundList) or found in kept]
 
 
 def data_columns(columns: Sequence[Found], count: int, everything: bool) -> list[Found]:
@@ -137,20 +94,21 @@ def _markup_features(found: Found) -> dict[str, float]:
     words = {word for each in holders if isinstance(each, Element) for word in words_in(each.attr("class") or "")}
     features: dict[str, float] = {f"class_says_{name}": bool(words & each) for name, each in _CLASS_WORDS.items()}
     return features | {
-        "is_heading": _is_in(found, _HEADINGS),
-        "is_link_text": _is_in(found, "a"),
-        "is_control": _is_in(found, _CONTROLS, levels=2),
-        "is_cell": _is_in(found, "td"),
-        "is_hidden": _is_hidden(found),
+        "is_heading": is_in(found, HEADINGS),
+        "is_link_text": is_in(found, "a"),
+        "is_control": is_in(found, _CONTROLS, levels=2),
+        "is_cell": is_in(found, "td"),
+        "is_hidden": is_hidden(found),
     }
 
 
-def _is_in(found: Found, css: str, levels: int = 3) -> bool:
+def is_in(found: Found, css: str, levels: int = 3) -> bool:
+    """Whether a column's element, or one a few levels above it, matches a selector."""
     holder = found.element.closest(css) if found.element else None
     return found.element is not None and holder in [found.element, *found.element.ancestors][:levels]
 
 
-def _is_hidden(found: Found) -> bool:
+def is_hidden(found: Found) -> bool:
     holders = [found.element, *found.element.ancestors][:4] if found.element else []
     return any(own_look(each) & UNSHOWN for each in holders if isinstance(each, Element))
 
@@ -165,7 +123,7 @@ def _is_shared_fact(item: FoundItem) -> bool:
     """Whether all records have one value that others may not have, such as the hour of a meeting."""
     values = set(item.all_values)
     holders = [item.element, item.element.closest("td")] if item.element and len(values) == 1 else []
-    return any(each is not None and is_fact(each, min(values)) for each in holders) and not _is_hidden(item)
+    return any(each is not None and is_fact(each, min(values)) for each in holders) and not is_hidden(item)
 
 
 def _is_constant(found: Found, count: int) -> bool:
@@ -175,8 +133,8 @@ def _is_constant(found: Found, count: int) -> bool:
         return count > 2 and len(set(values)) * count <= len(values)
     if PRICE.search(values[0]):
         return False
-    if _is_in(found, _CONTROLS, levels=2) and len(set(values)) <= 3 < len(values):
-        return not (found.labels and _is_in(found, "td"))
+    if is_in(found, _CONTROLS, levels=2) and len(set(values)) <= 3 < len(values):
+        return not (found.labels and is_in(found, "td"))
     return not found.labels and len(set(found.values.values())) == 1
 
 
@@ -216,7 +174,7 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
 
     def is_further_page(link: FoundItem) -> bool:
         is_worded = link.element is not None and bool(link.element.text.strip())
-        return is_worded and not _is_in(link, _CONTROLS, levels=2)
+        return is_worded and not is_in(link, _CONTROLS, levels=2)
 
     links = [item for item in items if item.node.type == "Link"]
     images = [item for item in items if item.node.type == "Image"]
@@ -225,7 +183,7 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
     titled = {found.element.closest("a") for found in titles if found.element}
 
     def worth(link: FoundItem) -> tuple[float, bool]:
-        is_title = (link.element is not None and link.element in titled) or _is_in(link, _HEADINGS)
+        is_title = (link.element is not None and link.element in titled) or is_in(link, HEADINGS)
         return len(set(link.all_values)) - len(link.all_values) / 10, is_title
 
     def is_part_of_own_page(link: FoundItem) -> bool:
@@ -246,75 +204,5 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
 def _is_named_link(link: FoundItem) -> bool:
     """Whether a link has a column's header, or is a document under its own words, and leads to many places."""
     words = link.element.text.strip() if link.element else ""
-    is_named = bool(link.labels) and (link.labels[-1] == words or _is_in(link, "td"))
+    is_named = bool(link.labels) and (link.labels[-1] == words or is_in(link, "td"))
     return is_named and len(set(link.all_values)) > max(_MOST * len(link.values), 1)
-
-
-def _repeats(item: FoundItem, other: FoundItem) -> bool:
-    """Whether a column has another's values, or for links the same pages."""
-    if _is_labelled_by_title(item, other):
-        return True
-    if item.node.type != other.node.type or (item.labels and other.labels and item.labels != other.labels):
-        return False
-
-    def plain(values: tuple[str, ...]) -> set[str]:
-        return {value.partition("#")[0] if item.node.type else re.sub(r"\W", "", compact(value)) for value in values}
-
-    same = sum(plain(values) <= plain(other.values.get(owner, ())) for owner, values in item.values.items())
-    return same >= _SAME * len(item.values)
-
-
-def _is_labelled_by_title(item: FoundItem, title: FoundItem) -> bool:
-    """Whether a column's label is only how a few of the titles begin, as in `Dune: Part Two`."""
-    if not item.labels or len(item.values) > _MOST * len(title.values) or not _is_in(title, f"a, {_HEADINGS}"):
-        return False
-    opening = compact(f"{item.labels[-1]}:")
-    same = sum(compact("".join(title.values.get(owner, ()))).startswith(opening) for owner in item.values)
-    return same > _MOST * len(item.values)
-
-
-def _are_alternatives(one: FoundItem, other: FoundItem) -> bool:
-    """Whether two columns are one field, which some records mark up one way and some another."""
-    if one.values.keys() & other.values.keys() or not (one.values and other.values and one.element and other.element):
-        return False
-    if any(each.node.multiple or each.part_of for each in (one, other)):
-        return False
-    if (one.node.type, one.role, one.labels) != (other.node.type, other.role, other.labels):
-        return False
-    if one.node.type or signature(one.element) == signature(other.element):
-        return True
-    if _is_in(one, _HEADINGS) and _is_in(other, _HEADINGS):
-        return True
-    if all(PRICE.fullmatch(value) for each in (one, other) for value in each.all_values[:5]):
-        return True
-    forms = [{skeleton(value) for value in each.all_values if re.search(r"\d\D+\d", value)} for each in (one, other)]
-    return bool(forms[0] & forms[1])
-
-
-def _joined(one: FoundItem, other: FoundItem, records: Scopes) -> FoundItem:
-    """Returns one column for two alternatives: by a selector that fits both, or else by trying each in turn."""
-    values = dict(sorted((one.values | other.values).items()))
-    owners = list(records.scopes)
-    expected = [list(values.get(owner, ())) for owner in owners]
-    choices = (*_choices(one), *_choices(other))
-    steps: tuple[Locator, ...] = (FirstOf(choices),)
-    for css in _shared_selectors(one, choices, records):
-        trial = replace(one.node, steps=(ByPath(css=css),))
-        if all(found == wanted for found, wanted in zip(records.read(trial, owners), expected, strict=True)):
-            steps = (ByPath(css=css),)
-            break
-    usual = max(one, other, key=lambda item: len(item.values))
-    return replace(usual, node=replace(usual.node, steps=steps, optional=2 * len(values) < len(owners)), values=values)
-
-
-def _choices(item: FoundItem) -> tuple[tuple[Locator, ...], ...]:
-    steps = tuple(locators_of(item.node))
-    return steps[0].choices if steps and isinstance(steps[0], FirstOf) else (steps,)
-
-
-def _shared_selectors(item: FoundItem, choices: Sequence[tuple[Locator, ...]], records: Scopes) -> Iterator[str]:
-    if item.element:
-        yield from (each.css for each in Selectors(records.text_index(min(item.values))).describe(item.element)[:4])
-    plain = [steps[0].css for steps in choices if len(steps) == 1 and isinstance(steps[0], ByPath) and steps[0].css]
-    if len(plain) == len(choices):
-        yield ", ".join(plain)

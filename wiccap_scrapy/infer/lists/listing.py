@@ -10,7 +10,8 @@ from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.candidates import Candidate, find_candidates
 from wiccap_scrapy.infer.lists.choosing import LIKELY, Judged, choose, judge
-from wiccap_scrapy.infer.lists.columns import Found, data_columns, distinct_columns, values_of
+from wiccap_scrapy.infer.lists.columns import Found, data_columns, values_of
+from wiccap_scrapy.infer.lists.distinct import distinct_columns
 from wiccap_scrapy.infer.lists.embedded import embedded_list
 from wiccap_scrapy.infer.lists.layout import Layout
 from wiccap_scrapy.infer.lists.page_kind import declared_kind, page_features
