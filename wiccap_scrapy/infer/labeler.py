@@ -71,9 +71,13 @@ def _record_name(found: FoundList, fields: set[str], is_nested: bool) -> str | N
         return "product"
     if {"title", "date", "url"} <= fields and fields & {"author", "description"}:
         return "article"
-    names = [name for each in around[:2] for name, _ in markup_names(each) if name not in fields]
-    names = [name for name in names if is_nested or _is_said_on_page(name, found.element)]
-    names += (name for name in (found.element.attr("class") or "").split() if name in ("card", "entry", "result"))
+    return _name_in_markup(found.element, around[:2], fields, is_nested)
+
+
+def _name_in_markup(record: Element, around: Sequence[Element], fields: set[str], is_nested: bool) -> str | None:
+    names = [name for each in around for name, _ in markup_names(each) if name not in fields]
+    names = [name for name in names if is_nested or _is_said_on_page(name, record)]
+    names += (name for name in (record.attr("class") or "").split() if name in ("card", "entry", "result"))
     return singular(names[0]) if names else None
 
 
@@ -106,11 +110,16 @@ def _typed(node: Node, found: FoundItem, taken: set[str], in_list: bool) -> list
         return [node]
     typed = replace(node, convert_to=kind.convert_to, locale=kind.locale)
     # A number has no currency, and a date none of its wording, so the text is kept beside it.
-    is_raised = found.element and found.element.select_one("sup")  # As text, $19<sup>99</sup> is $1999.
-    is_garbled = is_raised and not all(re.search(r"[.,]\d\d\b", value) for value in found.all_values)
-    if kind.is_lossless or is_garbled or f"{node.name}_text" in taken or (found.source and "price" not in node.name):
+    is_plain = found.source and "price" not in node.name
+    if kind.is_lossless or is_plain or _is_garbled(found) or f"{node.name}_text" in taken:
         return [typed]
     return [typed, replace(node, name=f"{node.name}_text")]
+
+
+def _is_garbled(found: FoundItem) -> bool:
+    """Whether a price's text misleads, as that of `$19<sup>99</sup>` is $1999."""
+    is_raised = found.element is not None and found.element.select_one("sup") is not None
+    return is_raised and not all(re.search(r"[.,]\d\d\b", value) for value in found.all_values)
 
 
 def _key(found: FoundList, children: Sequence[Node]) -> tuple[str, ...]:

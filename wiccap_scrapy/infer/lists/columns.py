@@ -169,16 +169,8 @@ def _is_rewording_of(item: FoundItem, other: FoundItem) -> bool:
 def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
     """Returns the record's own link and first image, and the usual links of its texts or to pages of its own."""
 
-    def is_usual(item: FoundItem) -> bool:
-        return len(item.values) >= _MOST * count and not item.node.multiple
-
-    def is_further_page(link: FoundItem) -> bool:
-        is_worded = link.element is not None and bool(link.element.text.strip())
-        return is_worded and not is_in(link, _CONTROLS, levels=2)
-
     links = [item for item in items if item.node.type == "Link"]
     images = [item for item in items if item.node.type == "Image"]
-    anchors = {found.element.closest("a") for found in texts if found.element}
     titles = [found for found in items if found.role == "title"]
     titled = {found.element.closest("a") for found in titles if found.element}
 
@@ -186,19 +178,29 @@ def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> l
         is_title = (link.element is not None and link.element in titled) or is_in(link, HEADINGS)
         return len(set(link.all_values)) - len(link.all_values) / 10, is_title
 
-    def is_part_of_own_page(link: FoundItem) -> bool:
-        pages = own.values if own else {}
-        return all(values[0].startswith(pages.get(owner, ())) for owner, values in link.values.items())
-
     own = max(links, key=worth, default=None)
     named = [link for link in links if _is_named_link(link) and link is not own]
-    links = [link for link in links if len(set(link.all_values)) > _MOST * count and not is_part_of_own_page(link)]
     image = max(images, key=lambda item: len(set(item.all_values)), default=None)
-    others = [link for link in links if is_usual(link) and link.element in anchors]
-    others += [link for link in links if is_usual(link) and link not in others and is_further_page(link)]
     if image and image.node.multiple and len(image.all_values) <= 2 * len(image.values):
         image.node = replace(image.node, multiple=False)  # The second is a copy, or shows under the pointer.
-    return [each for each in (own, image, *named, *others[:_MOST_LINKS]) if each is not None]
+    others = _further_links(links, own, texts, count) if own else []
+    return [each for each in (own, image, *named, *others) if each is not None]
+
+
+def _further_links(links: list[FoundItem], own: FoundItem, texts: list[Found], count: int) -> list[FoundItem]:
+    """Returns the links that most records have to other pages than their own: those of kept texts, then worded ones."""
+
+    def is_usual(link: FoundItem) -> bool:
+        is_part_of_own = all(values[0].startswith(own.values.get(owner, ())) for owner, values in link.values.items())
+        is_common = len(link.values) >= _MOST * count < len(set(link.all_values))
+        return is_common and not (link.node.multiple or is_part_of_own)
+
+    def is_worded(link: FoundItem) -> bool:
+        return link.element is not None and bool(link.element.text.strip()) and not is_in(link, _CONTROLS, levels=2)
+
+    anchors = {found.element.closest("a") for found in texts if found.element}
+    usual = [link for link in links if is_usual(link) and (link.element in anchors or is_worded(link))]
+    return sorted(usual, key=lambda link: link.element not in anchors)[:_MOST_LINKS]
 
 
 def _is_named_link(link: FoundItem) -> bool:

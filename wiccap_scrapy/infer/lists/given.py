@@ -8,7 +8,8 @@ from wiccap_scrapy.infer.boxes import Box, SampleTrees
 from wiccap_scrapy.infer.grammar import Instance
 from wiccap_scrapy.infer.labeler import Labeler
 from wiccap_scrapy.infer.lists.candidates import Candidate
-from wiccap_scrapy.infer.lists.columns import data_columns, distinct_columns
+from wiccap_scrapy.infer.lists.columns import data_columns
+from wiccap_scrapy.infer.lists.distinct import distinct_columns
 from wiccap_scrapy.infer.lists.layout import Layout, descendants
 from wiccap_scrapy.infer.lists.records import read_list
 from wiccap_scrapy.infer.scopes import Scopes

@@ -60,7 +60,7 @@ def with_prices(
     content: list[Found], prices: Mapping[int, tuple[Price | None, Price | None]], scopes: Scopes
 ) -> list[Found]:
     """Returns the columns with one for the current prices and one for the former, in place of all that repeat them."""
-    if 2 * sum(current is not None for current, _ in prices.values()) < len(prices):
+    if 2 * [*prices.values()].count((None, None)) > len(prices):
         return content
     items: list[FoundItem] = []
     amounts: dict[int, set[str]] = {owner: set() for owner in prices}
@@ -75,7 +75,9 @@ def with_prices(
         items.append(item)
         for owner, value in values.items():
             amounts[owner].add(amount_of(value.text))
-    copies = [found for found in content if found not in items and items and _only_repeats(found, amounts)]
+    if not items:
+        return content
+    copies = [found for found in content if found not in items and _only_repeats(found, amounts)]
     return _replaced(content, copies, [item for item in items if item not in content])
 
 

@@ -18,7 +18,7 @@ from wiccap_scrapy.infer.lists.columns import values_of
 from wiccap_scrapy.infer.lists.embedded import FEWEST_RECORDS, MOST_FIELDS, TELLING, TITLES, USUAL
 from wiccap_scrapy.infer.scopes import Scopes
 from wiccap_scrapy.learn.json_fields import NEARLY_ALL
-from wiccap_scrapy.learn.json_records import learn_json_list
+from wiccap_scrapy.learn.json_records import LearnedJsonList, learn_json_list
 from wiccap_scrapy.locators.json_entries import JsonEntry
 from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.page.scopes import Data, Scope
@@ -57,16 +57,10 @@ def whole_list(shown: FoundList, pages: Scopes) -> list[FoundList]:
     count = len(records)
     if not any(len(each.entries) > count for each in json_lists(page)):
         return [shown]
-    columns = [each for each in shown.content if isinstance(each, FoundItem) and not each.node.multiple]
-    columns = [each for each in columns if each.all_values]
-    read = [read_values(each.node, records) for each in columns]
-    rows = [{str(place): values for place, values in enumerate(row) if values} for row in zip(*read, strict=True)]
-    learned = learn_json_list(page, rows, fewest=count + 1)
-    if learned is None or len(set(map(id, learned.examples))) < NEARLY_ALL * count:
+    columns = [each for each in shown.content if isinstance(each, FoundItem) and each.values and not each.node.multiple]
+    learned = _longer_list(page, columns, records)
+    if learned is None:
         return [shown]
-    filled = [sum(map(bool, read_values(item.node, learned.listed.records))) for item in learned.items.values()]
-    if median_low(filled) <= count:
-        return [shown]  # Its further entries are other things, such as breadcrumbs.
     held = [each for place, each in enumerate(columns) if str(place) in learned.items]
     if not _can_stand_for(held, columns):
         return [shown]  # It is a table in which a script looks things up, such as each product's colours.
@@ -81,6 +75,18 @@ def whole_list(shown: FoundList, pages: Scopes) -> list[FoundList]:
         f"{lacking[0].all_values[0][:40]!r}. The rule has both lists: delete the one that you don't need.",
     )
     return [whole, shown]
+
+
+def _longer_list(page: Page, columns: Sequence[FoundItem], records: Sequence[Scope]) -> LearnedJsonList | None:
+    """Returns the list in the state that has the shown Records and more. Its Items are named by the columns' places."""
+    read = [read_values(each.node, records) for each in columns]
+    rows = [{str(place): values for place, values in enumerate(row) if values} for row in zip(*read, strict=True)]
+    learned = learn_json_list(page, rows, fewest=len(records) + 1)
+    if learned is None or len(set(map(id, learned.examples))) < NEARLY_ALL * len(records):
+        return None
+    # Its further entries may be other things, such as breadcrumbs.
+    filled = [sum(map(bool, read_values(item.node, learned.listed.records))) for item in learned.items.values()]
+    return learned if filled and median_low(filled) > len(records) else None
 
 
 def _can_stand_for(held: Sequence[FoundItem], columns: Sequence[FoundItem]) -> bool:

@@ -110,11 +110,19 @@ def _is_cut_up_prose(block: Block) -> bool:
     if len(texts) < 2 and not any(isinstance(part, Repeat) for part in pieces):
         return False
     usual = [part for part in pieces if isinstance(part, Field) and len(part.members) >= _MOSTLY * len(block.instances)]
-    are_paragraphs = all(box.signature == ("p",) for _, boxes in block.instances for box in boxes)
-    if (len(usual) > 1 and not are_paragraphs) or any(field.attribute or _is_terse(field) for field in usual):
+    if (len(usual) > 1 and not _holds_only_paragraphs(block)) or any(
+        field.attribute or _is_terse(field) for field in usual
+    ):
         return False
-    has_heading = any(box.tag in ("h2", "h3") for _, boxes in block.instances for box in descendants(boxes))
-    return not has_heading and share_in_sentences(block.instances) > _MOSTLY
+    return not _has_heading(block) and share_in_sentences(block.instances) > _MOSTLY
+
+
+def _holds_only_paragraphs(block: Block) -> bool:
+    return all(box.signature == ("p",) for _, boxes in block.instances for box in boxes)
+
+
+def _has_heading(block: Block) -> bool:
+    return any(box.tag in ("h2", "h3") for _, boxes in block.instances for box in descendants(boxes))
 
 
 def _is_terse(field: Field) -> bool:
@@ -146,10 +154,17 @@ def _is_plain_split(field: Field) -> bool:
         if not all(matches) or fixed == [","] or any(map(_DATE.search, words)) or all(map(_DAY.search, values)):
             return False
         # Words that part other words are more often a habit of the writer than the template's.
-        has_number = any(all(match and _QUANTITY.fullmatch(match[at]) for match in matches) for at in (1, 2))
-        return has_number or not words
+        return not words or _has_quantity(matches)
+    is_number = all(match and re.fullmatch(r"\W?[\d.,]+\w?\W?", match[1]) for match in matches)
+    return (is_number or not words) and not _is_more_than_a_unit(values, words)
+
+
+def _has_quantity(matches: Sequence[re.Match[str] | None]) -> bool:
+    return any(all(match and _QUANTITY.fullmatch(match[at]) for match in matches) for at in (1, 2))
+
+
+def _is_more_than_a_unit(values: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether the words beside a number belong to it, as in a price, an address or `Room 12, City Hall`."""
     if any(PRICE.fullmatch(value) or _POSTAL.match(value) for value in values):
-        return False
-    if any(re.search(r"\w, \w|^, \w", piece) for piece in words):
-        return False  # It is more than a unit, as in `Room 12, City Hall`.
-    return not words or all(match and re.fullmatch(r"\W?[\d.,]+\w?\W?", match[1]) for match in matches)
+        return True
+    return any(re.search(r"(^|\w), \w", piece) for piece in words)

@@ -63,27 +63,34 @@ def _copies(option: _Option, options: Sequence[_Option]) -> int:
 
 def _options(boxes: Sequence[Box]) -> Iterator[_Option]:
     """Yields the headings and the plain texts of a record, each with its cues."""
-    by_extent: dict[tuple[int, int], list[Element]] = defaultdict(list)
-    texts = {}
-    for box in descendants(boxes):
-        if isinstance(box.node, Element) and box.size and (box.tag in _HEADINGS or _is_plain(box)):
-            by_extent[box.start, box.end].append(box.node)
-            texts[box.start, box.end] = " ".join(chunk.text for chunk in box.texts)
     images = [box.node for box in descendants(boxes) if box.tag == "img" and isinstance(box.node, Element)]
     echoes = {
         "address": [_words(unquote(address)) for address in set(links_in(boxes))],
         "picture": [_words(image.attr("alt") or "") for image in images[:3]],
     }
     pictured = {link.attr("href") for image in images if (link := image.closest("a"))}
-    for extent, holders in by_extent.items():
-        text, words = texts[extent], _words(texts[extent])
-        if not words or len(text) > _LONGEST or PRICE.fullmatch(text):
-            continue
-        cues = {name for name, each in echoes.items() if any(_is_echoed(words, echo) for echo in each)}
+    for text, holders in _held_texts(boxes):
+        words = _words(text)
+        cues = {name for name, each in echoes.items() if _is_echoed(words, each)}
         cues.update(_markup_cues(holders, pictured))
         heading = next((each for each in holders if each.tag in _HEADINGS), None)
         if heading or not any(own_look(each) & UNSHOWN for each in holders):
             yield _Option(heading or holders[-1], text, frozenset(cues))
+
+
+def _held_texts(boxes: Sequence[Box]) -> list[tuple[str, list[Element]]]:
+    """Returns each heading or plain text with the elements that hold it and nothing else, the outermost first."""
+    by_extent: dict[tuple[int, int], list[Element]] = defaultdict(list)
+    texts = {}
+    for box in descendants(boxes):
+        if isinstance(box.node, Element) and box.size and (box.tag in _HEADINGS or _is_plain(box)):
+            by_extent[box.start, box.end].append(box.node)
+            texts[box.start, box.end] = " ".join(chunk.text for chunk in box.texts)
+    return [(texts[extent], holders) for extent, holders in by_extent.items() if _may_be_title(texts[extent])]
+
+
+def _may_be_title(text: str) -> bool:
+    return len(text) <= _LONGEST and bool(_words(text)) and not PRICE.fullmatch(text)
 
 
 def _is_plain(box: Box) -> bool:
@@ -107,5 +114,5 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]*[^\W\d_][^\W_]+", text.casefold()))
 
 
-def _is_echoed(words: set[str], echo: set[str]) -> bool:
-    return len(words & echo) >= max(2, _MOST_WORDS_AGREE * len(words))
+def _is_echoed(words: set[str], echoes: Sequence[set[str]]) -> bool:
+    return any(len(words & echo) >= max(2, _MOST_WORDS_AGREE * len(words)) for echo in echoes)
