@@ -11,7 +11,7 @@ from wiccap_scrapy.infer.lists.choosing import list_features
 from wiccap_scrapy.infer.lists.layout import CHROME, Layout
 
 PENALTY = 10.0
-SIGNS = {f"in_{zone}": -1 for zone in (*CHROME, "advert")} | {"chrome_text": -1, "has_price": 1, "is_offer": 1}
+SIGNS = {f"in_{zone}": -1 for zone in (*CHROME, "advert")} | {"chrome_text": -1, "has_price": 1}
 _MANY = 0.4  # The marked content often stops before the list does.
 
 

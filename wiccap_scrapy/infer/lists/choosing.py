@@ -91,7 +91,6 @@ def list_features(candidates: Sequence[Candidate], recurring: frozenset[str]) ->
     in_content = [each.length for each, own in zip(candidates, features, strict=True) if own["in_any_chrome"] < LIKELY]
     longest = max(in_content, default=1)
     for each, own in zip(candidates, features, strict=True):
-        own["is_offer"] = own["has_own_link"] * own["has_price"] * (1 - own["in_any_chrome"])
         own["share_of_longest"] = min(each.length / longest, 1)
         own["share_of_page"] = math.sqrt(each.length / sum(layout.total for layout in each.layouts))
         own["is_inside_another"] = any(other.length > each.length == each.shared_length(other) for other in candidates)
