@@ -25,6 +25,7 @@ _RARE = 0.25
 _MOST_LINKS = 3
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CONTROLS = "button, label, form, [role=button], [class*=btn], [class*=button], a[href*='cart.'], a[href*='/cart']"
+_SHARING = re.compile(r"^mailto:\?|/(sharer?|intent/tweet|pin/create)\b.*=http")
 _CLASS_WORDS = {
     "title": {"title", "name", "headline", "heading"},
     "summary": {"description", "desc", "excerpt", "summary", "teaser", "subtitle"},
@@ -169,7 +170,7 @@ def _is_rewording_of(item: FoundItem, other: FoundItem) -> bool:
 def _main_addresses(items: list[FoundItem], texts: list[Found], count: int) -> list[Found]:
     """Returns the record's own link and first image, and the usual links of its texts or to pages of its own."""
 
-    links = [item for item in items if item.node.type == "Link"]
+    links = [item for item in items if item.node.type == "Link" and not all(map(_SHARING.search, item.all_values))]
     images = [item for item in items if item.node.type == "Image"]
     titles = [found for found in items if found.role == "title"]
     titled = {found.element.closest("a") for found in titles if found.element}
