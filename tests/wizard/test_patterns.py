@@ -66,3 +66,11 @@ def test_patterns_that_miss_entries_say_so():
     )
     induce(user, (0, 0), "New", "New")
     assert "They miss 12 of the 24 like entries" in user.done.message
+
+
+def test_a_click_adds_an_item_to_a_record_that_patterns_cut():
+    entries = "".join(LISTS["paragraphs"][1].format(**each) for each in PRODUCTS)
+    user = User(entries, '<Region Name="teas"><Record Name="tea" Begin="&lt;P>"/></Region>')
+    user.click("item", "a", 2)
+    user.click("item", "b", 2)
+    assert user.rows == [[each["name"], each["price"]] for each in PRODUCTS]

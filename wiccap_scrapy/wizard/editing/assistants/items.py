@@ -16,7 +16,7 @@ from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Node
-from wiccap_scrapy.rule.tree import EditError, node_at, with_child, with_node
+from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import (
     Done,
     Holder,
@@ -28,6 +28,7 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
 from wiccap_scrapy.wizard.editing.assistants.selecting import by_all_classes
 from wiccap_scrapy.wizard.editing.assistants.verdicts import item_verdict
+from wiccap_scrapy.wizard.editing.cuts import is_cut
 
 _TEMPLATE_SHARE = 0.8  # Words that more of the values have than this are the template's.
 _FITTED_RECORDS = 30
@@ -36,7 +37,9 @@ _FITTED_RECORDS = 30
 def pick_item(context: ToolContext, pick: Pick) -> Done:
     element = context.element(pick)
     is_planned = context.node.kind == "Item" and not context.node.steps
-    if is_planned:
+    if cut := _in_cut(context, element, context.selected[:-1] if is_planned else None):
+        holder, element = cut
+    elif is_planned:
         holder = context.holder_at(context.selected[:-1], element)
     else:
         holder = context.holder(element, lambda _place, node: _takes_items(node))
@@ -77,6 +80,21 @@ def single_item(holder: Holder, name: str, element: Element, pick: Pick) -> Node
     if item is None:
         raise EditError("No locator gives just this. Click the element round it, or select a part of its text.")
     return item
+
+
+def _in_cut(context: ToolContext, element: Element, only: Place | None) -> tuple[Holder, Element] | None:
+    """Return the Record that patterns cut from the source round the element, and the element in that Record's tree."""
+    line = {element, *element.ancestors}
+    for place, node in reversed(list(places_in(context.rule.root))):
+        scopes = context.trial.scopes(place) if node.repetitive and only in (None, place) else []
+        for scope in (each for each in scopes if is_cut(each) and each.page is context.page):
+            if not line.isdisjoint(tops := context.trial.elements_of(scope)):
+                holder = Holder(place, node, scope, [each for each in scopes if each is not scope])
+                shown = [each for top in tops for each in (top, *top.select("*")) if each.tag == element.tag]
+                parsed = [each for each in holder.index.elements if each.tag == element.tag]
+                if twin := dict(zip(shown, parsed, strict=False)).get(element):
+                    return holder, twin
+    return None
 
 
 def _takes_items(node: Node) -> bool:
