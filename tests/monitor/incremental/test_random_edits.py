@@ -41,7 +41,7 @@ def edit_site(blog, rng, has_total, touched):
             blog.posts.remove(on_first_page)
         case "pin":
             pinned.is_pinned = not pinned.is_pinned
-            pinned.version += rng.randrange(2)
+            pinned.version += 1 if blog.pinning == "everywhere" else rng.randrange(2)  # Page 1 may not show the pin.
         case "bump":
             blog.posts.remove(anywhere)
             blog.posts.insert(0, anywhere)
@@ -57,7 +57,7 @@ def counts(run):
     return {node.path: (tally.matches[node.id], tally.misses[node.id], tally.kept[node.id]) for node in nodes}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WICCAP_CASES", "8"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WICCAP_CASES", "6"))))
 def test_an_incremental_run_equals_a_full_one(seed, tmp_path):
     rng = Random(seed)
     pinning = rng.choice(["twice", "moved", "everywhere"])

@@ -5,6 +5,8 @@ import os
 import subprocess
 import threading
 
+import pytest
+
 from support import QUICK, start, wait_for
 from support.blog import POSTS, Blog
 
@@ -41,6 +43,7 @@ def test_the_tree_the_feed_and_the_changes_are_whole_and_a_bad_run_keeps_nothing
     assert crawl(rule).tree == tree
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_no_secret_is_stored(serve, crawl, tmp_path):
     blog, secret, release = Blog(18), "open-sesame-123", threading.Event()
     blog.token, blog.posts[5].body = f"&key={secret}", secret

@@ -7,6 +7,7 @@ import pytest
 from support.blog import POSTS, Blog, Post, run_on
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.monitor.drift.keeping import accept
+from wiccap_scrapy.monitor.drift.samples import read_samples
 from wiccap_scrapy.problems import Code
 
 DAY = 24 * 3600
@@ -168,6 +169,30 @@ def test_two_records_with_one_key_keep_their_own_pages(blog, again):
         assert again(rule).posts == fetched
 
 
+def test_a_recursion_is_followed_and_keeps_the_details_at_each_depth(again):
+    rule = """<Record Name="Folder" Css="div" Repetitive="True" Key="name"><Item Name="name" Css="b"/>
+      <Item Name="about" Follow="a.about" Css="p"/><Section Name="inside" Follow="a.in" Like="T"/></Record>"""
+
+    def pages(target):
+        if target.endswith("about"):
+            return f"<p>{target}</p>"
+        folder = "<div><b>{0}</b><a class=about href={0}/about>About</a><a class=in href={0}/>Open</a></div>"
+        return "".join(map(folder.format, "xy")) if target.count("/") < 3 else "<h1>Empty</h1>"
+
+    assert len(again(rule, pages=pages).targets) == 13
+    run = again(rule, pages=pages)
+    assert len(run.targets) == 7 and not any("about" in target for target in run.targets)
+
+
+def test_a_records_links_with_an_own_session_are_followed_together(blog, again):
+    author = '</Section><Item Name="author" Follow="a.author" Session="Own" Css="h2"/>'
+    rule = POSTS.replace('Follow="a.post"', 'Follow="a.post" Session="Own"').replace("</Section>", author)
+    blog.posts = blog.posts[:3]
+    again(rule)
+    assert again(rule).targets == ["/"]
+    assert again(rule.replace('Css="h2"', 'Css="h2, h3"')).posts == [18, 17, 16]
+
+
 def test_a_token_in_every_link_is_no_change(blog, again):
     again()
     blog.token = "&token=1"
@@ -224,10 +249,20 @@ def test_each_query_and_start_address_has_its_own_records(blog, again, tmp_path)
         assert len(again(pages=pages, start_urls=starts).targets) == fetched
 
 
-def test_new_posts_without_comments_raise_no_alarm(blog, again):
-    again(settings=WITH_DRIFT)
-    blog.posts[:0] = [Post(number) for number in (30, 27, 24, 21)]
-    assert [again(settings=WITH_DRIFT).problems for _ in range(2)] == [[], []]
+def test_new_posts_without_comments_or_optional_values_raise_no_alarm(blog, again):
+    rule = POSTS.replace('Css="var"', 'Css="var" Optional="True"')
+    again(rule, settings=WITH_DRIFT)
+    blog.posts[:0] = [Post(number) for number in (24, 21)]
+    pages = lambda target: blog.page(target).replace("var>", "u>")  # noqa: E731
+    assert [again(rule, False, WITH_DRIFT, pages).problems for _ in range(2)] == [[], []]
+
+
+def test_the_pages_that_a_repair_needs_stay_as_many(blog, again, tmp_path):
+    for _ in range(3):
+        again(settings=WITH_DRIFT, exact=False)
+        blog.publish()
+    urls = [kept.page.url for kept in read_samples(next(tmp_path.glob("T-*"))).pages]
+    assert [url.partition("id=")[2] for url in urls] == ["", "20", "19", "18", "17", "16"]
 
 
 @pytest.mark.parametrize(("old", "new"), [("var>", "u>"), (r"<var>", "<var>many</var><var>")])

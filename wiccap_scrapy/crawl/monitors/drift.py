@@ -14,7 +14,7 @@ from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.journal.sqlite import Journal
 from wiccap_scrapy.monitor.drift.comparison import Departure, departures, edited
 from wiccap_scrapy.monitor.drift.fresh import fresh_departures, without_digits
-from wiccap_scrapy.monitor.drift.keeping import Normal, forget_failed, keep, read_normal
+from wiccap_scrapy.monitor.drift.keeping import Normal, filled_up, forget_failed, keep, read_normal
 from wiccap_scrapy.monitor.drift.profile import Profile
 from wiccap_scrapy.monitor.drift.profiler import Profiler
 from wiccap_scrapy.monitor.drift.samples import Sampler
@@ -147,7 +147,10 @@ class DriftCheck:
             "departures": [str(failure) for failure in self.failures],
             "profile": None if shelf == "unfinished" else profile.to_json(),
         }
-        keep(self._folder, shelf, about, self._sampler.pages(), set(profile.nodes))
+        pages = self._sampler.pages()
+        if self._job.is_incremental and shelf == "normal":
+            pages = filled_up(self._folder, dict(self._plan.secrets), pages)
+        keep(self._folder, shelf, about, pages, set(profile.nodes))
 
     def _ignored(self) -> set[str]:
         """Returns the paths that WDM_DRIFT_IGNORE names. A pattern may match none, as it may be for another rule."""

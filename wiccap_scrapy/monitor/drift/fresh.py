@@ -19,7 +19,7 @@ def fresh_departures(
             continue
         new = fresh.nodes[node.path]
         baselines = [nodes[node.path] for nodes in (normal.nodes, normal.earliest) if node.path in nodes]
-        baselines = [old for old in baselines if old.meaning == new.meaning and old.is_optional == new.is_optional]
+        baselines = [old for old in baselines if old.meaning == new.meaning]
         if old := next((old for old in baselines if _has_emptied(old, new, limits)), None):
             what = f"On the pages read, it was filled {new.filled:,} of {new.tried:,} times, against all {old.tried:,}"
             yield Departure(node, new.missed_on or plan.start.url, f"{what} before.")
@@ -35,7 +35,7 @@ def without_digits(profile: NodeProfile) -> list[Value]:
 
 def _has_emptied(old: NodeProfile, new: NodeProfile, limits: Limits) -> bool:
     before, now = (Rate.of(each.filled, each.tried, each.pages) for each in (old, new))
-    return before.share == 1 and now.trials > 1 and _has_collapsed(before, now, limits)
+    return before.share == 1 and not new.is_optional and now.trials > 1 and _has_collapsed(before, now, limits)
 
 
 def _has_lost_digits(old: NodeProfile, new: NodeProfile, limits: Limits) -> bool:

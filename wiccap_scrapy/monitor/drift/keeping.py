@@ -1,13 +1,14 @@
 """Moves runs onto and between the store's shelves."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wiccap_scrapy.fetch.secrets import swap_stand_ins
 from wiccap_scrapy.monitor.drift.profile import Profile
-from wiccap_scrapy.monitor.drift.samples import chosen, page_types_of
+from wiccap_scrapy.monitor.drift.samples import PAGES_OF_A_TYPE, chosen, page_types_of
 from wiccap_scrapy.monitor.drift.store import PackedPage, Shelf, Store, damaged, opened
 
 
@@ -50,6 +51,20 @@ def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], pat
             about = json.dumps(page.about | {"is_older": True, "doors": lacking})
             older.append(page._replace(about=json.loads(swap_stand_ins(about, theirs, stand_ins))))
     return older
+
+
+def filled_up(state_folder: Path, stand_ins: dict[str, str], pages: list[PackedPage]) -> list[PackedPage]:
+    """Returns an incremental run's few pages with the normal run's, for each page type that has room."""
+    with opened(state_folder) as store:
+        theirs, stored = store.about("normal").get("stand_ins", {}), store.pages("normal")
+    pages = chosen(pages)
+    counts = Counter(page_type for page in pages for page_type in page_types_of(page))
+    urls = {page.about["url"] for page in pages}
+    for number, page in enumerate(stored):
+        if page.about["url"] not in urls and all(0 < counts[each] < PAGES_OF_A_TYPE for each in page_types_of(page)):
+            about = json.dumps(page.about | {"address": f"~{number:06}"})  # It sorts after any of this run's.
+            pages.append(page._replace(about=json.loads(swap_stand_ins(about, theirs, stand_ins))))
+    return pages
 
 
 def _has_failed_run(state_folder: Path) -> bool:
