@@ -29,5 +29,8 @@ def locked(url: URL) -> Iterator[Connection]:
         else:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")  # To see the run before.
             connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
+            # A table that grows within the transaction has no statistics, and would be read whole for each batch.
+            connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
+            connection.exec_driver_sql("SET LOCAL jit = off")
             connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
         yield connection
