@@ -305,3 +305,9 @@ def test_a_wikis_editor_is_not_opened():
     pages = notes()
     pages["/"] = "<nav><a href='/wiki.php?id=start&do=edit'>Change this page</a></nav>" + pages["/"]
     assert not [target for target in discovered(pages.get, everything=True)[1] if "edit" in target]
+
+
+def test_a_control_character_in_a_label_stays_out_of_the_rule():
+    pages = notes(extra=lambda n: f"<p><b>Wei\x02ght:</b> {n + 2} kg</p>")
+    (records,) = run(discovered(pages.get)[0], pages.get).tree.values()
+    assert "9 kg" in json.dumps(records[7])

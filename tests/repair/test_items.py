@@ -312,3 +312,9 @@ def test_a_field_that_is_not_recognised_among_other_things_is_not_called_gone(re
     new = [f"<h1>Toaster {n}</h1><p><b>From:</b> workshop no. {n}7, by the old mill</p>" for n in range(4, 7)]
     done = repaired('<Item Name="maker" Label="Maker"/>', old, new)
     assert done.verdicts == {"maker": "unsure"} and done.tree() == {"maker": None}
+
+
+def test_a_field_that_lost_its_label_on_other_pages_is_not_called_gone(repaired):
+    old = [f"<h1>Kettle {n}</h1><p><b>Lot:</b> {n}</p><p><b>Maker:</b> {name}</p>" for n, name in enumerate("AB", 1)]
+    new = [f"<h1>Toaster {n}</h1><p><b>Lot:</b> {n}</p><div>workshop no. {n}7, by the old mill</div>" for n in (4, 5)]
+    assert repaired('<Item Name="maker" Label="Maker"/>', old, new).verdicts == {"maker": "unsure"}

@@ -192,3 +192,9 @@ def test_a_field_is_told_from_its_whole_line_by_the_text_after_it(repaired):
     new = "".join(f"<div><span>{title}</span> <span>Signed</span></div>" for title in fresh)
     done = repaired(nodes, [old], [new])
     assert done.tree()["All"] == [{"title": title} for title in fresh]
+
+
+def test_a_list_that_is_not_recognised_among_new_things_is_not_called_gone(repaired):
+    rows = "".join(f"<li>{n}7 / {n}{'9' * 60}</li>" for n in range(40))
+    done = repaired(RULE.format(""), [old_page()], [f"{MENU}<ol>{rows}</ol>"])
+    assert done.verdicts["Book"] == "unsure" and done.tree() == {"All": []}

@@ -84,6 +84,9 @@ class AlignedScopes:
             frozenset(compact(each.text) for each in locations if not each.is_struck) for locations in self.locations
         ]
 
+    def unlabelled_paths(self) -> set[object]:
+        return {each.path for locations in self.locations for each in locations if not each.label.is_marked}
+
     def labels(self) -> Iterable[str]:
         yield from (
             location.label.text for locations in self.locations for location in locations if location.label.is_marked
@@ -151,9 +154,10 @@ class PairedScopes:
         return len(self.pairs) > 1 and self.shows_the_same
 
     @cached_property
-    def keeps_labels(self) -> bool:
-        """Whether the new pages have labels, and only old ones. If so, a missing label was removed, not reworded."""
-        return bool(self.new.label_keys) and self.new.label_keys <= self.old.label_keys
+    def has_no_new_place(self) -> bool:
+        """Whether each new text has an old label or stands where one without did. If so, a missing row was removed."""
+        keeps_labels = bool(self.new.label_keys) and self.new.label_keys <= self.old.label_keys
+        return keeps_labels and self.new.unlabelled_paths() <= self.old.unlabelled_paths()
 
     @cached_property
     def shows_the_same(self) -> bool:

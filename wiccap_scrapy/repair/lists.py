@@ -160,13 +160,18 @@ class _ListSearch:
         if standing >= max(_LEAST_ALIKE, best_score - _CLEAR_LEAD):
             return self._outcome(UNCHANGED)
         if best_score < _LEAST_ALIKE:
-            return MendedList(Result.of("unsure", "not_a_list") if self.facing else Result.of("gone", "no_like_list"))
+            return MendedList(self._not_found(has_other_list=best_score > 0))
         best = trials[0]
         for rival in trials[1:]:
             if rival.score > best.score - _CLEAR_LEAD and _are_apart(best.lists, rival.lists):
                 first, second = (Example(next(chain(*each.lists)).text()) for each in (best, rival))
                 return MendedList(Result.of("unsure", "two_lists", first=first, second=second))
         return self._outcome(Result.of("mended", "like_records", found=sum(map(len, best.lists))), best)
+
+    def _not_found(self, has_other_list: bool) -> Result:
+        if self.facing:
+            return Result.of("unsure", "not_a_list")
+        return Result.of("unsure", "not_recognised") if has_other_list else Result.of("gone", "no_like_list")
 
     def _is_read_as_before(self) -> bool:
         olds, news = ([record for records in lists for record in records[:20]] for lists in (self.before, self.now))

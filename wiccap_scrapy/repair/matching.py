@@ -37,7 +37,7 @@ def find_match(sought: Sought, current: Column) -> Answer | Result:
     ranked = sorted((_less_claims(sought, each) for each in leading), key=lambda each: -each.confidence)
     if not ranked or ranked[0].confidence < _WORTH_NAMING:
         is_labelled = any(location.label.is_marked for location in sought.column.values())
-        if not (sought.paired.shows_the_same or (is_labelled and sought.paired.keeps_labels)):
+        if not (sought.paired.shows_the_same or (is_labelled and sought.paired.has_no_new_place)):
             return Result.of("unsure", "not_recognised")
         return Result.of("gone", "no_like_label" if is_labelled else "no_like_values")
     best, rivals = ranked[0], [each for each in ranked[1:] if each.confidence >= _RIVAL]
