@@ -45,6 +45,13 @@ def press(page, name):
     settle(page)
 
 
+def retype_xml(page, xml):
+    """Types over all the text of the Rule XML pane, which must be in view."""
+    page.get_by_label("XML of the rule").press("Control+a")
+    page.keyboard.insert_text(xml)
+    settle(page)
+
+
 def site_in(page):
     return page.frame_locator("iframe[title=Page]")
 

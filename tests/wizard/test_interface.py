@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import Reply
-from support.wizard_browser import chromium, chromium_page, press, settle, site_in  # noqa: F401
+from support.wizard_browser import chromium, chromium_page, press, retype_xml, settle, site_in  # noqa: F401
 from support.wizard_flows import point_at_text
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -169,12 +169,11 @@ def test_unsaved_work_survives_a_reload_and_a_change_on_disk(start, shared_wizar
     node(page, "price").click()
     keys(page, "Delete")
     press(page, "Rule")
-    editor = page.get_by_label("XML of the rule")
-    editor.fill(editor.input_value().replace('"name"', '"title"'))
+    retype_xml(page, shared_wizard.get("xml")["xml"].replace('"name"', '"title"'))
     file.write_text('<Wiccap Name="Theirs"/>')
     page.reload()
-    assert outline(page) == "Shop -Teas --Tea ---name"
-    expect(page.get_by_role("alert")).to_contain_text("changed this rule's file")
+    assert outline(page) == "Shop -Teas --Tea ---title"
+    expect(page.get_by_role("alert")).to_contain_text("file has changed")
 
     keys(page, "Control+s")
     expect(page.get_by_role("dialog", name="Overwrite the file?")).to_be_visible()

@@ -1,6 +1,7 @@
 """A rule that has run well, a redesign, and its repair in the wizard."""
 
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -125,3 +126,28 @@ def test_a_rule_with_no_samples_is_told_how_to_get_them(app):
     assert "has errors" in app.refusal("repair")
     app.post("new")
     assert "Save the rule, and run it" in app.refusal("repair")
+
+
+@pytest.mark.slow
+def test_flags_outlast_a_restart_saved_or_not_until_their_nodes_are_mended(app, tmp_path):
+    def flagged(wizard):
+        return [each["name"] for each in wizard.get("state")["tree"]["children"][-1]["children"] if each["note"]]
+
+    def flagged_after_a_start(name):
+        again = Wizard(shutil.copytree(app.folder, tmp_path / name), "shop.xml", env=ENV)
+        try:
+            return flagged(again)
+        finally:
+            again.stop()
+
+    proposal = app.post("repair")
+    accepted = [at for at, each in enumerate(proposal["findings"]) if each["new"] and each["name"] != "origin"]
+    app.post("repair/apply", id=proposal["id"], accepted=accepted)
+    app.post("node/delete", node="0")
+    assert flagged_after_a_start("unsaved") == ["origin", "code"]
+    app.post("node/set", node="0.2", property="Css", value=".from")
+    app.post("save")
+    assert flagged_after_a_start("saved") == ["code"]
+    app.post("node/dismiss", node="0.3")
+    app.post("open", path="shop.xml")
+    assert flagged(app) == []

@@ -7,9 +7,9 @@ let holds = 0;
 let lastInQueue = Promise.resolve();
 
 export class ApiError extends Error {
-  constructor(message, { conflict = false, offline = false } = {}) {
+  constructor(message, { conflict = false, offline = false, stale = false } = {}) {
     super(message);
-    Object.assign(this, { conflict, offline });
+    Object.assign(this, { conflict, offline, stale });
   }
 }
 
@@ -24,12 +24,12 @@ export function hold() {
 }
 
 /** Sends at once: a GET if there is no body. */
-export async function request(route, body) {
+export async function request(route, body, headers = {}) {
   let response, text;
   try {
     response = await fetch(`/api/${route}`, {
       method: body ? "POST" : "GET",
-      headers: { "X-Wiccap-Token": token, "Content-Type": "application/json" },
+      headers: { "X-Wiccap-Token": token, "Content-Type": "application/json", ...headers },
       body: body && JSON.stringify(body),
     });
     text = await response.text();

@@ -7,7 +7,6 @@ import { icon } from "./icons.js";
 import { clearError, say } from "./notices.js";
 import { reported } from "./store.js";
 import { showTab } from "./tabs.js";
-import { applyDraft } from "./xml.js";
 
 const STATUSES = {
   idle: ["Not run", ""],
@@ -53,9 +52,8 @@ function draw(crawl) {
 
 export const watchCrawl = () => reported(request("crawl").then(draw));
 
-$("run").addEventListener("click", async () => {
+$("run").addEventListener("click", () => {
   clearError();
-  if (!(await applyDraft())) return;
   showTab("crawl");
   const limit = $("max-pages");
   if (limit.reportValidity()) reported(ask("crawl", limit.value ? { max_pages: limit.valueAsNumber } : {}).then(draw));

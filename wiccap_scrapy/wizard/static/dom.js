@@ -30,7 +30,8 @@ export const emptyState = (title, text, ...more) =>
 
 export const note = (level, text) => h("p", { class: `note ${level}` }, text);
 
-export const isTyping = (element) => element.matches?.("textarea, select, input:not([type=checkbox], [type=radio])");
+export const isTyping = (element) =>
+  element.matches?.("#xml-text, textarea, select, input:not([type=checkbox], [type=radio])");
 
 /** Left, Right, Home and End move along a row of buttons, which is one stop for Tab. */
 export function roving(container, onMove = () => {}) {

@@ -1,18 +1,11 @@
-// New, open, skeleton and save, and the banner for a file that changed on disk.
+// New, open, skeleton and save, the list of unsaved work, and the banner for a file that changed on disk.
 
 import { ask, enqueue, isBusy, request } from "./api.js";
 import { choice, confirmed, field, openDialog, ticked } from "./dialog.js";
 import { $, fill, h } from "./dom.js";
+import { icon } from "./icons.js";
 import { clearError, showError } from "./notices.js";
-import { act, change, nodes, onState, reported, state } from "./store.js";
-import { applyDraft, dropDraft, hasDraft } from "./xml.js";
-
-async function mayDiscard() {
-  const unsaved = await enqueue(() => hasDraft() || (state.file.dirty && nodes.size > 1));
-  return !unsaved || confirmed("Discard your changes?", "This rule has changes that aren't saved.", "Discard changes");
-}
-
-const replaceRule = (route, body) => change(route, body).then(dropDraft);
+import { act, change, onState, reported, state } from "./store.js";
 
 /** Resolves to false if the user would rather not overwrite. */
 async function write(path) {
@@ -28,7 +21,6 @@ async function write(path) {
 
 export async function save(asNew = false) {
   clearError();
-  if (!(await applyDraft())) return;
   const path = await enqueue(() => state.file.path);
   if (path && !asNew) return reported(write());
   const suggested = path ?? `${state.tree.name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}.xml`;
@@ -41,45 +33,61 @@ export async function save(asNew = false) {
   });
 }
 
-async function chooseRule({ route, title, text, label, withBundled }) {
+const option = (route, body, label, detail) =>
+  choice({ type: "radio", name: "rule", value: JSON.stringify([route, body]) }, label, detail);
+
+function draftOption({ id, path, start, written, outdated }) {
+  const name = path ?? `Untitled${start ? `, for ${start}` : ""}`;
+  const time = new Date(written * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+  const row = option("draft/open", { id }, name, `${outdated ? "Older than its file" : "Unsaved"}, ${time}`);
+
+  async function discard() {
+    const text = `The unsaved changes of ${time} can't be brought back.`;
+    if ((await confirmed(`Discard the changes to ${name}?`, text, "Discard")) && (await act("draft/discard", { id })))
+      row.remove();
+  }
+
+  const button = { type: "button", "aria-label": `Discard the changes to ${name}`, title: "Discard", onclick: discard };
+  row.append(h("button", button, icon("trash")));
+  return row;
+}
+
+async function chooseRule({ title, text, label, optionsIn }) {
   const files = await ask("files").catch(showError);
-  if (!files || !(await mayDiscard())) return;
-  const paths = [
-    ...files.rules.map((path) => [path]),
-    ...(withBundled ? files.bundled.map((name) => [name, "Bundled"]) : []),
-  ];
-  if (!paths.length) return openDialog({ title, text: `There are no rules under ${files.folder}.`, dismiss: "Close" });
-  const option = ([path, detail], n) =>
-    choice({ type: "radio", name: "rule", value: path, checked: n === 0 }, path, detail);
-  const body = h("div", { class: "choices", role: "radiogroup", "aria-label": "Rules" }, paths.map(option));
-  await openDialog({
-    title,
-    text,
-    body,
-    actions: [{ label, run: () => replaceRule(route, { path: ticked(body)[0] }) }],
-  });
+  if (!files) return;
+  const body = h("div", { class: "choices", role: "radiogroup", "aria-label": "Rules" }, optionsIn(files));
+  const first = body.querySelector("input");
+  if (!first) return openDialog({ title, text: `There are no rules under ${files.folder}.`, dismiss: "Close" });
+  first.checked = true;
+  const run = () => ticked(body).length > 0 && change(...JSON.parse(ticked(body)[0]));
+  await openDialog({ title, text, body, actions: [{ label, run }] });
 }
 
 export const open = () =>
-  chooseRule({ route: "open", title: "Open a rule", text: "These are under the working folder.", label: "Open rule" });
+  chooseRule({
+    title: "Open a rule",
+    text: "These are under the working folder.",
+    label: "Open rule",
+    optionsIn: ({ rules, drafts }) => [rules.map((path) => option("open", { path }, path)), drafts.map(draftOption)],
+  });
 
 $("open").addEventListener("click", open);
 $("save").addEventListener("click", () => save());
 $("save-as").addEventListener("click", () => save(true));
-$("new").addEventListener("click", async () => (await mayDiscard()) && reported(replaceRule("new", {})));
+$("new").addEventListener("click", () => act("new"));
 $("skeleton").addEventListener("click", () =>
   chooseRule({
-    route: "skeleton",
     title: "Start from a skeleton",
     text: "You get that rule's tree with no mappings. Select each node and point at its content.",
     label: "Use skeleton",
-    withBundled: true,
+    optionsIn: ({ rules, bundled }) => [
+      rules.map((path) => option("skeleton", { path }, path)),
+      bundled.map((path) => option("skeleton", { path }, path, "Bundled")),
+    ],
   }),
 );
-$("keep-mine").addEventListener("click", async () => (await applyDraft()) && act("save", { overwrite: true }));
-$("load-disk").addEventListener("click", async () => {
-  if (await mayDiscard()) reported(replaceRule("open", { path: state.file.path }));
-});
+$("keep-mine").addEventListener("click", () => act("save", { overwrite: true }));
+$("load-disk").addEventListener("click", () => act("open", { path: state.file.path }));
 
 async function checkDisk() {
   if (document.hidden || isBusy() || !$("offline").hidden) return;

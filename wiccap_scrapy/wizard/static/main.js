@@ -15,6 +15,7 @@ import "./stages.js";
 import { refresh } from "./store.js";
 import "./tree-drag.js";
 import "./tree-edit.js";
+import "./xml.js";
 
 for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
 

@@ -3,7 +3,7 @@
 import { $, fill, h, note } from "./dom.js";
 import { icon } from "./icons.js";
 import { showError } from "./notices.js";
-import { change, onState, selectedNode, state } from "./store.js";
+import { act, change, onState, selectedNode, state } from "./store.js";
 
 const folded = new Set();
 let layout = null;
@@ -64,7 +64,8 @@ function editor(node, property) {
   control.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
     edited = false;
-    update(latest);
+    if ("in_rule" in latest) act("node/set", { node, property: property.name, value: latest.in_rule });
+    else update(latest);
   });
   updates.set(property.name, update);
   return h(
@@ -95,14 +96,20 @@ function build() {
   if (focused) $(focused)?.focus();
 }
 
+function flag({ id, note: text }) {
+  const dismiss = h("button", { class: "framed", onclick: () => act("node/dismiss", { node: id }) }, "Remove flag");
+  return [note("warning", text), dismiss];
+}
+
 $("properties").addEventListener("focusin", ({ target }) => {
   $("property-help").textContent = $(`${target.id}-help`)?.textContent ?? "";
 });
 
 onState((_, __, route) => {
   const node = selectedNode();
-  const wanted = JSON.stringify([node.id, node.kind, state.properties.map(({ name, type }) => [name, type])]);
-  const replaced = ["undo", "redo", "new", "open", "skeleton", "xml", "node/delete", "node/move"].includes(route);
+  const controls = state.properties.map(({ name, type }) => [name, type]);
+  const wanted = JSON.stringify([state.text.document, node.id, node.kind, controls]);
+  const replaced = ["undo", "redo", "skeleton", "xml/type", "node/delete", "node/move"].includes(route);
   if (wanted !== layout || replaced) build();
   layout = wanted;
   for (const property of state.properties) updates.get(property.name)(property);
@@ -111,7 +118,7 @@ onState((_, __, route) => {
   const problems = state.problems.filter((each) => each.node === node.id && !inPlace.includes(each.message));
   fill(
     $("node-notes"),
-    node.note && note("warning", node.note),
+    node.note && flag(node),
     problems.map((each) => note(each.warning ? "warning" : "error", each.message)),
   );
 });

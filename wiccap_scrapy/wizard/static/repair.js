@@ -6,7 +6,6 @@ import { $, fill, h, note, plural } from "./dom.js";
 import { icon } from "./icons.js";
 import { clearError, say, withProgress } from "./notices.js";
 import { change, refresh, reported } from "./store.js";
-import { applyDraft } from "./xml.js";
 
 const LEVELS = { unchanged: "", mended: "good", unsure: "warning", gone: "error" };
 const DECLINED = "Declined: it keeps its old mapping, which may give nothing or a wrong value.";
@@ -102,7 +101,6 @@ function review({ id, summary, notes, findings }) {
 }
 
 async function repair() {
-  if (!(await applyDraft())) return;
   const proposal = await withProgress("Repairing…", () => ask("repair", {}));
   say("");
   refresh(); // The page in view was fetched again.

@@ -8,7 +8,6 @@ import { clearError } from "./notices.js";
 import { act, onState, state } from "./store.js";
 import { arm, pressNumber } from "./tools.js";
 import { rowOf } from "./tree.js";
-import { applyDraft } from "./xml.js";
 
 const KEYS = {
   Anywhere: {
@@ -39,12 +38,12 @@ function showKeys() {
   openDialog({ title: "Keyboard shortcuts", body, dismiss: "Close" });
 }
 
-const undo = async () => (await applyDraft()) && act("undo", () => (state.can_undo ? {} : null));
-const redo = async () => (await applyDraft()) && act("redo", () => (state.can_redo ? {} : null));
+const undo = () => act("undo", () => (state.can_undo ? {} : null));
+const redo = () => act("redo", () => (state.can_redo ? {} : null));
 
 function commitAndSave(asNew) {
   const focused = document.activeElement;
-  if (isTyping(focused)) {
+  if (isTyping(focused) && focused !== $("xml-text")) {
     focused.blur(); // Commits the half-typed name or property.
     focused.focus();
   }

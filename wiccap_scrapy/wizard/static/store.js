@@ -6,6 +6,7 @@ import { clearError, say, showError } from "./notices.js";
 export let state = null;
 export let nodes = new Map();
 const listeners = [];
+let lastRefusal = null; // For being stale.
 
 export const onState = (listener) => listeners.push(listener);
 export const selectedNode = () => nodes.get(state.selected);
@@ -18,19 +19,36 @@ function* walk(node) {
   for (const child of node.children) yield* walk(child);
 }
 
+function draw(fresh, route) {
+  const previous = state;
+  state = fresh;
+  nodes = new Map(walk(state.tree));
+  say(state.message);
+  for (const listener of listeners) listener(state, previous, route);
+}
+
 /**
  * Sends an action and draws its State; throws if it is refused. Node ids shift with edits, so `body` may be a
  * function, which is called when the request's turn comes. If it returns null, nothing is sent.
+ *
+ * If another tab has changed what this one shows, the action is refused, and so are those queued behind it.
  */
 export function change(route, body) {
+  const known = lastRefusal;
   return enqueue(async () => {
     const payload = typeof body === "function" ? body() : body;
     if (payload === null) return;
-    const previous = state;
-    state = await request(route, payload);
-    nodes = new Map(walk(state.tree));
-    say(state.message);
-    for (const listener of listeners) listener(state, previous, route);
+    if (payload && lastRefusal !== known) throw lastRefusal;
+    try {
+      draw(await request(route, payload, payload && state ? { "X-Wiccap-Revision": state.revision } : {}), route);
+    } catch (error) {
+      if (error.stale) {
+        const fresh = await request("state");
+        lastRefusal = error;
+        draw(fresh, "state");
+      }
+      throw error;
+    }
   });
 }
 

@@ -114,5 +114,5 @@ $("mode-pick").addEventListener("click", () => {
 onState(({ page }, _, route) => {
   drawHint();
   $("tool-render").ariaPressed = Boolean(page?.rendered);
-  if (["new", "open", "skeleton"].includes(route)) arm(null);
+  if (["new", "open", "draft/open", "skeleton"].includes(route)) arm(null);
 });

@@ -105,7 +105,7 @@ function drawProblems() {
 
 onState((_, previous, route) => {
   // Folding is remembered by id, and these actions give the ids to other nodes.
-  if (["new", "open", "skeleton", "xml", "node/move", "node/delete"].includes(route)) collapsed.clear();
+  if (["new", "open", "draft/open", "skeleton", "xml/type", "node/move", "node/delete"].includes(route)) collapsed.clear();
   draw();
   drawProblems();
   if (state.selected !== previous?.selected) rows.get(state.selected)?.scrollIntoView({ block: "nearest" });

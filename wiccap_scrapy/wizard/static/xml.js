@@ -1,63 +1,74 @@
-// The rule as text. Text that hasn't been applied is kept across a reload.
+// The rule as text. Each keystroke goes to the server, which holds the one copy that counts.
 
-import { enqueue, request } from "./api.js";
-import { $ } from "./dom.js";
-import { change, onState, reported } from "./store.js";
-import { currentTab, onTab, showTab } from "./tabs.js";
+import { ask } from "./api.js";
+import { $, fill, h } from "./dom.js";
+import { createEditor } from "./editor.js";
+import { showError } from "./notices.js";
+import { change, onState, refresh, reported, selectedNode, state } from "./store.js";
+import { showTab } from "./tabs.js";
 
-const DRAFT = `xml-draft${location.search}`;
-const editor = $("xml-text");
+const TYPING = "xml/type";
+const MAX_LISTED = 20;
+const editor = createEditor($("xml-text"), { label: "XML of the rule", onInput: send, onSubmit: apply });
+let base = null; // The server's text, from which the editor's comes.
+let sent = null;
+let isQueued = false;
 
-export const hasDraft = () => sessionStorage.getItem(DRAFT) !== null;
+const isUnsent = () => base !== null && editor.text() !== base.xml;
 
-function draw(error = "") {
-  $("xml-apply").disabled = $("xml-discard").disabled = !hasDraft();
-  $("xml-status").textContent = hasDraft()
-    ? "Edited. Apply replaces the rule with this text."
-    : "This is what Save writes. You can edit it.";
-  $("xml-error").hidden = !error;
-  $("xml-error").textContent = error;
-}
-
-async function load() {
-  const { xml } = await request("xml");
-  if (!hasDraft() && editor.value !== xml) editor.value = xml;
-}
-
-const sync = () => currentTab === "xml" && reported(enqueue(load));
-
-export function dropDraft() {
-  sessionStorage.removeItem(DRAFT);
-  draw();
-  sync();
-}
-
-/** Resolves to whether the rule now is what the editor shows. */
-export async function applyDraft() {
-  if (!hasDraft()) return true;
-  const xml = editor.value;
+async function send() {
+  if (isQueued) return;
+  isQueued = true;
   try {
-    await change("xml", { xml });
+    await change(TYPING, () => {
+      isQueued = false;
+      return isUnsent() ? { xml: (sent = editor.text()) } : null;
+    });
   } catch (error) {
-    showTab("xml");
-    draw(error.message);
-    return false;
+    if (error.stale) send(); // The text goes again, unless the other tab's has taken its place.
+    else showError(error);
   }
-  if (editor.value === xml) dropDraft();
-  return true;
 }
 
-editor.value = sessionStorage.getItem(DRAFT) ?? "";
-editor.addEventListener("input", () => {
-  sessionStorage.setItem(DRAFT, editor.value);
-  draw($("xml-error").textContent);
+/** Has the server fetch and preview what the typed rule names. It doesn't while an address may be half typed. */
+function apply() {
+  if (state?.text.typing || isUnsent()) refresh();
+}
+
+async function putAside(xml, path) {
+  if (await reported(ask("draft/add", { xml, path })))
+    showError(new Error("The rule changed while you typed. Your version is kept, and Open lists it."));
+}
+
+function drawProblems() {
+  const entry = ({ line, message, warning }) =>
+    h(
+      "li",
+      { class: warning ? "warning" : "error" },
+      h("button", { onclick: () => (editor.reveal(line), editor.focus()) }, line > 0 && `Line ${line}: `, message),
+    );
+  editor.mark(state.problems);
+  fill($("xml-problems"), state.problems.slice(0, MAX_LISTED).map(entry)).hidden = !state.problems.length;
+}
+
+onState(({ text, file, selected }, previous, route) => {
+  const isOther = text.document !== base?.document;
+  if (route !== TYPING && (isOther || text.xml !== base.xml)) {
+    if (isUnsent() && editor.text() !== text.xml) putAside(editor.text(), base.path);
+    if (isOther) editor.open(text.xml);
+    else editor.update(text.xml);
+  }
+  base = { document: text.document, path: file.path, xml: route === TYPING ? sent : text.xml };
+  if (isUnsent()) send();
+  else drawProblems();
+  if (isOther && !text.readable) showTab("xml");
+  if (selected !== previous?.selected && document.activeElement !== $("xml-text")) editor.reveal(selectedNode().line);
+  $("xml-apply").disabled = !text.typing;
+  $("xml-status").textContent = text.typing
+    ? "Apply, or a click elsewhere, tries this text on the site."
+    : "This is what Save writes. You can edit it.";
 });
-editor.addEventListener(
-  "keydown",
-  (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && applyDraft(),
-);
-$("xml-apply").addEventListener("click", applyDraft);
-$("xml-discard").addEventListener("click", dropDraft);
-draw();
-onTab(sync);
-onState(sync);
+
+$("xml-apply").addEventListener("click", apply);
+$("xml-text").addEventListener("focusout", () => document.hasFocus() && apply());
+addEventListener("beforeunload", (event) => isUnsent() && event.preventDefault());
