@@ -81,6 +81,11 @@ def test_a_link_that_skips_a_page_is_refused(shop):
     assert "skips" in shop(paged(pager, NEXT, NEXT, "")).refused_next(".pagination a")
 
 
+def test_a_more_button_beside_the_pager_is_pointed_out(shop):
+    state = shop(paged(f"<button>Show more</button>{NEXT}", "")).next("main > a")
+    assert state["message"].endswith('If "Show more" adds Records to a page, use Load more on it.')
+
+
 def test_a_third_page_that_fails_is_told_and_flagged(shop):
     state = shop(paged(NEXT, NEXT)).next("main > a")
     assert "Page 2 has 4 new Records. Page 3 could not be read: HTTP 404" in state["message"]

@@ -35,6 +35,12 @@ def paging_controls(page: Page) -> list[str]:
     return [css for css in (_selector(page, _last_of_its_kind(more)), turning) if css]
 
 
+def more_caption(page: Page) -> str | None:
+    """Returns the words of a "more" button that belongs to no single row, if the page has one."""
+    more = [control for control in page.root.select(_CONTROLS) if _says_more(control) and _is_safe(page, control)]
+    return next(map(_caption, _last_of_its_kind(more)), None)
+
+
 def selector_for_control(page: Page, control: Element) -> str | None:
     """Returns a selector that a browser can run for a paging control, and that should find it on later pages too."""
     twins = [each for each in page.root.select(control.tag) if each != control and _caption(each) == _caption(control)]

@@ -19,7 +19,7 @@ from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.editing.pages import PREVIEWED_LOADS, Pages
 from wiccap_scrapy.wizard.pages import PageStore
 
-_SAMPLES = 4  # Pages behind each link.
+_SAMPLES, _COMPARED = 4, 2  # Pages behind each link that are watched, and whose rows are compared.
 _REPLAYED_PAGES = PREVIEWED_LOADS + 2  # As many as the preview may have loaded.
 
 
@@ -51,10 +51,11 @@ def may_do_without_browser(rule: Rule) -> bool:
 
 
 def without_browser(rule: Rule, store: PageStore, pages: Pages, on_progress: Callable[[str], None]) -> DirectRule:
-    """Returns a rule with no rendered link, which gave every Record that the preview shows. Or raises the reason."""
+    """Returns a rule with no rendered link, which gave every Record that the first pages show. Or raises the reason."""
     if not may_do_without_browser(rule):
         raise EditError("This works on a rule that renders its pages, has its Items, and has no Login.")
-    shown = _records(try_out(rule, lambda fetch: pages.peek(fetch) or NoPage(), _SAMPLES).tree)
+    on_progress("Reading the first pages in a browser")
+    shown = _records(try_out(rule, lambda fetch: pages.fetch([fetch])[0], _COMPARED).tree)
     bare = replace(rule, root=_bare(rule.root))
     with closing(store.connection.own_process()) as process:
         site = RenderedSite(_Visitor(process, store.reach))

@@ -29,6 +29,7 @@ class Connection:
         self._stand_ins: dict[str, str] = {}  # Of earlier rules too, whose pages are still in the history.
         self._identity: object = None
         self._process: FetchProcess | None = None
+        self._lent: FetchProcess | None = None
         self._has_browser = self._is_closed = False
 
     def follow(self, plan: Plan | None) -> bool:
@@ -60,11 +61,14 @@ class Connection:
         """Starts a further process with a browser and no HTTP cache, which the caller closes."""
         with self._lock:
             setup = self._setup(needs_browser=True)
-        return FetchProcess(setup._replace(settings={**setup.settings, "HTTPCACHE_ENABLED": "False"}))
+            self._lent = FetchProcess(setup._replace(settings={**setup.settings, "HTTPCACHE_ENABLED": "False"}))
+            return self._lent
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
+            if self._lent:  # Its caller must not keep the wizard from stopping.
+                self._lent.close()
             self._stop()
 
     def _stop(self) -> None:

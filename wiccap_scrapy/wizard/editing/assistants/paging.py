@@ -7,13 +7,13 @@ from dataclasses import replace
 from turbohtml import Element
 
 from wiccap_scrapy.analysis.paging import path_to_next, paths_by_words
-from wiccap_scrapy.direct.controls import selector_for_control
+from wiccap_scrapy.direct.controls import more_caption, selector_for_control
 from wiccap_scrapy.direct.shown_list import row_css_of
 from wiccap_scrapy.engine.links import LinkPlan
 from wiccap_scrapy.engine.paging.by_button import offers_button, with_turn
 from wiccap_scrapy.engine.work import Fetch, NoPage, Rendering
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.pager import captions_of, is_switched_off
+from wiccap_scrapy.page.pager import captions_of, is_switched_off, next_links
 from wiccap_scrapy.page.scopes import WholePage, Within
 from wiccap_scrapy.phrases import counted
 from wiccap_scrapy.rule.model import Action, ByPath, Link, Next
@@ -47,6 +47,9 @@ def mark_next(context: ToolContext, pick: Pick) -> Done:
     assert best
     done, turned = best
     if turned.pages:
+        other = more_caption(context.page)
+        if other and other not in captions_of(control):
+            return replace(done, message=f'{done.message} If "{other}" adds Records to a page, use Load more on it.')
         return done
     if turned.may_be_scripted and context.page.root.select_one("script") and not context.page.site_root:
         return _by_button(context, place, control)
@@ -99,11 +102,13 @@ class _InBrowser:
 def _by_button(context: ToolContext, place: Place, control: Element) -> Done:
     if is_switched_off(control) and context.page.is_rendered:
         raise EditError("That button is switched off, so it leads to no more Records.")
-    css = selector_for_control(context.page, control)
-    if css is None:
-        raise EditError("No selector finds just this button. Type its LoadMore or Next in the properties.")
     browser = _InBrowser(context, place, "LoadMore" if _loads_more(context, control) else "")
-    if not offers_button(browser.first, css):
+    # Scripts add buttons of their own, which the selector must not find.
+    shown = _counterpart(control, context.page, browser.first)
+    css = None if shown is None else selector_for_control(browser.first, shown)
+    if shown is not None and not css:
+        raise EditError("No selector finds just this button. Type its LoadMore or Next in the properties.")
+    if not css or not offers_button(browser.first, css):
         raise EditError("In a browser, this page does not show that button. Use Render, and click it there.")
     pressed = entries_on(browser.page(browser.link, css), browser.region)
     if set(pressed) <= set(browser.entries):
@@ -112,6 +117,16 @@ def _by_button(context: ToolContext, place: Place, control: Element) -> Done:
             "it was. Click the link or button that brings more of the list."
         )
     return _load_more(browser, css) if len(pressed) > len(browser.entries) else _turn_by_button(browser, css)
+
+
+def _counterpart(control: Element, page: Page, other: Page) -> Element | None:
+    """Returns the same control on another copy of its page: the one with its words, as far from the last such."""
+    captions = list(captions_of(control))
+    here, there = (
+        [e for e in each.root.select(control.tag) if list(captions_of(e)) == captions] for each in (page, other)
+    )
+    from_end = len(here) - here.index(control)
+    return there[-from_end] if from_end <= len(there) else None
 
 
 def _loads_more(context: ToolContext, control: Element) -> bool:
@@ -126,6 +141,8 @@ def _load_more(browser: _InBrowser, css: str) -> Done:
     found = len(entries_on(page, browser.region))
     message = f"That button loads more: it took {browser.region.name} from {len(browser.entries)} to {found:,} Records."
     ending = f"It is still there. {_LIMITED}" if offers_button(page, css) else "Then it was gone."
+    if not browser.region.next and next_links(page, 1):
+        ending += " The page also has a next link. If that is this list's, use Next page on it."
     return Done(browser.owner.rule_with(link), browser.place, f"{message} {ending}", page)
 
 
