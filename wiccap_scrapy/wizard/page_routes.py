@@ -3,7 +3,7 @@
 from typing import Any
 
 from wiccap_scrapy.rule.model import Rule
-from wiccap_scrapy.rule.tree import EditError
+from wiccap_scrapy.rule.tree import EditError, places_in
 from wiccap_scrapy.wizard.browserless import without_browser
 from wiccap_scrapy.wizard.editing.assistants import Done, ToolContext, links, paging, value_types
 from wiccap_scrapy.wizard.routing import Route
@@ -54,7 +54,8 @@ def browserless_routes(session: Session, _get: Route, post: Route) -> None:
             f"Set the environment variable {name} to the key that the page sends in {place}, and restart the wizard."
             for name, place in found.variables.items()
         ]
-        offer = context.rule, Done(found.rule, (), " ".join(["The rule now needs no browser.", *keys]))
+        lists = (place for place, node in places_in(found.rule.root) if node.repetitive)
+        offer = context.rule, Done(found.rule, next(lists, ()), " ".join(["The rule now needs no browser.", *keys]))
         masked = session.store.connection.masked
         return {"notes": list(map(masked, found.notes)), "warnings": list(map(masked, (*found.warnings, *keys)))}
 

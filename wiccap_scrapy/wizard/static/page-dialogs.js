@@ -45,7 +45,9 @@ async function offerBrowserless() {
   say("");
   if (!offer) return;
   const body = [offer.notes.map((text) => h("p", {}, text)), offer.warnings.map((text) => note("warning", text))];
-  const text = "It runs much faster. Its data may be JSON, which can't be clicked, so pick all your Items first.";
+  const text =
+    "Its values may be in another notation, such as 4.5 for $4.50. Its data may be JSON, which can't be clicked, so " +
+    "pick all your Items first.";
   const actions = [{ label: "Use this rule", run: () => change("browserless/apply", {}) }];
   await openDialog({ title: "A rule that needs no browser", text, body, actions });
 }
