@@ -44,7 +44,7 @@ class _Case(NamedTuple):
         if element is None:
             return Sample(index, ())
         occurrence = selected_occurrence(index, element, text) if self.is_exact else None
-        return occurrence and Sample(index, (occurrence.value,), (occurrence,))
+        return Sample(index, (occurrence.value,), (occurrence,)) if occurrence else None
 
 
 def checked_item(name: str, entry: Entry, element: Element, at: Occurrence, others: Sequence[Entry]) -> Node | None:

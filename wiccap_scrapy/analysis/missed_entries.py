@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Element
 
@@ -19,20 +19,28 @@ _CHROME = "nav, aside, footer, form, [role=navigation]"
 def missed_entries(matches: Sequence[Sequence[Element]]) -> list[Element]:
     """Return the few elements near the matches that link, by a title, to a further page of their kind."""
     addresses = [{link.attr("href") or "" for top in match for link in _links(top)} for match in matches]
-    counts = Counter(address for each in addresses for address in each)
+    usual, known = _usual_kind(addresses), set().union(*addresses)
+
+    def is_entry(element: Element) -> bool:
+        titles = {link.attr("href") or "" for link in _links(element) if _is_title(link)}
+        is_one = sum(_kind(address) == usual for address in titles - known) == 1
+        return is_one and not (is_advert(element) or advert_marks(element))
+
+    missed = list(filter(is_entry, _beside(matches))) if usual else []
+    return missed if len(missed) <= _MOST else []
+
+
+def _usual_kind(addresses: Sequence[set[str]]) -> object:
+    """Return the kind of page of which most entries link to one of their own, if there is such a kind."""
+    counts = Counter(chain.from_iterable(addresses))
     kinds = Counter(kind for each in addresses for kind in {_kind(address) for address in each if counts[address] == 1})
-    if not kinds or 2 * max(kinds.values()) <= len(matches) or len(matches) < 2:
-        return []
-    usual = kinds.most_common(1)[0][0]
+    return next((kind for kind, count in kinds.most_common(1) if count > max(len(addresses) / 2, 1)), None)
+
+
+def _beside(matches: Sequence[Sequence[Element]]) -> list[Element]:
     holding = {each for match in matches for top in match for each in (top, *top.ancestors)}
     boxes = dict.fromkeys(above for match in matches for above in islice(match[0].ancestors, _LEVELS))
-    missed = []
-    for element in (each for box in boxes for each in box.select(":scope > *") if each not in holding):
-        links = [link for link in _links(element) if _kind(link.attr("href") or "") == usual]
-        new = {link.attr("href") for link in links if link.attr("href") not in counts and _is_title(link)}
-        if len(new) == 1 and not (is_advert(element) or advert_marks(element)):
-            missed.append(element)
-    return missed if len(missed) <= _MOST else []
+    return [each for box in boxes for each in box.select(":scope > *") if each not in holding]
 
 
 def _links(element: Element) -> list[Element]:

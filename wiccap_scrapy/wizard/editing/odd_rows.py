@@ -89,7 +89,7 @@ def _matches(finder: Finder | None, scope: Scope) -> Sequence[Scope]:
 
 def _has_rival(matches: Sequence[Scope]) -> bool:
     elements = [each for each in matches if isinstance(each, Within)]
-    apart = [each for each in elements if elements[0].node not in each.node.ancestors]
+    apart = [each for each in elements if elements[0].node not in {*each.node.ancestors}]
     return len({each.text() for each in apart} - {""}) > 1
 
 

@@ -26,7 +26,7 @@ def preview(trial: Trial, place: Place) -> dict[str, Any]:
     columns = list(_columns(table))
     records = _values(tree[plan.root.name], plan.root, table)
     notes = RowNotes(trial, table, columns)
-    details = [notes.of(_address(record)) | {"number": number} for number, record in enumerate(records, 1)]
+    details = [notes.of(number, _address(record)) for number, record in enumerate(records, 1)]
     # An odd row is shown even if it comes after those that fit.
     shown = [*details[:_ROWS], *[each for each in details[_ROWS:] if each["odd"]][:_ROWS]]
     unfetched = {slot.address for task in trial.unfetched for slot in task.slots if slot.page_number == 1}

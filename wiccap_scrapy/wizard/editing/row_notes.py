@@ -35,8 +35,9 @@ class RowNotes:
             for row in self._row_of(slot.address):
                 self._unfetched[row].update(position for position, way in enumerate(ways) if slot.node in way)
 
-    def of(self, address: bytes | None) -> dict[str, Any]:
+    def of(self, number: int, address: bytes | None) -> dict[str, Any]:
         return {
+            "number": number,
             "address": address.hex() if address else None,
             "odd": self._odd[address],
             "unfetched": sorted(self._unfetched[address]),
