@@ -186,3 +186,18 @@ def test_a_rule_of_patterns_gains_no_record_from_a_wider_region(tmp_path):
     )
     tree = (tmp_path / "new.json").read_text().replace((tmp_path / "new").as_uri(), "SITE")
     assert json.loads(tree) == json.loads((REPOSITORY / "tests/expected/bbc.json").read_text())
+
+
+def test_a_proposal_differs_from_its_rule_only_in_what_was_mended(tmp_path):
+    rule = (
+        """<Wiccap Version="1" Name='Café'>\r\n\r\n\t<Item Name="author"   Css='.by' /> <!-- <Item/> -->\r\n</Wiccap>"""
+    )
+    (tmp_path / "rule.xml").write_bytes(rule.encode("utf-16"))
+    for name, kind in (("old.html", "by"), ("new.html", "writer")):
+        (tmp_path / name).write_text(f'<h1>Emma</h1><p class="{kind}">Jane Austen</p><p>A novel.</p>')
+    done = command(
+        "wiccap", "repair", "rule.xml", "--old", "old.html", "--new", "new.html", "-o", "b.xml", cwd=tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    proposal = (tmp_path / "b.xml").read_bytes().decode("utf-16")
+    assert re.sub(r"'\w*\.writer'", "'.by'", proposal) == rule != proposal
