@@ -106,3 +106,15 @@ def test_a_blog_gives_each_post_once_and_whole_though_its_archive_has_paged_year
         "tags": ["copper", "meadow"],
         "body": [words(33, 25), words(63, 2), words(93, 25), words(123, 3)],
     }
+
+
+def test_a_line_of_text_is_no_label_though_the_like_line_after_it_has_one():
+    def row(n):
+        lines = f"<div class=line>{WORDS[n]} tools</div>" if n % 6 else ""
+        lines += f"<div class=line>Updated <time>2024-05-{n + 10}</time></div>"
+        return f"<div class=project><h3><a href='/p/{n}'>Project {n}</a></h3>{lines}</div>"
+
+    pages = {"/": "".join(map(row, range(12)))} | {f"/p/{n}": f"<h1>Project {n}</h1>" for n in range(12)}
+    records = tree_of(pages)
+    (name,) = (name for name, value in records[1].items() if value == "valley tools")
+    assert [record[name] for record in records] == [f"{WORDS[n]} tools" if n % 6 else None for n in range(12)]

@@ -137,7 +137,9 @@ def _is_from_the_body(column: _Column, others: Sequence[_Column]) -> bool:
         parts = split_at_colon(value)
         return parts is not None and _bare(parts.value) in (_bare(" ".join(other.values[at])) for other in others)
 
-    return all(is_given(at, values[0]) and not values[1:] for at, values in enumerate(column.values) if values)
+    given = [is_given(at, values[0]) and not values[1:] for at, values in enumerate(column.values) if values]
+    # Where a body has no subheading, the selector strays to one of the template's.
+    return all(given) or (is_heading and sum(given) >= _FEW and len(set(column.texts)) < _FEW)
 
 
 def _is_part_of(column: _Column, whole: _Column) -> bool:

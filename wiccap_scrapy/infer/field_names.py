@@ -133,6 +133,8 @@ class FieldNames:
         labels = [step.label for step in item.node.steps[-1:] if isinstance(step, ByLabel)]
         if self._label_uses[item.labels[-1:]] <= 1:  # What stands over several fields is a heading.
             labels = labels or [step.label for step in item.node.steps if isinstance(step, ByLabel)] or [*item.labels]
+        if labels and slug(labels[-1]) == "by":
+            yield _with_suffix("author", item), "the word 'by' before it"
         if labels and slug(labels[-1]):
             yield _with_suffix(slug(labels[-1]), item), f"the label {labels[-1]!r}"
         if item.lead_in and item.lead_in.endswith(COLONS) and _short_slug(item.lead_in):

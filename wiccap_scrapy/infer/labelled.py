@@ -16,6 +16,7 @@ from wiccap_scrapy.page.text import BLOCKS
 
 LABELLED = "#labelled"
 _HEADINGS = LABEL_LIKE_TAGS - {"caption", "legend"}
+_MANY, _FEW = 8, 3  # Instances: enough to tell a label by how often it comes, and too few for a label.
 
 
 class _Opening(NamedTuple):
@@ -90,7 +91,7 @@ class _Peers:
             return is_only_label(chunk) or count > 1
         if not could_be_label(chunk.text):
             return False
-        if self.instances >= 8 and count <= 0.4 * self.instances:
+        if self.instances >= _MANY and count <= 0.4 * self.instances:
             return False
         if chunk.end < len(chunk.page_texts) and re.match(":(?!:)|：", chunk.page_texts[chunk.end].text):
             return True
@@ -111,6 +112,9 @@ class _Peers:
         """Whether it passes for a label among others. A number, as in "592 hits", or the page's subject is data."""
         label, text = opening.label, opening.box.first_text.text
         if len(label) >= 60 or any(subject in label for subject in self.samples.subjects):
+            return False
+        is_lone_line = opening.box.size == 1 and not opening.has_colon and self.tag not in _HEADINGS
+        if is_lone_line and self.instances >= _MANY and self.instances_with[label] < _FEW:
             return False
         return not re.search(r"\d", label) or text in self.samples.recurring or label != text
 

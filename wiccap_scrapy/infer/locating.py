@@ -34,6 +34,7 @@ _SHARE_FOR_LABELLED = 0.5  # Of the search budget. The rest is kept for what no 
 _PLAIN = 2.5  # One tag or name.
 _COSTLY = 3.2  # From here on, selectors go by position.
 _WRAPPER_COST = 0.4  # For selecting an element round the value.
+_GUARDS = (":not(:has(*))", ":not(:last-child)")
 _TYPES = {"href": "Link", "src": "Image"}
 
 
@@ -50,8 +51,15 @@ def locate_field(field: Field, scopes: Scopes, header: str | None, multiple: boo
         if score > best_score:
             best, best_score = item, score
         if score > _PERFECT:
-            break
-    return best
+            return best
+    return best and next((item for item in _guarded(best) if expected.score(item, _PERFECT) > _PERFECT), best)
+
+
+def _guarded(item: Node) -> Iterator[Node]:
+    """Yields narrower Items, which may not take the next like element where the field is missing."""
+    step = item.steps[0] if len(item.steps) == 1 else None
+    if isinstance(step, ByPath) and step.css and "," not in step.css:
+        yield from (replace(item, steps=(replace(step, css=step.css + guard),)) for guard in _GUARDS)
 
 
 def locate_records(repeat: Repeat, scopes: Scopes) -> tuple[Segmentation, Scopes] | None:
