@@ -22,10 +22,9 @@ from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolCont
 from wiccap_scrapy.wizard.editing.assistants.links import PageLink, closeness
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.assistants.turning import Entry, Turned, entries_on, fetch_of_page, turn_pages
-from wiccap_scrapy.wizard.editing.pages import PREVIEWED_LOADS
 
 _CONTROLS = "a, area[href], button, [role=button], input[type=submit], input[type=button], input[type=image]"
-_LIMITED = f"The preview stops after {PREVIEWED_LOADS} loads, and a run goes on."
+_LIMITED = "The preview may hold only the start of the list. A run goes on to its end."
 
 
 def mark_next(context: ToolContext, pick: Pick) -> Done:
