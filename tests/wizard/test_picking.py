@@ -138,6 +138,7 @@ def python_docs(require):
     return require("/usr/share/doc/python3.11/html/glossary.html", "python3.11-doc").parent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("term", "definition"),
     [
@@ -158,6 +159,7 @@ def test_every_term_of_pythons_glossary_gets_its_own_definition(python_docs, ter
     assert found == [(words(each).removesuffix("¶"), words(each.getnext())) for each in terms]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["abc", "crypt", "json.tool"])
 def test_every_module_of_pythons_index_gets_its_own_summary(python_docs, module):
     source = (python_docs / "py-modindex.html").read_text()
