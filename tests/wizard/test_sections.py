@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import REPOSITORY
 from support.card_pages import PRODUCTS, card, page, shop
 from support.wizard_user import User
 from wiccap_scrapy.rule.tree import EditError, node_at
@@ -38,6 +39,14 @@ def test_the_menus_current_entry_gets_a_section_too(wrapper, current, marks, cli
     user = User(menu(current, wrapper, marks))
     user.click("sections", f"a[href='{clicked}']")
     assert [child.name for child in user.rule.root.children] == list(TOPICS)
+
+
+def test_the_current_entry_of_a_menu_is_no_part_of_its_submenu_and_a_list_has_entries_of_several_classes():
+    user = User({"/": (REPOSITORY / "examples/bbc/world/index.html").read_text().replace("../world/index.html", "/")})
+    user.click("record", "div.story b")
+    assert user.done.message.startswith("Found 5 Records. Click")
+    user.click("sections", ".subsection a")
+    assert [child.name for child in user.rule.root.children[1:]] == ["Asia-Pacific", "Americas"]
 
 
 def test_after_following_an_article_the_section_is_copied_and_a_missed_lead_story_is_flagged():

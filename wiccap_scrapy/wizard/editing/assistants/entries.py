@@ -9,6 +9,7 @@ from turbohtml.query import escape_identifier
 
 from wiccap_scrapy.analysis.adverts import is_advert
 from wiccap_scrapy.analysis.resemblance import nodes_of
+from wiccap_scrapy.analysis.signatures import signature
 from wiccap_scrapy.analysis.similar import SimilarElements, are_only_parted, completed, find_similar
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.infer.boxes import SampleTrees
@@ -49,7 +50,19 @@ def _likelier(start: Element, similar: SimilarElements, inferred: SimilarElement
         return replace(inferred, siblings=True)
     # An element that the user widened the pick to is the entry, whatever else the page holds.
     is_chosen = start in similar.members and start not in inferred.members and len(start.select("*")) > 2
-    return similar if (is_chosen and not inferred.siblings) or _are_cells(similar, inferred) else inferred
+    if (is_chosen and not inferred.siblings) or _are_cells(similar, inferred):
+        return similar
+    return inferred if inferred.siblings else _with_other_classes(inferred, similar)
+
+
+def _with_other_classes(inferred: SimilarElements, similar: SimilarElements) -> SimilarElements:
+    """Return infer's list with the entries that are built alike under another class, as a lead story may be."""
+    if set(inferred.members).isdisjoint(similar.members):
+        return inferred
+    kinds = set(map(signature, inferred.members))
+    members = {*inferred.members, *(each for each in similar.members if signature(each) not in kinds)}
+    boxes = dict.fromkeys(each.parent for each in (*inferred.members, *similar.members) if each.parent)
+    return replace(inferred, members=[each for box in boxes for each in box.select(":scope > *") if each in members])
 
 
 def _are_cells(inner: SimilarElements, outer: SimilarElements) -> bool:

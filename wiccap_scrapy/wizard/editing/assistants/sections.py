@@ -67,7 +67,8 @@ def _menu_of(link: Element, page: Page) -> list[Element]:
         plain = Counter(kinds[each] for each in level if not _is_current(each, page))
         wanted = kinds[link] if kinds[link] in plain or not plain else plain.most_common(1)[0][0]
         is_list = line[depth - 1].tag == "li"
-        if len(menu := [each for each in level if is_list or kinds[each] == wanted or _is_current(each, page)]) > 1:
+        # A kind that no plain entry has is the current entry's own look.
+        if len(menu := [each for each in level if is_list or kinds[each] == wanted or kinds[each] not in plain]) > 1:
             return menu
     return [link]
 
