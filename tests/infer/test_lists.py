@@ -385,3 +385,11 @@ def test_counted_facts_get_columns_among_dots_and_other_facts():
     record = only_list(page(grid(card(n, extra=extra(n)) for n in range(9))))[1]
     assert (record["bed"], record["sqm"], record["location"]) == ("3 beds", "41 sqm", "40211 Bonn (Mitte)")
     assert ["Ground floor"] in record.values()
+
+
+def test_a_title_keeps_the_pieces_that_punctuation_parts():
+    entries = (
+        f'<article><h2><a href="/m/{n}">{name} ({"RD"[n % 2]})</a></h2><p>{n}. {INTRODUCTION}</p></article>'
+        for n, name in enumerate(NAMES)
+    )
+    assert {"Linen table runner (D)", "Linen table runner", "D"} <= set(only_list(page(grid(entries)))[1].values())

@@ -82,10 +82,12 @@ def with_prices(
 
 
 def _without_pieces(content: list[Found], title: FoundItem) -> list[Found]:
-    """Returns the columns without the pieces of a title, unless it opens with a number, such as a rank."""
+    """Returns the columns without the pieces that words cut from a title, unless it opens with a number or rank."""
     pieces = [found for found in content if isinstance(found, FoundItem) and found.part_of is title]
     is_numbered = all(re.match(r"\W?\d", value) for value in title.all_values)
-    return content if is_numbered or not title.role else [found for found in content if found not in pieces]
+    if is_numbered or not title.role or not any(piece.words for piece in pieces):
+        return content
+    return [found for found in content if found not in pieces]
 
 
 def _is_named_by_label(item: FoundItem) -> bool:
