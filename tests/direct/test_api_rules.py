@@ -90,10 +90,10 @@ class RecordedShop:
         self.hosts.add(host)
 
 
-def rewritten(shop):
+def rewritten(shop, xml=RULE):
     site = RenderedSite(shop)
     site.fetch([Fetch(f"{SHOP}/")])
-    return direct_rule(parse_rule(RULE), site)
+    return direct_rule(parse_rule(xml), site)
 
 
 def assert_gives_every_tea(shop, xml):
@@ -205,6 +205,13 @@ def test_paging_is_found_though_the_page_asked_only_once(kind):
     direct = rewritten(shop)
     assert_gives_every_tea(shop, dump_rule(direct.rule))
     assert "The page shows only 5 rows" in direct.warnings[0]
+
+
+@pytest.mark.parametrize("kind", ["page number", "offset"])
+def test_a_list_beside_a_value_of_the_plain_page_needs_no_browser(kind):
+    shop = RecordedShop(*PAGINGS[kind], plain=html([]))
+    xml = RULE.replace("<Region", '<Item Name="label" Css="button"/><Region')
+    assert_gives_every_tea(shop, dump_rule(rewritten(shop, xml).rule))
 
 
 def test_an_api_that_has_more_but_no_known_paging_gets_a_warning():

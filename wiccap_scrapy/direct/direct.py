@@ -56,6 +56,7 @@ class _Rewriter:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.keys: list[Key] = []
+        self.api_links: list[Link] = []
         self.hosts = {host_of(visit.fetch.url) for visit in self.visits[rule.name]}
 
     def rewrite(self) -> DirectRule:
@@ -78,9 +79,10 @@ class _Rewriter:
         """Rewrites what a node reads behind its link, and then its children. `is_once` says that it has one page."""
         is_once = is_once and not node.repetitive
         visits = self.visits.get(path, [])
-        if first_link(node) and not visits:
+        is_undecided = first_link(node) not in (None, *self.api_links)
+        if is_undecided and not visits:
             node = _in_browser(node, (), is_once)
-        elif first_link(node) and visits[0].page.kind == "html":
+        elif is_undecided and visits[0].page.kind == "html":
             node = self._linked(node, path, is_once)
         children = tuple(self._node(child, f"{path}/{child.name}", is_once) for child in node.children)
         return replace(node, children=children)
@@ -142,6 +144,7 @@ class _Rewriter:
 
     def _note_api(self, path: str, link: Link, keys: Sequence[Key]) -> None:
         self.keys += keys
+        self.api_links.append(link)
         self.hosts.add(host_of(link.url or ""))
         self.notes.append(f"{path} needs no browser, as it asks {(link.url or '').partition('?')[0]} for its data.")
 
