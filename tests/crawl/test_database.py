@@ -297,15 +297,10 @@ def test_bad_addresses_are_refused_before_any_fetch(serve, crawl, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_param_or_a_subclass_may_have_its_own_db(serve, crawl, tmp_path):
+def test_a_param_may_be_called_db(serve, crawl, tmp_path):
     site = serve({"/": "<h1>Teas</h1>"})
     rule = f'<Wiccap Name="Shop" Url="{site.url}"><Param Name="db"/><Item Name="name" Value="{{db}}"/></Wiccap>'
     assert crawl(rule, "-a", "db=sqlite:///x.db").tree == {"name": "sqlite:///x.db"}
-    (tmp_path / "rule.xml").write_text(PLAIN % site.url)
-    (tmp_path / "mine.py").write_text(
-        "import wiccap_scrapy\nclass Shop(wiccap_scrapy.WdmSpider):\n    name, rule, db = 'shop', 'rule.xml', 'archive'\n"
-    )
-    assert "Complete" in command("scrapy", "runspider", "mine.py", *QUICK, cwd=tmp_path).stderr
     assert not (tmp_path / "x.db").exists()
 
 

@@ -10,7 +10,7 @@ from wiccap_scrapy.api.arguments import settings_of, spider_arguments
 from wiccap_scrapy.api.outcomes import ProblemLine, lines_of
 from wiccap_scrapy.api.rules import AnyRule, rule_or_name, warnings_of
 from wiccap_scrapy.crawl.live.child import call_in_child
-from wiccap_scrapy.engine.checks import SPIDER_ARGUMENTS
+from wiccap_scrapy.engine.checks import PREFIXED_ARGUMENTS, SPIDER_ARGUMENTS
 
 if TYPE_CHECKING:
     from wiccap_scrapy.crawl.spider import WdmSpider
@@ -46,7 +46,7 @@ def crawl(
     wrong gives a result that is not `ok`.
     """
     spider = rule if isinstance(rule, type) else None
-    own = set(dir(spider)).difference(SPIDER_ARGUMENTS) if spider else ()
+    own = set(dir(spider)) - set(SPIDER_ARGUMENTS).difference(PREFIXED_ARGUMENTS) if spider else ()
     given = spider_arguments({**arguments, **(params or {})}, own)
     if not isinstance(rule, type):
         given["rule"] = rule_or_name(rule)

@@ -12,9 +12,10 @@ from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from wiccap_scrapy.crawl.config import BrowserConfig, Config, DriftConfig
-from wiccap_scrapy.crawl.database.address import DatabaseAddress, is_database_address, read_address
+from wiccap_scrapy.crawl.database.address import DatabaseAddress, read_address
 from wiccap_scrapy.crawl.feeds.formats import check_typed_feeds
 from wiccap_scrapy.crawl.item_classes import compile_item_classes
+from wiccap_scrapy.crawl.later_arguments import is_declared, prefixed_arguments
 from wiccap_scrapy.crawl.live.supervised import HANDS_BACK
 from wiccap_scrapy.crawl.loaders import compile_loaders
 from wiccap_scrapy.crawl.starts import StartList, compile_for_starts
@@ -98,6 +99,7 @@ def read_job(
     REGISTRY.references.update(config.converters)
     rule = rule_of(spider_class, arguments, settings)
     given = _given(spider_class, rule, arguments, own_starts)
+    given |= prefixed_arguments(spider_class, rule, arguments, config.feeds)
     params = {param.name: str(arguments[param.name]) for param in rule.params if param.name in arguments}
     rows, listed = given.pop("rows"), given.pop("start_urls")
     database = given.pop("db")  # It may hold a password, so it stays out of the arguments that are stored.
@@ -128,7 +130,7 @@ def read_job(
         hands_back=hands_back,
         rows=rows,
         starts=starts,
-        database=_database(database, spider_class, plan, config.feeds),
+        database=None if database is None else _database(database, plan),
     )
     _ = job.layout  # An unknown name is refused now.
     return job
@@ -148,8 +150,6 @@ def _given(spider_class: type[Spider], rule: Rule, arguments: Mapping[str, Any],
     }
     if "start_urls" not in arguments:
         given["start_urls"] = None if given["start_url"] else own_starts or None
-    if not isinstance(own_rows := getattr(spider_class, "rows", None), str | None):  # It means something else there.
-        given["rows"] = arguments.get("rows") if callable(own_rows) else None
     given |= {param.name: None for param in rule.params if param.name in LATER_ARGUMENTS}
     if given["start_urls"] is not None and arguments.get("start_url"):
         raise BadUsage("Give start_url or start_urls, and not both.")
@@ -207,10 +207,7 @@ def _changes_file(name: str, plan: Plan, feeds: list[str]) -> Path:
     return path
 
 
-def _database(given: Any, spider_class: type[Spider], plan: Plan, feeds: list[str]) -> DatabaseAddress | None:
-    has_own_meaning = hasattr(spider_class, "db") or "%(db)" in " ".join(feeds)
-    if given is None or (has_own_meaning and not is_database_address(given)):
-        return None
+def _database(given: Any, plan: Plan) -> DatabaseAddress:
     address = read_address(str(given))
     if address.file:
         _check_writable(address.file, f"The database {address.label}")
@@ -222,7 +219,7 @@ def _database(given: Any, spider_class: type[Spider], plan: Plan, feeds: list[st
 def _incremental(given: Any, plan: Plan, shared_run: str | None) -> bool | None:
     """Returns True, or None as for any argument that is not given."""
     text = str(given).strip().lower()
-    if given is None or callable(given) or text in ("false", "0"):
+    if given is None or text in ("false", "0"):
         return None
     if text not in ("true", "1"):
         raise BadUsage(f"incremental is {given!r}. Give True or False.")
@@ -243,8 +240,7 @@ def _check_arguments(spider_class: type[Spider], rule: Rule, arguments: Mapping[
     known = [*SPIDER_ARGUMENTS, *(param.name for param in rule.params)]
     feed_uris = " ".join(feeds)
     for name in arguments:
-        is_declared = hasattr(spider_class, name) and not callable(getattr(spider_class, name))
-        is_own = is_declared and name != "name" and not hasattr(Spider, name)
+        is_own = is_declared(spider_class, name) and name != "name" and not hasattr(Spider, name)
         if not (name in known or name.startswith("_") or is_own or f"%({name})" in feed_uris):
             raise BadUsage(f"-a {name} is not an argument of the spider or a Param of the rule. {suggest(name, known)}")
     for param in rule.params:

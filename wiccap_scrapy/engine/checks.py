@@ -10,7 +10,8 @@ from wiccap_scrapy.rule.errors import RuleProblems, suggest
 from wiccap_scrapy.rule.model import ByPath, FirstOf, Link, Node, Rule
 
 _RESERVED = ("rule", "out", "start_url", "select", "where", "changes", "run")
-LATER_ARGUMENTS = ("rows", "start_urls", "db", "incremental")  # A Param may have such a name, and then it wins.
+PREFIXED_ARGUMENTS = ("rows", "db", "incremental")  # A subclass sets these as wdm_NAME: the plain name is its own.
+LATER_ARGUMENTS = (*PREFIXED_ARGUMENTS, "start_urls")  # A Param may have such a name, and then it wins.
 SPIDER_ARGUMENTS = (*_RESERVED, *LATER_ARGUMENTS)
 
 
