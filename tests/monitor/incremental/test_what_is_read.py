@@ -58,6 +58,15 @@ def test_matches_that_are_no_records_neither_count_nor_keep_the_paging_going(blo
     assert (run.lists, run.tally.unread.total()) == (ALL_LISTS[:2], 18)
 
 
+def test_empty_matches_at_the_end_of_each_page_do_not_pile_up_from_run_to_run(blog, again):
+    def with_sidebar(target):
+        return blog.page(target).replace("</ul>", "</ul><ol><li>Archive<li>Contact</ol>")
+
+    first, *later = (again(pages=with_sidebar).tally for _ in range(3))
+    assert first.left_out.total() == 10
+    assert [(each.left_out, each.matches) for each in later] == [(first.left_out, first.matches)] * 2
+
+
 def test_without_order_all_list_pages_are_read(blog, again):
     rule = POSTS.replace(' Order="NewestFirst"', "")
     again(rule)

@@ -76,8 +76,14 @@ class ListPage:
     def rows_after(self, anchor: Member) -> Iterator[Row]:
         assert self._stored
         members = self._store.members(self._stored, anchor.place + 1, self._stored.length)
+        # The page that was read has given its own empty matches, such as those in a sidebar.
+        members = (each for each in members if each.page != anchor.page or not self._is_empty(each))
         for number, (_, page) in enumerate(groupby(members, attrgetter("page")), self._number + 1):
             yield from self._stored_page(below(self._page.address[:-PART_BYTES], number), page)
+
+    def _is_empty(self, member: Member) -> bool:
+        note = next(self._store.rows(member.span, b""))
+        return RecordNote(*note.data).is_empty
 
     def _stored_page(self, address: bytes, members: Iterable[Member]) -> Iterator[Row]:
         region, url = self._region.id, self._url

@@ -14,6 +14,7 @@ class RecordNote(NamedTuple):
     id: str | None  # It has none if a part of its Key is null.
     own: dict[str, str]  # A digest of each of its own Items.
     read_at: float
+    is_empty: bool = False  # Its locator matched, but none of its Items did.
 
 
 class LinkNote(NamedTuple):

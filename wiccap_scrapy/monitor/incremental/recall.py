@@ -115,7 +115,7 @@ class _Recall:
         copies = self.store.copies(record_id) if record_id else {}
         # An Item that the rule has gained or lost is no change in the site.
         same = [number for number, old in copies.items() if all(old.get(name, own[name]) == own[name] for name in own)]
-        record = _Record(found, RecordNote(False, record_id, own, self.now), bool(same))
+        record = _Record(found, RecordNote(False, record_id, own, self.now, found.is_empty), bool(same))
         ordinals: Counter[int] = Counter()
         for link in (link for part in found.parts(self.terms.keys) for link in part.links):
             node = self.plan.nodes[link.slot.node]
