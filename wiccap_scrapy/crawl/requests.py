@@ -78,13 +78,9 @@ class Translator:
         carried = self.secrets.carried_by(fetch)
         if refusal := self.boundary.refusal(fetch.url, fetch.referer) or self.secrets.refusal(carried, fetch.url):
             return NoPage(refusal, code=Code.REQUEST_REFUSED)
-        meta: dict[str, Any] = {TASK: key, "depth": task.depth}
-        if task.slots or fetch.session:  # A step of the login has neither, and the login judges its own pages.
-            meta[_EXPECTED] = expected_of(self.plan, task)
-        if fetch.rendering:
-            if fetch.url.startswith("file:"):
-                return NoPage(NO_SAVED_SITE, code=Code.REQUEST_REFUSED)
-            meta[RENDERING] = tuple(fetch.rendering)
+        if fetch.rendering and fetch.url.startswith("file:"):
+            return NoPage(NO_SAVED_SITE, code=Code.REQUEST_REFUSED)
+        meta = self._meta(task, key)
         headers = {}
         if referer := self._referer(fetch):
             headers["Referer"] = referer
@@ -113,6 +109,14 @@ class Translator:
             )
         except ValueError as error:
             return NoPage(f"The link is not a valid URL: {error}", code=Code.INVALID_LINK)
+
+    def _meta(self, task: Task, key: str) -> dict[str, Any]:
+        meta: dict[str, Any] = {TASK: key, "depth": task.depth}
+        if task.slots or task.fetch.session:  # A step of the login has neither, and the login judges its own pages.
+            meta[_EXPECTED] = expected_of(self.plan, task)
+        if task.fetch.rendering:
+            meta[RENDERING] = tuple(task.fetch.rendering)
+        return meta
 
     def _referer(self, fetch: Fetch) -> str | None:
         if not self.referrers or not fetch.referer or (self.secrets and self.secrets.holds_stand_in(fetch.referer)):

@@ -91,12 +91,11 @@ class _Rewriter:
         """Returns a node that reads the plain pages or an API if it can, and otherwise the rendered pages."""
         visits = self.visits[path]
         self.say(f"Looking for the data behind {visits[0].fetch.url}")
-        way, parts = taken_apart(node)
+        _, parts = taken_apart(node)
         may_move = is_once and not reads_page_itself(node)
         finders = {part.name: self._finder(part, path, visits) for part in parts if is_list(part)}
         facts = [part for part in parts if part.name not in finders and is_on_page(part)]
-        self.site.source.forget()
-        plain = [page for page in self.site.source.fetch([each.fetch for each in visits]) if isinstance(page, Page)]
+        plain = self._plain_pages(visits)
         located = facts_on(plain, facts, visits) if len(plain) == len(visits) else None
         try:
             if located is None and not finders and not reads_page_itself(node):
@@ -107,9 +106,21 @@ class _Rewriter:
         except NeedsBrowser as error:
             self.notes.append(f"{path} needs a browser. {error}")
             return _in_browser(node, [finder.shown for finder in finders.values()], is_once)
-        changed = {each.name: [each] for each in located}
+        self.warnings += [warning for finder in finders.values() for warning in finder.warnings]
+        return self._without_browser(node, path, located, lists)
+
+    def _plain_pages(self, visits: Sequence[Visit]) -> list[Page]:
+        """Fetches the visited pages again, with no browser and none of its cookies."""
+        self.site.source.forget()
+        return [page for page in self.site.source.fetch([each.fetch for each in visits]) if isinstance(page, Page)]
+
+    def _without_browser(
+        self, node: Node, path: str, facts: Sequence[Node], lists: Mapping[str, Node | ApiList]
+    ) -> Node:
+        """Returns the node with these facts and lists in the place of those that were found on the rendered page."""
+        way, parts = taken_apart(node)
+        changed = {each.name: [each] for each in facts}
         for name, found in lists.items():
-            self.warnings += finders[name].warnings
             if not isinstance(found, ApiList):
                 changed[name] = [found]
                 continue

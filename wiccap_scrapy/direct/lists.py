@@ -101,14 +101,13 @@ class ListFinder:
         if found is None:
             return None
         lost = [child for child in record.children if child.name not in found.items]
-        if lost and (not self.may_drop or 2 * len(lost) >= len(record.children) or any(map(first_link, lost))):
+        if lost and not self._may_lose(lost, record):
             if 2 * len(lost) <= len(record.children):
                 self.lacking = ", ".join(child.name for child in lost)
             return None
         kept = tuple(relocated(each, found.items[each.name].node) for each in record.children if each not in lost)
-        if self.may_drop:  # A price and its text are one value in the data.
-            firsts = {each.steps: each for each in reversed(kept)}
-            kept = tuple(each for each in kept if each is firsts[each.steps] or each.name in record.key)
+        if self.may_drop:
+            kept = _without_repeats(kept, record.key)
         steps = (found.segmentation.record,)
         record = replace(record, steps=steps, children=kept, siblings=False, key=() if lost else record.key)
         self._doubts[record] = found.warnings
@@ -116,6 +115,9 @@ class ListFinder:
             names = ", ".join(child.name for child in lost)
             self._doubts[record] = (*found.warnings, f"The data behind the page lacks {names}, so that is left out.")
         return replace(region, steps=(), children=(record,), next=None, no_results=None)
+
+    def _may_lose(self, lost: Sequence[Node], record: Node) -> bool:
+        return self.may_drop and 2 * len(lost) < len(record.children) and not any(map(first_link, lost))
 
     def _sources(self) -> Iterator[tuple[list[Exchange], Node]]:
         """Yields each exchange whose answer has shown rows, with those for further pages, and a Region for them."""
@@ -222,3 +224,9 @@ class ListFinder:
 
 def _names(region: Node) -> list[str]:
     return [child.name for child in region.children[0].children]
+
+
+def _without_repeats(items: Sequence[Node], key: Sequence[str]) -> tuple[Node, ...]:
+    """Keeps the first of the Items that read the same value, as a price and its text are one value in the data."""
+    firsts = {each.steps: each for each in reversed(items)}
+    return tuple(each for each in items if each is firsts[each.steps] or each.name in key)

@@ -122,8 +122,8 @@ def _mark_short(passages: Sequence[_Passage], lines: set[str]) -> None:
                 follows_main = passage.is_main
 
 
-def _complete(passages: Sequence[_Passage]) -> None:
-    """Adds what belongs with the marked passages: the rest of their lists and tables, and the headings and images."""
+def _fill_lists_and_tables(passages: Sequence[_Passage]) -> None:
+    """Marks the rest of each list or table that is mostly marked."""
     units: dict[Element, list[_Passage]] = {}
     for passage in passages:
         around = (each for each in (passage.box, *passage.box.ancestors) if isinstance(each, Element))
@@ -133,6 +133,11 @@ def _complete(passages: Sequence[_Passage]) -> None:
         if 2 * sum(len(each.letters) for each in members if each.is_main) > sum(len(each.letters) for each in members):
             for member in members:
                 member.is_main = True
+
+
+def _complete(passages: Sequence[_Passage]) -> None:
+    """Adds what belongs with the marked passages: the rest of their lists and tables, and the headings and images."""
+    _fill_lists_and_tables(passages)
     marked = [position for position, passage in enumerate(passages) if passage.is_main]
     following = None
     for passage in reversed(passages[marked[0] : marked[-1] + 1]):

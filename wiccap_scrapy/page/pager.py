@@ -151,9 +151,9 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     shown = _PAGE_CAPTION.fullmatch(caption)
     is_next = _follows_current(link, number) if shown and int(shown[1]) == number + 1 else points_next(link, caption)
     if href.lower().startswith(("#", "javascript:")):
-        # A last page often keeps its Next, with "#" for an address.
-        leads_on = "PostBack" in href or (page.is_rendered and is_hash_route("", href) and not page.url.endswith(href))
-        is_offer = is_next and (leads_on or ((shown or link.tag == "button") and _is_in_pager(link)))
+        is_offer = is_next and (
+            _script_leads_on(page, href) or ((shown or link.tag == "button") and _is_in_pager(link))
+        )
         return Offer(Firmness.NEXT, f'"{caption}", which runs a script') if is_offer else None
     if not (is_next or _MAY_PAGE.search(href)) or _is_post_number(link, href, caption):
         return None
@@ -168,6 +168,11 @@ def _offer_of(page: Page, link: Element, number: int) -> Offer | None:
     ):
         return None
     return Offer(Firmness.COUNTED if shown else Firmness.NEXT, caption, url)
+
+
+def _script_leads_on(page: Page, href: str) -> bool:
+    """Whether an address for a script names another page. A last page often keeps its Next, with a bare "#"."""
+    return "PostBack" in href or (page.is_rendered and is_hash_route("", href) and not page.url.endswith(href))
 
 
 def _is_post_number(link: Element, href: str, caption: str) -> bool:

@@ -32,9 +32,7 @@ def mend_item(node: Node, paired: PairedScopes) -> Mending:
     """Returns the verdict on an Item, and any new locators. `node` has only the locators that it runs on this page."""
     before, now = values_in(node, paired.old.scopes), values_in(node, paired.new.scopes)
     unchanged = _shown(UNCHANGED, before, now, paired)
-    if any(isinstance(step, ByInput | ByValue) for step in node.steps) or _gives_the_same(before, now, paired):
-        return unchanged, None
-    if node.steps == (ByMain(),) and all(now):  # It names no markup, so a redesign leaves nothing in it to mend.
+    if _has_nothing_to_mend(node, now) or _gives_the_same(before, now, paired):
         return unchanged, None
     old = _old_column(node, before, now, paired)
     if not old and (any(now) or node.optional):
@@ -58,6 +56,11 @@ def mend_item(node: Node, paired: PairedScopes) -> Mending:
         return unchanged, None
     result = _verify(node, answer, before, after)
     return _shown(result, before, after, paired), None if result.is_lost else locators
+
+
+def _has_nothing_to_mend(node: Node, now: Sequence[Values]) -> bool:
+    """Tells whether an Item names no markup that a redesign could have changed."""
+    return any(isinstance(step, ByInput | ByValue) for step in node.steps) or (node.steps == (ByMain(),) and all(now))
 
 
 def _gives_the_same(before: Sequence[Values], now: Sequence[Values], paired: PairedScopes) -> bool:

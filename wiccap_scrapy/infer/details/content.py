@@ -89,8 +89,13 @@ def proposals(pages: DetailPages, aligned: Sequence[Found]) -> list[Found]:
     _unseat_rivals(shown)
     with_role = [found for found in shown if found.role]
     shown += leftover_fields(pages, [each for each in (*shown, *aligned) if isinstance(each, FoundItem)])
+    return _first_of_equals([*with_role, *(each for each in aligned if each.labels), *shown, *aligned])
+
+
+def _first_of_equals(proposed: Sequence[Found]) -> list[Found]:
+    """Keeps one of the proposals that have the same values, with a label from any of them."""
     unique: dict[object, Found] = {}
-    for found in [*with_role, *(each for each in aligned if each.labels), *shown, *aligned]:
+    for found in proposed:
         if isinstance(found, FoundList):
             unique[found] = found
         elif found.values:

@@ -41,10 +41,7 @@ def is_secondary(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> boo
     if isinstance(found, FoundList):
         return _is_secondary_list(found, kept)
     if found.source:
-        is_from_meta = "meta tags" in found.source and found.role == "description"
-        # If the page shows just this text in a long one, it is the lead, and not an excerpt.
-        others = (each for each in kept if not (found.element and each.role == "body"))
-        return is_from_meta and any(2 * _pages_within(found, each) > len(found.values) for each in others)
+        return "meta tags" in found.source and found.role == "description" and _is_excerpt(found, kept)
     if found.node.type:
         return _is_secondary_address(found, kept)
     if found.element and found.element.tag == "title":
@@ -54,6 +51,12 @@ def is_secondary(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> boo
         is_garbled = found.role == "price" and bool(found.element and found.element.select_one("sup"))
         return (is_garbled or found.role in ("date", "category")) and any(each.role == found.role for each in kept)
     return _is_scrap(found, kept)
+
+
+def _is_excerpt(found: FoundItem, kept: Sequence[FoundItem]) -> bool:
+    # If the page shows just this text in a long one, it is the lead, and not an excerpt.
+    others = (each for each in kept if not (found.element and each.role == "body"))
+    return any(2 * _pages_within(found, each) > len(found.values) for each in others)
 
 
 def is_short_fact(found: FoundItem | FoundList, kept: Sequence[FoundItem]) -> bool:

@@ -66,7 +66,7 @@ class _Edit:
     def __init__(self, text: str, rule: Rule, changed: Rule) -> None:
         self.rule, self.changed, self.style = rule, changed, Style.of(text)
         self.document = parse_tags(text)
-        self.found = {(): _Found(self.document.children[0], self.document)}
+        self.found: dict[Place, _Found] = {(): _Found(self.document.children[0], self.document)}
         for place, _ in places_in(rule.root):
             tag = self.found[place].tag
             self.found |= {(*place, at): _Found(child, tag) for at, child in enumerate(_logical(tag))}

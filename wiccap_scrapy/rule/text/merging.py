@@ -54,7 +54,7 @@ def _merge_children(tag: Tag, old: Tag, new: Tag, style: Style, indent: str) -> 
 
 def _pairs(olds: list[Tag], news: list[Tag]) -> dict[Tag, Tag]:
     """Returns the old element for each new one that has one: the same, or else one of its name at the same place."""
-    pairs = {}
+    pairs: dict[Tag, Tag] = {}
     matcher = SequenceMatcher(None, list(map(_meaning, olds)), list(map(_meaning, news)), autojunk=False)
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         some_olds, some_news = olds[old_start:old_end], news[new_start:new_end]
