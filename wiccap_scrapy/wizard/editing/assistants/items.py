@@ -10,6 +10,7 @@ from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, selected_occurrence
+from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.series import series_of
 from wiccap_scrapy.analysis.signatures import exact_signature, full_signature
 from wiccap_scrapy.analysis.text_index import TextIndex
@@ -18,6 +19,7 @@ from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import (
+    OTHER_SCOPES,
     Done,
     Holder,
     Pick,
@@ -170,7 +172,8 @@ def _address_meant(
 def _is_button(link: Element, holder: Holder) -> bool:
     """Tell whether the link says the same in every Record, so that only its address is data."""
     label, kind = text_of(link.children), full_signature(link)
-    found = (Css("a[href]").select(scope.tree()) for scope in holder.others if scope.page is holder.scope.page)
+    beside = spread([scope for scope in holder.peers if scope.page is holder.scope.page], OTHER_SCOPES)
+    found = (Css("a[href]").select(scope.tree()) for scope in beside)
     texts = [[text_of(each.children) for each in links if full_signature(each) == kind] for links in found]
     return not label or sum(label in each for each in texts) > max(1, _TEMPLATE_SHARE * sum(map(bool, texts)))
 
