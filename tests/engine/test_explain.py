@@ -24,6 +24,9 @@ from wiccap_scrapy.page.page import Page
         ('Css="b"', '{"a": 1}', "Use Json"),
         ('Css="li"', "<input type=password>", "login page"),
         ('Css="li"', "<iframe src=x></iframe>", 'Follow="iframe"'),
+        ('Css="table.prices > tr"', "<table class=prices><tr><td>1</table>", "puts a tbody"),
+        ('XPath="//table[1]/tr/td"', "<table><tr><td>1</table>", "puts a tbody"),
+        ('XPath="//table/tbody/tr/th"', "<table><tr><td>1</table>", "nothing like it"),
         ('Follow="b" Css="p"', "<b>x</b>", "no link in it"),
     ],
 )

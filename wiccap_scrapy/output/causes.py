@@ -13,6 +13,7 @@ from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.rule.model import ByJson, ByLabel, ByPath, ByPattern, Link, Locator, Step
 
 _RENDER = 'Add Render="True" to the link, or read the data in the script with Json.'
+_ROW_UNDER_TABLE = re.compile(r"(?<![\w.#-])table(?:[.#][\w-]+|\[[^]]*]|:[\w-]+(?:\([^)]*\))?)*\s*[>/]\s*tr\b")
 
 
 def likely_cause(steps: Sequence[Step], scope: Scope, matched_elsewhere: bool) -> str:
@@ -66,6 +67,8 @@ def _nearest_key(path: str, keys: list[str]) -> Iterator[str]:
 
 def _causes_in_html(locator: Locator, page: Page) -> Iterator[str]:
     text, scripts = WholePage(page).text(), page.root.select("script")
+    if _skips_tbody(locator) and page.root.select_one("tbody"):
+        yield "a browser puts a tbody between a table and its rows. Write 'table tr', or in XPath 'table//tr'."
     yield from _absent_names(locator, page, [script.text for script in scripts])
     if scripts and len(text) < 200:
         yield f"the page has scripts and almost no text, so they likely produce its content. {_RENDER}"
@@ -73,6 +76,11 @@ def _causes_in_html(locator: Locator, page: Page) -> Iterator[str]:
         yield "this looks like a login page. Add a <Login>."
     for frame in page.root.select("iframe[src], frame[src]")[:1]:
         yield f'it may be inside a frame. Reach that with Follow="{frame.tag}".'
+
+
+def _skips_tbody(locator: Locator) -> bool:
+    """Whether a selector takes rows for the children of their table, as they may be in parsel."""
+    return isinstance(locator, ByPath) and bool(_ROW_UNDER_TABLE.search(locator.css or locator.xpath or ""))
 
 
 def _absent_names(locator: Locator, page: Page, scripts: list[str]) -> Iterator[str]:
