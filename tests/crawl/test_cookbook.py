@@ -16,7 +16,7 @@ from support.simulation import simulate, target_of
 
 SITE = "http://shop.test"
 PROXY = "proxy.test:3128"
-SECTIONS = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8").split("\n## ")[1:]
+SECTIONS = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8").split("\n### ")[1:]
 RECIPES = {text.partition("\n")[0]: dict(re.findall(r"```(\w+)\n(.*?)\n```", text, re.DOTALL)) for text in SECTIONS}
 
 

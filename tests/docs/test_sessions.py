@@ -1,10 +1,12 @@
-"""Follows the README and the tutorial as a reader would: saves the files, types the commands, compares the output."""
+"""Follows the README and the guides as a reader would: saves the files, types the commands, compares the output."""
 
 import doctest
 import re
 import shlex
 import shutil
 import subprocess
+
+import pytest
 
 from support import REPOSITORY, folder_pages, warm
 from support.manual import blocks, named_file
@@ -35,14 +37,16 @@ def follow(page, folder, server=SERVER):
     assert typed
 
 
-def test_readme(tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/troubleshooting.md"])
+def test_in_a_clone(page, tmp_path):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
-    follow("README.md", tmp_path)
+    follow(page, tmp_path)
 
 
-def test_tutorial(tmp_path, serve):
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/migrating.md"])
+def test_with_the_examples_served(page, tmp_path, serve):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "site")
-    follow("docs/tutorial.md", tmp_path, serve(folder_pages(tmp_path / "site")).url)
+    follow(page, tmp_path, serve(folder_pages(tmp_path / "site")).url)
 
 
 def test_python_session(tmp_path, monkeypatch):
