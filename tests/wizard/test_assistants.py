@@ -5,6 +5,7 @@ from wiccap_scrapy import dump_rule, extract
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.rule.tree import EditError, node_at
 from wiccap_scrapy.wizard.editing import assistants
+from wiccap_scrapy.wizard.editing.form_fields import form_fields
 from wiccap_scrapy.wizard.editing.trial import Trial
 
 CARDS = "".join(
@@ -154,7 +155,7 @@ def test_copies_that_do_not_fit_or_whose_page_fails_are_marked():
 def test_a_form_is_filled_with_only_what_was_changed():
     form = "<form action=/s><input type=hidden name=t value=7><label>Find: <input name=q></label><select name=in><option>all<option>new</select><input type=checkbox name=x></form>"
     user = User({"/": form, "/s?t=7&q=tea&in=all": CARDS})
-    fields = assistants.form_fields(user.page, user.number("select"))
+    fields = form_fields(user.page, user.number("select"))
     assert [(each["label"], each["type"], each["value"]) for each in fields["fields"]] == [
         ("Find", "text", ""),
         ("in", "select", "all"),

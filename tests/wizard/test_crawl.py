@@ -7,6 +7,8 @@ from threading import Event
 import pytest
 
 from support import command
+from support.secure import Authority
+from support.web_server import Reply
 
 ROWS = '<Region Name="L"><Record Name="R" Css="a"><Item Name="name"/><Section Name="d" Follow=":scope"><Item Name="v" Css="p"/></Section></Record></Region>'
 
@@ -52,6 +54,53 @@ def test_a_crawl_keeps_to_its_limit_and_off_private_addresses(shared_wizard, ser
     assert "private address" in crawl["summary"]
     assert other.seen == []
     assert "n1" in shared_wizard.api("GET", "crawl/data?format=csv").text
+
+
+def test_the_status_tells_a_limit_from_a_failure_and_belongs_to_one_rule(shared_wizard, serve):
+    app, site = shared_wizard, serve({"/": links(*range(9)), "/gone": Reply("", 404), "*": "<b>no p"})
+    app.post("xml", xml=rule(site.url))
+    app.post("crawl", max_pages=3)
+    crawl = app.crawl_until()
+    assert (crawl["status"], crawl["records"], crawl["outdated"]) == ("limited", 2, False), crawl["summary"]
+    assert "warning: T/L/R/d/v" in crawl["summary"] and "failed" not in crawl["summary"].lower()
+    app.post("xml", xml=rule(site.url) + "<!-- Only a comment -->")
+    assert not app.get("crawl")["outdated"]
+    app.post("xml", xml=rule(f"{site.url}/gone"))
+    assert app.get("crawl")["outdated"]
+    app.post("crawl")
+    crawl = app.crawl_until()
+    assert (crawl["status"], crawl["outdated"]) == ("failed", False) and "404" in crawl["summary"]
+    app.post("new")
+    assert app.api("GET", "crawl/data").status == 400
+    assert (app.get("crawl")["status"], app.get("crawl")["tree"]) == ("idle", None)
+
+
+def test_cancel_gives_what_was_read_from_a_slow_https_site(wizard, serve, tmp_path):
+    released = Event()
+
+    def detail(request):
+        number = int(request.path[1:])
+        released.wait(1 if number < 3 else 120)
+        return f"<p>value {number}"
+
+    authority = Authority(tmp_path)
+    site = authority.secure(serve({"/": links(*range(40)), "*": detail}))
+    (tmp_path / "r.xml").write_text(rule(site.url))
+    app = wizard("r.xml", "-s", f"WDM_CA_FILE={authority.file}")
+    app.post("crawl")
+    try:
+        app.crawl_until(lambda crawl: crawl["records"] == 3)
+        crawl = app.post("crawl/cancel")
+    finally:
+        released.set()
+    assert (crawl["status"], crawl["records"], crawl["has_data"]) == ("cancelled", 3, True), crawl["summary"]
+    assert [row["d"]["v"] for row in crawl["tree"]["T"]["L"]] == ["value 0", "value 1", "value 2"]
+    for kind in ("json", "xml", "csv", "jsonl"):
+        answer = app.api("GET", f"crawl/data?format={kind}")
+        assert "value 2" in answer.text and f'filename="r.partial.{kind}"' in answer.headers["Content-Disposition"]
+    app.post("crawl")
+    crawl = app.crawl_until()
+    assert (crawl["status"], crawl["records"]) == ("done", 40), crawl["summary"]
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Reads Linux's list of child processes.")

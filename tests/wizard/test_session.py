@@ -190,10 +190,16 @@ def test_a_menu_in_the_source_gives_sections_with_patterns(app):
     assert "<BeginPattern" in xml_of(app) and state["page"]["url"].endswith("/1.html")
 
 
+def behind(form, request):
+    """Answers with the form, until anything has been posted."""
+    is_in = request.body or request.headers.get("Cookie")
+    return Reply("<h1>In</h1>", headers={"Set-Cookie": "in=1"}) if is_in else form
+
+
 def test_a_secret_in_the_root_url_is_neither_shown_nor_saved(wizard, serve, tmp_path):
     form = '<form method="post"><input name="user"><input name="pw" type="password"></form><a href="">x</a>'
     asked = []
-    site = serve({"/": lambda request: asked.append(request.query) or form})
+    site = serve({"/": lambda request: asked.append(request.query) or behind(form, request)})
     rule = f'<Wiccap Name="T" Url="{site.url}/?key={{env:KEY}}"><Item Name="a" Css="a" As="Integer"/></Wiccap>'
     (tmp_path / "t.xml").write_text(rule)
     app, shown = wizard("t.xml", env={"KEY": "open/sesame"}), f"{site.url}/?key={{env:KEY}}"
@@ -230,7 +236,7 @@ def test_a_typed_password_goes_to_no_other_site_whose_rule_names_its_variable(ap
     form = '<form method="post"><input name="user"><input name="pw" type="password"></form>'
     posted = {"own": [], "other": []}
     own, other = (
-        serve({"/": lambda request, to=bodies: to.append(request.body) or ("<h1>In</h1>" if request.body else form)})
+        serve({"/": lambda request, to=bodies: to.append(request.body) or behind(form, request)})
         for bodies in posted.values()
     )
     app.post("new")

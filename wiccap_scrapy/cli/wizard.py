@@ -25,13 +25,13 @@ def wizard(
     """Build a rule by pointing and clicking. Files are read and written only under the working folder."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         refuse("The wizard needs the wizard extra. In the wiccap-scrapy clone, run: pip install '.[wizard]'")
-    from wiccap_scrapy.crawl.live.supervised import guarded, with_component
+    from wiccap_scrapy.crawl.live.supervised import guarded
     from wiccap_scrapy.rule.tree import EditError
     from wiccap_scrapy.wizard.server import serve
 
     settings = dict(pairs(setting))
     try:
-        with_component(guarded(settings, ()), "EXTENSIONS", "", 0)
+        guarded(settings, ())
     except ValueError as error:
         refuse(str(error))
     try:

@@ -185,6 +185,7 @@ class LoginGate:
     def __init__(self, flow: LoginFlow) -> None:
         self.logins = 0
         self.failure: str | None = None
+        self.answer: Page | NoPage = NoPage()  # The site's, to the latest step.
         self._flow = flow
         self._fetch: Fetch | None = flow.begin()
         self._probe: Task | None = None
@@ -221,6 +222,7 @@ class LoginGate:
         return held
 
     def advance(self, page: Page | NoPage, warn: Warn) -> None:
+        self.answer = page
         try:
             self._fetch = self._flow.advance(page, warn)
             if self._fetch is None and self._flow.has_sent_all:

@@ -145,6 +145,8 @@ class HtmlForm:
         if all(type_of(control) == "checkbox" for control in controls):
             given = [value for value in given if value in by_value or value.lower() not in _UNCHECKED]
             by_text |= dict.fromkeys(_CHECKED if len(controls) == 1 else (), offered[0][0])
+        elif any(control.matches("select[multiple]") for control in controls):
+            given = [value for value in given if value or value in by_value]  # An empty Input chooses nothing.
         try:
             return [value if value in by_value else by_text[collapse(value).casefold()] for value in given]
         except KeyError as error:

@@ -43,7 +43,9 @@ def kept_samples(rule: Rule, arguments: Mapping[str, str], settings: Mapping[str
     return samples
 
 
-def repair_from_samples(plan: Plan, samples: KeptPages, site: PageSource) -> Repair:
+def repair_from_samples(
+    plan: Plan, samples: KeptPages, site: PageSource, secrets: Mapping[str, str] = os.environ
+) -> Repair:
     """Repairs a rule from the pages that a good run kept. `plan` must have their stand-ins, or no use for them."""
     from wiccap_scrapy.fetch.secrets import Secrets
 
@@ -52,7 +54,7 @@ def repair_from_samples(plan: Plan, samples: KeptPages, site: PageSource) -> Rep
     for each in samples.pages:
         for page_type in each.page_types:
             kept.setdefault(page_type, []).append(PagePair(swap_in_urls(each.fetch, credentials), each.page))
-    return repair(plan, PagePairs(kept, SavedSites(), site)).masked(Secrets(plan, os.environ, ()).mask)
+    return repair(plan, PagePairs(kept, SavedSites(), site)).masked(Secrets(plan, secrets, ()).mask)
 
 
 def _by_page_type(plan: Plan, pairs: Sequence[tuple[Page, Page]]) -> dict[PageType, list[PagePair]]:

@@ -16,6 +16,7 @@ from wiccap_scrapy.wizard.background_routes import Background
 from wiccap_scrapy.wizard.crawl_routes import crawl_router
 from wiccap_scrapy.wizard.crawling import Crawls
 from wiccap_scrapy.wizard.file_routes import file_routes
+from wiccap_scrapy.wizard.form_routes import form_routes
 from wiccap_scrapy.wizard.guards import Guards
 from wiccap_scrapy.wizard.page_routes import browserless_routes, page_routes
 from wiccap_scrapy.wizard.pages import PageStore
@@ -36,7 +37,7 @@ def create_app(session: Session, store: PageStore, token: str) -> FastAPI:
     app.include_router(crawl_router(session, app.state.crawls))
     groups = (browsing, editing, assisting, repairing, source_routes, file_routes, page_routes, browserless_routes)
     background = Background(session)
-    app.include_router(router(session, *groups, copy_routes, row_routes, background.routes))
+    app.include_router(router(session, *groups, copy_routes, row_routes, form_routes, background.routes))
     app.include_router(background.router())
     app.include_router(view_router(store))
     base = f"/t/{token}/static"

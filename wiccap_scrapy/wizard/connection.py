@@ -3,6 +3,7 @@
 import os
 from collections import ChainMap
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from threading import RLock
 
@@ -25,7 +26,7 @@ class Connection:
         self.settings = settings
         self.secrets = TypedSecrets()
         self._lock = RLock()
-        self._plan: Plan | None = None  # Only one that logs in, or has secrets or headers.
+        self.plan: Plan | None = None  # Only one that logs in, or has secrets or headers.
         self._stand_ins: dict[str, str] = {}  # Of earlier rules too, whose pages are still in the history.
         self._identity: object = None
         self._process: FetchProcess | None = None
@@ -35,13 +36,26 @@ class Connection:
     def follow(self, plan: Plan | None) -> bool:
         """Takes up a changed plan or, with None, changed secrets. Returns whether the site now sees another user."""
         with self._lock:
-            plan = plan or self._plan
-            self._plan = plan if plan and (plan.login or plan.secrets or plan.headers) else None
+            plan = plan or self.plan
+            self.plan = plan if plan and (plan.login or plan.secrets or plan.headers) else None
             self._stand_ins = self._stand_ins | dict(plan.secrets if plan else {})
-            identity, self._identity = self._identity, self._plan and self._identity_of(self._plan)
+            identity, self._identity = self._identity, self.plan and self._identity_of(self.plan)
             if identity != self._identity:
                 self._stop()
             return identity != self._identity
+
+    def twin(self) -> "Connection":
+        """Returns a connection with these settings and secrets but cookies of its own, which the caller closes."""
+        twin = Connection({**self.settings, "HTTPCACHE_ENABLED": "False"})
+        twin.secrets = deepcopy(self.secrets)
+        return twin
+
+    def settings_for(self, plan: Plan | None) -> Mapping[str, str]:
+        """Returns the settings, which let a typed password go on to the host whose form asked for it."""
+        if not (plan and (hosts := self.secrets.further_hosts(plan))):
+            return self.settings
+        given = self.settings.get("WDM_SECRET_HOSTS")
+        return {**self.settings, "WDM_SECRET_HOSTS": ",".join(filter(None, [given, *hosts]))}
 
     def masked(self, text: str) -> str:
         return masked(text, self._stand_ins, ChainMap(self.secrets.latest, os.environ)) if self._stand_ins else text
@@ -77,17 +91,17 @@ class Connection:
         self._process = None
 
     def _setup(self, needs_browser: bool) -> Setup:
-        rule = replace(self._plan.rule, path=None) if self._plan else _PLAIN
+        rule = replace(self.plan.rule, path=None) if self.plan else _PLAIN
         if needs_browser:
             rule = with_child(rule, (), _RENDERED)[0]
         may_render = any(link.render for link in _links(rule)) or bool(rule.login and rule.login.render)
-        stand_ins = self._plan.secrets if self._plan else {}
-        values = self.secrets.for_plan(self._plan) if self._plan else {}
-        return Setup(write_rule(rule), stand_ins, values, self.settings, may_render)
+        stand_ins = self.plan.secrets if self.plan else {}
+        values = self.secrets.for_plan(self.plan) if self.plan else {}
+        return Setup(write_rule(rule), stand_ins, values, self.settings_for(self.plan), may_render)
 
     def _identity_of(self, plan: Plan) -> object:
         sent = {repr(link) for link in _links(plan.rule) if "{env:" in repr(link)}
-        values = self.secrets.for_plan(plan)
+        values = self.secrets.for_plan(plan), self.secrets.further_hosts(plan)
         params = {param.name: param.default for param in plan.rule.params}
         hosts = (plan.own_hosts, plan.further_hosts) if plan.headers or TOKEN in plan.secrets else None
         return plan.rule.login, plan.login_url, host_of(plan.start.url), sent, values, params, plan.headers, hosts

@@ -26,23 +26,24 @@ def crawl_router(session: Session, crawls: Crawls) -> APIRouter:
     def start(body: _Start | None = None) -> dict[str, Any]:
         with session.lock:
             session.end_typing()
-            rule = session.rule
-        crawls.start(rule, (body and body.max_pages) or DEFAULT_PAGES)
-        return crawls.state()
+            version = session.now
+        crawls.start(version, (body and body.max_pages) or DEFAULT_PAGES)
+        return crawls.state(version)
 
     @router.get("")
-    async def state() -> dict[str, Any]:
-        return crawls.state()
+    def state() -> dict[str, Any]:
+        crawls.keep_only(session.now)
+        return crawls.state(session.now)
 
     @router.post("/cancel")
     def cancel() -> dict[str, Any]:
-        if crawls.latest:
-            crawls.latest.cancel()
-        return crawls.state()
+        if crawl := crawls.of(session.now):
+            crawl.cancel()
+        return crawls.state(session.now)
 
     @router.get("/data")
     def data(format: Literal["json", "xml", "csv", "jsonl"] = "json") -> FileResponse:
-        crawl = crawls.latest
+        crawl = crawls.of(session.now)
         if not crawl or not crawl.state()["has_data"] or not (path := crawl.data(format)):
             raise EditError("There is no data to download. Run a test crawl, and wait for it to end.")
         stem = re.sub(r"[^\w-]+", "-", crawl.name).strip("-") or "data"

@@ -26,6 +26,7 @@ from wiccap_scrapy.rule.tree import EditError
 from wiccap_scrapy.wizard.connection import Connection
 from wiccap_scrapy.wizard.editing.pages import PREVIEWED_LOADS, key
 from wiccap_scrapy.wizard.saved import OUTSIDE, is_file_url, may_read, site_holding, typed_file
+from wiccap_scrapy.wizard.typed_secrets import TypedSecrets
 
 MAX_PAGES = 500
 MAX_CHARACTERS = 48_000_000
@@ -75,12 +76,15 @@ class PageStore:
         if not plan.boundary.site_root:
             self.connection.process(bool(plan.start.rendering))  # It starts while the user looks round.
 
-    def set_secret(self, name: str, value: str, url: str) -> None:
-        """Gives a variable its value, for the site of `url` alone."""
-        if "\0" in value or not re.fullmatch(r"[\w-]+", name):
-            raise EditError(f"{name!r} and its value can't be an environment variable. Use letters, digits and _.")
+    def set_secret(self, name: str, value: str, owner: str | Plan, further_hosts: Sequence[str] = ()) -> None:
+        """Gives a variable its value, as `TypedSecrets.add` does."""
         with self._lock:
-            self.connection.secrets.add(name, value, url)
+            self.connection.secrets.add(name, value, owner, further_hosts)
+            self._follow(None)
+
+    def restore_secrets(self, secrets: TypedSecrets) -> None:
+        with self._lock:
+            self.connection.secrets = secrets
             self._follow(None)
 
     def enter(self, address: str) -> Fetch:

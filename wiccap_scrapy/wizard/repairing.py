@@ -137,12 +137,13 @@ def _repaired(session: Session) -> tuple[Plan, Repair]:
             f"arguments, or for pages that you have saved, use `wiccap repair {name}`."
         ) from None
     plan, ours = compile_rule(rule, stand_ins=samples.stand_ins), compile_rule(rule).secrets
-    if missing := [name for name in plan.variables if not os.environ.get(name)]:
-        raise EditError(f"Repair needs the environment variable {', '.join(missing)}. Start the wizard with it set.")
+    secrets = {**os.environ, **store.connection.secrets.for_plan(plan)}
+    if missing := [name for name in plan.variables if not secrets.get(name)]:
+        raise EditError(f"Repair needs the environment variable {', '.join(missing)}. Enter it, or start with it set.")
     swap = partial(swap_in_fetch, old=plan.secrets, new=ours)
     store.forget_all()  # They may date from before the redesign.
     try:
-        return plan, repair_from_samples(plan, samples, _LiveSite(session, swap))
+        return plan, repair_from_samples(plan, samples, _LiveSite(session, swap), secrets)
     finally:
         session.progress = None
         session.browser.refresh()

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from wiccap_scrapy.rule.tree import EditError, node_at, place_of
-from wiccap_scrapy.wizard import filling, source_view
+from wiccap_scrapy.wizard import source_view
 from wiccap_scrapy.wizard.editing import assistants, structure
 from wiccap_scrapy.wizard.editing.references import dropped_references
 from wiccap_scrapy.wizard.repairing import Proposal
@@ -108,14 +108,6 @@ def assisting(session: Session, _get: Route, post: Route) -> None:
         else:
             raise EditError("Give the element that was clicked, or a span of the source.")
         session.assist(lambda context: assistants.PICKS[tool](context, picked))
-
-    @post("/form/fields")
-    def form_fields(element: int) -> dict[str, Any]:
-        return assistants.form_fields(session.browser.shown(), element)
-
-    @post("/form/fill")
-    def fill_form(element: int, values: dict[str, str], login: bool = False) -> None:
-        filling.fill(session, element, values, login)
 
     @post("/suggest")
     def suggest(scope: Literal["page", "site"]) -> None:

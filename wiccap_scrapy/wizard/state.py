@@ -6,6 +6,7 @@ from wiccap_scrapy.monitor.recording.model import with_texts
 from wiccap_scrapy.rule.model import Link, Node
 from wiccap_scrapy.rule.text.encoding import as_shown
 from wiccap_scrapy.rule.tree import Place, id_of, node_at
+from wiccap_scrapy.wizard.asking import wanted_secrets
 from wiccap_scrapy.wizard.browserless import may_do_without_browser
 from wiccap_scrapy.wizard.editing.preview import preview
 from wiccap_scrapy.wizard.editing.properties import properties_of, summary_of
@@ -43,6 +44,7 @@ def state_of(session: Session) -> dict[str, Any]:
         ],
         "page": session.browser.describe(trial.pages if trial else None),
         "may_do_without_browser": may_do_without_browser(session.rule),
+        "secrets": wanted_secrets(session),
         "matches": trial.matches(shown) if trial else [],
         "child_matches": {id_of(place): trial.matches(place) for place in items} if trial else {},
         "preview": trial and preview_of(session, trial),

@@ -11,10 +11,11 @@ import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
-from typing import Any, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from wiccap_scrapy.crawl.live.pipe import Pipe
 from wiccap_scrapy.crawl.live.supervised import python_calling
@@ -33,36 +34,60 @@ def call_in_child(work: Callable[[Callable[[Any], None]], T], on_message: Callab
 
     The child shares the terminal's Ctrl-C. However this call ends, the child has ended before it.
     """
-    if _is_child:
-        raise BadUsage(
-            "A crawl was started by code that another crawl had loaded. If a setting names a class in the module that "
-            'makes the call, put the call under `if __name__ == "__main__":`.'
+    return ChildCall(work).result(on_message)
+
+
+class Background(NamedTuple):
+    """How to start a child that has no part in the terminal: it gets no Ctrl-C, and its log is dropped."""
+
+    folder: Path
+    variables: Mapping[str, str]
+
+
+class ChildCall(Generic[T]):
+    """A call that has begun. Any thread may signal its `process`, while one waits for its `result`."""
+
+    def __init__(self, work: Callable[[Callable[[Any], None]], T], background: Background | None = None) -> None:
+        if _is_child:
+            raise BadUsage(
+                "A crawl was started by code that another crawl had loaded. If a setting names a class in the module "
+                'that makes the call, put the call under `if __name__ == "__main__":`.'
+            )
+        self._request, self._classes = _pack(work)
+        variables = background.variables if background else {}
+        self.process = subprocess.Popen(
+            python_calling("crawl.live.child"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if background else None,
+            cwd=background.folder if background else None,
+            env={**os.environ, **variables, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=background is not None,
         )
-    request, classes = _pack(work)
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command = python_calling("crawl.live.child")
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-    assert process.stdout and process.stdin
-    pipe = Pipe(process.stdout, process.stdin)
-    try:
-        pipe.send((os.environ.get("PYTHONPATH"), request))
-        for kind, packed in pipe:
-            value = _Unpickler(packed, classes).load()
-            if kind == "message":
-                on_message(value)
-                continue
-            process.wait()  # The user's components may have threads or exit handlers that are still at work.
-            if kind == "error":
-                raise value
-            return value  # type: ignore[no-any-return]
-        if (code := process.wait()) == -signal.SIGINT:
-            raise KeyboardInterrupt
-        raise WiccapError(
-            f"Scrapy's process ended with code {code} before it was done. Its standard error may say why. "
-            "If it was killed, it may have run out of memory."
-        )
-    finally:
-        _stop(process, pipe)
+
+    def result(self, on_message: Callable[[Any], None]) -> T:
+        process = self.process
+        assert process.stdout and process.stdin
+        pipe = Pipe(process.stdout, process.stdin)
+        try:
+            pipe.send((os.environ.get("PYTHONPATH"), self._request))
+            for kind, packed in pipe:
+                value = _Unpickler(packed, self._classes).load()
+                if kind == "message":
+                    on_message(value)
+                    continue
+                process.wait()  # The user's components may have threads or exit handlers that are still at work.
+                if kind == "error":
+                    raise value
+                return value  # type: ignore[no-any-return]
+            if (code := process.wait()) == -signal.SIGINT:
+                raise KeyboardInterrupt
+            raise WiccapError(
+                f"Scrapy's process ended with code {code} before it was done. Its standard error may say why. "
+                "If it was killed, it may have run out of memory."
+            )
+        finally:
+            _stop(process, pipe)
 
 
 def _stop(process: subprocess.Popen[bytes], pipe: Pipe) -> None:

@@ -50,7 +50,11 @@ class ForgetOrder(NamedTuple):
     """Drops all cookies and storage."""
 
 
-Order: TypeAlias = Fetch | AssetOrder | WatchOrder | ForgetOrder
+class LoginOrder(NamedTuple):
+    """Logs in, and gives the site's last answer."""
+
+
+Order: TypeAlias = Fetch | AssetOrder | WatchOrder | ForgetOrder | LoginOrder
 
 
 class FetchProcess:
@@ -89,6 +93,10 @@ class FetchProcess:
 
     def forget(self, reach: Reach) -> None:
         self._order(ForgetOrder(), reach).result()
+
+    def log_in(self, reach: Reach) -> Page | NoPage:
+        answer: Future[Page | NoPage] = self._order(LoginOrder(), reach)
+        return answer.result()
 
     def asset(self, url: str, accept: str, referer: str | None, reach: Reach) -> Asset | NoPage:
         answer: Future[Asset | NoPage] = self._order(AssetOrder(url, accept, referer), reach)

@@ -8,7 +8,7 @@ from functools import partial
 from scrapy import Request
 from scrapy.settings import Settings
 
-from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, Order, WatchOrder
+from wiccap_scrapy.crawl.live.fetch_process import AssetOrder, LoginOrder, Order, WatchOrder
 from wiccap_scrapy.crawl.live.fetcher import Fetcher, MovingBoundary, with_fetcher
 from wiccap_scrapy.crawl.live.pipe import Pipe
 from wiccap_scrapy.crawl.middlewares.guard import PrivateGuard
@@ -52,8 +52,8 @@ def main() -> None:
         def ours(fetch: Fetch) -> Fetch:
             return swap_in_fetch(fetch, their_stand_ins, our_stand_ins)
 
-        if isinstance(order, Fetch):
-            [page] = fetcher.fetch([ours(order)])
+        if isinstance(order, Fetch | LoginOrder):
+            page = fetcher.log_in() if isinstance(order, LoginOrder) else fetcher.fetch([ours(order)])[0]
             return page if isinstance(page, NoPage) else _portable(page, fetcher, their_stand_ins)
         if isinstance(order, WatchOrder):
             [watched] = fetcher.watch([ours(order.fetch)], order.action)

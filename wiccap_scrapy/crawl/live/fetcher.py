@@ -90,6 +90,22 @@ class Fetcher:
         taken = self._orders.snapshots
         return [page if isinstance(page, NoPage) else taken.get(page) or [Snapshot(page)] for page in pages]
 
+    def log_in(self) -> Page | NoPage:
+        """Makes the first login, with no page to fetch after it. Returns the site's last answer, or why it failed."""
+        gate, ended = dispatcher_of(self.crawler).gate, _Answer()
+        assert gate
+
+        def note_step() -> None:
+            if gate.failure:
+                ended.set_result(NoPage(self.job.secrets.mask(gate.failure), code=Code.LOGIN_FAILED))
+            elif not gate.is_closed:
+                ended.set_result(gate.answer)
+            self._orders.on_login_step = None if ended.done() else note_step
+
+        self._soon(note_step)
+        self._soon(self._accept, [], [])
+        return self._wait_for(ended)
+
     def forget(self) -> None:
         """Drops all cookies and storage, before any later fetch is sent."""
         sessions = dispatcher_of(self.crawler).sessions
@@ -180,6 +196,7 @@ class _Orders(Sink):
         self._answers: dict[bytes, _Answer] = {}
         self._numbers = count()
         self._turns = Turns()
+        self.on_login_step: Callable[[], None] | None = None
         self.snapshots: WeakKeyDictionary[Page, list[Snapshot]] = WeakKeyDictionary()
 
     def accept(self, wanted: Sequence[Task], answers: list[_Answer]) -> None:
@@ -214,6 +231,12 @@ class _Orders(Sink):
     def note_login(self, url: str, warnings: list[Problem], failure: Problem | None) -> None:
         if failure:
             self._failures.append(failure)
+        if self.on_login_step:
+            self.on_login_step()
+
+    def needs_login(self) -> bool:
+        """Not before the first order, as that may be what allows the login's host."""
+        return bool(self._answers or self.on_login_step)
 
 
 class _FetchSpider(DispatchingSpider):

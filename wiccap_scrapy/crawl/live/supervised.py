@@ -3,9 +3,11 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from wiccap_scrapy.engine.boundary import host_of
+from wiccap_scrapy.problems import Problem
 
 # These settings pass between our own processes, and are not for users.
 ENTERED = "_WDM_ENTERED"
@@ -13,6 +15,23 @@ HANDS_BACK = "_WDM_HANDS_BACK"  # The tree goes to the program that called, and 
 PAGE_LIMIT = "_WDM_PAGE_LIMIT"
 
 _PORTS = {"http": 80, "https": 443}
+
+
+class Counts(NamedTuple):
+    """How far a test crawl has come."""
+
+    pages: int = 0
+    records: int = 0
+    errors: int = 0
+
+
+class Ending(NamedTuple):
+    """How a test crawl ended."""
+
+    is_cancelled: bool
+    is_at_limit: bool
+    problems: Mapping[str, list[Problem]]  # As `Report.groups` gives them.
+    table: str  # The summary's counts for each node.
 
 
 def endpoint_of(url: str) -> str | None:

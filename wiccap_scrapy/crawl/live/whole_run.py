@@ -27,6 +27,7 @@ from wiccap_scrapy.crawl.finish import Finish
 from wiccap_scrapy.crawl.live.supervised import HANDS_BACK
 from wiccap_scrapy.crawl.pipeline import TreePipeline
 from wiccap_scrapy.crawl.project import use_project_converters
+from wiccap_scrapy.crawl.report import Report
 from wiccap_scrapy.crawl.spider import WdmSpider, as_keywords
 from wiccap_scrapy.engine.plan import Plan
 from wiccap_scrapy.errors import BadUsage, WiccapError
@@ -41,7 +42,7 @@ _PROJECTS_OWN: dict[str, Any] = {
     "LOG_FILE": None,
     "WDM_RESULT_FILE": None,
 }
-_SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class EndedRun(NamedTuple):
@@ -58,6 +59,7 @@ def run_whole(
     arguments: Mapping[str, Any],
     given: Mapping[str, Any],
     on_item: Callable[[Any], None],
+    prepare: Callable[[Crawler], object] = lambda _crawler: None,
 ) -> EndedRun:
     """Crawls, with the `given` settings on top of the project's. Raises RuleError, BadUsage or KeyboardInterrupt."""
     if spider and not issubclass(spider, WdmSpider):
@@ -69,6 +71,7 @@ def run_whole(
         process = _process_for(_settings_with(given))
         crawler = process.create_crawler(spider or WdmSpider)
         watcher = _Watcher(crawler, on_item)
+        prepare(crawler)
         crawling = process.crawl(crawler, **as_keywords(dict(arguments)))
         finished = Deferred.fromFuture(crawling) if isinstance(crawling, asyncio.Future) else crawling
         finished.addErrback(failures.append)
@@ -107,6 +110,22 @@ def _process_for(settings: Settings) -> AsyncCrawlerProcess | CrawlerProcess:
     return CrawlerProcess(settings)
 
 
+def finish_of(crawler: Crawler) -> Finish:
+    pipeline = crawler.get_item_pipeline(TreePipeline)
+    if pipeline is None:
+        raise BadUsage("The pipeline that builds the tree is switched off. Leave ITEM_PIPELINES_BASE alone.")
+    return pipeline.finish
+
+
+def masked_problems(report: Report) -> dict[str, list[Problem]]:
+    """Returns the run's failures, errors and warnings, with no secret in them."""
+    mask = report.run.job.secrets.mask
+    return {
+        label: [replace(each, message=mask(each.message), url=each.url and mask(each.url)) for each in problems]
+        for label, problems in report.groups().items()
+    }
+
+
 class _Watcher:
     """Collects what a crawl gives, and stops it on a signal.
 
@@ -126,29 +145,17 @@ class _Watcher:
         crawler.signals.connect(self._read_tree, signals.spider_closed)
 
     def ended_run(self) -> EndedRun:
-        report = self._finish.report
-        job = report.run.job
-        mask = job.secrets.mask
-        groups = {
-            label: [replace(each, message=mask(each.message), url=each.url and mask(each.url)) for each in problems]
-            for label, problems in report.groups().items()
-        }
+        report = finish_of(self._crawler).report
+        job, groups = report.run.job, masked_problems(report)
         files = tuple(map(Path, report.result()["files"]))
         problems = groups["failed"] + groups["error"]
         return EndedRun(job.plan, self._tree, problems, groups["warning"], self._crawler.stats.get_stats(), files)
-
-    @property
-    def _finish(self) -> Finish:
-        pipeline = self._crawler.get_item_pipeline(TreePipeline)
-        if pipeline is None:
-            raise BadUsage("The pipeline that builds the tree is switched off. Leave ITEM_PIPELINES_BASE alone.")
-        return pipeline.finish
 
     def _pass_on(self, item: Any) -> None:
         self._on_item(item)
 
     def _read_tree(self) -> None:
-        finish = self._finish
+        finish = finish_of(self._crawler)
         if finish.tree:
             write_tree(file := io.BytesIO(), ".json", finish.run.job.plan.root, finish.tree, finish.run.spool.encode)
             self._tree = json.loads(file.getvalue())
@@ -162,4 +169,4 @@ class _Watcher:
                 deferred_from_coro(self._crawler.stop_async())
 
         self._looking = create_looping_call(look)
-        self._looking.start(_SECONDS_BETWEEN_LOOKS)
+        self._looking.start(SECONDS_BETWEEN_LOOKS)

@@ -37,45 +37,6 @@ export async function copyStructure() {
   await openDialog({ title: "Copy Structure", text, body, actions: [{ label: "Copy", run }] });
 }
 
-function formControl({ type, value, options }) {
-  if (options?.length && type !== "checkbox") {
-    const offered = options.some((each) => each.value === value) ? options : [{ value, text: "" }, ...options];
-    return h(
-      "select",
-      {},
-      offered.map((each) => new Option(each.text, each.value, false, each.value === value)),
-    );
-  }
-  if (type === "checkbox")
-    return h("input", { type, checked: !["", "false"].includes(String(value ?? "").toLowerCase()) });
-  if (type === "textarea") return h("textarea", { rows: 3 }, value);
-  return h("input", { type: type === "password" ? type : "text", value, autocomplete: "off" });
-}
-
-const entered = (control) => (control.type === "checkbox" ? (control.checked ? "True" : "False") : control.value);
-
-/** Resolves to false if there is no form at that element. */
-export async function fillForm(element) {
-  const form = await ask("form/fields", { element }).catch(showError);
-  if (!form) return false;
-  const controls = form.fields.map(formControl);
-  const untouched = controls.map(entered);
-  const login = choice({ type: "checkbox", checked: form.login }, "This is a login", "Sent once, before the crawl");
-  const run = () => {
-    // The rule names only what was changed; the form supplies the rest each time.
-    const entries = form.fields.map(({ name }, n) => [name, entered(controls[n])]);
-    const values = Object.fromEntries(entries.filter(([, value], n) => value !== untouched[n]));
-    return change("form/fill", { element, values, login: login.control.checked });
-  };
-  await openDialog({
-    title: form.login ? "Log in" : "Fill in the form",
-    text: form.login && "The password is never saved: the rule names an environment variable for it.",
-    body: [form.fields.map(({ label, name }, n) => field(label || name, controls[n])), login],
-    actions: [{ label: "Submit", run }],
-  });
-  return true;
-}
-
 export async function suggest() {
   const body = h(
     "div",

@@ -5,6 +5,7 @@ import { openDialog } from "./dialog.js";
 import { $, fill, h, note, plural } from "./dom.js";
 import { icon } from "./icons.js";
 import { clearError, say, withProgress } from "./notices.js";
+import { ensureSecrets } from "./secrets.js";
 import { change, refresh, reported } from "./store.js";
 
 const LEVELS = { unchanged: "", mended: "good", unsure: "warning", gone: "error" };
@@ -113,6 +114,6 @@ $("repair").addEventListener("click", async () => {
   if (isOpen) return;
   isOpen = true;
   clearError();
-  await reported(repair());
+  if (await ensureSecrets()) await reported(repair());
   isOpen = false;
 });

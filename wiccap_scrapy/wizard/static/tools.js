@@ -1,9 +1,10 @@
 // The assistant toolbar, and which tool the next pick goes to.
 
 import { ApiError } from "./api.js";
-import { copyStructure, fillForm, suggest } from "./assistant-dialogs.js";
+import { copyStructure, suggest } from "./assistant-dialogs.js";
 import { shownPage } from "./browser.js";
 import { $, fill, h, roving } from "./dom.js";
+import { fillForm } from "./form-dialog.js";
 import { icon } from "./icons.js";
 import { showError, withProgress } from "./notices.js";
 import { chooseType, ensureReached } from "./page-dialogs.js";

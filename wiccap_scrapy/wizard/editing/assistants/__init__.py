@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from wiccap_scrapy.wizard.editing.assistants.context import Done, Pick, ToolContext
 from wiccap_scrapy.wizard.editing.assistants.copying import copy_sources, copy_structure, copy_targets
-from wiccap_scrapy.wizard.editing.assistants.forms import fill_form, form_fields
+from wiccap_scrapy.wizard.editing.assistants.forms import fill_form
 from wiccap_scrapy.wizard.editing.assistants.items import pick_item
 from wiccap_scrapy.wizard.editing.assistants.links import follow, render
 from wiccap_scrapy.wizard.editing.assistants.lists import pick_record, pick_region
@@ -23,7 +23,6 @@ __all__ = [
     "copy_structure",
     "copy_targets",
     "fill_form",
-    "form_fields",
     "induce_patterns",
     "render",
     "sections_by_pattern",
