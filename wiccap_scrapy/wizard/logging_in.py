@@ -23,6 +23,7 @@ from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.form_fields import fields_of, forms_on, passwords_of
 from wiccap_scrapy.wizard.editing.login_check import Refused, Unproven, Verdict, Views, judge_login
 from wiccap_scrapy.wizard.editing.login_signs import complaint_on
+from wiccap_scrapy.wizard.editing.notes import Notes
 from wiccap_scrapy.wizard.session import Session
 
 _NO_PAGE = ":not(*)"  # As a LoggedOut, it leaves the judging to the wizard.
@@ -137,7 +138,7 @@ def _done(context: ToolContext, member: Connection, attempt: Attempt, verdict: V
         said.append(
             f"The password is not saved. To run the rule, set {' and '.join(attempt.passwords)} to it{setting}."
         )
-    notes = {} if verdict.evidence is start else {(): _ALIKE}
+    notes: Notes = {} if verdict.evidence is start else {(): _ALIKE}
     return Done(rule, context.selected, member.masked(" ".join([*said, *notes.values()])), notes=notes)
 
 
