@@ -44,12 +44,7 @@ def judge_login(
     if not any(of_forms[-1:]) and not any(logout_signs(answer)):
         raise Refused
     known, login_urls = list(filter(None, of_forms)), [step.html.page.url for step in steps]
-    rendering = start.rendering or (Rendering() if answer.is_rendered else None)
-    landing = Fetch(answer.url, rendering=rendering and Rendering())
-    homes = [view(start)]
-    if _is_only_for_login(homes[0], known, login_urls):
-        homes = [view(landing), view(landing._replace(url=urljoin(answer.url, "/")))]
-    seen = homes if homes[0].fetch != start or answer.url == start.url else [*homes, view(landing)]
+    homes, seen = _pages_to_compare(answer, view(start), view, known, login_urls)
     signs = {views: _sign_on(views, known, login_urls, answer) for views in seen}
     evidence = next((views for views in seen if signs[views] or _lets_in(views, known)), None)
     home = evidence if evidence in homes else homes[0]
@@ -60,6 +55,17 @@ def judge_login(
     if evidence is None and not is_trusted:
         raise Unproven
     return Verdict(home, ", ".join(selectors), evidence)
+
+
+def _pages_to_compare(
+    answer: Page, start: Views, view: Callable[[Fetch], Views], known: Sequence[str], login_urls: Sequence[str]
+) -> tuple[list[Views], list[Views]]:
+    """Returns the pages at which the rule may start, and all that may show the login."""
+    landing = Fetch(answer.url, rendering=Rendering() if start.fetch.rendering or answer.is_rendered else None)
+    if _is_only_for_login(start, known, login_urls):
+        homes = [view(landing), view(landing._replace(url=urljoin(answer.url, "/")))]
+        return homes, homes
+    return [start], [start] if answer.url == start.fetch.url else [start, view(landing)]
 
 
 def _is_only_for_login(start: Views, known: Sequence[str], login_urls: Sequence[str]) -> bool:
