@@ -25,6 +25,7 @@ def follow(page, folder, server=SERVER):
     for language, text in blocks(REPOSITORY / page):
         text = text.replace(SERVER, server)
         if name := named_file(text):
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text * (language == "console"), re.MULTILINE):
             programs = "".join(f'{name}() {{ {shlex.join(warm(name))} "$@"; }}; ' for name in ("wiccap", "scrapy"))
@@ -41,6 +42,14 @@ def follow(page, folder, server=SERVER):
 def test_in_a_clone(page, tmp_path):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
     follow(page, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["output", "tables", "own-code", "changes", "testing", "scheduling"])
+def test_the_example_that_opens_a_page(name, tmp_path):
+    for folder in ("examples", "rules"):
+        shutil.copytree(REPOSITORY / folder, tmp_path / folder)
+    follow(f"docs/{name}.md", tmp_path)
 
 
 @pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/migrating.md"])

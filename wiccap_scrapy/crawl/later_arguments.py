@@ -19,7 +19,7 @@ def prefixed_arguments(
     spider_class: type, rule: Rule, arguments: Mapping[str, Any], feeds: list[str]
 ) -> dict[str, Any]:
     """Returns the values of `rows`, `db` and `incremental` that are meant for us, and None for the others."""
-    given = {}
+    given: dict[str, Any] = {}
     params = {param.name for param in rule.params}
     for name in PREFIXED_ARGUMENTS:
         prefixed = f"wdm_{name}"
