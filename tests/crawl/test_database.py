@@ -253,6 +253,16 @@ def test_pipelines_and_many_starts(load, db, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_start_address_that_fails_leaves_its_record_as_it_was(load, db, tmp_path):
+    (tmp_path / "urls.txt").write_text(f"{load.url}/\n{load.url}/two\n")
+    rule = '<Record Name="Tea" Key="sku"><Item Name="sku" Json="sku"/></Record>'
+    arguments = ("-a", "start_urls=urls.txt", "-s", "WDM_MAX_ERRORS=1")
+    load(rule, {"sku": "a"}, *arguments, others={"/two": {"sku": "b"}})
+    assert "is null" not in load(rule, {"sku": "a"}, *arguments)
+    assert db('SELECT sku, _first_seen = _last_seen FROM "Tea" ORDER BY sku') == [("a", False), ("b", True)]
+
+
+@pytest.mark.slow
 def test_foreign_and_later_tables_are_refused(load, db):
     db('CREATE TABLE "Tea" (sku TEXT)')
     assert "did not make" in load(TEAS % "", {}, code=2)

@@ -90,8 +90,14 @@ class RowMaker:
 
     def _inside(self, parts: Parts, parent: TableRow | None, owner: _Owner) -> Iterator[TableRow | ReplacedList]:
         for node, members in parts.lists:
+            if not node.repeats and has_failed(node, parts) and self._is_blank(node, members[0]):
+                continue  # Its page was not read, and the error is that of the object around it.
             for position, value in enumerate(members):
                 yield from self._record(node, value, position, parent, owner)
+
+    def _is_blank(self, node: NodePlan, value: Any) -> bool:
+        parts = self._layout.divide(node, value)
+        return not parts.errors and all(each is None for each in parts.fields.values())
 
     def _record(
         self, node: NodePlan, value: Any, position: int, parent: TableRow | None, owner: _Owner
