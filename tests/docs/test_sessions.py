@@ -45,7 +45,21 @@ def test_in_a_clone(page, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["output", "tables", "own-code", "changes", "testing", "scheduling"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "learning",
+        "inference",
+        "discovery",
+        "repair",
+        "output",
+        "tables",
+        "own-code",
+        "changes",
+        "testing",
+        "scheduling",
+    ],
+)
 def test_the_example_that_opens_a_page(name, tmp_path):
     for folder in ("examples", "rules"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
