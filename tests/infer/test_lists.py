@@ -393,3 +393,25 @@ def test_a_title_keeps_the_pieces_that_punctuation_parts():
         for n, name in enumerate(NAMES)
     )
     assert {"Linen table runner (D)", "Linen table runner", "D"} <= set(only_list(page(grid(entries)))[1].values())
+
+
+def test_a_glossary_gives_every_term_however_unlike_its_definitions_are():
+    extras = ["", "<ul><li><p>It is rare.</p></ul>", "<div><pre>use()</pre></div>", "<p>See <a href=/x>more</a>.</p>"]
+    definitions = [" ".join(random.Random(n).sample(INTRODUCTION.split(), 12)) + "." for n in range(len(NAMES))]
+    terms = [f"<code><span>{name}</span></code>" if n % 4 == 0 else name for n, name in enumerate(NAMES)]
+    entries = (
+        f"<dt>{term}<a href=#t{n}>¶</a><dd><p>{definitions[n]}</p>{extras[n * n % 7 % 4]}"
+        for n, term in enumerate(terms)
+    )
+    (records,) = (each for each in tree_of(page(f"<dl>{''.join(entries)}</dl>")).values() if isinstance(each, list))
+    assert [next(iter(record.values())) for record in records] == NAMES
+    assert all(text in json.dumps(record) for text, record in zip(definitions, records, strict=True))
+
+
+def test_a_name_with_no_link_is_in_the_column_of_the_linked_names():
+    names = [f"{name} {size}" for name in NAMES for size in ("small", "large")]
+    cells = [f"<code class=name>{name}</code>" for name in names]
+    cells = [cell if n == 5 else f"<a href=/p/{n}>{cell}</a>" for n, cell in enumerate(cells)]
+    rows = "".join(f"<tr><td>{cell}<td><em>Made in workshop {n}</em>" for n, cell in enumerate(cells))
+    (records,) = (each for each in tree_of(page(f"<table>{rows}</table>")).values() if isinstance(each, list))
+    assert [record["title"] for record in records] == names

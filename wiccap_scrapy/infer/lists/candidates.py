@@ -13,6 +13,7 @@ from wiccap_scrapy.analysis.signatures import overlap
 from wiccap_scrapy.infer.boxes import EMPHASIS, TEXT, Box, Shape
 from wiccap_scrapy.infer.folding import LIST, fold_repeats
 from wiccap_scrapy.infer.grammar import Instance
+from wiccap_scrapy.infer.lists.glossaries import glossaries
 from wiccap_scrapy.infer.lists.layout import CHROME, Layout, descendants
 from wiccap_scrapy.infer.prose import join_phrases
 from wiccap_scrapy.page.labels import COLONS
@@ -113,7 +114,7 @@ class Candidate:
 
 def find_candidates(layouts: Sequence[Layout], recurring: frozenset[str]) -> list[Candidate]:
     """Returns the possible lists, the longest first. They may overlap, but none is a mere frame for another."""
-    groups = [*_like_siblings(layouts), *_runs_of_siblings(layouts, recurring)]
+    groups = _with_glossaries([*_like_siblings(layouts), *_runs_of_siblings(layouts, recurring)], layouts)
     lists = [each for each in _joined(groups) if each.length and not (_is_running_text(each) or _are_fields(each))]
     # Long menus must not crowd out a short list in the content.
     lists.sort(key=lambda each: each.length // (5 if _chrome_of(each) else 1), reverse=True)
@@ -177,6 +178,18 @@ def _runs_of_siblings(layouts: Sequence[Layout], recurring: frozenset[str]) -> I
                 runs = sum(_is_run(record) for record in folded.records)
                 if 2 * runs > len(folded.records):
                     yield Candidate(layouts, [Instance(page, record) for record in folded.records])
+
+
+def _with_glossaries(groups: list[Candidate], layouts: Sequence[Layout]) -> list[Candidate]:
+    """Returns the groups with each glossary whole, in place of the groups that its definitions' shapes part it into."""
+    for page, layout in enumerate(layouts):
+        for entries in glossaries(layout):
+            runs = {boxes[0] for group in groups for _, boxes in group.records if _is_run(boxes)}
+            if not runs.issuperset(entry[0] for entry in entries if _is_run(entry)):
+                inside = set(descendants([box for entry in entries for box in entry]))
+                groups = [group for group in groups if group.records[0].boxes[0] not in inside]
+                groups.append(Candidate(layouts, [Instance(page, entry) for entry in entries]))
+    return groups
 
 
 def _is_run(boxes: Sequence[Box]) -> bool:

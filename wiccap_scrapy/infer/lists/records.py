@@ -1,7 +1,9 @@
 """Gives a chosen list its selector, and has the Aligner find the fields of its records."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from turbohtml import Element
 
@@ -16,6 +18,7 @@ from wiccap_scrapy.infer.lists.candidates import Candidate, links_in
 from wiccap_scrapy.infer.lists.columns import Found, values_of
 from wiccap_scrapy.infer.lists.documents import take_documents
 from wiccap_scrapy.infer.lists.facts import spread_facts
+from wiccap_scrapy.infer.lists.glossaries import with_terms
 from wiccap_scrapy.infer.lists.main_fields import with_prices, with_title
 from wiccap_scrapy.infer.lists.prices import mark_prices
 from wiccap_scrapy.infer.lists.tidying import (
@@ -52,7 +55,8 @@ def read_list(candidate: Candidate, aligner: Aligner, pages: Scopes) -> tuple[Fo
     numbered = [Instance(number, boxes) for number, (_, boxes) in enumerate(records)]
     documents = take_documents(numbered, scopes)
     content = [*spread_facts(_fields(numbered, aligner, scopes), scopes), *documents]
-    content = with_title(content, numbered, scopes)
+    content = with_terms(with_title(content, numbered, scopes), numbered, scopes)
+    content = [_also_unlinked(found, scopes) for found in content]
     if _is_ragged(content, len(numbered)) and share_in_sentences(numbered) > _PROSE:
         content = _as_sections(content, scopes)
     elif _are_parts_of_a_page(candidate, content):
@@ -73,6 +77,19 @@ def _fields(records: Sequence[Instance], aligner: Aligner, scopes: Scopes) -> li
     join_prose(parts, own)
     drop_rash_splits(parts)
     return Wrapper(own, [Block(None, parts, records, ())], scopes).found
+
+
+def _also_unlinked(found: Found, scopes: Scopes) -> Found:
+    """Returns a column that is sought inside a link as one that also has the same text in the records with no link."""
+    if not isinstance(found, FoundItem) or found.node.type or len(found.values) == len(scopes.scopes):
+        return found
+    match found.node.steps:
+        case [ByPath(css=str(css)) as path, *rest] if inner := re.fullmatch(r"a (?:> )?(\w*\.[\w-]+)", css):
+            node = replace(found.node, steps=(replace(path, css=inner[1]), *rest))
+            values = scopes.item(node, found.element).values
+            if values.items() > found.values.items():
+                found.node, found.values = node, values
+    return found
 
 
 def _is_ragged(content: Sequence[Found], count: int) -> bool:
