@@ -38,6 +38,7 @@ _BUILD_PREFIXES = ("css-", "jsx-", "svelte-", "sc-", "astro-")
 
 # The risk of selecting by a name, on the scale of `Selector.cost`.
 _ECHO = 0.2  # The name has a word of the field's name.
+_INSIDE_A_WORD = 0.1  # It has that word only as "updated" has "date".
 _MEANINGFUL = 1.1
 _PRESENTATIONAL = 2.6
 _WITH_DIGIT = 0.5
@@ -108,6 +109,8 @@ def name_cost(name: str, field: str = "") -> float | None:
     if is_state(name) or (is_layout(name) and not is_echo) or re.search(r"[-_]\d+$", name):
         return _PRESENTATIONAL
     cost = _ECHO if is_echo else _MEANINGFUL
+    if is_echo and set(words_in(name)).isdisjoint(words_in(field)):
+        cost += _INSIDE_A_WORD
     if re.search(r"\d", name):
         cost += _WITH_DIGIT
     if len(name) < 3:

@@ -1,25 +1,20 @@
 """Extract Item."""
 
-import re
 from dataclasses import replace
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
 from wiccap_scrapy.analysis.checked_items import checked_item
 from wiccap_scrapy.analysis.fitting import fit_selector
 from wiccap_scrapy.analysis.item_ranking import Sample, rank_item
 from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.occurrences import Occurrence, element_occurrence, selected_occurrence
-from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.series import series_of
-from wiccap_scrapy.analysis.signatures import exact_signature, full_signature
 from wiccap_scrapy.analysis.text_index import TextIndex
-from wiccap_scrapy.locators.by_path import Css
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.rule.model import ByPath, Node
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, places_in, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import (
-    OTHER_SCOPES,
     Done,
     Holder,
     Pick,
@@ -27,12 +22,20 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     steps_to_page,
     text_index_of,
 )
+from wiccap_scrapy.wizard.editing.assistants.embedded import check_not_embedded
+from wiccap_scrapy.wizard.editing.assistants.meaning import (
+    address_meant,
+    own_link,
+    own_text,
+    prose_around,
+    whole_value,
+    without_permalink,
+)
 from wiccap_scrapy.wizard.editing.assistants.naming import item_name
 from wiccap_scrapy.wizard.editing.assistants.selecting import by_all_classes
 from wiccap_scrapy.wizard.editing.assistants.verdicts import item_verdict
 from wiccap_scrapy.wizard.editing.cuts import is_cut
 
-_TEMPLATE_SHARE = 0.8  # Words that more of the values have than this are the template's.
 _FITTED_RECORDS = 30
 
 
@@ -45,14 +48,11 @@ def pick_item(context: ToolContext, pick: Pick) -> Done:
         holder = context.holder_at(context.selected[:-1], element)
     else:
         holder = context.holder(element, lambda _place, node: _takes_items(node))
+        check_not_embedded(context, holder, element)
     item = _item_for(holder, element, pick, context.node if is_planned else None)
     item = replace(item, steps=item.steps or (ByPath(css=":scope"),))
     if not is_planned:
-        name = item_name(item, element, pick.text or text_of(element.children))
-        rule, place = with_child(context.rule, holder.place, replace(item, name=name))
-        hint = " Click it again for its link." if not (item.type or pick.text) and _own_link(holder, element) else ""
-        verdict = item_verdict(context.trial_of(rule), place)
-        return Done(rule, place, f"Added an Item to {holder.node.name}.{verdict}{hint}", rename=True)
+        return _added(context, holder, item, element, pick)
     defined = replace(context.node, steps=item.steps, multiple=item.multiple)
     rule = with_node(context.rule, context.selected, replace(defined, type=item.type or defined.type))
     siblings = enumerate(node_at(rule, holder.place).children)
@@ -60,6 +60,22 @@ def pick_item(context: ToolContext, pick: Pick) -> Done:
     if following is None:
         return Done(rule, context.selected, f"Every Item of {holder.node.name} is defined.")
     return Done(rule, (*holder.place, following[0]), f"Now click the {following[1].name}.")
+
+
+def _added(context: ToolContext, holder: Holder, item: Node, element: Element, pick: Pick) -> Done:
+    for other in holder.node.children:
+        if (other.kind, other.steps, other.type, other.convert_to) == ("Item", item.steps, item.type, None):
+            raise EditError(f"That is the Item {other.name} already. Click another value, or drag over a part of it.")
+    values = next(read_values(item, [holder.scope]))
+    named = replace(item, name=item_name(holder, item, element, values))
+    rule, place = with_child(context.rule, holder.place, named)
+    hint, text = "", text_of(element.children)
+    if not (item.type or pick.text) and own_link(element):
+        hint = " Click it again for its link."
+    elif element.tag == "p" and not item.multiple and any(text in each and text != each for each in values):
+        hint = " It takes all of that text. Click again for the paragraph alone."
+    verdict = item_verdict(context.trial_of(rule), place)
+    return Done(rule, place, f"Added an Item to {holder.node.name}.{verdict}{hint}", rename=True)
 
 
 def occurrence_at(index: TextIndex, element: Element, pick: Pick) -> Occurrence:
@@ -108,82 +124,30 @@ def _item_for(holder: Holder, element: Element, pick: Pick, planned: Node | None
     """Return an Item for a click, or for the text that was selected in the element."""
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
     taken = {value for each in items for values in read_values(each, [holder.scope]) for value in values}
-    if address := _address_meant(holder, element, pick.text, planned, taken):
+    if address := address_meant(holder, element, pick.text, planned, taken):
         item_type, target = address
         if holder.index.root in target.select("*"):
             return Node("Item", "", (ByPath(xpath="ancestor::a[1]"),), type=item_type)
         return Node("Item", "", (holder.path_to(target),), type=item_type)
     if not text_of(element.children):
         raise EditError("That has no text, link or image. Click a value.")
+    # A class that has a word of the name is the likeliest to be on this value in every Record.
+    name = (
+        planned.name
+        if planned
+        else item_name(holder, Node("Item", ""), element, [pick.text or text_of(element.children)])
+    )
+    if not pick.text and (prose := prose_around(holder, element, taken)):
+        if text_of(prose.children) not in taken:
+            return Node("Item", "", (holder.path_to(prose),))
+        return single_item(holder, name, element, pick)
     if not pick.text:
-        element = _whole_value(holder, element)
-        pick = Pick(
-            pick.element, _without_permalink(element) or _own_text(element, taken, element == holder.index.root)
-        )
+        element = whole_value(holder, element)
+        pick = Pick(pick.element, without_permalink(element) or own_text(element, taken, element == holder.index.root))
     if not pick.text and (several := _as_several(holder, element)):
         return several
-    item = single_item(holder, planned.name if planned else "", element, pick)
+    item = single_item(holder, name, element, pick)
     return replace(item, multiple=bool(planned and planned.multiple))
-
-
-def _own_link(holder: Holder, element: Element) -> Element | None:
-    """Return the link round the element or, in a Record that is little else, the one link in it."""
-    inside = element.select("a[href]") if element == holder.index.root else []
-    is_all_link = len(inside) == 1 and text_of(inside[0].children) == text_of(element.children)
-    return inside[0] if is_all_link else element.closest("a[href]")
-
-
-def _whole_value(holder: Holder, element: Element) -> Element:
-    """Return the term or the definition of which the element is only the markup, or else the element."""
-    around = next((above for above in holder.index.ancestors(element) if above.tag in ("dt", "dd")), None)
-    if around is None or holder.is_page or element.closest("a[href]"):
-        return element
-    text = text_of(element.children)
-    if around.tag == "dt":
-        return around if text == (_without_permalink(around) or text_of(around.children)) else element
-    is_prose = exact_signature(element) == ("p",) and element.parent == around and text.endswith((".", ":"))
-    return around if is_prose else element
-
-
-def _without_permalink(element: Element) -> str | None:
-    """Return the element's text without a last sign such as ¶ that links to it, if it has one."""
-    links, text = element.select(":scope > a[href^='#']"), text_of(element.children)
-    sign = text_of(links[-1].children) if links else ""
-    return text.removesuffix(sign).strip() if re.fullmatch(r"\W", sign) and text.endswith(sign) else None
-
-
-def _address_meant(
-    holder: Holder, element: Element, text: str | None, planned: Node | None, taken: set[str]
-) -> tuple[str, Element] | None:
-    """Return the Item's type and its element, if the click is for the address of an image or a link."""
-    wanted = (planned.type or "").capitalize() if planned else ""
-    shown = text_of(element.children)
-    image = element if element.tag == "img" else element.select_one("img")
-    if image and (wanted == "Image" or (not shown and wanted != "Link")):
-        return "Image", image
-    link = _own_link(holder, element)
-    if wanted == "Link":
-        link = link or element.select_one("a[href]")
-    elif planned or not link or not (shown in taken or _is_button(link, holder)):
-        return None
-    return ("Link", link) if link and not text else None
-
-
-def _is_button(link: Element, holder: Holder) -> bool:
-    """Tell whether the link says the same in every Record, so that only its address is data."""
-    label, kind = text_of(link.children), full_signature(link)
-    beside = spread([scope for scope in holder.peers if scope.page is holder.scope.page], OTHER_SCOPES)
-    found = (Css("a[href]").select(scope.tree()) for scope in beside)
-    texts = [[text_of(each.children) for each in links if full_signature(each) == kind] for links in found]
-    return not label or sum(label in each for each in texts) > max(1, _TEMPLATE_SHARE * sum(map(bool, texts)))
-
-
-def _own_text(element: Element, taken: set[str], is_record: bool) -> str | None:
-    """Return the element's bare text, if that alone is meant, as it is beside a title that is an Item already."""
-    own = [collapse(node.data) for node in element.children if isinstance(node, Text)]
-    inner = {text_of(each.children) for each in element.select("*")[:50]} - {""}
-    longest = max(own, key=len, default="")
-    return longest if inner and any(map(str.isalnum, longest)) and (is_record or inner & taken) else None
 
 
 def _as_several(holder: Holder, element: Element) -> Node | None:

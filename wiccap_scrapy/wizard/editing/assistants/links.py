@@ -21,13 +21,17 @@ from wiccap_scrapy.wizard.editing.assistants.context import (
     link_at,
     steps_to_page,
 )
+from wiccap_scrapy.wizard.editing.assistants.embedded import check_not_embedded, embedded_link
 from wiccap_scrapy.wizard.editing.assistants.selecting import selector_for_one
 from wiccap_scrapy.wizard.editing.trial import SAMPLE_PAGES, Trial
 
 
 def follow(context: ToolContext, pick: Pick) -> Done:
     anchor = link_at(context.element(pick))
+    if embedded := embedded_link(context, anchor):
+        return add_link(context, *embedded)
     holder = holder_for_link(context, anchor)
+    check_not_embedded(context, holder, anchor)
     if isinstance(holder.scope, WholePage) and not holder.others and anchor.attr("href"):
         try:
             section = extract_sections(context.page, [anchor], lasting=True)[0]

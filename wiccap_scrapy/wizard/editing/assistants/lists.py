@@ -2,14 +2,11 @@
 
 from dataclasses import replace
 
-from turbohtml import Element
-
-from wiccap_scrapy.infer.words import plural
 from wiccap_scrapy.rule.model import ByPath, Link, Node, Rule
 from wiccap_scrapy.rule.tree import EditError, Place, node_at, with_child, with_node
 from wiccap_scrapy.wizard.editing.assistants.context import Done, Holder, Pick, ToolContext, steps_to_page
 from wiccap_scrapy.wizard.editing.assistants.entries import entries_at, is_list, selector_for_entries
-from wiccap_scrapy.wizard.editing.assistants.naming import own_name
+from wiccap_scrapy.wizard.editing.assistants.naming import list_names, own_name
 from wiccap_scrapy.wizard.editing.assistants.verdicts import record_verdict
 
 
@@ -47,13 +44,11 @@ def pick_record(context: ToolContext, pick: Pick) -> Done:
         record = replace(record, steps=(locator,), repetitive=True, siblings=similar.siblings)
         blank = (at for at, child in enumerate(record.children) if child.kind == "Item" and not child.steps)
         return _found(context, with_node(context.rule, planned, record), planned, (*planned, *list(blank)[:1]))
-    first = similar.members[0]
-    name = own_name(first, "record") if len({each.attr("class") for each in similar.members}) < 3 else "record"
+    outer, name = list_names(similar.members)
     record = Node("Record", name, (locator,), repetitive=True, siblings=similar.siblings)
     if region := _as_region(context.rule, holder):
         rule, place = with_child(with_node(context.rule, holder.place, region), holder.place, record)
         return _found(context, rule, place, place)
-    outer = own_name(first.parent, plural(name)) if isinstance(first.parent, Element) else plural(name)
     rule, place = with_child(context.rule, holder.place, Node("Region", outer, children=(record,)))
     return replace(_found(context, rule, (*place, 0), place), rename=True)
 
