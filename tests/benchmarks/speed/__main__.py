@@ -7,7 +7,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from crawls import details, lists
+from crawls import details, lists, netweir, regions
 from growth import growth
 from measuring import BIN, HERE, elsewhere, medians, verdict
 
@@ -39,22 +39,23 @@ def answers(folder, rounds):
     return all([verdict(f"wiccap {name}, CPU seconds", cost.cpu, 0.4) for name, cost in costs.items()])  # noqa: C419
 
 
-PARTS = {part.__name__: part for part in (details, lists, extraction, answers, growth, disk)}
+PARTS = {part.__name__: part for part in (details, regions, lists, extraction, answers, growth, disk)}
+OFFERED = PARTS | {"netweir": netweir}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(OFFERED)}; by default all but the last")
+    parser.add_argument("--rounds", type=int, default=7)
     chosen = parser.parse_args()
-    if unknown := set(chosen.parts) - set(PARTS):
-        parser.error(f"There is no part {unknown.pop()}. Choose from {', '.join(PARTS)}.")
+    if unknown := set(chosen.parts) - set(OFFERED):
+        parser.error(f"There is no part {unknown.pop()}. Choose from {', '.join(OFFERED)}.")
     for source in (HERE, Path(find_spec("wiccap_scrapy").origin).parent):  # As pip has done for the libraries.
         compileall.compile_dir(source, quiet=1)
     are_met = []
     for name in chosen.parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:
-            are_met.append(PARTS[name](Path(folder), chosen.rounds))
+            are_met.append(OFFERED[name](Path(folder), chosen.rounds))
     return int(not all(are_met))
 
 

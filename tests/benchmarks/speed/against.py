@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from crawls import SHOPS
+from crawls import WORKS
 from measuring import BIN, HERE, contents, cost_of, rule_command, verdict
 
 TARGET = 1.05
@@ -32,11 +32,11 @@ def turn_about(title, measure, checkouts, rounds):
 
 
 def crawl(workload, checkouts, rounds):
-    shop = SHOPS[workload]
+    shop = WORKS[workload].shop
     with shop.served() as url:
 
         def measure(checkout):
-            return cost_of(rule_command(workload, url, checkout / "tree.json"), checkout, checkout).cpu
+            return cost_of(rule_command(workload, shop, url, checkout / "tree.json"), checkout, checkout).cpu
 
         is_met = turn_about(workload, measure, checkouts, rounds)
     ours, theirs = (contents(checkout / "tree.json") for checkout in checkouts)
@@ -47,6 +47,10 @@ def crawl(workload, checkouts, rounds):
 
 def details(checkouts, rounds):
     return crawl("details", checkouts, rounds)
+
+
+def regions(checkouts, rounds):
+    return crawl("regions", checkouts, rounds)
 
 
 def lists(checkouts, rounds):
@@ -74,7 +78,7 @@ def answers(checkouts, rounds):
     return all([compare("--help"), compare("check", HERE / "details.xml")])
 
 
-PARTS = {part.__name__: part for part in (details, lists, extraction, answers)}
+PARTS = {part.__name__: part for part in (details, regions, lists, extraction, answers)}
 
 
 def compiled_copy(checkout, folder):

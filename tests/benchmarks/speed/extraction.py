@@ -7,10 +7,10 @@ from urllib.parse import urljoin
 import frostwork
 import scrapling
 import selectorlib
+from fields import amount, read_cards, read_product, squeezed
 from measuring import HERE, verdict
 from scrapy.http import HtmlResponse
 from shop import Shop, detail
-from spiders import amount, read_cards, read_product, squeezed
 
 import wiccap_scrapy
 

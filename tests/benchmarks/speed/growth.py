@@ -6,19 +6,19 @@ from dataclasses import replace
 from measuring import contents, elsewhere, medians, rule_command, verdict
 from shop import Shop
 
-LINEAR, FLAT = 1.2, 1.3
+LINEAR, FLAT = 1.2, 1.15
 # The stalled page must outlast the whole crawl, and 100,000 records make a page of 40 MB.
 LIMITS = {"DOWNLOAD_TIMEOUT": 3600, "DOWNLOAD_MAXSIZE": 0}
 
 
 def tenfold(title, workload, small, dimension, folder, rounds):
     """A shop of two records gives the cost of start-up, which would hide a steeper growth."""
-    shops = [Shop(1, 2), small, replace(small, **{dimension: 10 * getattr(small, dimension)})]
+    shops = [Shop(1, 2, has_index=small.has_index), small, replace(small, **{dimension: 10 * getattr(small, dimension)})]
     trees = {shop: folder / f"{shop.records}.json" for shop in shops}
     with ExitStack() as servers:
         urls = {shop: servers.enter_context(shop.served()) for shop in shops}
         commands = {
-            shop: rule_command(workload, urls[shop], trees[shop], **LIMITS, WDM_STATE_DIR=f"{title} {shop.records}")
+            shop: rule_command(workload, shop, urls[shop], trees[shop], **LIMITS, WDM_STATE_DIR=f"{title} {shop.records}")
             for shop in shops
         }
         costs = medians(commands, folder, rounds)
@@ -39,6 +39,8 @@ def tenfold(title, workload, small, dimension, folder, rounds):
 def growth(folder, rounds):
     cases = [
         ("Lists", "lists", Shop(300, 50), "lists"),
+        ("60 Regions, longer lists", "regions", Shop(60, 25, has_index=True), "per_list"),
+        ("60 Regions, more Regions", "regions", Shop(60, 25, has_index=True), "lists"),
         ("Details", "details", Shop(60, 25), "lists"),
         ("Details, the first stalled", "details", Shop(60, 25, stalls=True), "lists"),
         ("One page", "lists", Shop(1, 10_000), "per_list"),

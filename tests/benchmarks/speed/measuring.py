@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -38,7 +39,10 @@ def cost_of(command, folder, modules=HERE):
     )
 
 
-def medians(commands, folder, rounds):
+def medians(commands, folder, rounds, warms_up=()):
+    """Those in `warms_up` run once before, so that each measured run has an earlier one to check for drift against."""
+    for name in warms_up:
+        cost_of(commands[name], folder)
     costs = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
@@ -50,8 +54,18 @@ def options(flag, values):
     return [f"{flag}{name}={value}" for name, value in values.items()]
 
 
-def rule_command(workload, url, tree, **settings):
-    arguments = options("-a", {"rule": HERE / f"{workload}.xml", "start_url": url, "out": tree})
+def like_regions(shop, folder):
+    """Writes the rule of `lists` out in full for each of the shop's lists, as Copy Structure does."""
+    record = re.search("<Record.*</Record>", (HERE / "lists.xml").read_text(), re.DOTALL)[0]
+    regions = (f'<Region Name="List{n}" Url="/list/{n}">\n{record}\n</Region>\n' for n in range(1, shop.lists + 1))
+    path = folder / f"regions{shop.lists}.xml"
+    path.write_text(f'<Wiccap Name="Shop">\n{"".join(regions)}</Wiccap>')
+    return path
+
+
+def rule_command(workload, shop, url, tree, **settings):
+    rule = like_regions(shop, tree.parent) if workload == "regions" else HERE / f"{workload}.xml"
+    arguments = options("-a", {"rule": rule, "start_url": url, "out": tree})
     return [BIN / "scrapy", "crawl", "wdm", *arguments, *options("-s", UNTHROTTLED | settings)]
 
 
@@ -70,7 +84,7 @@ def contents(path):
     """Of a tree in its own order, and of a feed once it is sorted."""
     number = lambda record: int(record["url"].rpartition("/")[2])  # noqa: E731
     if path.suffix == ".json":
-        records = json.loads(path.read_bytes())["Shop"]["Products"]
+        records = [record for region in json.loads(path.read_bytes())["Shop"].values() for record in region]
     else:
         records = sorted(map(json.loads, path.read_bytes().splitlines()), key=number)
     return Contents([*map(number, records)], hashlib.sha256(json.dumps(records, sort_keys=True).encode()).hexdigest())

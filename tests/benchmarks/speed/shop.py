@@ -85,6 +85,7 @@ class Shop:
     lists: int
     per_list: int
     stalls: bool = False  # The first product's page comes only after all the others.
+    has_index: bool = False  # A home page links to each list, and the lists don't link to each other.
 
     @property
     def records(self):
@@ -92,19 +93,22 @@ class Shop:
 
     def listing(self, number):
         cards = "".join(map(card, range((number - 1) * self.per_list, number * self.per_list)))
-        more = f'<a class="next" href="/list/{number + 1}">Next</a>' * (number < self.lists)
-        return page(
-            f"Page {number}", f'<h1>All products</h1><ol class="grid">{cards}</ol><div class="pager">{more}</div>'
-        )
+        more = f'<a class="next" href="/list/{number + 1}">Next</a>' 
+        pager = f'<div class="pager">{more if number < self.lists and not self.has_index else ""}</div>'
+        return page(f"Page {number}", f'<h1>All products</h1><ol class="grid">{cards}</ol>{pager}')
+
+    def index(self):
+        links = (f'<li><a class="list" href="/list/{n + 1}">{TITLES[n % 1000]}</a></li>' for n in range(self.lists))
+        return page("Home", f"<h1>Departments</h1><ul>{''.join(links)}</ul>")
 
     @contextmanager
     def served(self):
-        """Gives the first list's address."""
+        """Gives the address at which a crawl starts."""
         with socket.create_server(("127.0.0.1", 0)) as listener:
             server = Process(target=serve, args=(self, listener), daemon=True)
             server.start()
             try:
-                yield f"http://127.0.0.1:{listener.getsockname()[1]}/list/1"
+                yield f"http://127.0.0.1:{listener.getsockname()[1]}/{'' if self.has_index else 'list/1'}"
             finally:
                 server.terminate()
 
@@ -115,6 +119,8 @@ def serve(shop, listener):
     async def body_of(path):
         nonlocal others_left
         _, kind, *number = path.split("/")
+        if not kind:
+            return shop.index()
         if kind == "list":
             return shop.listing(int(number[0]))
         if kind != "product":

@@ -1,42 +1,11 @@
 """The hand-written contenders. This module is also their Scrapy project's settings."""
 
 import scrapy
+from fields import amount, read_cards, read_product, squeezed
 from itemloaders.processors import Compose, Identity, Join, MapCompose, TakeFirst
 from scrapy.loader import ItemLoader
 
 SPIDER_MODULES = [__name__]
-
-
-def amount(text):
-    return float(text.lstrip("£"))
-
-
-def squeezed(text):
-    return " ".join(text.split())
-
-
-def read_cards(response):
-    for card in response.css("article.product"):
-        yield {
-            "title": card.css("h3 a::text").get(),
-            "url": response.urljoin(card.css("h3 a::attr(href)").get()),
-            "image": response.urljoin(card.css("img::attr(src)").get()),
-            "brand": card.css(".brand::text").get(),
-            "price": amount(card.css(".price::text").get()),
-        }
-
-
-def read_product(response):
-    return {
-        "name": response.css("h1::text").get(),
-        "brand": response.css(".brand::text").get(),
-        "price": amount(response.css(".price::text").get()),
-        "stock": "".join(response.css(".stock::text").getall()).strip(),
-        "sku": response.css(".specs .sku::text").get(),
-        "description": squeezed("".join(response.css(".description ::text").getall())),
-        "image": response.urljoin(response.css(".gallery img::attr(src)").get()),
-        "tags": response.css("a.tag::text").getall(),
-    }
 
 
 class ParselSpider(scrapy.Spider):
@@ -51,7 +20,7 @@ class ParselSpider(scrapy.Spider):
             yield from response.follow_all(css="article.product h3 a", callback=self.parse_product)
         else:
             yield from self.cards(response)
-        yield from response.follow_all(css="a.next")
+        yield from response.follow_all(css="a.next, a.list")
 
     def parse_product(self, response):
         yield {"url": response.url, "details": self.product(response)}
@@ -97,15 +66,19 @@ class FloorSpider(scrapy.Spider):
     name = "floor"
 
     async def start(self):
-        yield scrapy.Request(self.start_url, cb_kwargs={"number": 1})
+        yield scrapy.Request(self.start_url, self.parse_index if self.workload == "regions" else self.parse)
 
-    def parse(self, response, number):
-        site, per_list = self.start_url.removesuffix("/list/1"), int(self.per_list)
+    def parse_index(self, response):
+        yield from (scrapy.Request(f"{response.url}list/{n + 1}") for n in range(int(self.lists)))
+
+    def parse(self, response):
+        site, _, ending = response.url.partition("/list/")
+        number, per_list = int(ending), int(self.per_list)
         for n in range((number - 1) * per_list, number * per_list):
             url = f"{site}/product/{n}"
             yield scrapy.Request(url, self.parse_product) if self.workload == "details" else {"url": url}
-        if number < int(self.lists):
-            yield scrapy.Request(f"{site}/list/{number + 1}", cb_kwargs={"number": number + 1})
+        if self.workload != "regions" and number < int(self.lists):
+            yield scrapy.Request(f"{site}/list/{number + 1}")
 
     def parse_product(self, response):
         yield {"url": response.url}
