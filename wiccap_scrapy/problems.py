@@ -28,6 +28,7 @@ class Code(StrEnum):
     REQUEST_REFUSED = auto()
     REQUEST_DROPPED = auto()
     PAGE_TOO_LARGE = auto()
+    TOO_MANY_ELEMENTS = auto()
     LOGGED_OUT = auto()
 
     # Errors: the answer is not the page that was asked for.

@@ -199,3 +199,44 @@ def test_each_page_and_item_is_logged_at_debug(serve, crawl):
 def test_an_extension_that_is_switched_off_is_not_imported(crawl):
     run = crawl(Path("bookshop"), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert (run.code, "turbohtml" in run.log, "aiohttp" in run.log) == (0, True, False)
+
+
+LATE_LISTENER = """
+import json
+from scrapy import signals
+
+class Late:
+    def __init__(self, crawler):
+        self.crawler, self.before, self.heard = crawler, None, []
+        crawler.signals.connect(self.join, signals.response_received)
+        crawler.signals.connect(self.tell, signals.spider_closed)
+
+    from_crawler = classmethod(lambda cls, crawler: cls(crawler))
+
+    def join(self, response):
+        if response.url.endswith("/3"):
+            self.before = self.crawler.stats.get_value("item_scraped_count")
+            self.crawler.signals.connect(self.hear, signals.item_scraped)
+
+    def hear(self, item):
+        self.heard.append(item["n"])
+
+    def tell(self):
+        with open("heard.json", "w") as file:
+            json.dump([self.before, self.heard, self.crawler.stats.get_value("item_scraped_count")], file)
+"""
+
+
+def test_items_that_nobody_reads_are_counted_and_a_late_receiver_misses_none_after_them(serve, crawl, tmp_path):
+    (tmp_path / "mine.py").write_text(LATE_LISTENER)
+    pages = {f"/{page}": "".join(f"<li>{page * 70 + n}</li>" for n in range(70)) for page in range(5)}
+    site = serve(
+        {path: f'{rows}<a href="/{int(path[1:]) + 1}">on</a>' for path, rows in pages.items()} | {"/4": pages["/4"]}
+    )
+    rule = f'<Wiccap Name="T" Url="{site.url}/0"><Region Name="R" Next="a"><Record Name="Row" Css="li"><Item Name="n" As="Integer"/></Record></Region></Wiccap>'
+    result = crawl(rule, "-s", 'EXTENSIONS={"mine.Late": 1}')
+    assert result.code == 0, result.log
+    assert result.tree["R"] == [{"n": n} for n in range(350)]
+    before, heard, counted = json.loads((tmp_path / "heard.json").read_text())
+    assert before > 100
+    assert (heard, counted) == (list(range(before, 350)), 350)

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from support import Reply
-from wiccap_scrapy.page.page import MAX_PAGE_BYTES, too_large
+from wiccap_scrapy.page.page import MAX_ELEMENTS, MAX_PAGE_BYTES, Page, PageError, too_large
 
 LIST = """<Wiccap Name="T" Url="{}"><Region Name="R"><Record Name="Row" Css="li">
   <Item Name="n" Css="a"/><Item Name="v" Follow="a" Css="h1"/></Record></Region></Wiccap>"""
@@ -126,3 +126,19 @@ def test_a_page_past_the_size_limit_is_an_error_however_it_is_sent(serve, crawl)
     )
     run = crawl(LIST.format(site.url))
     assert (run.code, outcomes(run)) == (1, [too_large(MAX_PAGE_BYTES)] * 2 + ["Small"])
+
+
+def test_a_page_past_the_limit_of_elements_is_an_error_and_the_others_are_read(serve, crawl):
+    pages = {"/at": "<h1>At</h1>" + "<i>1 < 2</i>" * 99, "/past": "<h1>Past</h1>" + "<i>x</i>" * 100}
+    site = serve({"/": listing(*pages), **pages})
+    run = crawl(LIST.format(site.url), "-sWDM_MAX_ELEMENTS=100")
+    at, past = outcomes(run)
+    assert (run.code, at) == (1, "At")
+    assert "more than 100 elements" in past
+    assert "WDM_MAX_ELEMENTS" in past
+
+
+def test_millions_of_elements_are_refused_unparsed():
+    with pytest.raises(PageError, match="more than 3,000,000 elements") as refusal:
+        Page.from_bytes("", b"<p>" * (MAX_ELEMENTS + 1))
+    assert refusal.value.code == "too_many_elements"

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
 from functools import partial
-from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
@@ -24,7 +23,8 @@ if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
 _WAKE = "wdm_wake"
-_ITEMS_IN_A_TURN = 100  # After these, downloads and timers get their turn.
+_ITEMS_IN_A_TURN = 100
+ITEM_COUNT = "item_scraped_count"
 # Scrapy chooses these libraries by the version and the implementation of Python.
 brotli, zstd = vars(_compression)["brotli"], vars(_compression)["zstd"]
 
@@ -71,16 +71,20 @@ def intercept_signal(
 
 def count_items_directly(crawler: Crawler) -> None:
     """Spares most items the task and the loop's turns of the signal `item_scraped`, if only the stats listen."""
-    numbers = count(1)
 
     async def instead(item: Any, spider: Spider, **arguments: Any) -> None:
         receivers = _item_receivers(crawler)
-        if len(receivers) == 1 and _counts_items(receivers[0]) and next(numbers) % _ITEMS_IN_A_TURN:
+        if len(receivers) == 1 and _counts_items(receivers[0]) and not is_turn_over(crawler):
             receivers[0](item, spider)
         else:
             await send(item=item, spider=spider, **arguments)
 
     send = intercept_signal(crawler, signals.item_scraped, instead)
+
+
+def is_turn_over(crawler: Crawler) -> bool:
+    """Whether the next item should send the signal `item_scraped`, so that downloads and timers get their turn."""
+    return not crawler.stats.get_value(ITEM_COUNT, 0) % _ITEMS_IN_A_TURN
 
 
 def are_items_only_counted(crawler: Crawler) -> bool:

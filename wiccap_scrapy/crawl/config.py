@@ -16,6 +16,7 @@ from wiccap_scrapy.crawl.tls import own_authorities
 from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.extras import require_extra
 from wiccap_scrapy.monitor.drift.odds import Limits
+from wiccap_scrapy.page.page import MAX_ELEMENTS
 
 _Number = TypeVar("_Number", int, float)
 
@@ -66,6 +67,7 @@ class Config:
     state_dir: str | None
     feeds: list[str]  # Their URIs.
     max_errors: int
+    max_elements: int
     result_file: Path | None
     detects_error_pages: bool
     max_age_days: float
@@ -82,6 +84,7 @@ class Config:
             state_dir=settings.get("WDM_STATE_DIR"),
             feeds=[str(uri) for uri in settings.getdict("FEEDS")],
             max_errors=_number(settings, "WDM_MAX_ERRORS", 0, _FROM_0),
+            max_elements=_number(settings, "WDM_MAX_ELEMENTS", MAX_ELEMENTS, _FROM_0),
             result_file=Path(name) if (name := settings.get("WDM_RESULT_FILE")) else None,
             detects_error_pages=_switch(settings, "WDM_DETECT_ERROR_PAGES", True),
             max_age_days=_number(settings, "WDM_INCREMENTAL_MAX_AGE_DAYS", 7.0, _DAYS),

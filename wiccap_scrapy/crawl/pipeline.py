@@ -1,8 +1,9 @@
 """Takes items through the pipelines in the site's order, and from there into the tree."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from itemadapter import is_item
@@ -12,11 +13,19 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings, default_settings
 
-from wiccap_scrapy.crawl._compat import are_items_only_counted, count_items_directly, send_to_pipelines
+from wiccap_scrapy.crawl._compat import (
+    ITEM_COUNT,
+    are_items_only_counted,
+    count_items_directly,
+    is_turn_over,
+    send_to_pipelines,
+)
 from wiccap_scrapy.crawl.defaults import DEFAULTS
 from wiccap_scrapy.crawl.finish import Finish
 from wiccap_scrapy.crawl.item_classes import Origin
+from wiccap_scrapy.crawl.run import Run
 from wiccap_scrapy.crawl.spider import Component, WdmSpider, run_of
+from wiccap_scrapy.output.branch import Item
 
 # Noted before the pipelines, which are free to remove _path or to return another item.
 _origin: ContextVar[Origin | None] = ContextVar("origin", default=None)
@@ -80,6 +89,30 @@ def _note_who_reads_items(crawler: Crawler) -> None:
     are_logged = settings["LOG_LEVEL"] in _DEBUGGING or settings["LOG_FORMATTER"] != DEFAULTS["LOG_FORMATTER"]
     are_shown = are_logged or run.job.is_inspection or not are_items_only_counted(crawler)
     run.assembler.builder.are_items_read = run.are_items_changed or are_shown or bool(run.job.item_classes)
+    if not run.assembler.builder.are_items_read:
+        run.shortcut = partial(_place_unread, crawler)
+
+
+def _place_unread(crawler: Crawler, items: Iterator[Item]) -> Iterator[Item]:
+    """Puts items into the tree while no component would see them on Scrapy's way there, and yields the others."""
+    run, is_unread = run_of(crawler), False
+    for item in items:
+        is_unread = is_unread or are_items_only_counted(crawler)
+        if is_unread and not is_turn_over(crawler) and _is_placed(run, item):
+            run.items += 1
+            crawler.stats.inc_value(ITEM_COUNT)
+        else:
+            yield item
+            is_unread = False  # Meanwhile, somebody may have begun to listen.
+
+
+def _is_placed(run: Run, item: Item) -> bool:
+    try:
+        if run.job.needs_tree:
+            run.assembler.place(item["_path"], item)
+    except (TypeError, ValueError):  # A loader's value may have no JSON. Scrapy reports that.
+        return False
+    return True
 
 
 def _added(settings: BaseSettings, kind: str) -> list[Any]:

@@ -69,6 +69,7 @@ class Translator:
         self.has_login = job.plan.login is not None
         self.settings = settings
         self.max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+        self.max_elements = job.config.max_elements
         has_own_referer = any(name.lower() == "referer" for name, _ in job.plan.headers)
         names_referers = settings.getbool("REFERER_ENABLED") and not has_own_referer
         self.referrers = RefererMiddleware(settings).default_policy() if names_referers else None
@@ -132,9 +133,9 @@ class Translator:
         return page
 
     def _judged(self, expected: Expected | None, response: Response) -> Page | NoPage:
-        content_type = content_type_of(response)
+        content_type, limits = content_type_of(response), (self.max_bytes, self.max_elements)
         try:
-            page = Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, self.max_bytes)
+            page = Page.from_bytes(response.url, response.body, content_type, self.boundary.site_root, *limits)
         except PageError as error:
             return NoPage(str(error), code=error.code)
         if "cached" in response.flags:  # Its "2 hours ago" was written then. A 304 renews the date.

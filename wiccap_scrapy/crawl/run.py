@@ -3,8 +3,9 @@
 import logging
 import sqlite3
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -61,6 +62,7 @@ class Run(Sink):
         if job.item_classes:
             self.assembler.builder.make_item = self.item_maker.make
         self.are_items_changed = False  # Whether the user's code lies between them and the tree.
+        self.shortcut: Callable[[Iterator[Item]], Iterator[Item]] = iter  # It may put items into the tree itself.
         self.note_taker = NoteTaker(job.plan)
         self.listeners: list[Listener] = []
         self.counted_apart: frozenset[int] | None = None  # As `step` takes it, for a listener that needs it.
@@ -155,8 +157,7 @@ class Run(Sink):
                 rows = self.journal.final_rows(frontier)
                 for listener in self.listeners:
                     rows = listener.watching(rows)
-                yield from self.assembler.feed(rows)
-                yield from self.assembler.close_before(frontier)
+                yield from self.shortcut(chain(self.assembler.feed(rows), self.assembler.close_before(frontier)))
         except sqlite3.Error as error:  # To read, it may have to write a page out of its cache.
             raise self._journal_failed(error) from None
         except OSError as error:

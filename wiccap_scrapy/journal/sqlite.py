@@ -1,9 +1,13 @@
-"""A journal in SQLite, so that neither waiting tasks nor rows take memory."""
+"""A journal in SQLite, so that neither waiting tasks nor rows take memory.
+
+One with no file can't be resumed. It commits nothing, and holds a few pages' rows in memory, as most are soon read.
+"""
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext, suppress
+from heapq import heappop, heappush
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,7 +29,9 @@ CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 _SINCE_VERSION_2 = "CREATE TABLE IF NOT EXISTS sessions (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"
 _BEYOND_ALL = b"\xff" * 8
 _BATCH = 500
+_MAX_HELD_ROWS, _MAX_HELD_PAGES = 4000, 64
 _LOWEST = "SELECT min(address) FROM tasks"
+_LAST_ROW = "SELECT address, position FROM rows ORDER BY 1 DESC, 2 DESC LIMIT 1"
 _encode = json.JSONEncoder(check_circular=False).encode
 
 
@@ -34,6 +40,9 @@ class Journal:
         """Starts a journal, or resumes the one at `path`, which keeps the `about` that it began with."""
         self.path = path
         self._read_up_to: tuple[bytes, int] = (b"", -1)
+        self._last_stored = self._read_up_to if path is None else (_BEYOND_ALL, 0)
+        self._held: list[tuple[bytes, int, Row]] = []  # A heap, by address and position.
+        self._held_pages: list[bytes] = []  # A heap of the addresses of the tasks that gave them.
         self.pending = 0
         self.keeps_sessions = path is not None
         self._session_changes: SessionChanges = {}
@@ -42,6 +51,7 @@ class Journal:
             _make_private(path)
         # With no name, SQLite spills to a file of its own, which is gone when the process is.
         self._db = sqlite3.connect(path or "", timeout=0)
+        self._transaction = self._db if path else nullcontext()
         try:
             self.is_resumed = self._open(first, about or {})
         except BaseException:
@@ -93,14 +103,10 @@ class Journal:
         self._session_changes |= changes
 
     def settle(self, task: Task, outcome: Outcome) -> bool:
-        with self._db:
+        with self._transaction:
             if not self._db.execute("DELETE FROM tasks WHERE address = ?", (task.address,)).rowcount:
                 return False
-            rows = (
-                (row.address, position, int(row.kind), row.node, _encode(row.data))
-                for position, row in enumerate(chain(outcome.rows, outcome.stored_rows), self._rows_written)
-            )
-            written = self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows).rowcount
+            self._add_rows(task, outcome)
             if outcome.visits:
                 self._db.executemany("INSERT OR IGNORE INTO visits VALUES (?)", zip(outcome.visits))
             if outcome.tasks:
@@ -112,7 +118,6 @@ class Journal:
                     self._db.execute("REPLACE INTO sessions VALUES (?, ?)", (key, value))
         self._session_changes.clear()
         self._turns.end()
-        self._rows_written += written
         self.pending -= 1
         if task.address == self._frontier:  # No other task's children lie below it.
             self._frontier = self._value(_LOWEST)
@@ -122,8 +127,17 @@ class Journal:
         return self._frontier
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
+        limit, held, pages = _BEYOND_ALL if frontier is None else frontier, self._held, self._held_pages
+        while held and held[0][0] < limit and self._last_stored <= self._read_up_to:
+            yield heappop(held)[2]
+        while pages and pages[0] < limit:
+            heappop(pages)
+        if self._last_stored > self._read_up_to:
+            self._store_held()
+            yield from self._stored_rows(limit)
+
+    def _stored_rows(self, limit: bytes) -> Iterator[Row]:
         query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
-        limit = _BEYOND_ALL if frontier is None else frontier
         while batch := self._db.execute(query, (*self._read_up_to, limit, _BATCH)).fetchall():
             decoded = json.loads(f"[{','.join([stored[-1] for stored in batch])}]")  # Far quicker than one by one.
             for (address, position, kind, node, _), data in zip(batch, decoded, strict=True):
@@ -140,6 +154,31 @@ class Journal:
         drops = "".join(f"DROP TABLE {name};" for name in ("about", "tasks", "rows", "visits", "sessions"))
         self._db.commit()
         self._db.executescript(f"BEGIN; {drops} PRAGMA user_version = 0; COMMIT; VACUUM")
+
+    def _add_rows(self, task: Task, outcome: Outcome) -> None:
+        has_room = len(self._held) + len(outcome.rows) <= _MAX_HELD_ROWS and len(self._held_pages) < _MAX_HELD_PAGES
+        if self.path or outcome.stored_rows or not has_room:
+            self._store_held()
+            self._rows_written += self._store(enumerate(chain(outcome.rows, outcome.stored_rows), self._rows_written))
+            return
+        for position, row in enumerate(outcome.rows, self._rows_written):
+            heappush(self._held, (row.address, position, row))
+        heappush(self._held_pages, task.address)
+        self._rows_written += len(outcome.rows)
+
+    def _store_held(self) -> None:
+        if self._held:
+            self._store(each[1:] for each in self._held)
+            self._held.clear()
+            self._held_pages.clear()
+
+    def _store(self, rows: Iterable[tuple[int, Row]]) -> int:
+        """Writes rows, each with its position, and returns their number."""
+        stored = ((row.address, position, int(row.kind), row.node, _encode(row.data)) for position, row in rows)
+        count = self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", stored).rowcount
+        if count and not self.path:
+            self._last_stored = self._db.execute(_LAST_ROW).fetchone()
+        return count
 
     def _add(self, tasks: list[Task]) -> None:
         self._db.executemany("INSERT INTO tasks VALUES (?, 0, ?)", [(task.address, task.to_json()) for task in tasks])

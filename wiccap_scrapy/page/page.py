@@ -6,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 
 import turbohtml
 from turbohtml import CData, Element, Node, Text
@@ -22,12 +23,14 @@ from wiccap_scrapy.phrases import clipped
 from wiccap_scrapy.problems import Code
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
+MAX_ELEMENTS = 3_000_000  # Each takes 100 to 300 bytes of the tree.
 MAX_DEPTH = 512  # The HTML parser's, and Chromium's.
 
 _FAR_DOWN = turbohtml.XPath("/".join("*" * 48))  # Few pages are this deep, and from the top that is soon seen.
 _AT_DEPTH_LIMIT = ">".join("*" * MAX_DEPTH)
 _NEAR_DEPTH_LIMIT = ">".join("*" * (MAX_DEPTH - 20))
 _META_TAG = re.compile(rb"<meta", re.IGNORECASE)
+_START_TAG = re.compile(r"<[^\W\d]")
 _BINARY_TYPE = re.compile(r"(image|audio|video|font)/|application/(pdf|zip)\b")
 _TABLE_TAG = re.compile(r"<(/?)(table|tbody|thead|tfoot|tr|td|th)[\s>]", re.IGNORECASE)
 
@@ -42,6 +45,12 @@ class LimitError(PageError):
     """A search was stopped at a limit, and would be again if it were repeated on this page."""
 
     code = Code.SEARCH_LIMIT
+
+
+class TooManyElements(PageError):
+    """The page's tree would take too much memory."""
+
+    code = Code.TOO_MANY_ELEMENTS
 
 
 class Page:
@@ -79,7 +88,9 @@ class Page:
         content_type: str = "",
         site_root: str | None = None,
         max_bytes: int = MAX_PAGE_BYTES,
+        max_elements: int = MAX_ELEMENTS,
     ) -> "Page":
+        """Decodes a response or a file, or raises PageError. A limit of 0 is no limit."""
         if body.startswith(b"\x1f\x8b"):
             body = _gunzip(body, max_bytes)
         if max_bytes and len(body) > max_bytes:
@@ -88,6 +99,11 @@ class Page:
         if _BINARY_TYPE.match(content_type.lower()) or source.startswith("%PDF-") or source.count("\0", 0, 512) > 2:
             described = content_type.partition(";")[0] or "binary data"
             raise PageError(f'This is {described}, not a page. To keep its address, use an Item of Type="Link".')
+        if kind != "json" and max_elements and _has_more_elements(source, max_elements):
+            raise TooManyElements(
+                f"The page has more than {max_elements:,} elements, and was not read. If the site can divide it into "
+                "pages, follow those. In a crawl, WDM_MAX_ELEMENTS sets the limit."
+            )
         return cls(url, source, kind, encoding, site_root)
 
     @cached_property
@@ -190,6 +206,11 @@ class Fragment(Page):
 
 def too_large(max_bytes: int) -> str:
     return f"The page is larger than the limit of {max_bytes:,} bytes. In a crawl, DOWNLOAD_MAXSIZE sets it."
+
+
+def _has_more_elements(source: str, limit: int) -> bool:
+    """Counts the start tags, which takes no memory."""
+    return len(source) > limit * len("<a>") and any(islice(_START_TAG.finditer(source), limit, None))
 
 
 def _gunzip(body: bytes, max_bytes: int) -> bytes:

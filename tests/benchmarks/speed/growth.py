@@ -13,12 +13,18 @@ LIMITS = {"DOWNLOAD_TIMEOUT": 3600, "DOWNLOAD_MAXSIZE": 0}
 
 def tenfold(title, workload, small, dimension, folder, rounds):
     """A shop of two records gives the cost of start-up, which would hide a steeper growth."""
-    shops = [Shop(1, 2, has_index=small.has_index), small, replace(small, **{dimension: 10 * getattr(small, dimension)})]
+    shops = [
+        Shop(1, 2, has_index=small.has_index),
+        small,
+        replace(small, **{dimension: 10 * getattr(small, dimension)}),
+    ]
     trees = {shop: folder / f"{shop.records}.json" for shop in shops}
     with ExitStack() as servers:
         urls = {shop: servers.enter_context(shop.served()) for shop in shops}
         commands = {
-            shop: rule_command(workload, shop, urls[shop], trees[shop], **LIMITS, WDM_STATE_DIR=f"{title} {shop.records}")
+            shop: rule_command(
+                workload, shop, urls[shop], trees[shop], **LIMITS, WDM_STATE_DIR=f"{title} {shop.records}"
+            )
             for shop in shops
         }
         costs = medians(commands, folder, rounds)

@@ -93,7 +93,7 @@ class Shop:
 
     def listing(self, number):
         cards = "".join(map(card, range((number - 1) * self.per_list, number * self.per_list)))
-        more = f'<a class="next" href="/list/{number + 1}">Next</a>' 
+        more = f'<a class="next" href="/list/{number + 1}">Next</a>'
         pager = f'<div class="pager">{more if number < self.lists and not self.has_index else ""}</div>'
         return page(f"Page {number}", f'<h1>All products</h1><ol class="grid">{cards}</ol>{pager}')
 

@@ -8,7 +8,7 @@ from wiccap_scrapy import parse_rule
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.monitor.drift.comparison import departures
-from wiccap_scrapy.monitor.drift.odds import Limits
+from wiccap_scrapy.monitor.drift.odds import WORTH_OF_A_PAGE, Limits
 from wiccap_scrapy.monitor.drift.profiler import SAMPLED_VALUES, Profiler
 from wiccap_scrapy.page.page import Page
 
@@ -111,3 +111,26 @@ def test_values_are_sampled_from_the_whole_run():
     values = profiled(goods(0, 3000))[1].nodes["T/Good/name"].values
     assert len(values) == SAMPLED_VALUES
     assert 30 < sum(int(value.url.rpartition("/")[2]) >= 1500 for value in values) < 70
+
+
+def profiled_regions(lists):
+    """Reads each list with a Region of its own, as a rule does that Copy Structure has made."""
+    record = '<Record Name="Good" Css="li"><Item Name="name" Css="a"/><Item Name="colour" Css="u"/><Item Name="price" Css="b"/></Record>'
+    regions = "".join(f'<Region Name="R{n}" Url="/{n}">{record}</Region>' for n in range(len(lists)))
+    plan = compile_rule(parse_rule(f'<Wiccap Name="T" Url="http://shop.test/">{regions}</Wiccap>'))
+    profiler, home = Profiler(plan), step(plan, plan.first_task(), Page("http://shop.test/", "<h1>Shop</h1>"))
+    profiler.add_page(home.rows)
+    for task, rows in zip(home.tasks, lists, strict=True):
+        source = "".join("<li><a>{}</a><u>{}</u><b>{}</b></li>".format(*row) for row in rows)
+        profiler.add_page(step(plan, task, Page(task.fetch.url, source)).rows)
+    return plan, profiler.profile()
+
+
+def test_a_rule_with_many_items_samples_few_values_of_a_page_and_still_finds_the_one_that_broke():
+    plan, normal = profiled_regions([goods(seed, 60) for seed in range(40)])
+    assert {WORTH_OF_A_PAGE <= len(node.values) <= 20 for node in normal.nodes.values() if node.values} == {True}
+    lists = [goods(seed + 100, 60) for seed in range(40)]
+    lists[7] = [(name, price, colour) for name, colour, price in lists[7]]
+    lists[30] = [(name, colour, "Add to basket") for name, colour, _ in lists[30]]
+    drifted = {each.node.path for each in departures(plan, normal, profiled_regions(lists)[1], Limits())}
+    assert drifted == {"T/R7/Good/colour", "T/R7/Good/price", "T/R30/Good/price"}

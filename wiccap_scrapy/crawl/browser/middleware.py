@@ -147,7 +147,7 @@ class Renderer(Component):
         if not 200 <= response.status < 300 or "html" not in content_type.lower():
             return None
         try:
-            page = Page.from_bytes(response.url, response.body, content_type, max_bytes=self.max_bytes)
+            page = Page.from_bytes(response.url, response.body, content_type, max_bytes=self.max_bytes, max_elements=0)
         except PageError:
             return None
         return page.encoding if page.kind == "html" else None

@@ -1,7 +1,7 @@
 """Finds where a run departs from the normal one."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ def _tell(odd: OddPages) -> str:
 class _Baseline:
     def __init__(self, old: Mapping[str, NodeProfile], new: Mapping[str, NodeProfile], limits: Limits) -> None:
         self.old, self.new, self.limits = old, new, limits
-        self._likeness = cache(self._likeness_within)
+        self._likeness = lru_cache(maxsize=16)(self._likeness_within)
 
     def changes(self, node: NodePlan, with_counts: bool) -> Iterator[Change]:
         old, new = self.old.get(node.path), self.new[node.path]

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,12 @@ def keep(state_folder: Path, shelf: Shelf, about: dict[str, Any], pages: list[Pa
 def _older(store: Store, stand_ins: dict[str, str], pages: list[PackedPage], paths: set[str]) -> list[PackedPage]:
     """The normal run's pages of the types that `pages` lack, as only a killed process or another machine saw them."""
     covered = {page_type for page in pages for page_type in page_types_of(page)}
-    theirs = store.about("normal").get("stand_ins", {})
+    theirs = cache(lambda: store.about("normal").get("stand_ins", {}))  # It is read with the whole profile.
     older = []
     for page in store.pages("normal"):
         if lacking := [each for each in page_types_of(page) if each not in covered and each[0] in paths]:
             about = json.dumps(page.about | {"is_older": True, "doors": lacking})
-            older.append(page._replace(about=json.loads(swap_stand_ins(about, theirs, stand_ins))))
+            older.append(page._replace(about=json.loads(swap_stand_ins(about, theirs(), stand_ins))))
     return older
 
 

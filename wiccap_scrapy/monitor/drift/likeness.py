@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from wiccap_scrapy.monitor.drift.profile import Value
 
@@ -10,12 +11,12 @@ _WORD = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 
 
-def _marks(value: Value) -> set[str]:
+@lru_cache(maxsize=4096)
+def _marks(text: str) -> frozenset[str]:
     """A value's outline and words. Words beside digits are left out: today's arrival is next week's departure."""
-    text = value.text
     outline = _DIGIT.sub("9", _WORD.sub(lambda word: "A" if word[0].isupper() else "a", text))
     words = () if _DIGIT.search(text) else (text, *_WORD.findall(text)[:8])
-    return {f"\0{outline[:24]}", *words}
+    return frozenset((f"\0{outline[:24]}", *words))
 
 
 class Likeness:
@@ -26,7 +27,7 @@ class Likeness:
         self._owners: dict[str, Counter[str]] = defaultdict(Counter)
         for name, values in items.items():
             for value in values:
-                for mark in _marks(value):
+                for mark in _marks(value.text):
                     self._owners[mark][name] += 1
 
     def owners(self, values: Iterable[Value], name: str, are_known: bool = False) -> list[str]:
@@ -34,7 +35,7 @@ class Likeness:
         found = []
         for value in values:
             votes: dict[str, float] = defaultdict(float)
-            for owners in filter(None, map(self._owners.get, _marks(value))):
+            for owners in filter(None, map(self._owners.get, _marks(value.text))):
                 others = owners - Counter([name]) if are_known else owners
                 shares = {each: count / self._sizes[each] for each, count in others.items()}
                 total = sum(shares.values())

@@ -1,12 +1,17 @@
 """What a run found, in a size that does not grow with the site."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 from wiccap_scrapy.analysis.shapes import broad_kind, rough_shape
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.rule.model import ByRegex, Link
+
+# One Item's values are asked again and again, by each check and against two earlier runs.
+_kind_of, _shape_of = lru_cache(maxsize=1024)(broad_kind), lru_cache(maxsize=1024)(rough_shape)
 
 
 class Value(NamedTuple):
@@ -20,12 +25,12 @@ class Value(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return broad_kind(self.text)
+        return _kind_of(self.text)
 
     @property
     def shape(self) -> str:
         """The value's rough shape. One that is too long to be stored whole counts as prose."""
-        return rough_shape(self.text if self.length <= len(self.text) else "prose")
+        return _shape_of(self.text if self.length <= len(self.text) else "prose")
 
 
 @dataclass
@@ -48,7 +53,7 @@ class NodeProfile:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return replace(cls(**saved), values=[Value(*value) for value in saved["values"]])
+        return cls(**saved | {"values": list(starmap(Value, saved["values"]))})
 
 
 @dataclass
@@ -67,7 +72,8 @@ class Profile:
     earliest: dict[str, NodeProfile] = field(default_factory=dict)  # Against which slow erosion shows.
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        nodes, earliest = ({path: vars(node) for path, node in each.items()} for each in (self.nodes, self.earliest))
+        return {"nodes": nodes, "refused": vars(self.refused), "blank": vars(self.blank), "earliest": earliest}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

@@ -14,9 +14,15 @@ from wiccap_scrapy.monitor.drift.profile import NodeProfile, OddPages, Profile, 
 from wiccap_scrapy.problems import Code
 
 SAMPLED_VALUES = 100
+# The checks count a page's values as WORTH_OF_A_PAGE trials at most, so a rule with many Items samples few more.
+MANY_ITEMS = 100
+VALUES_OF_A_PAGE = 12
+# Uneven, so as not to keep step with a list's adverts. Fixed, so that an unchanged list gives the same sample.
+_GAPS = [Random(number).random() for number in range(SAMPLED_VALUES)]
 
 _TEXT_LENGTH = 80
 _URL_LENGTH = 500
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 _OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUNTS)
 
 
@@ -27,6 +33,7 @@ class _Watch:
     misses: int = 0
     due: int = 1  # The number of the next value to be sampled.
     last_owner: int = -1
+    stride: int = 1  # Until the sample is full, one in so many of this page's values is taken.
 
 
 class Profiler:
@@ -42,6 +49,7 @@ class Profiler:
         self._never_empty = [
             {child.name for child in node.children if child.is_item and len(child.stages) == 1} for node in plan.nodes
         ]
+        self._thins_pages = sum(node.is_item for node in plan.nodes) > MANY_ITEMS
         self._random = Random(0)
         self._opened = 0
         self._url = ""
@@ -112,6 +120,8 @@ class Profiler:
         self._refused.among += 1
         self._blank.among += 1
         for node, count in matches:
+            if self._thins_pages:
+                self._watches[node].stride = count // VALUES_OF_A_PAGE or 1
             profile = self._watches[node].profile
             profile.count += count
             profile.squares += count * count
@@ -159,10 +169,11 @@ class Profiler:
         parts = len(value) if isinstance(value, list) else 1
         if isinstance(value, list) and value:
             value = self._random.choice(value)
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        text = value if isinstance(value, str) else _as_json(value)
         values, sampled = watch.profile.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
         watch.due += 1
         if len(values) < SAMPLED_VALUES:
+            watch.due += int(_GAPS[len(values)] * (2 * watch.stride - 1))
             values.append(sampled)
         else:
             values[self._random.randrange(SAMPLED_VALUES)] = sampled

@@ -86,12 +86,11 @@ class ValueCheck:
 
     def _keep_kind(self, kind: str) -> list[bool]:
         """Tells which new values are of a kind. Words with a number in them stay so, however long it gets."""
-        wordings = {
-            (value.shape, _letters(value) + more)
-            for value in self.old
-            if value.kind == kind and "9" in value.shape
-            for more in range(-_LETTERS_OF_PLAY, _LETTERS_OF_PLAY + 1)
-        }
+        if all(value.kind == kind for value in self.new):
+            return [True] * len(self.new)
+        usual = {(value.shape, _letters(value)) for value in self.old if value.kind == kind and "9" in value.shape}
+        play = range(-_LETTERS_OF_PLAY, _LETTERS_OF_PLAY + 1)
+        wordings = {(shape, letters + more) for shape, letters in usual for more in play}
         return [value.kind == kind or (value.shape, _letters(value)) in wordings for value in self.new]
 
     @cached_property
@@ -108,6 +107,8 @@ class ValueCheck:
 
     def _shape(self) -> Iterator[Change]:
         counts = Counter(value.shape for value in self.old)
+        if all(value.shape in counts for value in self.new):
+            return
         old = [counts[value.shape] > 1 for value in self.old]
         new = [value.shape in counts or has_grown for value, has_grown in zip(self.new, self._grown, strict=True)]
         yield from self._lost(old, new, _NEARLY_ALL, "have a new form")
@@ -124,6 +125,8 @@ class ValueCheck:
 
     def _lost(self, old: list[bool], new: list[bool], share: float, what: str) -> Iterator[Change]:
         """Gives a change if a trait that nearly all values had is now missing from a `share` of them."""
+        if all(new):
+            return
         before, now = _rate(old, self.old), _rate(new, self.new)
         is_plain = before.share >= _USUAL and 1 - now.share >= share
         if is_plain and has_fallen(before, now, self.limits.share, self.limits.chance):
