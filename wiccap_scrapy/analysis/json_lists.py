@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from wiccap_scrapy.analysis.json_values import cell_name, is_row_of_cells
 from wiccap_scrapy.analysis.segmentation import Segmentation
 from wiccap_scrapy.locators.by_json import documents_in
 from wiccap_scrapy.locators.json_entries import is_passing_key, quoted_key
@@ -98,7 +99,7 @@ def json_lists(page: Page) -> list[JsonList]:
     except PageError:
         return []
     by_path = defaultdict(list)
-    for batch in _batches(documents):
+    for batch in _batches([_with_named_cells(each) for each in documents] if page.kind == "json" else documents):
         by_path[batch.path].append(batch)
     lists = []
     for batches in by_path.values():
@@ -107,6 +108,15 @@ def json_lists(page: Page) -> list[JsonList]:
                 taken = set(map(id, own))
                 lists.append(JsonList(page, own, [batch for batch in batches if id(batch) not in taken]))
     return lists
+
+
+def _with_named_cells(value: Any, depth: int = 3) -> Any:
+    """Returns a response with an object in the place of each table row that is an array of cells."""
+    if isinstance(value, dict) and depth:
+        return {key: _with_named_cells(inner, depth - 1) for key, inner in value.items()}
+    if isinstance(value, list) and value and all(map(is_row_of_cells, value)) and len(set(map(len, value))) == 1:
+        return [{cell_name(place): cell for place, cell in enumerate(row)} for row in value]
+    return value
 
 
 def _batches(documents: list[Any]) -> Iterator[_Batch]:

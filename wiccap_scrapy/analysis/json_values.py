@@ -15,7 +15,7 @@ from wiccap_scrapy.engine.values import converter
 from wiccap_scrapy.locators.json_entries import JsonEntry, json_entries
 from wiccap_scrapy.page.markup import is_html
 from wiccap_scrapy.page.page import Page
-from wiccap_scrapy.page.scopes import Scope
+from wiccap_scrapy.page.scopes import Data, Scope
 from wiccap_scrapy.page.text import text_of_markup
 from wiccap_scrapy.rule.model import ByJson, Node
 
@@ -81,9 +81,21 @@ def _amounts(text: str) -> Iterator[float]:
                 return
 
 
+def is_row_of_cells(value: Any) -> bool:
+    """Tells whether a value is a table's row, as an array of plain values with some text."""
+    is_plain = isinstance(value, list) and not any(isinstance(cell, dict | list) for cell in value)
+    return is_plain and len(value) > 1 and any(isinstance(cell, str) for cell in value)
+
+
+def cell_name(place: int) -> str:
+    return f"column_{place + 1}"
+
+
 def leaves_of(record: Scope, every: bool = False) -> list[JsonEntry]:
     """Returns a Record's values. A path into an array leads to its first entry or, with `every`, to all."""
     entries = json_entries(record, ("*",) if every else (0,))
+    if isinstance(record, Data) and is_row_of_cells(record.value):
+        entries = (JsonEntry((cell_name(place),), f"[{place}]", cell) for place, cell in enumerate(record.value))
     leaves = (each for each in entries if isinstance(each.value, str | int | float) and each.value != "")
     return [leaf._replace(path=leaf.path.replace("[*]", "[]")) for leaf in leaves]
 

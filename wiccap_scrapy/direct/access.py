@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from wiccap_scrapy.direct.requests import Parameter, link_to, parameters, spelled, text_of_link, with_value, without
@@ -20,8 +21,9 @@ _BROWSERS_OWN = re.compile(
 _SECRET_HEADER = re.compile(r"auth|key|token|secret|session|[cx]srf|sign|nonce", re.IGNORECASE)
 _SCHEME = re.compile(r"(?:bearer|basic|token|apikey|client-id) +", re.IGNORECASE)
 _RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}")
-_STAMP = re.compile(r"\d{10}|[\da-f]{8}-[\da-f]{4}-|\d{4}-\d\d-\d\dT", re.IGNORECASE)  # A time or a UUID.
-_NAMES_A_THING = re.compile(r"(?:id|ids|hash|slug|sku|cursor|after)$", re.IGNORECASE)
+_NAMES_A_THING = re.compile(
+    r"(?:ids?|hash|slug|sku|cursor|after|category|collection|brand|store|tag|parent|author)$", re.IGNORECASE
+)
 _MOST_IDLE_TRIES = 4
 _SHORTEST_KEY = 6
 
@@ -54,25 +56,38 @@ class Key(NamedTuple):
     value: str
 
 
-def least_access(request: Fetch, passing: Collection[str], failure: Callable[[Access], str | None]) -> Access:
-    """Returns the simplest access for which there is no `failure`. Raises NeedsBrowser if every one fails."""
+def least_access(
+    request: Fetch,
+    passing: Collection[str],
+    failure: Callable[[Access], str | None],
+    counts_alike: Callable[[Access], bool] = lambda _: True,
+) -> Access:
+    """Returns the simplest access for which there is no `failure`. Raises NeedsBrowser if every one fails.
+
+    A wider list may begin with the same rows, so nothing is left out without which the API counts another number.
+    """
     own = tuple((name.title(), literal(text)) for name, text in request.headers if not _BROWSERS_OWN.fullmatch(name))
     declared = dict(request.headers).get("content-type", "text/plain")
     content_type = None if request.body is None or declared.startswith("application/json") else declared
-    for needs_page, headers in ((False, ()), (False, own), (True, own)):
-        access = Access(needs_page, headers, content_type)
-        if not (reason := failure(access)):
-            break
-    else:
-        raise NeedsBrowser(f"its request fails when it is sent again without the browser: {reason}")
+    ways = [Access(False, (), content_type), Access(False, own, content_type), Access(True, own, content_type)]
+
+    def is_alike(access: Access) -> bool:
+        return not failure(access) and counts_alike(access)
+
+    access = next(filter(is_alike, ways), None)
+    if access is None:  # The list may have grown since the browser saw it.
+        access, counts_alike = next((each for each in ways if not failure(each)), None), lambda _: True
+    if access is None:
+        raise NeedsBrowser(f"its request fails when it is sent again without the browser: {failure(ways[-1])}")
     for header in access.headers:
         fewer = replace(access, headers=tuple(each for each in access.headers if each != header))
-        if not failure(fewer):
+        if is_alike(fewer):
             access = fewer
-    doubtful = (each.name for each in parameters(spelled(request)) if each.name in passing or _is_doubtful(each))
+    text = spelled(request)
+    doubtful = (each.name for each in parameters(text) if each.name in passing or _is_key(each, text))
     for name in list(dict.fromkeys(doubtful))[:_MOST_IDLE_TRIES]:
         simpler = (replace(access, dropped=access.dropped | {name}), replace(access, zeroed=access.zeroed | {name}))
-        access = next((each for each in simpler if not failure(each)), access)
+        access = next(filter(is_alike, simpler), access)
     return access
 
 
@@ -82,14 +97,18 @@ def lasting_keys(links: Sequence[Link], passing: Collection[str]) -> list[Key]:
         held = [(each.name, each.value) for each in parameters(text_of_link(link))]
         for name, value in (*held, *link.headers):
             if name in passing and value not in ("{page}", "{value}", "1", "null", _zeros(value)):
-                raise NeedsBrowser(f"its request needs a value for {name} that the page makes anew on each visit.")
+                what = "today's date" if _is_today(value) else "a value"
+                raise NeedsBrowser(f"its request needs {what} for {name} that the page makes anew on each visit.")
     return list(dict.fromkeys(key for link in links for key in _keys_in(link)))
 
 
 def passing_names(request: Fetch, other_visit: Sequence[Snapshot]) -> set[str]:
-    """Returns the names of a request's parameters and headers whose values no request of another visit had."""
+    """Returns the names of a request's parameters and headers that hold today's date, or what no other visit sent."""
     others = (exchange.request for snapshot in other_visit for exchange in snapshot.exchanges)
-    return {name for name, _ in _named_values(request).difference(*map(_named_values, others))}
+    addresses = " ".join(snapshot.page.url for snapshot in other_visit)
+    own = _named_values(request)
+    dated = {name for name, value in own if _is_today(value) and value[:10] not in addresses}
+    return dated | {name for name, _ in own.difference(*map(_named_values, others))}
 
 
 def variables_for(keys: Sequence[Key]) -> dict[str, Key]:
@@ -129,9 +148,7 @@ def _keys_in(link: Link) -> Iterator[Key]:
             yield Key(name, _SCHEME.sub("", text, count=1))
     request = text_of_link(link)
     for parameter in parameters(request):
-        is_in_path = request[parameter.start - 1] == "/"
-        looks_secret = _RANDOM.search(parameter.value) and not (is_in_path or _NAMES_A_THING.search(parameter.name))
-        if (looks_secret or _is_named_secret(parameter)) and parameter.value != _zeros(parameter.value):
+        if _is_key(parameter, request) and parameter.value != _zeros(parameter.value):
             yield Key(parameter.name, parameter.value)
 
 
@@ -140,9 +157,17 @@ def _named_values(request: Fetch) -> set[tuple[str, str]]:
     return in_text | {(name.title(), text) for name, text in request.headers}
 
 
-def _is_doubtful(parameter: Parameter) -> bool:
-    """Tells whether a parameter may be a key, a time or a random number."""
-    return bool(_RANDOM.search(parameter.value) or _STAMP.search(parameter.value)) or _is_named_secret(parameter)
+def _is_key(parameter: Parameter, request: str) -> bool:
+    is_id = request[parameter.start - 1] == "/" or _NAMES_A_THING.search(parameter.name)
+    return bool(_RANDOM.search(parameter.value) and not is_id) or _is_named_secret(parameter)
+
+
+def _is_today(value: str) -> bool:
+    """Tells whether a value is a date or a Unix time within a day or so of now, as time zones differ."""
+    now = datetime.now(UTC)
+    if re.fullmatch(r"\d{10}(?:\d{3})?", value):
+        return abs(int(value[:10]) - now.timestamp()) < timedelta(days=2).total_seconds()
+    return any(value.startswith(f"{now + timedelta(days):%Y-%m-%d}") for days in (-1, 0, 1))
 
 
 def _is_named_secret(parameter: Parameter) -> bool:

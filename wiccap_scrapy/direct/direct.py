@@ -135,7 +135,13 @@ class _Rewriter:
 
     def _finder(self, region: Node, path: str, visits: Sequence[Visit]) -> ListFinder:
         next_pages = [visit.page for visit in self.visits.get(f"{path}/{region.name}", ())]
-        return ListFinder(ShownList(region, visits[0].fetch, self.site, next_pages, self.buttons), self.may_drop)
+        shown = ShownList(region, visits[0].fetch, self.site, next_pages, self.buttons)
+        if shown.side_rows:
+            self.warnings.append(
+                f"{path}/{region.name} leaves out {shown.side_rows} like rows beside the list, "
+                "which stay as they are when it is paged."
+            )
+        return ListFinder(shown, self.may_drop)
 
     def _list(self, finder: ListFinder, plain: Sequence[Page], may_move: bool) -> Node | ApiList:
         if plain and (region := finder.on_plain_page(plain[0])):

@@ -3,13 +3,22 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
+from itertools import islice, pairwise
 from typing import NamedTuple
 
+from wiccap_scrapy.analysis.growth import are_added
 from wiccap_scrapy.analysis.json_paging import warnings_of_more, with_json_paging
 from wiccap_scrapy.direct.access import Access, Key, lasting_keys, least_access, passing_names
-from wiccap_scrapy.direct.paging import first_requests, guessed_pagings, offers_more, seen_pagings, total_path
+from wiccap_scrapy.direct.arrangement import AnsweredList
+from wiccap_scrapy.direct.paging import (
+    counts_in,
+    first_requests,
+    guessed_pagings,
+    offers_more,
+    seen_pagings,
+    total_path,
+)
 from wiccap_scrapy.direct.requests import endpoint, spelled
 from wiccap_scrapy.direct.rows import (
     Row,
@@ -75,7 +84,7 @@ class ListFinder:
         refusals = []
         for series, region in self._sources():
             try:
-                return self._ask_directly(series, region)
+                return self._ask_arranged(series, region)
             except NeedsBrowser as error:
                 refusals.append(f"The rows come from {endpoint(series[0].request)} , but {error}")
         if self.lacking:
@@ -131,19 +140,45 @@ class ListFinder:
                     taken += series
                     yield series, region
 
+    def _ask_arranged(self, series: list[Exchange], region: Node) -> ApiList:
+        """Allows for a page that gets its whole list in one answer, and sorts or filters it by itself."""
+        if len(series) > 1 or offers_more(series[0].answer):
+            return self._ask_directly(series, region)
+        shown = only(_names(region), [row for rows in self.shown.all_rows for row in rows])
+        answered = AnsweredList(region, series[0].answer, shown)
+        kept, ordered = answered.arrangement() or (region, region)
+        self._doubts[ordered.children[0]] = self._doubts.get(region.children[0], ())
+        found = self._ask_directly(series, ordered)
+        if kept != region and found.region.next:  # A page with no row left would be taken for the end.
+            raise NeedsBrowser("the page leaves rows out.")
+        if kept == region and (tests := answered.state_tests()):
+            self.warnings.append(
+                f"All the rows that were shown pass [?{next(iter(tests))}], and some further ones in the data don't. "
+                "If the page leaves those out, add that filter to the Record's Json."
+            )
+        return found._replace(region=replace(kept, next=found.region.next))
+
     def _ask_directly(self, series: list[Exchange], region: Node) -> ApiList:
         seed = series[0]
         self.shown.site.source.allow(host_of(seed.request.url) or "")
         received = [rows_on(each.answer, region) for each in series]
 
+        @cache
+        def replayed(access: Access) -> Trial:
+            return self._replay(self._way(access, spelled(seed.request)), region, 1)
+
+        def counts(access: Access) -> bool:
+            answers = (visit.page for visits in replayed(access).visits.values() for visit in visits)
+            return all(counts_in(answer) == counts_in(seed.answer) for answer in answers)
+
         def failure(access: Access) -> str | None:
-            trial = self._replay(self._way(access, spelled(seed.request)), region, 1)
+            trial = replayed(access)
             if trial.errors:
                 return trial.errors[0]
             return None if begins_with(rows_of(trial.tree.get(region.name)), received[0]) else "It gives other rows."
 
         passing = passing_names(seed.request, self.shown.visit_again())
-        access = least_access(seed.request, passing, failure)
+        access = least_access(seed.request, passing, failure, counts)
         first = spelled(seed.request)
         if not self._starts_right(received[0], region):
             first, visit = self._first_page(seed, region, access)
@@ -181,12 +216,12 @@ class ListFinder:
             # A list of one page today may grow, but it shows nothing of an offset's step.
             is_idle = paging is not None and len(rows) <= size and (paging.step > 1 or trial.has_warnings)
             has_all = all(holds(rows, each) for each in received[: pages - 1]) and self._is_right(trial, region)
-            if has_all and not is_idle and not trial.errors:
+            if has_all and not is_idle and not trial.errors and not _repeats_rows(trial, region):
                 return paging, trial
         if is_seen:
             raise NeedsBrowser(
                 "no page number, offset, cursor or next URL gives the further rows that the page shows. "
-                "The requests may be signed, or the page may leave rows out."
+                "The requests may be signed or ask for a range of rows, or the page may leave rows out."
             )
         raise NeedsBrowser("the page does not show them as they come. It may leave rows out, or add others.")
 
@@ -224,6 +259,12 @@ class ListFinder:
 
 def _names(region: Node) -> list[str]:
     return [child.name for child in region.children[0].children]
+
+
+def _repeats_rows(trial: Trial, region: Node) -> bool:
+    """Tells whether a page gives the rows of the one before again, as when the number that grows is a limit."""
+    pages = [rows_on(visit.page, region) for visits in trial.visits.values() for visit in visits]
+    return any(before and are_added(before, after) for before, after in pairwise(pages))
 
 
 def _without_repeats(items: Sequence[Node], key: Sequence[str]) -> tuple[Node, ...]:

@@ -22,7 +22,7 @@ _CURSOR = re.compile(r"cursor|after|before|since|last|max_?id|continu|next|page_
 _ONWARD = re.compile(r"next|end_?cursor|after|continu|(?:^|\.)cursor$", re.IGNORECASE)
 _TOTAL = re.compile(
     r"(?:^|\.)\"?(?:(?:total|num|nb)_?(?:count|items|results|records|elements|entries|hits|found|rows|products)?"
-    r"(?:_?count)?|(?:items?|results?|records?|products?|@odata\.)?_?count|found|total\.value)\"?$",
+    r"(?:_?count)?|(?:items?|results?|records?|products?|@odata\.)?_?count|found|recordsFiltered|total\.value)\"?$",
     re.IGNORECASE,
 )
 _SECOND_PAGE = 2
@@ -74,12 +74,14 @@ def offers_more(answer: Page) -> bool:
     return answer.kind == "json" and bool(offers_in_json(next(documents_in(WholePage(answer)), None)))
 
 
+def counts_in(answer: Page) -> dict[str, Any]:
+    """Returns the fields that are named like a count of the answer's list, by their paths."""
+    return {path: value for path, value in _fields(answer) if "[-1]" not in path and _TOTAL.search(path)}
+
+
 def total_path(answers: Sequence[Page], rows: int, is_whole: bool) -> str | None:
     """Returns the path to the API's count of a list, of which these answers gave so many rows."""
-    counts = [
-        {path: value for path, value in _fields(answer) if "[-1]" not in path and _TOTAL.search(path)}
-        for answer in answers
-    ]
+    counts = [counts_in(answer) for answer in answers]
     for path, count in sorted(counts[0].items(), key=lambda field: "total" not in field[0].lower()):
         is_steady = all(each.get(path, count) == count for each in counts)
         if is_steady and isinstance(count, int) and (count == rows if is_whole else count >= rows):
@@ -123,6 +125,8 @@ def _fields_below(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         for key, inner in value.items():
             yield from _fields_below(inner, f"{path}.{quoted_key(key)}")
     elif isinstance(value, list):
+        if value and isinstance(value[0], dict) and "hits" in value[0]:  # A batch of searches begins with the list's.
+            yield from _fields_below(value[0], f"{path}[0]")
         for inner in value[-1:]:
             yield from _fields_below(inner, f"{path}[-1]")
     elif value is not None and not isinstance(value, bool):

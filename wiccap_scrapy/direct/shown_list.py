@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from wiccap_scrapy.analysis.growth import are_added
 from wiccap_scrapy.direct.controls import paging_controls
 from wiccap_scrapy.direct.rendered import RenderedSite
 from wiccap_scrapy.direct.requests import endpoint, spelled
 from wiccap_scrapy.direct.rows import Row, rows_on, shown_rows
+from wiccap_scrapy.direct.side_rows import without_side_rows
 from wiccap_scrapy.engine.work import Fetch
 from wiccap_scrapy.fetch.source import Exchange, Snapshot
 from wiccap_scrapy.page.page import Page
@@ -44,6 +46,11 @@ class ShownList:
                 self._try(Action("Click", css, _MOVES))
         if not self.moves:
             self._try(self._scrolling(_MOVES))
+        views = [*(snapshot.page for snapshot in self._snapshots), *next_pages[:1]]
+        self.side_rows = 0  # How many like rows stand beside the list.
+        if narrow := without_side_rows(region, views):
+            self.side_rows = len(rows_on(views[0], region)) - len(rows_on(views[0], narrow))
+            self.region = region = narrow
         self._rows = [shown_rows(snapshot.page, region) for snapshot in self._snapshots]
         self.first = self._rows[0]
         self.all_rows = [*self._rows, *(shown_rows(page, region) for page in next_pages[:1])]
@@ -84,7 +91,7 @@ class ShownList:
         for action, (_, moved, *_) in self.moves.items():
             if action.kind == "Scroll":
                 actions.append(self._scrolling(None))
-            elif shown_rows(moved.page, self.region)[: len(self.first)] == self.first:
+            elif are_added(self.first, shown_rows(moved.page, self.region)):
                 actions.append(Action("LoadMore", action.css))
                 if not moved.page.root.select_one(action.css or ""):  # Some lists go on by scrolling after one press.
                     actions.append(self._scrolling(None))

@@ -4,6 +4,7 @@ import asyncio
 import re
 from time import monotonic
 
+from wiccap_scrapy.analysis.growth import are_added
 from wiccap_scrapy.crawl.browser.actions import Actor
 from wiccap_scrapy.crawl.browser.activity import RenderFailed
 from wiccap_scrapy.crawl.browser.in_page import LOADING, call
@@ -69,7 +70,7 @@ class Pager:
             await asyncio.sleep(_POLL_SECONDS)
         if any(map(_is_loading, rows)):
             raise RenderFailed(f"{self.name} brought rows that never finished loading.")
-        if len(rows) > len(before) > 1 and rows[: len(before)] == before and len(set(before)) > 1:
+        if len(set(before)) > 1 and are_added(before, rows):
             message = f"{self.name} adds rows to the list. In place of Next, put <LoadMore> in the page's Link."
             raise RenderFailed(message, is_lasting=True)
 
