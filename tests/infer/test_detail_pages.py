@@ -236,3 +236,25 @@ def test_category_links_that_are_marked_as_tags_stay_apart_from_the_tags():
     rule = rule_for([post("Soup", "Lunch", "warm", "quick"), post("Tart", "Dessert", "sweet", "fruit")])
     tree = read(rule, post("Stew", "Dinner", "slow"))
     assert (tree["category"], tree["tags"]) == (["Dinner"], ["slow"])
+
+
+def banded_recipe(name, author):
+    person = {"@type": "Person", "@id": f"/people/{len(author)}", "name": author}
+    dish = {"@type": "Recipe", "name": name, "author": {"@id": person["@id"]}, "recipeYield": len(name)}
+    steps = "".join(f"<li>{sentence(f'{name}{n}')}</li>" for n in range(len(name)))
+    return json_ld({"@graph": [person, dish]}) + (
+        f'<div class=band><div class=inner><h1>{name}</h1><p>{sentence(name)}</p><a href="/{name}">Print</a></div></div>'
+        f'<div class=band><div class=inner><p>{sentence(author)}</p><ol>{steps}</ol><a href="/">Up</a></div></div>'
+    )
+
+
+RECIPES = [*map(banded_recipe, ["Soup", "Risotto", "Tarts"], ["Ann Lee", "Bo Berg-Olsen", "Cy Diaz Ruiz"])]
+
+
+def test_an_author_who_is_declared_by_reference_is_found():
+    assert read(rule_for(RECIPES[:2]), RECIPES[2])["author"] == "Cy Diaz Ruiz"
+
+
+def test_the_bands_of_a_layout_are_no_list():
+    pages = [Page(url=f"http://shop.test/{number}", source=source) for number, source in enumerate(RECIPES)]
+    assert infer(pages).main_list is None

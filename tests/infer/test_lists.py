@@ -415,3 +415,11 @@ def test_a_name_with_no_link_is_in_the_column_of_the_linked_names():
     rows = "".join(f"<tr><td>{cell}<td><em>Made in workshop {n}</em>" for n, cell in enumerate(cells))
     (records,) = (each for each in tree_of(page(f"<table>{rows}</table>")).values() if isinstance(each, list))
     assert [record["title"] for record in records] == names
+
+
+def test_a_page_whose_list_is_not_loaded_gives_its_text_and_no_menu():
+    notes = [f"Note {n}: {INTRODUCTION}" for n in range(3)]
+    source = page(f'<div id="app"></div><div class="description"><p>{"</p><p>".join(notes)}</p></div>')
+    wrapped = source.replace("<main>", '<div class="menu-push"><main>').replace("</main>", "</main></div>")
+    tree = json.dumps(tree_of(wrapped.replace("<footer>", f"<footer><p>{'All rights are kept. ' * 30}</p>")))
+    assert all(note in tree for note in notes) and "Department" not in tree and "Privacy" not in tree

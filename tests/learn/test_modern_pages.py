@@ -5,7 +5,7 @@ import json
 import pytest
 
 from wiccap_scrapy import dump_rule, extract, parse_rule
-from wiccap_scrapy.learn.learn import PageExample, learn
+from wiccap_scrapy.learn.learn import PageExample, is_one_of_a_list, learn
 from wiccap_scrapy.page.page import Page
 
 URL = "http://shop.test/"
@@ -316,3 +316,18 @@ def test_a_declared_value_that_equals_the_example_by_chance_is_no_second_choice(
 
     learned = taught(product("Lumen"), {"brand": "Lumen"}, others=[product("Lumen"), product("Lumen")])
     assert not run(learned, product("")).get("brand")
+
+
+def test_a_title_alone_is_read_from_its_heading_and_not_from_its_copies():
+    titles = ["Ferry opens", "Council plans a bridge", "Storm closes the school", "Bakery wins", "New museum"]
+    posts = "".join(
+        f'<article><h2><a href="/{n}">{title}</a></h2><p>Story {n}. <a class="more" href="/{n}">Continue reading '
+        f'<span class="screen-reader-text">{title}</span></a></p></article>'
+        for n, title in enumerate(titles)
+    )
+    recent = "".join(f'<li><a href="/{n}">{title}</a>' for n, title in enumerate(titles[:3]))
+    source = f"<main>{posts}</main><aside><h2>Recent Posts</h2><ul>{recent}</ul></aside>"
+    assert is_one_of_a_list(Page(URL, source), {"title": titles[0]})
+    learned = taught(source, records=[{"title": titles[0]}])
+    without_copies = source.replace("screen-reader-text", "other").replace('class="more"', "")
+    assert run(learned, without_copies) == {"records": [{"title": title} for title in titles]}

@@ -18,6 +18,7 @@ __all__ = ["CLOSE", "LIKELY", "Ranked", "Sample", "best_item", "joined", "rank_i
 
 _ACCURACY_WEIGHT = 30  # In log odds. What the user gave outweighs what the model expects.
 _PLAINNESS = 0.15  # In log odds for each unit of cost. Of two locators that will last, people keep the plainer.
+_UNSHOWN = 0.5  # In log odds. Of two copies of a text, people mean the one that they see.
 _MAX_JOINED = 4  # A longer list is a series, and has another length on the next page.
 CLOSE = 1.5  # In log odds. Such a locator is about as good as the best.
 LIKELY = 0.5
@@ -75,6 +76,8 @@ def _judged(trial: Trial, evidence: Evidence) -> Ranked:
         reason += f"; has a value in {sum(map(bool, found))} of {len(found)} tried"
     model = Model.load("locator")
     score = _ACCURACY_WEIGHT * trial.accuracy + model.log_odds(features) - _PLAINNESS * candidate.cost
+    if trial.occurrence and trial.occurrence.is_unshown:
+        score -= _UNSHOWN
     ranked = Ranked(trial.node, score, reason, candidate.cost, trial.accuracy, found)
     return replace(ranked, confidence=model.probability(features), features=features, source=trial.source)
 

@@ -10,6 +10,7 @@ from unicodedata import combining
 from turbohtml import Element, Node, Text
 
 from wiccap_scrapy.analysis.text_index import Context, TextIndex, compact
+from wiccap_scrapy.page.looks import UNSHOWN, own_look
 from wiccap_scrapy.page.text import collapse, text_of
 from wiccap_scrapy.page.urls import image_of
 
@@ -36,6 +37,11 @@ class Occurrence:
     def stands_alone(self) -> bool:
         """Whether the value is all of its element, its attribute or its text node."""
         return self.is_whole or (self.chunk is not None and collapse(self.chunk.data) == self.value)
+
+    @property
+    def is_unshown(self) -> bool:
+        """Whether it is text that is hidden, or is only for screen readers."""
+        return not self.attribute and self.holder is not None and bool(own_look(self.holder) & UNSHOWN)
 
     @property
     def address_type(self) -> str | None:

@@ -175,11 +175,23 @@ def _json_ld(page: Page) -> Iterator[_Leaf]:
                 kind = types[0] if isinstance(types, list) and types else types
                 if isinstance(kind, str) and _PLAIN_NAME.fullmatch(kind):
                     test = f"\"@type\"=='{kind}'" if kind == types else f"contains(to_array(\"@type\"), '{kind}')"
-                    leaves = _json_leaves(page, thing, (kind.rpartition("/")[2],), f"{way}[?{test}]")
+                    path = _path_by_reference(thing, things) or (kind.rpartition("/")[2],)
+                    leaves = _json_leaves(page, thing, path, f"{way}[?{test}]")
                     yield from _located(leaves, "JSON-LD", (ByPath(css=_JSON_LD),))
                 elif types is None:
                     leaves = _json_leaves(page, thing, ("Thing",), f'{way}[?!"@type"]')
                     yield from _located(leaves, "JSON-LD", (ByPath(css=_JSON_LD),))
+
+
+def _path_by_reference(thing: dict[str, Any], things: list[Any]) -> tuple[str, ...] | None:
+    """Returns the path of the author that a work gives only by its @id, if this is it and the only one of its type."""
+    alike = [each for each in things if isinstance(each, dict) and each.get("@type") == thing["@type"]]
+    if thing["@type"] != "Person" or "@id" not in thing or len(alike) > 1:
+        return None
+    reference = [{"@id": thing["@id"]}]
+    works = [each for each in things if isinstance(each, dict) and _listed(each.get("author")) == reference]
+    kinds = [each["@type"] for each in works if isinstance(each.get("@type"), str) and "Page" not in each["@type"]]
+    return (kinds[-1], "author") if kinds else None
 
 
 def _things(document: Any) -> tuple[list[Any], str]:

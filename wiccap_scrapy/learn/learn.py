@@ -86,7 +86,9 @@ def _is_shown_in_list(page: Page, values: Values) -> bool:
     if not shown or any(is_in_data(index, given[0]) for name, given in _texts(values).items() if name not in shown):
         return False
     alone = (best_item(name, [Sample(index, given)]) for name, given in shown.items())
-    steps = [step for item in alone if item and not leans_on(item, _all_texts([values])) for step in item.node.steps]
+    # A label in the margin, such as "Recent posts", stands over a copy of the list and makes no fact of its entry.
+    own = (item for item in alone if item and not item.features.get("in_margin"))
+    steps = [step for item in own if not leans_on(item, _all_texts([values])) for step in item.node.steps]
     labels = [step.label for step in steps if isinstance(step, ByLabel)]
     if any(index.text.count(compact(label)) == 1 for label in labels) and not page.root.select_one("th + th"):
         return False

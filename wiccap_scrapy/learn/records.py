@@ -28,6 +28,7 @@ Example = Mapping[str, tuple[str, ...]]
 _FINALISTS = 5
 _OTHER_RECORDS = 25
 _MAX_JUDGED = 300
+_NEAR = 20  # Texts.
 _TELLING_LENGTH = 12  # Records with fewer characters may be equal by chance.
 
 # A Record's quality runs from 0 to 1, by how it is built and placed and by how its values look.
@@ -111,6 +112,13 @@ def _is_marginal(index: TextIndex, examples: Sequence[Example], name: str) -> bo
     return all(place_features(index, each).get("in_margin") for each in find_occurrences(index, value))
 
 
+def _places_meant(index: TextIndex, value: str) -> list[Occurrence]:
+    """Return a value's occurrences, without the unshown copies of one that is shown just before or after them."""
+    found = find_occurrences(index, value)
+    shown = [each.first_chunk for each in found if each.stands_alone and not (each.attribute or each.is_unshown)]
+    return [each for each in found if not (each.is_unshown and any(abs(each.first_chunk - at) < _NEAR for at in shown))]
+
+
 class _Row(NamedTuple):
     values: tuple[tuple[str, ...], ...]
     filled: float  # How much they look like the examples.
@@ -148,8 +156,9 @@ class _Search:
         self.others = others
         self.multiple = multiple
         self.occurrences = [
-            {name: find_occurrences(index, values[0]) for name, values in example.items()} for example in examples
+            {name: _places_meant(index, values[0]) for name, values in example.items()} for example in examples
         ]
+        self.holders = [[_holders(found) for found in each.values() if found] for each in self.occurrences]
         self._indexes: dict[object, TextIndex] = {}
         self.resemblance = Resemblance()
 
@@ -194,8 +203,8 @@ class _Search:
         if any(not owners.keys().isdisjoint(start.ancestors) for start in starts):
             return None  # One would take the values of those inside it.
         chosen: list[Scope] = []
-        for example, occurrences in zip(self.examples, self.occurrences, strict=True):
-            fitting = _holding_all(occurrences, owners) if owners else self._holding_in_source(example, records)
+        for example, holders in zip(self.examples, self.holders, strict=True):
+            fitting = _holding_all(holders, owners) if owners else self._holding_in_source(example, records)
             free = [record for record in fitting if not any(record is taken for taken in chosen)]
             if not free:
                 return None
@@ -292,11 +301,13 @@ def _commonness(occurrences: list[Occurrence]) -> tuple[float, int]:
     return (len(occurrences), -len(occurrences[0].value)) if occurrences else (inf, 0)
 
 
-def _holding_all(occurrences: Mapping[str, list[Occurrence]], owners: dict[Node, Scope]) -> list[Scope]:
+def _holders(found: Sequence[Occurrence]) -> list[Node]:
+    """Return the nodes that hold any of a value's occurrences."""
+    nodes = filter(None, (each.chunk or each.holder for each in found))
+    return list(dict.fromkeys(above for node in nodes for above in (node, *node.ancestors)))
+
+
+def _holding_all(holders: Sequence[list[Node]], owners: dict[Node, Scope]) -> list[Scope]:
     """Return the Records in which every value occurs. `owners` gives the Record of each top node."""
-    holding = []
-    for found in filter(None, occurrences.values()):
-        nodes = filter(None, (each.chunk or each.holder for each in found))
-        records = (owners[above] for node in nodes for above in (node, *node.ancestors) if above in owners)
-        holding.append({id(record): record for record in records})
+    holding = [{id(owners[node]): owners[node] for node in nodes if node in owners} for nodes in holders]
     return [record for key, record in holding[0].items() if all(key in other for other in holding)]

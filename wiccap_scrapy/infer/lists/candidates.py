@@ -28,6 +28,7 @@ _RICH_SHAPE = 12  # A shape of this size is known again wherever it stands.
 _FILLS = 0.7  # The share of its text at which a box is little more than a frame for what it holds.
 _ALL_BUT_HEADINGS = 0.9
 _MOST_TEXTS = 25  # A record with more is rather a section of the page, and the further ones are no fields.
+_MOST_BANDS = 3
 _SENTENCE = 40  # Characters.
 
 
@@ -115,7 +116,7 @@ class Candidate:
 def find_candidates(layouts: Sequence[Layout], recurring: frozenset[str]) -> list[Candidate]:
     """Returns the possible lists, the longest first. They may overlap, but none is a mere frame for another."""
     groups = _with_glossaries([*_like_siblings(layouts), *_runs_of_siblings(layouts, recurring)], layouts)
-    lists = [each for each in _joined(groups) if each.length and not (_is_running_text(each) or _are_fields(each))]
+    lists = [each for each in _joined(groups) if each.length and not _is_no_list(each)]
     # Long menus must not crowd out a short list in the content.
     lists.sort(key=lambda each: each.length // (5 if _chrome_of(each) else 1), reverse=True)
     del lists[_MOST_CANDIDATES:]
@@ -260,6 +261,21 @@ def _only_holds_others(record: Instance, following: Iterable[Instance]) -> bool:
         if boxes[-1].end - boxes[0].start < end - start:
             covered.update(range(boxes[0].start, boxes[-1].end))
     return len(covered) >= max(end - start - 1, 4)
+
+
+def _is_no_list(group: Candidate) -> bool:
+    return _is_running_text(group) or _are_fields(group) or _are_bands_of_the_page(group)
+
+
+def _are_bands_of_the_page(group: Candidate) -> bool:
+    """Whether the records are a few bands of a page's layout, one of which has the heading of the whole page."""
+    if len(group.records) > _MOST_BANDS * len({page for page, _ in group.records}):
+        return False
+    headings = [
+        (page, box) for page, boxes in group.records for box in descendants(boxes) if box.tag == "h1" and box.size
+    ]
+    are_titles = len({(page, box.first_text.text) for page, box in headings}) >= len(group.records)
+    return not are_titles and any(box is group.layouts[page].heading for page, box in headings)
 
 
 def _is_running_text(group: Candidate) -> bool:

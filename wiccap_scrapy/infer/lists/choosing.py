@@ -71,6 +71,15 @@ def _is_small_print(judged: Judged) -> bool:
     return max(place.get("in_dialog", 0), place.get("in_footer", 0)) > LIKELY
 
 
+def is_only_navigation(judged: Judged) -> bool:
+    """Whether an unlikely list is a menu or a row of bare links, as is left where a script loads the true one."""
+    if judged.confidence >= LIKELY:
+        return False
+    candidate = judged.candidate
+    are_bare_links = candidate.texts_per_record < 2 and candidate.image_share < LIKELY < candidate.own_link_share
+    return are_bare_links or _is_small_print(judged) or _place(candidate).get("in_menu", 0) > LIKELY
+
+
 def _only_groups(outer: Judged, inner: Judged) -> bool:
     """Whether a list is a few sections, which are mostly the entries of a longer list that is as likely."""
     sections, entries = outer.candidate, inner.candidate

@@ -35,6 +35,8 @@ _ZONE_WORDS = {
 }
 _ZONE_OF = {word: zone for zone, words in _ZONE_WORDS.items() for word in words.split()}
 CHROME = frozenset({"menu", "pager", "header", "footer", "aside", "filter", "dialog", "related", "hidden"})
+_MAIN = "main, [role=main], #main"
+_HEADING_IN_MAIN = f":is({_MAIN}) h1"
 _WRAPPER = 0.6  # An element with this share of the text wraps the page, and a class such as has-sidebar is no zone.
 
 
@@ -95,6 +97,8 @@ class Layout:
         if self.length([box]) > _WRAPPER * self.total and box.tag not in ("nav", "footer", "header"):
             holds_content = element.select_one("h1, main") is not None
             zones = frozenset() if holds_content else _zones_named("", element.attr("role") or "") | zones & {"dialog"}
+        elif zones & CHROME - {"hidden"} and element.select_one(_HEADING_IN_MAIN) and not element.closest(_MAIN):
+            zones = frozenset()
         if box.tag == "main" or element.attr("role") == "main":
             zones = frozenset({"main"})
         return zones | {box.tag} if box.tag in ("a", "button") else zones

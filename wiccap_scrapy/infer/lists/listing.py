@@ -9,7 +9,7 @@ from wiccap_scrapy.infer.aligner import Aligner
 from wiccap_scrapy.infer.boxes import SampleTrees
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.infer.lists.candidates import Candidate, find_candidates
-from wiccap_scrapy.infer.lists.choosing import LIKELY, Judged, choose, judge
+from wiccap_scrapy.infer.lists.choosing import LIKELY, Judged, choose, is_only_navigation, judge
 from wiccap_scrapy.infer.lists.columns import Found, data_columns, values_of
 from wiccap_scrapy.infer.lists.distinct import distinct_columns
 from wiccap_scrapy.infer.lists.embedded import embedded_list
@@ -56,6 +56,11 @@ class Listing:
     def content(self, aligner: Aligner, everything: bool = False) -> list[Found]:
         """Returns the heading and introduction, the lists in page order, and any notes after them."""
         lists = self.lists(aligner, everything)
+        if not everything and all(is_only_navigation(each) for each in self.judged if each.candidate in lists):
+            before, after = page_items(self.layouts, [], self.pages, self.samples.recurring, everything)
+            prose = sum(len(value) for item in (*before, *after) if item.role != "title" for value in item.all_values)
+            if prose > sum(each.length for each in lists):
+                return [*before, *self._with_embedded([]), *after]
         before, after = page_items(self.layouts, list(lists), self.pages, self.samples.recurring, everything)
         in_order = sorted(lists, key=lambda each: (each.records[0].owner, each.records[0].boxes[0].start))
         return [*before, *self._with_embedded([lists[each] for each in in_order]), *after]
