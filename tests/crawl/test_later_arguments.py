@@ -33,8 +33,13 @@ def test_a_name_that_is_the_users_own_stays_so_with_a_warning(name, caplog):
     given = {name: VALUES[name]}
     assert in_effect(given, {}) == []
     assert in_effect({name: None}, given) == []
-    assert in_effect({}, given, {"FEEDS": {f"%({name})s.json": {}}}) == []
-    assert [f"set wdm_{name} on a subclass" in message for message in caplog.messages] == [True] * 3
+    assert [f"call it wdm_{name}" in message for message in caplog.messages] == [True] * 2
+
+
+@each_name
+def test_a_value_that_only_names_a_feed_is_not_ours(name):
+    feeds = {"FEEDS": {f"%({name})s.json": {}}}
+    assert (in_effect({}, {name: "archive"}, feeds), in_effect({}, {name: VALUES[name]}, feeds)) == ([], [name])
 
 
 @each_name
