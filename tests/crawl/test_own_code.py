@@ -148,3 +148,12 @@ def test_commands_find_the_projects_converters_and_a_rule_cannot_name_code(tmp_p
     assert "'a b'" in extract("Quoted").stdout
     assert "Did you mean Quoted?" in extract("Qoted").stderr
     assert extract("shlex.quote").returncode == 2
+
+
+def test_an_exported_converter_may_lie_in_the_working_folder(tmp_path):
+    (tmp_path / "mine.py").write_text("def count(text):\n    return len(text.split())")
+    (tmp_path / "page.html").write_text("<p>a b")
+    (tmp_path / "r.xml").write_text('<Wiccap Name="T"><Item Name="v" Css="p" As="Count"/></Wiccap>')
+    exported = {"WDM_CONVERTERS": '{"Count": "mine.count"}'}
+    done = command("wiccap", "extract", "r.xml", "page.html", cwd=tmp_path, env=exported)
+    assert '"v": 2' in done.stdout, done.stderr

@@ -1,6 +1,7 @@
 """The Scrapy project round the working folder, for the tools that run a rule with no crawl."""
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,4 +18,6 @@ def _converters() -> Mapping[str, Any]:
     from scrapy.utils.project import get_project_settings
 
     exported = Settings({"WDM_CONVERTERS": os.environ.get("WDM_CONVERTERS") or None})
+    if exported["WDM_CONVERTERS"]:
+        sys.path.append(os.curdir)  # As for `wiccap run`, it may name a module in the working folder.
     return {**get_project_settings().getdict("WDM_CONVERTERS"), **exported.getdict("WDM_CONVERTERS")}
