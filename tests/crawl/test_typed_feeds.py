@@ -108,6 +108,17 @@ def test_fields_of_pipelines_get_columns_and_rows_go_on_in_the_next_sheet(export
 
 
 @pytest.mark.slow
+def test_a_list_that_a_loader_makes_one_value_gets_a_plain_column(export, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from itemloaders import ItemLoader\nclass Largest(ItemLoader):\n    sizes_out = staticmethod(max)\n"
+    )
+    teas = [{"name": "a", "sizes": [1, 5]}, {"name": "b", "sizes": [2]}]
+    run = export(teas, "-arows=Tea", '-sWDM_LOADERS={"Tea": "mine.Largest"}', "-O", "x.parquet")
+    assert (run.code, "warning" in run.log) == (0, False), run.log
+    assert parquet.read_table(tmp_path / "x.parquet")["sizes"].to_pylist() == [5, 2]
+
+
+@pytest.mark.slow
 def test_nested_lists_are_json_and_no_file_is_appended_to(export, tmp_path):
     run = export([{"name": "Assam"}], "-o", "x.parquet", "-o", "x.xlsx")
     assert (run.code, "use -a rows=Tea" in run.log) == (0, True), run.log

@@ -69,9 +69,13 @@ class Survey:
     def __init__(self, declared: ColumnType) -> None:
         self.declared = declared
         self._seen: set[Kind] = set()
-        self._has_long_integer = False
+        self._has_long_integer = self._has_list = self._has_single = False
 
     def see(self, value: Any) -> None:
+        if isinstance(value, list):
+            self._has_list = True
+        elif value is not None:
+            self._has_single = True
         if self.declared.kind not in (None, Kind.TIME):
             return
         for each in value if self.declared.is_list and isinstance(value, list) else (value,):
@@ -88,6 +92,11 @@ class Survey:
     def is_settled(self) -> bool:
         """Whether the kind rests on the rule or on a value, and is no mere default."""
         return bool(self._seen) or self.declared.kind not in (None, Kind.TIME)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether the rule gives lists, unless a loader or a pipeline has made one value of each."""
+        return self.declared.is_list and (self._has_list or not self._has_single)
 
     @property
     def has_only_numbers(self) -> bool:

@@ -16,7 +16,7 @@ class ParquetExporter(TypedExporter):
         import pyarrow
         from pyarrow.parquet import ParquetWriter
 
-        types = {name: ColumnType(survey.kind, survey.declared.is_list) for name, survey in columns.items()}
+        types = {name: ColumnType(survey.kind, survey.is_list) for name, survey in columns.items()}
         schema = pyarrow.schema([(self.heading(name), _arrow_type(type_)) for name, type_ in types.items()])
         fitter = Fitter()
         with ParquetWriter(path, schema) as writer:
