@@ -15,7 +15,6 @@ from wiccap_scrapy.errors import BadUsage
 from wiccap_scrapy.output import spool as spooling
 from wiccap_scrapy.output.assembler import Assembler
 from wiccap_scrapy.output.layout import choose_rows
-from wiccap_scrapy.output.records import records_in
 from wiccap_scrapy.output.writers import write_tree
 from wiccap_scrapy.page.page import Page
 
@@ -175,19 +174,6 @@ def test_a_stopped_run_keeps_nested_records_unless_that_would_skip_a_pipeline(na
         assert tea["about"] == {"stars": None} and "stopped" in tea["_errors"][0]["reason"]
 
 
-def test_records_are_walked_with_their_parents():
-    plan = plan_of(SHOP)
-    _, assembler = assembled(plan, rows_of(plan, PAGES))
-    walked = [
-        (record.node.name, record.position, record.parent and record.parent.value["name"])
-        for record in records_in(plan.root, assembler.tree())
-    ]
-    assert walked == [
-        *(("Category", 0, None), ("Product", 0, "Tea"), ("Tag", 0, "Assam"), ("Product", 1, "Tea")),
-        *(("Category", 1, None), ("Product", 0, "Cups")),
-    ]
-
-
 NESTED = """<Record Name="Shelf" Css="li" Repetitive="True"><Item Name="n" Css="a" As="Integer"/>
   <Section Name="page" Follow="a"><Item Name="size" Css="h1" As="Integer"/>
     <Region Name="Boxes"><Record Name="Box" Css="p"><Item Name="weight" Css="b" As="Integer"/></Record></Region>
@@ -228,7 +214,7 @@ def test_the_tree_is_the_same_whatever_the_rows_and_wherever_they_wait(seed, mon
                 write_tree(file, suffix, plan.root, each.tree(), spool.encode)
             read = (lambda text: json.dumps(json.loads(text))) if suffix == ".json" else bytes
             assert read(files[0].getvalue()) == read(files[1].getvalue())
-        walked = [record.node.name for record in records_in(plan.root, assembler.tree())]
-        assert name is None or count == walked.count(name)
+        key = {"Box": "weight", "Shelf": "n"}.get(name)
+        assert name is None or count == json.dumps(plain.tree()).count(f'"{key}": ')
         assert (assembler.tally.kept, assembler.tally.filtered) == (plain.tally.kept, plain.tally.filtered)
         spool.file.close()

@@ -129,6 +129,11 @@ def is_record_list(value: Any) -> bool:
     return isinstance(value, SpooledList) or (isinstance(value, list) and all(isinstance(each, dict) for each in value))
 
 
+def roots_in(content: Any) -> Iterator[Any]:
+    """Yields the root's object for each start address. `content` is what the tree has under the rule's name."""
+    return iter([content] if isinstance(content, dict) else content)
+
+
 def encode_json(text: str) -> bytes:
     # Half of a surrogate pair, which a site's JSON can hold, becomes the escape that JSON has for it.
     return text.encode("utf-8", "backslashreplace")

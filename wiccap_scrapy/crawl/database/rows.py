@@ -13,7 +13,7 @@ from wiccap_scrapy.crawl.database.layout import Parts, TableLayout
 from wiccap_scrapy.engine.plan import NodePlan
 from wiccap_scrapy.engine.work import digest
 from wiccap_scrapy.monitor.changes.identity import is_keyed, key_step
-from wiccap_scrapy.output.records import roots_in
+from wiccap_scrapy.output.spool import roots_in
 
 
 class TableRow(NamedTuple):

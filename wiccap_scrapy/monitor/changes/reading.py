@@ -9,8 +9,7 @@ from wiccap_scrapy.monitor.changes.coverage import Coverage, own_errors
 from wiccap_scrapy.monitor.changes.entries import Entry, nested
 from wiccap_scrapy.monitor.changes.identity import STEP, is_keyed, key_step
 from wiccap_scrapy.monitor.changes.sighting import Sighting
-from wiccap_scrapy.output.records import roots_in
-from wiccap_scrapy.output.spool import is_record_list
+from wiccap_scrapy.output.spool import is_record_list, roots_in
 
 
 class _Part(NamedTuple):

@@ -8,8 +8,7 @@ from typing import Any
 from lxml import etree
 
 from wiccap_scrapy.engine.plan import NodePlan
-from wiccap_scrapy.output.records import roots_in
-from wiccap_scrapy.output.spool import is_record_list
+from wiccap_scrapy.output.spool import is_record_list, roots_in
 from wiccap_scrapy.output.writers import STARTS_TAG, xml_safe
 
 _TYPED = ("Integer", "Decimal", "Price", "Boolean")
