@@ -7,6 +7,7 @@ import pytest
 
 from support.recorded_shop import (
     PAGINGS,
+    RULE,
     SHOP,
     SIZE,
     TEAS,
@@ -21,7 +22,8 @@ from support.recorded_shop import (
     rewritten,
     with_headers,
 )
-from wiccap_scrapy import dump_rule
+from wiccap_scrapy import dump_rule, parse_rule
+from wiccap_scrapy.api.fetching import suggest_render_for_more
 from wiccap_scrapy.direct.trial import try_out
 from wiccap_scrapy.fetch.source import Snapshot
 from wiccap_scrapy.page.page import Page
@@ -165,3 +167,19 @@ def test_the_count_in_a_batch_of_searches_becomes_the_total():
 
     rule = rewritten(RecordedShop(lambda n: post("/queries", {"page": n}), api)).rule
     assert rule.root.children[0].steps[0].json == "results[0].nbHits"
+
+
+@pytest.mark.parametrize(
+    ("control", "paging", "count"),
+    [
+        ("<button>Load more</button>", "", 1),
+        ('<a href="#">Next</a>', "", 1),
+        ("<button disabled>Next</button><button>Buy</button>", "", 0),
+        ("<button>Load more</button>", ' Next="a"', 0),
+    ],
+)
+def test_a_button_that_works_by_script_suggests_render(control, paging, count):
+    told = []
+    page = Page(f"{SHOP}/", f"<html><body><ul>{rows(TEAS)}</ul>{control}</body></html>")
+    suggest_render_for_more(page, told.append, parse_rule(RULE.replace('"teas"', f'"teas"{paging}')))
+    assert ["Add --render" in problem.message for problem in told] == [True] * count

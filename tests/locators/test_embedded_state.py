@@ -41,6 +41,10 @@ SVELTEKIT = (
     'data: [null,(function(a){a.name="Acme";return {type:"data",data:{product:{price:9.5,brand:a}},uses:{}}}({}))]'
     "});});}</script>"
 )
+FETCHED = SVELTEKIT + (
+    '<script type="application/json" data-sveltekit-fetched>{"status":200,"body":"{\\"total\\":57}"}</script>'
+    '<script type="application/json" data-sveltekit-fetched>{"status":200,"body":"No JSON"}</script>'
+)
 SVELTEKIT_DATA = (
     '{"type":"data","nodes":[null,{"type":"data","data":[{"product":1,"late":3},{"price":2},9.5,["Promise",4],1]}]}\n'
     '{"type":"chunk","id":1,"data":[{"stars":1},5]}\n'
@@ -90,6 +94,8 @@ def test_a_real_apps_products_are_exact(name):
         (NUXT_2, "size", "L"),
         (SVELTEKIT, "data.product.brand.name", "Acme"),
         (SVELTEKIT, "product.price", 9.5),
+        (FETCHED, "total", 57),
+        (FETCHED, "body", '{"total":57}'),
         (SVELTEKIT_DATA, "data.product.price", 9.5),
         (SVELTEKIT_DATA, "nodes[1].data.late.stars", 5),
         (flight('1:{"a":"$2"}\n2:T2,$1'), "a", "$1"),

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from wiccap_scrapy.api.outcomes import FetchError, Listener, lines_of
 from wiccap_scrapy.api.pages import Source, address_of, read_page
+from wiccap_scrapy.direct.controls import scripted_caption
+from wiccap_scrapy.direct.parts import is_list
 from wiccap_scrapy.direct.rendered import RenderedSite, is_shell
 from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.work import Fetch, NoPage
@@ -75,6 +77,16 @@ def suggest_render(pages: Sequence[Page], tell: Listener, rule: Rule | None = No
     if url := next((page.url for page in pages if address_of(page) and is_shell(page)), None):
         message = f"{url} has next to no content until its scripts have run. Add --render to look at it in a browser."
         tell(Problem(Code.EMPTY_PAGE, message, url=url))
+
+
+def suggest_render_for_more(page: Page, tell: Listener, rule: Rule) -> None:
+    """Points out a button that brings more rows by script, if the rule reads only those that the page has at first."""
+    nodes = list(rule.root.walk())
+    if any(node.next or any(isinstance(step, ByJson) for step in node.steps) for node in nodes if node.kind != "Item"):
+        return
+    if address_of(page) and any(map(is_list, nodes)) and (caption := scripted_caption(page)):
+        message = f'{page.url} has a button "{caption}", so its list may go on. Add --render to get the further rows.'
+        tell(Problem(Code.LIST_END_UNPROVEN, message, url=page.url))
 
 
 def _at_hand(source: Path | Page, tell: Listener) -> Page:

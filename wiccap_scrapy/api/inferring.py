@@ -10,7 +10,7 @@ from typing import Any
 from wiccap_scrapy.api.arguments import settings_of
 from wiccap_scrapy.api.calling import call_tool, rule_of
 from wiccap_scrapy.api.drafts import Draft, loadable, with_start
-from wiccap_scrapy.api.fetching import Fetching, suggest_render
+from wiccap_scrapy.api.fetching import Fetching, suggest_render, suggest_render_for_more
 from wiccap_scrapy.api.outcomes import AuthoringError, Listener
 from wiccap_scrapy.api.pages import AnyPage, Source, several, source_of
 from wiccap_scrapy.direct.direct import DirectRule, direct_rule
@@ -94,6 +94,7 @@ def infer_draft(
             return own, inferred, direct_rule(inferred.rule, site, may_drop=True, on_progress=tell)
         if not fetching.render:
             suggest_render(own, tell, inferred.rule)
+            suggest_render_for_more(own[0], tell, inferred.rule)
         return own, inferred, None
 
     try:

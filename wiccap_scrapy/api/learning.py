@@ -12,7 +12,7 @@ from wiccap_scrapy.api.arguments import settings_of
 from wiccap_scrapy.api.calling import call_tool, rule_of
 from wiccap_scrapy.api.drafts import Draft, loadable, with_start
 from wiccap_scrapy.api.examples import Example, checked_examples, read_examples
-from wiccap_scrapy.api.fetching import RENDER_NEEDS_URL, Fetching, suggest_render
+from wiccap_scrapy.api.fetching import RENDER_NEEDS_URL, Fetching, suggest_render, suggest_render_for_more
 from wiccap_scrapy.api.outcomes import AuthoringError, Listener
 from wiccap_scrapy.api.pages import AnyPage, address_of, source_of
 from wiccap_scrapy.direct.direct import DirectRule, direct_rule
@@ -100,6 +100,7 @@ def learn_draft(
             return learned, pages, direct_rule(learned.rule, site, on_progress=tell)
         if learned.left_out:
             suggest_render(pages, tell)
+        suggest_render_for_more(pages[0], tell, learned.rule)
         return learned, pages, None
 
     try:

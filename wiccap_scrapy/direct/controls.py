@@ -41,6 +41,12 @@ def more_caption(page: Page) -> str | None:
     return next(map(_caption, _last_of_its_kind(more)), None)
 
 
+def scripted_caption(page: Page) -> str | None:
+    """Returns the words of a paging control that has no address, and so works only by script."""
+    controls = (page.root.select(css)[-1] for css in (paging_controls(page) if page.kind == "html" else ()))
+    return next(map(_caption, filter(_has_no_address, controls)), None)
+
+
 def selector_for_control(page: Page, control: Element) -> str | None:
     """Returns a selector that a browser can run for a paging control, and that should find it on later pages too."""
     twins = [each for each in page.root.select(control.tag) if each != control and _caption(each) == _caption(control)]
@@ -63,13 +69,16 @@ def _is_safe(page: Page, control: Element) -> bool:
     if is_switched_off(control) or control.closest(_ELSEWHERE) or is_named(control, WIDGET_NAME, 4):
         return False
     if control.tag == "a":
-        href = (control.attr("href") or "#").strip()
-        return href.startswith(("#", "javascript:")) or address_to_open(page, control, page) is not None
+        return _has_no_address(control) or address_to_open(page, control, page) is not None
     form = control.closest("form")
     if form is None:
         return control.attr("form") is None
     # The "Next" of a questionnaire or a checkout stands among fields to fill in.
     return control.attr("type") == "button" and not form.select_one("textarea, input:not([type=hidden], [type=button])")
+
+
+def _has_no_address(control: Element) -> bool:
+    return (control.attr("href") or "#").strip().startswith(("#", "javascript:"))
 
 
 def _says_more(control: Element) -> bool:

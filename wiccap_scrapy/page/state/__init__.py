@@ -60,7 +60,7 @@ def _decoded(text: str, encoding: str) -> "State | None":
 
 
 def _read_scripts(page: Page) -> "dict[Element, State]":
-    from wiccap_scrapy.page.state import flight, functions
+    from wiccap_scrapy.page.state import devalue, flight, functions
 
     scripts = page.root.select("script")
     states = flight.script_states(scripts)
@@ -70,6 +70,8 @@ def _read_scripts(page: Page) -> "dict[Element, State]":
             continue
         if script.attr("id") == "__NUXT_DATA__" or "data-nuxt-data" in script.attrs:
             state = state_in(text, is_payload=True)
+        elif "data-sveltekit-fetched" in script.attrs:
+            state = devalue.fetched_state(text)
         else:
             state = functions.script_state(text) if "__NUXT" in text or "__sveltekit" in text else None
         if state:

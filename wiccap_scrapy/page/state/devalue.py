@@ -37,6 +37,14 @@ def nuxt_state(text: str) -> State:
         return State([TOO_DEEP])
 
 
+def fetched_state(text: str) -> State | None:
+    """Reads the script in which SvelteKit keeps an answer that a page's `load` fetched, with its JSON as a string."""
+    try:
+        return State(documents_of([load_json(load_json(text)["body"])]), form="strings")
+    except (*DAMAGE, RecursionError):
+        return None
+
+
 def sveltekit_state(text: str) -> State | None:
     """Reads SvelteKit's __data.json. Each line after its first settles a promise."""
     try:
