@@ -23,9 +23,12 @@ from support.recorded_shop import (
     with_headers,
 )
 from wiccap_scrapy import dump_rule, parse_rule
+from wiccap_scrapy.analysis.safe_links import address_to_open
 from wiccap_scrapy.api.fetching import suggest_render_for_more
 from wiccap_scrapy.direct.trial import try_out
 from wiccap_scrapy.fetch.source import Snapshot
+from wiccap_scrapy.learn.json_records import learn_json_list
+from wiccap_scrapy.page.looks import browser_note
 from wiccap_scrapy.page.page import Page
 
 OTHERS = [{"id": 900 + n, "name": f"Mug {n}", "price": 70.5 + n} for n in range(8)]
@@ -183,3 +186,18 @@ def test_a_button_that_works_by_script_suggests_render(control, paging, count):
     page = Page(f"{SHOP}/", f"<html><body><ul>{rows(TEAS)}</ul>{control}</body></html>")
     suggest_render_for_more(page, told.append, parse_rule(RULE.replace('"teas"', f'"teas"{paging}')))
     assert ["Add --render" in problem.message for problem in told] == [True] * count
+
+
+@pytest.mark.parametrize(("href", "is_opened"), [("#/tea/7", True), ("#top", False), ("#/logout", False)])
+def test_only_a_harmless_hash_route_of_a_rendered_page_is_opened(href, is_opened):
+    source = f'<html><body><a href="{href}">Assam</a></body></html>'
+    plain, rendered = Page(f"{SHOP}/", source), Page(f"{SHOP}/", source + browser_note({}))
+    opened = [address_to_open(page, page.root.select_one("a"), page) for page in (plain, rendered)]
+    assert opened == [None, f"{SHOP}/{href}" if is_opened else None]
+
+
+def test_a_link_is_built_from_an_id_beside_the_attributes():
+    data = [{"id": tea["id"], "attributes": {"name": tea["name"], "price": tea["price"], "size": 1}} for tea in TEAS]
+    examples = [{"name": (tea["name"],), "link": (f"{SHOP}/#/tea/{tea['id']}",)} for tea in TEAS[:SIZE]]
+    found = learn_json_list(Page(f"{SHOP}/api", json.dumps({"data": data})), examples)
+    assert (found.segmentation.record.json, list(found.items)) == ("data", ["name", "link"])

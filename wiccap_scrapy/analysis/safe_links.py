@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from turbohtml import Element
 
 from wiccap_scrapy.page.page import Page
+from wiccap_scrapy.page.urls import is_hash_route
 
 _FILE = re.compile(
     r"\.(pdf|zip|t?gz|bz2|xz|tar|rar|7z|exe|dmg|iso|jpe?g|png|gif|svg|webp|ico|mp[34]|avi|mov|webm|css|js|json|xml|rss"
@@ -35,10 +36,20 @@ def is_action(url: str) -> bool:
     return bool(_ACTION.search(url) or _SESSION.search(url))
 
 
+def view_of(page: Page, url: str) -> str:
+    """Return a link's address with no anchor, unless that names another view of a rendered page."""
+    return url if _is_route(page, url) else url.partition("#")[0]
+
+
+def _is_route(page: Page, url: str) -> bool:
+    return page.is_rendered and is_hash_route(page.url, url)
+
+
 def address_to_open(page: Page, anchor: Element, start: Page) -> str | None:
     """Return the address of a link on `page`, if it is safe to open and stays on the site of `start`."""
     href = (anchor.attr("href") or "").strip()
-    if not href or href.startswith("#") or anchor.attr("download") is not None or anchor.attr("data-method"):
+    is_anchor = href.startswith("#") and not _is_route(page, href)
+    if not href or is_anchor or anchor.attr("download") is not None or anchor.attr("data-method"):
         return None
     try:
         url = page.absolute(href)
@@ -49,6 +60,6 @@ def address_to_open(page: Page, anchor: Element, start: Page) -> str | None:
         is_ours = url.startswith(start.site_root)
     else:
         is_ours = parts.scheme in ("http", "https") and parts.netloc.lower() == urlsplit(start.url).netloc.lower()
-    rest = url.partition("#")[0].removeprefix((start.site_root or "").rstrip("/"))
+    rest = view_of(page, url).removeprefix((start.site_root or "").rstrip("/"))
     acts = is_action(rest) or _ACTION_TEXT.fullmatch(anchor.text[:40])
     return url if is_ours and not acts and is_page(url) else None

@@ -112,7 +112,8 @@ class _Rewriter:
     def _plain_pages(self, visits: Sequence[Visit]) -> list[Page]:
         """Fetches the visited pages again, with no browser and none of its cookies."""
         self.site.source.forget()
-        return [page for page in self.site.source.fetch([each.fetch for each in visits]) if isinstance(page, Page)]
+        fetches = [each.fetch for each in visits if not each.fetch.rendering]  # A hash route has no plain page.
+        return [page for page in self.site.source.fetch(fetches) if isinstance(page, Page)]
 
     def _without_browser(
         self, node: Node, path: str, facts: Sequence[Node], lists: Mapping[str, Node | ApiList]

@@ -24,6 +24,7 @@ from wiccap_scrapy.rule.model import ByPath, ByRegex, Link, Node, Rule
 
 # Where a page's address names the thing that it shows: its last part, a parameter, or a number in it.
 _NAMING_PARTS = (r"/([^/?#]+)/?(?:[?#]|$)", r"=([^&#]+)", r"(\d+)\D*$", r"/(\d+)(?![.\d])", r"/([^/?#]+)/[^/?#]+/?$")
+_END_OF_ROUTE = r"#.*/([^/?#]+)"
 
 
 class ApiFacts(NamedTuple):
@@ -95,7 +96,7 @@ def _like_requests(
         if link.type == "Static":
             yield [seed, *(seed for _ in others)], None
             continue
-        for regex in _NAMING_PARTS if link.locators else ():
+        for regex in (_END_OF_ROUTE, *_NAMING_PARTS) if link.locators else ():
             outline = _outline(_template(seed, visits[0], regex))
             twins = [
                 next((each for each in exchanges if _outline(_template(each, visit, regex)) == outline), None)

@@ -30,9 +30,10 @@ def without_side_rows(region: Node, pages: Sequence[Page]) -> Node | None:
     boxes = [list(view)[moving[0]] for view in views]
     if len(views[0][boxes[0]]) < 2 or _is_last_group(boxes[0], list(views[0])):
         return None
-    for selector in Selectors(TextIndex(WholePage(pages[0]))).for_element(boxes[0]):
-        if ":contains" not in selector.css and [page.root.select_one(selector.css) for page in pages] == boxes:
-            narrow = replace(region, steps=(ByPath(css=selector.css),))
+    selectors = [each.css for each in Selectors(TextIndex(WholePage(pages[0]))).for_element(boxes[0])]
+    for css in sorted(selectors, key=lambda css: len(pages[0].root.select(css)) > 1):
+        if ":contains" not in css and [page.root.select_one(css) for page in pages] == boxes:
+            narrow = replace(region, steps=(ByPath(css=css),))
             if len(rows_on(pages[0], narrow)) == len(views[0][boxes[0]]):
                 return narrow
     return None

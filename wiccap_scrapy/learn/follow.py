@@ -11,7 +11,7 @@ from wiccap_scrapy.analysis.item_values import read_values
 from wiccap_scrapy.analysis.json_values import addresses_of
 from wiccap_scrapy.analysis.occurrences import find_occurrences
 from wiccap_scrapy.analysis.resemblance import nodes_of
-from wiccap_scrapy.analysis.safe_links import address_to_open, is_action
+from wiccap_scrapy.analysis.safe_links import address_to_open, is_action, view_of
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import TextIndex
 from wiccap_scrapy.engine.work import Fetch, NoPage
@@ -78,8 +78,8 @@ class Follower:
 
     def others(self, link: Ranked, records: Sequence[Scope], taken: Sequence[DetailPage]) -> list[TextIndex]:
         """Return the pages that the same link leads to from a few other Records, from all over the list."""
-        urls = dict.fromkeys(values[0].partition("#")[0] for values in read_values(link.node, records) if values)
-        known = {page.url.partition("#")[0] for page in taken}
+        urls = dict.fromkeys(view_of(self.page, values[0]) for values in read_values(link.node, records) if values)
+        known = {view_of(self.page, page.url) for page in taken}
         chosen = spread([url for url in urls if url not in known and not is_action(url)], CHECKED_PAGES)
         if chosen:
             self.say(f"Checking on the pages of other Records ({len(chosen)})")
@@ -102,7 +102,11 @@ class Follower:
         else:
             anchors = [anchor for box in _own_part(record, records) for anchor in (box, *box.select("a[href]"))]
         found = [address_to_open(self.page, anchor, self.page) for anchor in anchors if anchor.tag == "a"]
-        urls = [url for url in found if url and url.partition("#")[0] != self.page.url]
+        urls = [
+            url
+            for url in found
+            if url and view_of(self.page, url) not in (self.page.url, self.page.url.partition("#")[0])
+        ]
         yield from sorted(dict.fromkeys(urls), key=lambda url: -urls.count(url))
 
 

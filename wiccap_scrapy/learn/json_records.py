@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
@@ -48,7 +49,11 @@ def learn_json_list(
         if any(matches):
             fits.append(_Fit(listed, fmean(match[1] if match else 0 for match in matches)))
     fits.sort(key=lambda fit: (round(fit.weight, 2), len(fit.listed.entries), len(fit.listed.keys)), reverse=True)
-    return next(filter(None, (_learned(fit, examples, multiple) for fit in fits[:_RIVALS])), None)
+    for _, equals in groupby(fits[:_RIVALS], lambda fit: round(fit.weight, 2)):
+        # An entry and its `attributes` hold the same values, but only the entry has the id from which a link is built.
+        if learned := [each for fit in equals if (each := _learned(fit, examples, multiple))]:
+            return max((each for each in learned if each.good == learned[0].good), key=lambda each: len(each.items))
+    return None
 
 
 def is_entry_in_data(page: Page, example: Example) -> bool:
