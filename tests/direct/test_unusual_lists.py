@@ -201,3 +201,12 @@ def test_a_link_is_built_from_an_id_beside_the_attributes():
     examples = [{"name": (tea["name"],), "link": (f"{SHOP}/#/tea/{tea['id']}",)} for tea in TEAS[:SIZE]]
     found = learn_json_list(Page(f"{SHOP}/api", json.dumps({"data": data})), examples)
     assert (found.segmentation.record.json, list(found.items)) == ("data", ["name", "link"])
+
+
+def test_a_heading_that_nobody_asked_for_is_not_worth_a_browser():
+    shop = LaidOutShop(*PAGINGS["page number"], lambda n: f"<h1>23 teas</h1><ul>{so_far(n)}</ul>")
+    xml = RULE.replace("<Region", '<Item Name="heading" Css="h1"/><Region Total="heading"')
+    direct = rewritten(shop, xml, may_drop=True)
+    assert_gives_every_tea(shop, dump_rule(direct.rule))
+    assert "leaves out heading" in direct.warnings[0]
+    assert rewritten(shop, xml).notes == ("Shop needs a browser. The plain page lacks heading.",)

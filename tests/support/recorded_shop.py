@@ -86,10 +86,10 @@ class RecordedShop:
         self.hosts.add(host)
 
 
-def rewritten(shop, xml=RULE):
+def rewritten(shop, xml=RULE, may_drop=False):
     site = RenderedSite(shop)
     site.fetch([Fetch(f"{SHOP}/")])
-    return direct_rule(parse_rule(xml), site)
+    return direct_rule(parse_rule(xml), site, may_drop)
 
 
 def assert_gives_every_tea(shop, xml):

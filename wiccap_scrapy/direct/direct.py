@@ -17,6 +17,7 @@ from wiccap_scrapy.rule.model import ByJson, Link, Node, Rule
 from wiccap_scrapy.rule.tree import free_name
 
 _SAMPLES = 4  # Pages behind each link.
+_MOST_LOST = 3  # A heading, a count and a line of text. A page with more facts is about those.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def direct_rule(
     """Returns the rule for the plain pages or their API, with rendered links where neither has the data.
 
     `rule` has its root link, and was made on pages from `site`. With `may_drop`, a list may lose a few fields that its
-    API lacks, with a warning. `buttons` are selectors for the controls that are known to bring more rows.
+    API lacks, and its page a heading, with a warning. `buttons` are selectors for the controls that are known to bring
+    more rows.
     """
     return _Rewriter(rule, site, may_drop, on_progress, buttons).rewrite()
 
@@ -96,18 +98,28 @@ class _Rewriter:
         finders = {part.name: self._finder(part, path, visits) for part in parts if is_list(part)}
         facts = [part for part in parts if part.name not in finders and is_on_page(part)]
         plain = self._plain_pages(visits)
-        located = facts_on(plain, facts, visits) if len(plain) == len(visits) else None
+        located, lost = _found_and_lost(facts, plain, visits)
         try:
-            if located is None and not finders and not reads_page_itself(node):
+            if (lost or len(plain) < len(visits)) and not finders and not reads_page_itself(node):
                 return self._facts_from_api(node, facts, visits, path)
             lists = {name: self._list(finder, plain, may_move) for name, finder in finders.items()}
-            if located is None:
-                raise NeedsBrowser("Some of the values are not on the plain page.")
+            if lost:
+                self._give_up(lost, path, list(finders.values()) if may_move else [])
+                node, lists = _without(lost, node, lists)
         except NeedsBrowser as error:
             self.notes.append(f"{path} needs a browser. {error}")
             return _in_browser(node, [finder.shown for finder in finders.values()], is_once)
         self.warnings += [warning for finder in finders.values() for warning in finder.warnings]
         return self._without_browser(node, path, located, lists)
+
+    def _give_up(self, lost: Sequence[Node], path: str, finders: Sequence[ListFinder]) -> None:
+        """Warns of facts, such as a list's heading, that are not worth a browser. Raises NeedsBrowser for others."""
+        names = ", ".join(fact.name for fact in lost)
+        are_slight = len(lost) <= _MOST_LOST and all(each.kind == "Item" and not first_link(each) for each in lost)
+        has_main_list = bool(finders) and all(finder.shown.is_main for finder in finders)
+        if not (self.may_drop and has_main_list and are_slight):
+            raise NeedsBrowser(f"The plain page lacks {names}.")
+        self.warnings.append(f"{path} leaves out {names}, for which alone it would need a browser.")
 
     def _plain_pages(self, visits: Sequence[Visit]) -> list[Page]:
         """Fetches the visited pages again, with no browser and none of its cookies."""
@@ -165,6 +177,30 @@ class _Rewriter:
         self.api_links.append(link)
         self.hosts.add(host_of(link.url or ""))
         self.notes.append(f"{path} needs no browser, as it asks {(link.url or '').partition('?')[0]} for its data.")
+
+
+def _found_and_lost(
+    facts: Sequence[Node], plain: Sequence[Page], visits: Sequence[Visit]
+) -> tuple[list[Node], list[Node]]:
+    """Returns the facts as the plain pages have them, and those that they lack."""
+    found = {fact.name: facts_on(plain, [fact], visits) for fact in facts if len(plain) == len(visits)}
+    lost = [fact for fact in facts if not found.get(fact.name)]
+    return [each for nodes in found.values() for each in nodes or ()], lost
+
+
+def _without(
+    lost: Sequence[Node], node: Node, lists: Mapping[str, Node | ApiList]
+) -> tuple[Node, dict[str, Node | ApiList]]:
+    """Returns the node without these facts, and its lists without a Total that names one of them."""
+    names = {fact.name for fact in lost}
+
+    def uncounted(found: Node | ApiList) -> Node | ApiList:
+        region = found.region if isinstance(found, ApiList) else found
+        region = replace(region, total=None) if region.total in names else region
+        return found._replace(region=region) if isinstance(found, ApiList) else region
+
+    children = tuple(child for child in node.children if child.name not in names)
+    return replace(node, children=children), {name: uncounted(found) for name, found in lists.items()}
 
 
 def _counted(found: ApiList, taken: Sequence[str]) -> tuple[Node, ...]:

@@ -23,7 +23,8 @@ def as_shown(node: Node) -> Node:
     link = first_link(node)
     if link is None:
         children = (as_shown(child) for child in node.children if (own := first_link(child)) is None or own.locators)
-        return replace(node, children=tuple(children), next=None, key=(), convert_to=None, locale=None, format=None)
+        bare = replace(node, children=tuple(children), next=None, total=None, key=())
+        return replace(bare, convert_to=None, locale=None, format=None)
     way = (*node.steps[: node.steps.index(link)], *link.locators)
     return Node("Item", node.name, way, type="Link", multiple=node.repetitive)
 

@@ -16,6 +16,7 @@ from wiccap_scrapy.page.page import Page
 from wiccap_scrapy.rule.model import Action, ByPath, Link, Next, Node
 
 _MOVES = 2  # A second page shows what changes from request to request, and a third shows by how much.
+_LONG = 10  # Rows.
 
 
 def row_css_of(region: Node) -> str | None:
@@ -58,6 +59,11 @@ class ShownList:
     @property
     def row_css(self) -> str | None:
         return row_css_of(self.region)
+
+    @property
+    def is_main(self) -> bool:
+        """Tells whether the list is paged, or long enough to be what its page is for."""
+        return bool(self.moves or self.region.next) or len(self.first) >= _LONG
 
     def exchanges_with_rows(self) -> Iterator[tuple[Exchange, list[Row]]]:
         """Yields each exchange, with the rows that appeared after it."""
