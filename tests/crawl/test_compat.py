@@ -63,6 +63,8 @@ class Plain(Spider):
 
     async def start(self):
         self.crawler.engine.downloader.gate = Gate(self.crawler)
+        _compat.take_output_in_place(self.crawler)
+        self.crawler.signals.connect(self.note_error, signals.spider_error)
         seen["closing"] = [_compat.is_closing(self.crawler)]
         self.crawler.signals.connect(_compat.discard_wake_call, signals.request_scheduled)
         self.crawler.signals.connect(self.idle, signals.spider_idle)
@@ -91,13 +93,18 @@ class Plain(Spider):
             raise DontCloseSpider
 
     async def parse(self, response):
+        seen["task"] = asyncio.current_task().get_coro().__qualname__
         yield Request(url + "/b", lambda response: seen["fetched"].append("/b"))
+        raise KeyError
+
+    def note_error(self, failure):
+        seen.setdefault("errors", []).append(failure.type.__name__)
 
 process = AsyncCrawlerProcess({
     "DOWNLOADER": _compat.waiting_downloader(Own),
     "STATS_CLASS": _compat.Stats,
     "SPIDER_MIDDLEWARES": {Middleware: 1}, "ITEM_PIPELINES": {Pipeline: 1},
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "ERROR",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "DOWNLOAD_DELAY": 0, "CONCURRENT_ITEMS": 1, "LOG_LEVEL": "ERROR",
     "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False,
 })
 from scrapy.core.engine import ExecutionEngine
@@ -116,12 +123,16 @@ def seen():
         done = subprocess.run([sys.executable, "-c", SCRIPT, site.url], capture_output=True, text=True, timeout=120)
     finally:
         site.close()
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr.count("ERROR:"), "Warning" in done.stderr) == (0, 1, False), done.stderr
     return json.loads(done.stdout)
 
 
 def test_call_parse_passes_the_spider_middlewares_and_wakes_the_engine(seen):
     assert (seen["output"], seen["fetched"]) == (["data:,"], ["/b"])
+
+
+def test_output_is_taken_in_the_responses_own_task_and_its_errors_are_reported(seen):
+    assert (seen["task"], seen["errors"]) == ("Scraper._wait_for_processing", ["KeyError"])
 
 
 def test_send_to_pipelines_returns_when_they_are_done(seen):

@@ -1,6 +1,6 @@
 """Every use of Scrapy's private or undocumented API. tests/crawl/test_compat.py holds each to its contract."""
 
-from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, MutableMapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,6 +16,8 @@ from scrapy.http.cookies import CookieJar
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils import _compression
+from scrapy.utils.asyncio import is_asyncio_available
+from scrapy.utils.defer import aiter_errback
 from scrapy.utils.misc import load_object
 from scrapy.utils.response import _metaref_cache
 
@@ -51,6 +53,22 @@ def discard_wake_call(request: Request) -> None:
 def send_to_pipelines(crawler: Crawler, item: Any, response: Response) -> Awaitable[None]:
     """Takes one item through the item pipelines and the item signals."""
     return crawler.engine.scraper.start_itemproc_async(item, response=response)
+
+
+def take_output_in_place(crawler: Crawler) -> None:
+    """With CONCURRENT_ITEMS at 1, spares each response the queue and the two tasks that take its callback's output."""
+    scraper = crawler.engine.scraper
+    in_parallel = scraper.handle_spider_output_async
+
+    async def in_place(result: Any, request: Request, response: Any) -> None:
+        if not isinstance(result, AsyncIterator):
+            await in_parallel(result, request, response)
+            return
+        async for output in aiter_errback(result, scraper.handle_spider_error, request, response):
+            await scraper._process_spidermw_output_async(output, response)
+
+    if scraper.concurrent_items == 1 and is_asyncio_available():
+        scraper.handle_spider_output_async = in_place  # type: ignore[method-assign]
 
 
 def intercept_signal(

@@ -37,6 +37,8 @@ DEFAULTS = {
     "FEED_EXPORT_ENCODING": "utf-8",
     "CONCURRENT_ITEMS": 1,
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",  # Too few wait there to choose among hosts.
+    "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",  # Rows wait less for those before them.
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,  # Scrapy would parse the callback's source to tell.
     "LOG_LEVEL": LOG_LEVEL,
     "LOG_FORMATTER": f"{_HERE}.defaults.LogFormatter",
     "STATS_CLASS": f"{_HERE}._compat.Stats",

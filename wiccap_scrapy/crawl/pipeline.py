@@ -19,6 +19,7 @@ from wiccap_scrapy.crawl._compat import (
     count_items_directly,
     is_turn_over,
     send_to_pipelines,
+    take_output_in_place,
 )
 from wiccap_scrapy.crawl.defaults import DEFAULTS
 from wiccap_scrapy.crawl.finish import Finish
@@ -57,9 +58,13 @@ class TreePipeline(Component):
     """The last item pipeline, so the tree holds what the others have left."""
 
     def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
         self.run = run_of(crawler)
         self.finish = Finish(crawler)  # Made after the extensions, so it finds the feeds.
         count_items_directly(crawler)
+
+    def open_spider(self) -> None:
+        take_output_in_place(self.crawler)
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1

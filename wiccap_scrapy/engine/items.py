@@ -18,6 +18,7 @@ from wiccap_scrapy.page.prose import PROSE_READERS
 from wiccap_scrapy.page.scopes import Data, Scope, SiblingRange, Within
 from wiccap_scrapy.page.shown import View
 from wiccap_scrapy.page.text import collapse
+from wiccap_scrapy.page.urls import image_of, link_of
 from wiccap_scrapy.rule.model import ByLabel, FirstOf, Node
 
 
@@ -108,10 +109,16 @@ class ItemProcessor:
         return value
 
     def _read_element(self, page: Page, element: Element) -> Any:
-        if not self.is_address and self.tag_filter and element.select_one("*") is None and element.tag != "template":
+        if self.is_address:
+            address = image_of(element) if self.is_image else link_of(element)
+            try:
+                return None if address is None else page.absolute(address)
+            except PageError as error:
+                return Unreadable(str(error))
+        if self.tag_filter and element.select_one("*") is None and element.tag != "template":
             text = collapse(element.text)
             if self.view is None or text.isascii() or not SUPERSCRIPT.search(text):
-                return self._converted(text or None)
+                return self._converted(text or None) if self.convert else text or None
         return self.read(Within(page, element))
 
     def _converted(self, value: Any) -> Any:

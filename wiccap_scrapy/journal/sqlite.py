@@ -28,6 +28,7 @@ CREATE TABLE visits (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _SINCE_VERSION_2 = "CREATE TABLE IF NOT EXISTS sessions (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID"
 _BEYOND_ALL = b"\xff" * 8
+_END = (_BEYOND_ALL, 0)
 _BATCH = 500
 _MAX_HELD_ROWS, _MAX_HELD_PAGES = 4000, 64
 _LOWEST = "SELECT min(address) FROM tasks"
@@ -40,7 +41,7 @@ class Journal:
         """Starts a journal, or resumes the one at `path`, which keeps the `about` that it began with."""
         self.path = path
         self._read_up_to: tuple[bytes, int] = (b"", -1)
-        self._last_stored = self._read_up_to if path is None else (_BEYOND_ALL, 0)
+        self._last_stored = self._read_up_to if path is None else _END
         self._held: list[tuple[bytes, int, Row]] = []  # A heap, by address and position.
         self._held_pages: list[bytes] = []  # A heap of the addresses of the tasks that gave them.
         self.pending = 0
@@ -128,13 +129,15 @@ class Journal:
 
     def final_rows(self, frontier: bytes | None) -> Iterator[Row]:
         limit, held, pages = _BEYOND_ALL if frontier is None else frontier, self._held, self._held_pages
-        while held and held[0][0] < limit and self._last_stored <= self._read_up_to:
-            yield heappop(held)[2]
         while pages and pages[0] < limit:
             heappop(pages)
-        if self._last_stored > self._read_up_to:
-            self._store_held()
-            yield from self._stored_rows(limit)
+        while True:
+            if self._last_stored > self._read_up_to:
+                self._store_held(before=self._last_stored)  # They belong among the stored ones.
+                yield from self._stored_rows(limit)
+            if not held or held[0][0] >= limit:
+                return
+            yield heappop(held)[2]
 
     def _stored_rows(self, limit: bytes) -> Iterator[Row]:
         query = "SELECT * FROM rows WHERE (address, position) > (?, ?) AND address < ? ORDER BY 1, 2 LIMIT ?"
@@ -143,8 +146,6 @@ class Journal:
             for (address, position, kind, node, _), data in zip(batch, decoded, strict=True):
                 self._read_up_to = (address, position)
                 yield Row(address, kind, node, data)
-            if len(batch) < _BATCH:
-                return
 
     def close(self) -> None:
         self._db.close()
@@ -159,6 +160,7 @@ class Journal:
         has_room = len(self._held) + len(outcome.rows) <= _MAX_HELD_ROWS and len(self._held_pages) < _MAX_HELD_PAGES
         if self.path or outcome.stored_rows or not has_room:
             self._store_held()
+            self._held_pages.clear()
             self._rows_written += self._store(enumerate(chain(outcome.rows, outcome.stored_rows), self._rows_written))
             return
         for position, row in enumerate(outcome.rows, self._rows_written):
@@ -166,11 +168,12 @@ class Journal:
         heappush(self._held_pages, task.address)
         self._rows_written += len(outcome.rows)
 
-    def _store_held(self) -> None:
-        if self._held:
-            self._store(each[1:] for each in self._held)
-            self._held.clear()
-            self._held_pages.clear()
+    def _store_held(self, before: tuple[bytes, int] = _END) -> None:
+        rows = []
+        while self._held and self._held[0][:2] < before:
+            rows.append(heappop(self._held)[1:])
+        if rows:
+            self._store(rows)
 
     def _store(self, rows: Iterable[tuple[int, Row]]) -> int:
         """Writes rows, each with its position, and returns their number."""

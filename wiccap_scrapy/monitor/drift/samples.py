@@ -101,7 +101,7 @@ class Sampler:
             "site_root": page.site_root,
             "matched": [nodes[node].path for node, _ in counts.data[1]],
         }
-        return PackedPage(about, zlib.compress(self._mask(page.source).encode("utf-8", "surrogatepass"), 3))
+        return PackedPage(about, zlib.compress(self._mask(page.source).encode("utf-8", "surrogatepass"), 1))
 
 
 def chosen(pages: Iterable[PackedPage]) -> list[PackedPage]:
