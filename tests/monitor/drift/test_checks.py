@@ -83,7 +83,7 @@ def test_a_resumed_run_is_profiled_whole(run, tmp_path):
     with closing(sqlite3.connect(state(tmp_path) / "drift/profile.sqlite")) as db:
         ((about,),) = db.execute("SELECT about FROM runs")
         assert json.loads(about)["profile"]["nodes"]["Shop/Goods/Good/More/title"]["filled"] == 12
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     later = run()
     assert later.code == 2 and "later release" in later.log
 

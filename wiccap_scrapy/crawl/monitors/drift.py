@@ -91,7 +91,8 @@ class DriftCheck:
         fresh = self._fresh.profile()
         found = list(fresh_departures(self._plan, normal, fresh, self._config.limits, unseen))
         for node, _, _ in found:  # The whole run's sample may lack them, and then accepting it would not help.
-            whole.nodes[node.path].values += without_digits(fresh.nodes[node.path])[:1]
+            profile = whole.nodes[node.path]
+            profile.values = [*profile.values, *without_digits(fresh.nodes[node.path])[:1]]
         return found
 
     def outages(self, fetches: FetchCounts) -> list[Problem]:

@@ -1,5 +1,9 @@
 """What a run found, in a size that does not grow with the site."""
 
+import json
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import starmap
@@ -33,6 +37,33 @@ class Value(NamedTuple):
         return _shape_of(self.text if self.length <= len(self.text) else "prose")
 
 
+@dataclass(frozen=True)
+class PackedValues(Sequence[Value]):
+    """A stored sample. It is unpacked only while it is compared, since a rule may have thousands of them."""
+
+    text: str
+
+    @classmethod
+    def of(cls, values: Sequence[Value]) -> "PackedValues":
+        if isinstance(values, PackedValues):
+            return values
+        return cls(b64encode(zlib.compress(json.dumps(values).encode(), 1)).decode() if values else "")
+
+    def __len__(self) -> int:
+        return len(_unpacked(self.text))
+
+    def __getitem__(self, index: Any) -> Any:
+        return _unpacked(self.text)[index]
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(_unpacked(self.text))
+
+
+@lru_cache(maxsize=64)
+def _unpacked(text: str) -> list[Value]:
+    return list(starmap(Value, json.loads(zlib.decompress(b64decode(text))))) if text else []
+
+
 @dataclass
 class NodeProfile:
     """One node in one run."""
@@ -49,11 +80,16 @@ class NodeProfile:
     squares: int = 0  # The sum of each page's count, squared.
     url: str = ""
     missed_on: str = ""
-    values: list[Value] = field(default_factory=list)
+    values: Sequence[Value] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"values": PackedValues.of(self.values).text}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"values": list(starmap(Value, saved["values"]))})
+        values = saved["values"]  # Version 1 of the format has them as a list.
+        sample = PackedValues(values) if isinstance(values, str) else list(starmap(Value, values))
+        return cls(**saved | {"values": sample})
 
 
 @dataclass
@@ -72,7 +108,9 @@ class Profile:
     earliest: dict[str, NodeProfile] = field(default_factory=dict)  # Against which slow erosion shows.
 
     def to_json(self) -> dict[str, Any]:
-        nodes, earliest = ({path: vars(node) for path, node in each.items()} for each in (self.nodes, self.earliest))
+        nodes, earliest = (
+            {path: node.to_json() for path, node in each.items()} for each in (self.nodes, self.earliest)
+        )
         return {"nodes": nodes, "refused": vars(self.refused), "blank": vars(self.blank), "earliest": earliest}
 
     @classmethod

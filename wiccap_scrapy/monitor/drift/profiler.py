@@ -3,7 +3,7 @@
 import json
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from random import Random
 from typing import Any
@@ -29,6 +29,7 @@ _OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUN
 @dataclass(slots=True)
 class _Watch:
     profile: NodeProfile
+    values: list[Value] = field(default_factory=list)
     filled: int = 0
     misses: int = 0
     due: int = 1  # The number of the next value to be sampled.
@@ -81,6 +82,7 @@ class Profiler:
             objects.update({child.id: watch.profile.count for child in owner.children})
         for node, watch in zip(nodes, self._watches, strict=True):
             profile = watch.profile
+            profile.values = watch.values
             matches_once_an_object = node.is_item and not (node.repeats and len(node.stages) > 1)
             profile.tried = profile.count + watch.misses if matches_once_an_object else objects[node.id]
             filled = watch.filled if node.is_item else profile.tried - watch.misses
@@ -170,7 +172,7 @@ class Profiler:
         if isinstance(value, list) and value:
             value = self._random.choice(value)
         text = value if isinstance(value, str) else _as_json(value)
-        values, sampled = watch.profile.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
+        values, sampled = watch.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
         watch.due += 1
         if len(values) < SAMPLED_VALUES:
             watch.due += int(_GAPS[len(values)] * (2 * watch.stride - 1))

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Shelf: TypeAlias = Literal["normal", "failed", "unfinished"]
 
@@ -69,6 +69,7 @@ def opened(state_folder: Path, to_write: bool = False) -> Iterator[Store]:
             if not version:
                 db.execute("CREATE TABLE runs (shelf TEXT PRIMARY KEY, about TEXT)")
                 db.execute("CREATE TABLE pages (shelf TEXT, about TEXT, source BLOB)")
+            if to_write:  # The runs that version 1 stored are read as they are.
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield Store(db)
             db.execute("COMMIT")

@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 class ValueCheck:
     def __init__(self, name: str, old: Sequence[Value], new: Sequence[Value], limits: Limits) -> None:
-        self.name, self.old, self.new, self.limits = name, old, new, limits
+        self.name, self.old, self.new, self.limits = name, list(old), list(new), limits
 
     def changes(self, likeness: Callable[[], Likeness]) -> Iterator[Change]:
         """Each way in which the values have changed, the most telling first."""
