@@ -58,6 +58,7 @@ def test_load_more_under_a_consent_dialog_outlives_render_and_can_lose_its_brows
     expect(page.get_by_role("dialog")).to_contain_text("/api/teas")
     press(page, "Use this rule")
     assert not any(word in xml(shared_wizard) for word in ("Render", "LoadMore"))
+    assert shared_wizard.get("state")["page"]["reached"]
     assert names_in_run(shared_wizard) == NAMES
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.card_pages import NAMES, PRODUCTS, STYLES, advert, card, page
-from support.wizard_user import User
+from support.wizard_user import HOME, User
 from wiccap_scrapy.rule.tree import EditError, node_at
 
 MAPPED = """<Region Name="teas" {region}><Record Name="tea" Css="{record}">
@@ -98,3 +98,18 @@ def test_a_click_on_one_of_two_values_makes_the_item_single_again():
     user.click("refine", "li p", 1)
     assert user.column() == [f"Estate {number}" for number in range(5)]
     assert not node_at(user.rule, user.selected).multiple
+
+
+def test_an_opening_post_goes_from_every_thread_even_where_most_threads_have_no_reply():
+    replies = [["Try it colder."], [], [], ["Use more leaves.", "Or less water."]]
+    post = "<div class='comment {}'><b>Somebody</b><p>{}</p></div>"
+    pages = {
+        f"/t/{n}": post.format("first", f"Question {n}") + "".join(post.format("", each) for each in texts)
+        for n, texts in enumerate(replies)
+    }
+    user = User({"/": page(f"<li><a href={path}>Thread {path}</a>" for path in pages), **pages})
+    for tool, css in (("record", "li a"), ("follow", "li a"), ("record", ".comment"), ("refine", ".first p")):
+        user.click(tool, css)
+    css = next(node for node in user.rule.root.walk() if node.name == "comment").steps[0].css
+    found = [[each.select_one("p").text for each in user.site[HOME + path[1:]].root.select(css)] for path in pages]
+    assert found == replies

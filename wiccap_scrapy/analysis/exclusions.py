@@ -31,7 +31,8 @@ def exclusion(css: str, scopes: Sequence[Scope], unwanted: Element) -> Exclusion
         finder = Css(selector)
         return [each for scope in scopes for each in finder.select(scope.tree())]
 
-    matches = matches_of(css)
+    lists = [Css(css).select(scope.tree()) for scope in scopes]
+    matches = [match for each in lists for match in each]
 
     def narrowed(ending: str) -> Exclusion | None:
         selector = ", ".join(part + ending for part in _alternatives(css))
@@ -48,9 +49,15 @@ def exclusion(css: str, scopes: Sequence[Scope], unwanted: Element) -> Exclusion
     models = spread([each for each in matches if each != unwanted], _MODELS)
     is_other_build = 2 * sum(are_similar(unwanted, each) for each in models) < len(models)
     by_markup = filter(None, map(narrowed, _endings(unwanted, models, is_other_build)))
+
+    def is_exception(found: Exclusion) -> bool:
+        """Tell whether it drops the lesser part or, in short lists, one match of each, such as an opening post."""
+        dropped = set(found.dropped)
+        return 2 * len(dropped) <= len(matches) or all(len(dropped.intersection(each)) == 1 for each in lists if each)
+
     # The rarest mark is the safest: another, such as that of a sale, may be on entries that are wanted.
     if found := min(
-        (each for each in by_markup if is_other_build or 2 * len(each.dropped) <= len(matches)),
+        (each for each in by_markup if is_other_build or is_exception(each)),
         key=lambda each: len(each.dropped),
         default=None,
     ):

@@ -67,8 +67,7 @@ def browserless_routes(session: Session, _get: Route, post: Route) -> None:
     @post("/browserless/apply")
     def take() -> None:
         session.assist(apply)
-        if (trial := session.trial()) and trial.unfetched:  # The list may lie behind a link of its own now.
-            session.browser.pages.fetch([trial.unfetched[0].fetch])
+        session.show(session.now.selected)  # The rule no longer leads to the rendered page.
 
 
 def _tell(session: Session, text: str) -> None:

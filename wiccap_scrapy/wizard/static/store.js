@@ -23,7 +23,8 @@ function draw(fresh, route) {
   const previous = state;
   state = fresh;
   nodes = new Map(walk(state.tree));
-  say(state.message);
+  // A pick's message says what was found and what to do next, so it outlasts the naming of the new node.
+  if (state.message || route !== "node/rename" || !previous?.rename) say(state.message);
   for (const listener of listeners) listener(state, previous, route);
 }
 

@@ -37,7 +37,9 @@ def pick_record(context: ToolContext, pick: Pick) -> Done:
     similar = entries_at(holder, element)
     if similar is None:
         where = f" inside this {holder.node.name}" if holder.node.repetitive else ""
-        raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.")
+        has_twins = holder.is_page and holder.peers
+        advice = " If this page has only one, browse to a page like it that has several." if has_twins else ""
+        raise EditError(f"Nothing like this repeats{where}. Click one entry of a list, or use Extract Item.{advice}")
     locator = ByPath(css=selector_for_entries(holder.index, similar.members))
     if planned:
         record = node_at(context.rule, planned)
