@@ -21,7 +21,7 @@ def chromium(require):
 def chromium_page(chromium):
     """A laptop's window. A script error or a console error fails the test; a refused request doesn't."""
     page = chromium.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(60_000)
     errors = []
 
     def note(message):

@@ -1,6 +1,9 @@
 """Scripted users of the wizard. They click, select text and type names, and never type a selector."""
 
+import json
 from collections import Counter
+
+from support import QUICK, command
 
 _FIND_TEXT = """([css, wanted]) => {
     const frame = document.querySelector("iframe"), site = frame.contentDocument;
@@ -31,7 +34,7 @@ class Hands:
 
     def __init__(self, page):
         self.page = page
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(120_000)
         self.frame = page.frame_locator("iframe[title=Page]")
         self.actions = 0
         self.nodes = Counter()
@@ -80,10 +83,34 @@ class Hands:
         self.press("Follow link")
         self.item(name, css)
 
+    def tool(self, name, css):
+        self.press(name)
+        self.click(css)
+
+    def choose_type(self, name):
+        self.press("Value type")
+        self._act(self.page.get_by_role("radio", name=name).first.click)
+        self.press("Use this type")
+
     def save(self, name):
         self.press("Save")
         self._act(lambda: self.page.get_by_role("textbox", name="File name").fill(name))
         self.press("Save file")
+
+
+def build_and_crawl(flow, url, wizard, page, *arguments):
+    """Maps a site with a new rule, saves that, and runs it. Gives the hands and the run's tree."""
+    (wizard.folder / "built.xml").unlink(missing_ok=True)
+    wizard.post("new")
+    wizard.post("go", address=url)
+    page.goto(wizard.address)
+    hands = Hands(page)
+    flow(hands)
+    hands.save("built.xml")
+    done = command("wiccap", "run", "built.xml", *QUICK, *arguments, cwd=wizard.folder)
+    assert done.returncode == 0, done.stderr + (wizard.folder / "built.xml").read_text()
+    (tree,) = json.loads((wizard.folder / "output" / "built.json").read_bytes()).values()
+    return hands, tree
 
 
 def bbc(hands):

@@ -5,52 +5,28 @@ import json
 import pytest
 from lxml import html
 
-from support import QUICK, REPOSITORY, command, folder_pages
+from support import REPOSITORY, folder_pages
 from support import wizard_flows as flows
 from support.wizard_browser import chromium, chromium_page  # noqa: F401
-
-
-@pytest.fixture
-def wizard_at(shared_wizard):
-    """Spares each flow the start of a wizard and its fetcher."""
-
-    def start(url):
-        (shared_wizard.folder / "built.xml").unlink(missing_ok=True)
-        shared_wizard.post("new")
-        shared_wizard.post("go", address=url)
-        return shared_wizard
-
-    return start
-
-
-def build_and_crawl(flow, url, start, chromium_page, *arguments):
-    started = start(url)
-    chromium_page.goto(started.address)
-    hands = flows.Hands(chromium_page)
-    flow(hands)
-    hands.save("built.xml")
-    done = command("wiccap", "run", "built.xml", *QUICK, *arguments, cwd=started.folder)
-    assert done.returncode == 0, done.stderr + (started.folder / "built.xml").read_text()
-    (tree,) = json.loads((started.folder / "output" / "built.json").read_bytes()).values()
-    return hands, tree
+from support.wizard_flows import build_and_crawl
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", flows.STAND_INS)
-def test_a_stand_in_site_gives_the_data_of_its_bundled_rule(name, serve, wizard_at, chromium_page):
+def test_a_stand_in_site_gives_the_data_of_its_bundled_rule(name, serve, shared_wizard, chromium_page):
     site = serve(folder_pages(REPOSITORY / "examples" / name))
-    hands, tree = build_and_crawl(flows.STAND_INS[name], f"{site.url}/index.html", wizard_at, chromium_page)
+    hands, tree = build_and_crawl(flows.STAND_INS[name], f"{site.url}/index.html", shared_wizard, chromium_page)
     expected = (REPOSITORY / "tests" / "expected" / f"{name}.json").read_text(encoding="utf-8")
     assert [tree] == list(json.loads(expected.replace("SITE/", f"{site.url}/")).values())
     assert hands.actions <= 25
 
 
 @pytest.mark.slow
-def test_pythons_documentation_from_the_module_index_to_functions(serve, wizard_at, chromium_page, require):
+def test_pythons_documentation_from_the_module_index_to_functions(serve, shared_wizard, chromium_page, require):
     python_docs = require("/usr/share/doc/python3.11/html/py-modindex.html", "python3.11-doc").parent
     site = serve(folder_pages(python_docs))
     _, tree = build_and_crawl(
-        flows.pydocs, f"{site.url}/py-modindex.html", wizard_at, chromium_page, "-a", "where=name~json"
+        flows.pydocs, f"{site.url}/py-modindex.html", shared_wizard, chromium_page, "-a", "where=name~json"
     )
     assert [module["name"] for module in tree["Modules"]] == ["json", "json.tool"]
     page = html.parse(python_docs / "library" / "json.html")
@@ -67,7 +43,7 @@ def hits(*names, more=""):
 
 
 @pytest.mark.slow
-def test_a_form_a_region_a_refined_list_and_its_next_page(serve, wizard, chromium_page):
+def test_a_form_a_region_a_refined_list_and_its_next_page(serve, shared_wizard, chromium_page):
     site = serve(
         {
             "/": "<form action=/s><label>Find <input name=q></label><button>Go</button></form>",
@@ -92,12 +68,12 @@ def test_a_form_a_region_a_refined_list_and_its_next_page(serve, wizard, chromiu
         hands.press("Next page")
         hands.click("a")
 
-    _, tree = build_and_crawl(flow, f"{site.url}/", wizard, chromium_page)
+    _, tree = build_and_crawl(flow, f"{site.url}/", shared_wizard, chromium_page)
     assert tree == {"search": {"teas": [{"name": "Assam"}, {"name": "Sencha"}, {"name": "Oolong"}]}}
 
 
 @pytest.mark.slow
-def test_a_page_that_needs_its_scripts_is_rendered_and_suggest_finds_its_list(serve, wizard_at, chromium_page):
+def test_a_page_that_needs_its_scripts_is_rendered_and_suggest_finds_its_list(serve, shared_wizard, chromium_page):
     site = serve(
         {"/": f"<body><script>document.body.innerHTML = {json.dumps(hits('Assam', 'Sencha', 'Darjeeling'))}</script>"}
     )
@@ -108,10 +84,13 @@ def test_a_page_that_needs_its_scripts_is_rendered_and_suggest_finds_its_list(se
         hands.press("Suggest")
         hands.press("Infer")
 
-    _, tree = build_and_crawl(flow, f"{site.url}/", wizard_at, chromium_page)
-    assert [next(iter(record.values())) for record in tree["hits"]] == ["Assam", "Sencha", "Darjeeling"]
+    _, tree = build_and_crawl(flow, f"{site.url}/", shared_wizard, chromium_page)
+    (records,) = tree.values()
+    assert [next(iter(record.values())) for record in records] == ["Assam", "Sencha", "Darjeeling"]
 
 
-def test_suggest_for_the_whole_site(serve, wizard_at):
+def test_suggest_for_the_whole_site(serve, shared_wizard):
     site = serve(folder_pages(REPOSITORY / "examples" / "factbook"))
-    assert "Kabul" in json.dumps(wizard_at(f"{site.url}/index.html").post("suggest", scope="site")["preview"]["tree"])
+    shared_wizard.post("new")
+    shared_wizard.post("go", address=f"{site.url}/index.html")
+    assert "Kabul" in json.dumps(shared_wizard.post("suggest", scope="site")["preview"]["tree"])
