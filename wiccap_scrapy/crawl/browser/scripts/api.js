@@ -2,6 +2,11 @@
 
 let sweeps = [], feed = null;
 
+// A Scroll may name the rows, and a virtual list drops those. What was round the row then stands for it.
+const lineages = new WeakMap();
+const lineageOf = element => (element ? [element, ...lineageOf(element.parentElement)] : []);
+const standIn = target => lineages.get(target)?.find(element => element.isConnected) ?? target;
+
 function findSweeps() {
   for (const layout of listsWithHoles()) {
     const covers = ({holder, dropsRows}) => (dropsRows ? areNested : contains)(holder, layout.holder);
@@ -24,10 +29,11 @@ return {
   startSweep: (number, growth) => sweeps[number].start(growth),
   stepSweep: (number, wasLoading) => sweeps[number].step(wasLoading),
   outcomeOfSweep: number => [sweeps[number].dropsRows, sweeps[number].kept.length],
-  isSweptBy: (number, target) => areNested(target, sweeps[number].holder),
+  isSweptBy: (number, target) => areNested(standIn(target), sweeps[number].holder),
 
   // Notes what the page's main list now holds, and returns a number that grows when a list does.
   progress(target) {
+    if (target && !lineages.has(target)) lineages.set(target, lineageOf(target));
     if (target && !feed) {
       const bulk = layout => layout.rows.length * layout.span;
       const [main] = [...layoutsIn(target)].sort((a, b) => bulk(b) - bulk(a));
