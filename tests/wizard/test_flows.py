@@ -85,7 +85,7 @@ def test_a_page_that_needs_its_scripts_is_rendered_and_suggest_finds_its_list(se
         hands.press("Infer")
 
     _, tree = build_and_crawl(flow, f"{site.url}/", shared_wizard, chromium_page)
-    (records,) = tree.values()
+    (records,) = (each for each in tree.values() if isinstance(each, list))
     assert [next(iter(record.values())) for record in records] == ["Assam", "Sencha", "Darjeeling"]
 
 

@@ -38,7 +38,7 @@ def _same_box(entry: Entry, box: Element, other: Entry) -> Element | None:
     A page's outer elements often have classes of its own, such as `postid-12`, which change every route.
     """
     if (route := entry.routes.get(box)) is None:
-        return other.index.root
+        return other.index.root if isinstance(other.index.root, Element) else None
     if route in other.at:
         return other.at[route][0]
     kind = exact_signature(box)
