@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from crawls import details, lists, netweir, regions
-from growth import growth
+from growth import growth, region_growth
+from large import large
 from measuring import BIN, HERE, elsewhere, medians, verdict
 
 
@@ -39,7 +40,9 @@ def answers(folder, rounds):
     return all([verdict(f"wiccap {name}, CPU seconds", cost.cpu, 0.4) for name, cost in costs.items()])  # noqa: C419
 
 
-PARTS = {part.__name__: part for part in (details, regions, lists, extraction, answers, growth, disk)}
+PARTS = {
+    part.__name__: part for part in (details, regions, lists, extraction, answers, growth, region_growth, large, disk)
+}
 OFFERED = PARTS | {"netweir": netweir}
 
 

@@ -36,7 +36,9 @@ def crawl(workload, checkouts, rounds):
     with shop.served() as url:
 
         def measure(checkout):
-            return cost_of(rule_command(workload, shop, url, checkout / "tree.json"), checkout, checkout).cpu
+            return cost_of(
+                rule_command(WORKS[workload].rule, shop, url, checkout / "tree.json"), checkout, checkout
+            ).cpu
 
         is_met = turn_about(workload, measure, checkouts, rounds)
     ours, theirs = (contents(checkout / "tree.json") for checkout in checkouts)

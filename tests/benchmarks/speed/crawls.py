@@ -11,6 +11,7 @@ QUIET = {"LOG_LEVEL": "INFO"}  # The stock level logs every item.
 
 class Work(NamedTuple):
     title: str
+    rule: str
     shop: Shop
     pages: int
     against_parsel: float
@@ -18,9 +19,13 @@ class Work(NamedTuple):
 
 
 WORKS = {
-    "details": Work("60 lists of 25 records, each with a page of 8 fields", Shop(60, 25), 60 + 60 * 25, 0.45, 2.75),
-    "regions": Work("300 lists of 50 records, as 300 like Regions", Shop(300, 50, has_index=True), 301, 0.85, 3.0),
-    "lists": Work("300 lists of 50 records, as the pages of one Region", Shop(300, 50), 300, 0.85),
+    "details": Work(
+        "60 lists of 25 records, each with a page of 8 fields", "details", Shop(60, 25), 60 + 60 * 25, 0.45, 2.75
+    ),
+    "regions": Work(
+        "300 lists of 50 records, as 300 like Regions", "lists", Shop(300, 50, has_index=True), 301, 0.85, 3.0
+    ),
+    "lists": Work("300 lists of 50 records, as the pages of one Region", "lists", Shop(300, 50), 300, 0.85),
 }
 
 
@@ -41,7 +46,7 @@ def contenders(workload, url, folder):
 
     tree, feed = folder / "tree.json", folder / "netweir.jsonl"
     return {
-        RULE: (rule_command(workload, shop, url, tree), tree),
+        RULE: (rule_command(WORKS[workload].rule, shop, url, tree), tree),
         PEER: ([BIN / "netweir", "crawl", HERE / "netweir_spiders.py", "-q", "-o", feed, *arguments], feed),
         FLOOR: scrapy("floor", ours, "floor"),
         BASE: scrapy("parsel", QUIET, "parsel"),

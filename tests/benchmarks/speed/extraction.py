@@ -105,15 +105,15 @@ def compare(rounds):
     for index, (kind, bodies) in enumerate(kinds.items()):
         expected = [*map(contenders["parsel"][index], bodies)]
         times = {name: [] for name in contenders}
-        for _ in range(3 * rounds):
+        for _ in range(rounds):
             for name, readers in contenders.items():
                 started = time.process_time()
                 found = [*map(readers[index], bodies)]
                 times[name].append((time.process_time() - started) / PAGES)
                 assert found == expected, f"{name} has other data than parsel."
         cpu = {name: median(each) for name, each in times.items()}
-        print(f"{kind:<28}{'CPU ms':>8}{'ratio':>8}")
+        print(f"| {kind} | CPU | Against parsel |\n{'| --- ' * 3}|")
         for name, seconds in cpu.items():
-            print(f"{name:<28}{seconds * 1000:>8.2f}{seconds / cpu['parsel']:>8.2f}")
+            print(f"| {name} | {seconds * 1000:.2f} ms | {seconds / cpu['parsel']:.2f} |")
         are_met.append(verdict("CPU time against parsel", cpu["Our rule"] / cpu["parsel"], 0.25))
     return all(are_met)

@@ -23,7 +23,7 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(command, folder, modules=HERE):
+def cost_of(command, folder, modules=HERE, exit_code=0):
     """Of the whole process, from its start to its exit. `modules` is the folder in which it looks first for imports."""
     project = "wiccap_scrapy.settings" if "wdm" in command else "spiders"
     environment = os.environ | {"PYTHONPATH": str(modules), "SCRAPY_SETTINGS_MODULE": project}
@@ -33,7 +33,7 @@ def cost_of(command, folder, modules=HERE):
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.monotonic() - started
         log.seek(0)
-        assert status == 0, f"{command} failed:\n{log.read()[-5000:]}"
+        assert os.waitstatus_to_exitcode(status) == exit_code, f"{command} failed:\n{log.read()[-5000:]}"
     return Cost(
         usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     )
@@ -54,17 +54,17 @@ def options(flag, values):
     return [f"{flag}{name}={value}" for name, value in values.items()]
 
 
-def like_regions(shop, folder):
-    """Writes the rule of `lists` out in full for each of the shop's lists, as Copy Structure does."""
-    record = re.search("<Record.*</Record>", (HERE / "lists.xml").read_text(), re.DOTALL)[0]
+def like_regions(workload, shop, folder):
+    """Writes the rule of a workload out in full for each of the shop's lists, as Copy Structure does."""
+    record = re.search("<Record.*</Record>", (HERE / f"{workload}.xml").read_text(), re.DOTALL)[0]
     regions = (f'<Region Name="List{n}" Url="/list/{n}">\n{record}\n</Region>\n' for n in range(1, shop.lists + 1))
-    path = folder / f"regions{shop.lists}.xml"
+    path = folder / f"{workload}{shop.lists}.xml"
     path.write_text(f'<Wiccap Name="Shop">\n{"".join(regions)}</Wiccap>')
     return path
 
 
 def rule_command(workload, shop, url, tree, **settings):
-    rule = like_regions(shop, tree.parent) if workload == "regions" else HERE / f"{workload}.xml"
+    rule = like_regions(workload, shop, tree.parent) if shop.has_index else HERE / f"{workload}.xml"
     arguments = options("-a", {"rule": rule, "start_url": url, "out": tree})
     return [BIN / "scrapy", "crawl", "wdm", *arguments, *options("-s", UNTHROTTLED | settings)]
 
