@@ -85,6 +85,7 @@ def test_scroll_gives_each_row_once_in_order_or_says_why_not(serve, crawl):
 
 
 def test_a_real_virtual_list_that_loads_as_it_scrolls_gives_every_product(crawl):
+    listed = region("all", "/", '<Scroll Css="li.product"/>', "li.product .name")
     with running_app("vite") as url:
-        run = crawl(f'<Wiccap Name="T" Url="{url}/">{region("all", "/", css="li.product .name")}</Wiccap>')
+        run = crawl(f'<Wiccap Name="T" Url="{url}/">{listed}</Wiccap>')
     assert (run.code, texts(run, "all")) == (0, [product["name"] for product in PRODUCTS]), run.log
