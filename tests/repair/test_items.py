@@ -318,3 +318,15 @@ def test_a_field_that_lost_its_label_on_other_pages_is_not_called_gone(repaired)
     old = [f"<h1>Kettle {n}</h1><p><b>Lot:</b> {n}</p><p><b>Maker:</b> {name}</p>" for n, name in enumerate("AB", 1)]
     new = [f"<h1>Toaster {n}</h1><p><b>Lot:</b> {n}</p><div>workshop no. {n}7, by the old mill</div>" for n in (4, 5)]
     assert repaired('<Item Name="maker" Label="Maker"/>', old, new).verdicts == {"maker": "unsure"}
+
+
+def test_a_line_that_slid_into_a_removed_ones_place_on_other_pages_is_not_taken_for_it(repaired):
+    def car(n, has_engine):
+        engine = f"<li>{n + 1}.6L I4, 16 valves, 1{n}0 hp" if has_engine else ""
+        gears = ["5 speed manual transmission", "4 speed automatic transmission"][n % 4 == 3]
+        return f"<h1>Car {n}</h1><h3>Engine</h3><ul>{engine}<li>{gears}<li>2{n} mpg city / 3{n} mpg hwy</ul>"
+
+    steps = '<Locator Type="ByLabel" Label="Engine"/><Locator Type="ByPath" Css="li"/>'
+    rule = f'<Item Name="engine"><Mapping>{steps}</Mapping></Item>'
+    done = repaired(rule, [car(n, True) for n in range(5)], [car(n, False) for n in range(5, 10)])
+    assert done.tree() == {"engine": None}

@@ -41,6 +41,8 @@ def find_match(sought: Sought, current: Column) -> Answer | Result:
             return Result.of("unsure", "not_recognised")
         return Result.of("gone", "no_like_label" if is_labelled else "no_like_values")
     best, rivals = ranked[0], [each for each in ranked[1:] if each.confidence >= _RIVAL]
+    if best.column is current and _has_slid_in(best):
+        return Result.of("unsure", "slid_in", column=example_of(best.column))
     if best.confidence >= (_STILL_RIGHT if best.column is current else SURE) and not _is_a_guess(best, rivals):
         return best
     first, confidence = example_of(best.column), percent(best.confidence)
@@ -82,6 +84,12 @@ def percent(confidence: float) -> int:
 def _is_possible(match: ColumnMatch) -> bool:
     """Rules out what says one thing in every scope, as a "Buy" link does, where the old values varied."""
     return not (match.features["frozen"] and len(match.column) > 2 and not match.features["same_label"])
+
+
+def _has_slid_in(answer: Answer) -> bool:
+    """Whether most of its values were another field's, as when the line above them has been removed."""
+    features = answer.matches[0].features
+    return 2 * features.get("was_elsewhere", 0) > 1 and not features.get("holds_values")
 
 
 def _is_a_guess(best: Answer, rivals: Sequence[Answer]) -> bool:

@@ -35,6 +35,7 @@ SENTENCES = {
     "no_like_values": "Nothing on the new pages has its values or their like.",
     "no_like_label": "Nothing on the new pages has its label, its values or their like.",
     "not_recognised": "It was not recognised, but may still be there, as the new pages show other things.",
+    "slid_in": "Its locator now gives {column}, which was another field's value on the old pages.",
     "weak_match": "It may be {column}, but too little agrees. Confidence: {percent}%.",
     "two_columns": "It may be {first} (confidence: {percent}%), or {second}.",
     "no_locator": "It seems to be {column}, but no locator gives just that on all samples.",
