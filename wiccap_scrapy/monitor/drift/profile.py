@@ -89,7 +89,7 @@ class NodeProfile:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         values = saved["values"]  # Version 1 of the format has them as a list.
         sample = PackedValues(values) if isinstance(values, str) else list(starmap(Value, values))
-        return cls(**saved | {"values": sample})
+        return replace(cls(**saved), values=sample)
 
 
 @dataclass
