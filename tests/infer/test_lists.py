@@ -177,9 +177,21 @@ def test_terms_stay_with_their_definitions_when_a_few_have_another_label():
         for n, name in enumerate(NAMES)
     )
     records = only_list(page(f"<dl>{entries}</dl>"))
-    assert len(records) == len(NAMES)
-    assert NAMES[0] in records[0].values()
+    assert [record["term"].partition(": ")[2] for record in records] == list(NAMES)
     assert INTRODUCTION in records[0].values()
+
+
+@pytest.mark.parametrize("markup", ["<h3>{}</h3>", '<h3><a href="/p">{}</a></h3>', '<cite class="title">{}</cite>'])
+def test_the_few_titles_that_open_with_a_word_and_a_colon_stay_whole(markup):
+    titles = [f"Review: {name}" if n % 4 == 1 else name for n, name in enumerate(NAMES)]
+    entries = (
+        f"<article><b>Workshop {n}</b>{markup.format(title).replace('/p', f'/p/{n}')}"
+        f"{'' if ':' in title else f'<p>${n + 10}.50</p>'}</article>"
+        for n, title in enumerate(titles)
+    )
+    records = only_list(page(grid(entries)))
+    assert [record["title"] for record in records] == titles
+    assert "review" not in records[1]
 
 
 def test_a_link_with_fixed_words_is_kept_unless_it_is_a_button():

@@ -71,10 +71,17 @@ class _Peers:
         if not labelled or self._are_data(labelled):
             return []
         with_colon = [each for each in labelled if each.has_colon]
-        if len(labelled) < 0.5 * len(self.openings) or self.tag == TEXT:
+        if self.tag == TEXT:
             return with_colon
+        if len(labelled) < 0.5 * len(self.openings):
+            return [each for each in with_colon if not self._is_text_with_a_colon(each)]
         routes = {_route(each.box) for each in labelled}
         return [each for each in self.openings if self._may_be_label(each) and _route(each.box) in routes] or with_colon
+
+    def _is_text_with_a_colon(self, opening: _Opening) -> bool:
+        """Whether it has the one place where most instances have a plain text, as the title `Review: Dune` does."""
+        is_one_place = len(self.openings) == len({each.instance for each in self.openings})
+        return is_one_place and not is_only_label(opening.box.first_text)
 
     def _are_data(self, labelled: list[_Opening]) -> bool:
         """Whether the seeming labels come again among their siblings, as in records, or differ from page to page."""
