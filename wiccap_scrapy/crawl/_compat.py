@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, MutableMapping
 from functools import partial
+from time import monotonic
 from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakKeyDictionary
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
 from scrapy import Request, Spider, signals
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
 _WAKE = "wdm_wake"
-_ITEMS_IN_A_TURN = 100
+_SECONDS_OF_A_TURN = 0.2  # In a much shorter one, pages would arrive faster than their items leave.
+_turn_ends: WeakKeyDictionary[Crawler, float] = WeakKeyDictionary()
 ITEM_COUNT = "item_scraped_count"
 # Scrapy chooses these libraries by the version and the implementation of Python.
 brotli, zstd = vars(_compression)["brotli"], vars(_compression)["zstd"]
@@ -96,13 +99,14 @@ def count_items_directly(crawler: Crawler) -> None:
             receivers[0](item, spider)
         else:
             await send(item=item, spider=spider, **arguments)
+            _turn_ends[crawler] = monotonic() + _SECONDS_OF_A_TURN
 
     send = intercept_signal(crawler, signals.item_scraped, instead)
 
 
 def is_turn_over(crawler: Crawler) -> bool:
     """Whether the next item should send the signal `item_scraped`, so that downloads and timers get their turn."""
-    return not crawler.stats.get_value(ITEM_COUNT, 0) % _ITEMS_IN_A_TURN
+    return monotonic() > _turn_ends.get(crawler, 0)
 
 
 def are_items_only_counted(crawler: Crawler) -> bool:
