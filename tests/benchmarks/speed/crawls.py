@@ -60,10 +60,11 @@ def compare(workload, folder, rounds, only=None):
     with work.shop.served() as url:
         chosen = {name: each for name, each in contenders(workload, url, folder).items() if name in (only or [name])}
         costs = medians({name: command for name, (command, _) in chosen.items()}, folder, rounds, warms_up=[RULE])
-    found = {name: elsewhere(contents, path) for name, (_, path) in chosen.items()}
+    found = {name: elsewhere(contents, path) for name, (_, path) in chosen.items() if name != FLOOR}
+    assert int((folder / "floor.pages").read_text()) >= work.pages, "The floor left pages out."
     for name, (products, digest) in found.items():
         assert products == list(range(work.shop.records)), f"{name} has the wrong products."
-        assert name == FLOOR or digest == found[RULE].digest, f"{name} has other data than our rule."
+        assert digest == found[RULE].digest, f"{name} has other data than our rule."
     print("| Contender | CPU | Against parsel | Against netweir | Pages a second | Peak memory |")
     print(f"{'| --- ' * 6}|\n| **{work.title}** | | | | | |")
     for name, (cpu, wall, megabytes) in costs.items():

@@ -1,5 +1,7 @@
 """The hand-written contenders. This module is also their Scrapy project's settings."""
 
+from pathlib import Path
+
 import scrapy
 from fields import amount, read_cards, read_product, squeezed
 from itemloaders.processors import Compose, Identity, Join, MapCompose, TakeFirst
@@ -61,7 +63,7 @@ class LoaderSpider(ParselSpider):
 
 
 class FloorSpider(scrapy.Spider):
-    """Is told the shop's size, and so fetches the same pages and gives as many items without parsing any."""
+    """Is told the shop's size, and so fetches the same pages without parsing any. It gives no items."""
 
     name = "floor"
 
@@ -74,11 +76,14 @@ class FloorSpider(scrapy.Spider):
     def parse(self, response):
         site, _, ending = response.url.partition("/list/")
         number, per_list = int(ending), int(self.per_list)
-        for n in range((number - 1) * per_list, number * per_list):
-            url = f"{site}/product/{n}"
-            yield scrapy.Request(url, self.parse_product) if self.workload == "details" else {"url": url}
+        if self.workload == "details":
+            products = range((number - 1) * per_list, number * per_list)
+            yield from (scrapy.Request(f"{site}/product/{n}", self.parse_product) for n in products)
         if self.workload != "regions" and number < int(self.lists):
             yield scrapy.Request(f"{site}/list/{number + 1}")
 
     def parse_product(self, response):
-        yield {"url": response.url}
+        pass
+
+    def closed(self, _reason):
+        Path("floor.pages").write_text(str(self.crawler.stats.get_value("downloader/response_status_count/200")))
