@@ -137,7 +137,7 @@ class Page:
         root = turbohtml.parse(
             self.source, positions=located, source_locations=located, allow_declarative_shadow_roots=False
         )
-        return with_shadows_flattened(root, self.source)
+        return with_shadows_flattened(root)
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -201,7 +201,7 @@ class Fragment(Page):
 
     def parse(self, located: bool) -> Node:
         root = turbohtml.parse_fragment(self.source, self.context, source_locations=located)
-        return with_shadows_flattened(root, self.source)
+        return with_shadows_flattened(root)
 
 
 def too_large(max_bytes: int) -> str:

@@ -8,10 +8,8 @@ _ROOTS = "template[shadowrootmode]"
 _DATA_TAGS = ("script", "meta", "link", "template")  # Never shown anyway, so they stay though no slot takes them.
 
 
-def with_shadows_flattened(root: Node, source: str) -> Node:
+def with_shadows_flattened(root: Node) -> Node:
     """Gives each shadow host its shadow tree as children, with its own children in the places of the slots."""
-    if "shadowrootmode" not in source and "shadowRootMode" not in source:
-        return root
     # Outer hosts come first, so a slot that is passed on to an inner host is filled by the time that one is reached.
     for template in root.select(_ROOTS):
         if isinstance(host := template.parent, Element):
