@@ -26,3 +26,11 @@ def test_every_lazy_pattern_compiles():
 def test_the_list_of_commands_needs_no_engine():
     script = "import sys, wiccap_scrapy.cli; print(*sorted(name for name in sys.modules if 'wiccap_scrapy.' in name))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["wiccap_scrapy.cli"]
+
+
+def test_the_commands_leave_inspect_and_scrapys_classes_as_they_were():
+    script = """import inspect, wiccap_scrapy.commands
+from scrapy.core.downloader.tls import ScrapyClientTLSOptions
+print(inspect.getmodule.__module__, ScrapyClientTLSOptions.__module__)"""
+    printed = subprocess.check_output([sys.executable, "-W", "error", "-c", script], text=True)
+    assert printed.split() == ["inspect", "scrapy.core.downloader.tls"]
