@@ -9,7 +9,7 @@ from wiccap_scrapy.engine.compiler import compile_rule
 from wiccap_scrapy.engine.step import step
 from wiccap_scrapy.monitor.drift.comparison import departures
 from wiccap_scrapy.monitor.drift.odds import WORTH_OF_A_PAGE, Limits
-from wiccap_scrapy.monitor.drift.profiler import SAMPLED_VALUES, Profiler
+from wiccap_scrapy.monitor.drift.profiler import PAGES_BETWEEN_PACKINGS, SAMPLED_VALUES, Profiler
 from wiccap_scrapy.page.page import Page
 
 RULE = """<Wiccap Name="T" Url="http://shop.test/"><Record Name="Good" Repetitive="True" Css="li">
@@ -134,3 +134,9 @@ def test_a_rule_with_many_items_samples_few_values_of_a_page_and_still_finds_the
     lists[30] = [(name, colour, "Add to basket") for name, colour, _ in lists[30]]
     drifted = {each.node.path for each in departures(plan, normal, profiled_regions(lists)[1], Limits())}
     assert drifted == {"T/R7/Good/colour", "T/R7/Good/price", "T/R30/Good/price"}
+
+
+def test_a_sample_that_is_packed_and_taken_up_again_loses_nothing():
+    rows, sparse = goods(0, 25 * PAGES_BETWEEN_PACKINGS), "".join(f'<Item Name="i{n}" Css="i"/>' for n in range(100))
+    few, many = profiled(rows)[1], profiled(rows, f'/>{sparse}<Item Name="last" Css="i"')[1]
+    assert list(many.nodes["T/Good/name"].values) == list(few.nodes["T/Good/name"].values)

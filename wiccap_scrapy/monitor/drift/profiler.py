@@ -10,13 +10,22 @@ from typing import Any
 
 from wiccap_scrapy.engine.plan import NodePlan, Plan
 from wiccap_scrapy.engine.work import Row, RowKind
-from wiccap_scrapy.monitor.drift.profile import NodeProfile, OddPages, Profile, Value, meaning_of, reach_of
+from wiccap_scrapy.monitor.drift.profile import (
+    NodeProfile,
+    OddPages,
+    PackedValues,
+    Profile,
+    Value,
+    meaning_of,
+    reach_of,
+)
 from wiccap_scrapy.problems import Code
 
 SAMPLED_VALUES = 100
 # The checks count a page's values as WORTH_OF_A_PAGE trials at most, so a rule with many Items samples few more.
 MANY_ITEMS = 100
 VALUES_OF_A_PAGE = 12
+PAGES_BETWEEN_PACKINGS = 200
 # Uneven, so as not to keep step with a list's adverts. Fixed, so that an unchanged list gives the same sample.
 _GAPS = [Random(number).random() for number in range(SAMPLED_VALUES)]
 
@@ -29,7 +38,7 @@ _OPEN, _VALUE, _COUNTS = int(RowKind.OPEN), int(RowKind.VALUE), int(RowKind.COUN
 @dataclass(slots=True)
 class _Watch:
     profile: NodeProfile
-    values: list[Value] = field(default_factory=list)
+    values: list[Value] | PackedValues = field(default_factory=list)
     filled: int = 0
     misses: int = 0
     due: int = 1  # The number of the next value to be sampled.
@@ -50,7 +59,7 @@ class Profiler:
         self._never_empty = [
             {child.name for child in node.children if child.is_item and len(child.stages) == 1} for node in plan.nodes
         ]
-        self._thins_pages = sum(node.is_item for node in plan.nodes) > MANY_ITEMS
+        self._has_many_items = sum(node.is_item for node in plan.nodes) > MANY_ITEMS
         self._random = Random(0)
         self._opened = 0
         self._url = ""
@@ -121,8 +130,10 @@ class Profiler:
         self._url = url = url[:_URL_LENGTH]
         self._refused.among += 1
         self._blank.among += 1
+        if self._has_many_items and not self._blank.among % PAGES_BETWEEN_PACKINGS:
+            self._pack_samples()
         for node, count in matches:
-            if self._thins_pages:
+            if self._has_many_items:
                 self._watches[node].stride = count // VALUES_OF_A_PAGE or 1
             profile = self._watches[node].profile
             profile.count += count
@@ -141,6 +152,11 @@ class Profiler:
                 profile.pages += 1
             profile.pages_with_misses += 1
             profile.missed_on = profile.missed_on or url
+
+    def _pack_samples(self) -> None:
+        """Shrinks the samples in memory. Most stay packed, as the run has left their part of the site."""
+        for watch in self._watches:
+            watch.values = PackedValues.of(watch.values)
 
     def _note_if_blank(self, matches: list[tuple[int, int]], misses: list[tuple[int, int]]) -> None:
         if misses and (node := blank_node(self._plan, matches, misses)):
@@ -172,6 +188,8 @@ class Profiler:
         if isinstance(value, list) and value:
             value = self._random.choice(value)
         text = value if isinstance(value, str) else _as_json(value)
+        if not isinstance(watch.values, list):
+            watch.values = list(watch.values)
         values, sampled = watch.values, Value(text[:_TEXT_LENGTH], len(text), url[:_URL_LENGTH], twins, parts)
         watch.due += 1
         if len(values) < SAMPLED_VALUES:
