@@ -6,6 +6,7 @@ Those for feeds and commands need more, and are held by test_finishing.py, test_
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from scrapy.http import HtmlResponse
@@ -168,3 +169,32 @@ def test_is_closing_tells_the_end_from_the_start(seen):
 
 def test_a_refused_download_reaches_its_errback_and_frees_its_place(seen):
     assert (seen["refused"], seen["fetched"]) == (["IgnoreRequest"], ["/b"])
+
+
+def test_the_timeouts_of_finished_downloads_do_not_pile_up(serve, crawl, tmp_path):
+    (tmp_path / "counting.py").write_text("""
+import asyncio, gc, pathlib
+from twisted.internet.base import DelayedCall
+
+class Timers:
+    async def process_item(self, item):
+        for _ in range(100):
+            await asyncio.sleep(0.2)
+            gc.collect()
+            if (count := sum(isinstance(each, DelayedCall) for each in gc.get_objects())) < 100:
+                break
+        pathlib.Path("timers").write_text(str(count))
+        return item
+""")
+
+    def index(request):
+        time.sleep(0.5)  # Opening the connection has set a timer, which must be over first.
+        return "".join(f"<a href=/{n}>{n}</a>" for n in range(200))
+
+    site = serve({"/": index, "*": "<h1>Mug</h1>"})
+    rule = f"""<Wiccap Name="T" Url="{site.url}/"><Record Name="All" Css="body" Repetitive="True">
+      <Record Name="One" Css="a" Repetitive="True"><Item Name="title" Follow=":scope" Css="h1"/></Record></Record></Wiccap>"""
+    one_connection = "-sCONCURRENT_REQUESTS_PER_DOMAIN=1"
+    done = crawl(rule, '-sITEM_PIPELINES={"counting.Timers": 1}', one_connection, env={"PYTHONPATH": str(tmp_path)})
+    assert (done.code, len(site.targets)) == (0, 201), done.log
+    assert int((tmp_path / "timers").read_text()) < 100

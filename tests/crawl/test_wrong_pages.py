@@ -92,6 +92,20 @@ def test_a_wrong_page_is_retried_where_that_can_help_and_is_then_an_error(serve,
     assert fetches(site) == {name: 2 if name.removesuffix("-once") in PASSING else 1 for name in pages}
 
 
+@pytest.mark.parametrize("has_reactor", [True, False], ids=["twisted", "aiohttp"])
+def test_html_with_no_length_must_show_its_end_whichever_handler_fetches_it(serve, crawl, has_reactor):
+    cut, unmeasured = "<html><body><h1>Mug</h1><p>Blue</p>", {"Content-Length": None, "Connection": "close"}
+    pages = {
+        "cut": Reply(cut, headers=unmeasured),
+        "whole": Reply(GOOD, headers=unmeasured),
+        "careless": cut,
+        "chunked": Reply(f"{len(cut):x}\r\n{cut}\r\n0\r\n\r\n", headers=unmeasured | {"Transfer-Encoding": "chunked"}),
+    }
+    done = crawl(shop(serve, pages)[1], f"-sTWISTED_REACTOR_ENABLED={has_reactor}")
+    assert (done.code, titles(done)) == (1, dict.fromkeys(pages, "Mug") | {"cut": None}), done.log
+    assert "broke off before </html>" in reasons(done)["cut"]
+
+
 @pytest.mark.parametrize("policy", ["scrapy.extensions.httpcache.DummyPolicy", "wiccap_scrapy.RevalidatingPolicy"])
 def test_a_wrong_page_never_enters_the_cache(serve, crawl, tmp_path, policy):
     tagged = {"ETag": '"1"'}

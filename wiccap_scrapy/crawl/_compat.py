@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader, Slot
+from scrapy.core.downloader.handlers._base_streaming import BaseStreamingDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
@@ -20,7 +21,9 @@ from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils import _compression
 from scrapy.utils.asyncio import is_asyncio_available
 from scrapy.utils.defer import aiter_errback
+from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import load_object
+from scrapy.utils.reactor import is_reactor_installed
 from scrapy.utils.response import _metaref_cache
 
 if TYPE_CHECKING:
@@ -72,6 +75,14 @@ def take_output_in_place(crawler: Crawler) -> None:
 
     if scraper.concurrent_items == 1 and is_asyncio_available():
         scraper.handle_spider_output_async = in_place  # type: ignore[method-assign]
+
+
+def clear_cancelled_timers(crawler: Crawler) -> None:
+    """Wakes the reactor each second of a crawl. It keeps the timeout of each finished download until a timer is due."""
+    if crawler.crawling and is_reactor_installed():
+        from twisted.internet import reactor
+
+        reactor.callLater(1, clear_cancelled_timers, crawler)  # type: ignore[arg-type]
 
 
 def intercept_signal(
@@ -207,9 +218,17 @@ class WaitingDownloader(Downloader):
             self._give_place_up(slot, request)
             raise
         if instead is None:
-            return await super()._download(slot, request)
+            return self._flagged(request, await super()._download(slot, request))
         self._give_place_up(slot, request)
         return instead
+
+    def _flagged(self, request: Request, response: Response) -> Response:
+        """Flags a body that only a closed connection ends. Twisted's handler does so, but not aiohttp's or httpx's."""
+        handler = self.handlers._get_handler(urlparse_cached(request).scheme)
+        if isinstance(handler, BaseStreamingDownloadHandler) and str(response.protocol).startswith("HTTP/1"):
+            is_measured = b"Content-Length" in response.headers or b"Transfer-Encoding" in response.headers
+            return response if is_measured else response.replace(flags=[*response.flags, "partial"])
+        return response
 
     def _give_place_up(self, slot: Slot, request: Request) -> None:
         slot.transferring.remove(request)

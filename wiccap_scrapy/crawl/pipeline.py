@@ -16,6 +16,7 @@ from scrapy.settings import BaseSettings, default_settings
 from wiccap_scrapy.crawl._compat import (
     ITEM_COUNT,
     are_items_only_counted,
+    clear_cancelled_timers,
     count_items_directly,
     is_turn_over,
     send_to_pipelines,
@@ -65,6 +66,7 @@ class TreePipeline(Component):
 
     def open_spider(self) -> None:
         take_output_in_place(self.crawler)
+        clear_cancelled_timers(self.crawler)
 
     def process_item(self, item: Any) -> Any:
         self.run.items += 1
