@@ -7,6 +7,10 @@ from shop import Shop
 
 RULE, BASE, PEER, FLOOR = "Our rule", "parsel", "netweir", "Floor"
 QUIET = {"LOG_LEVEL": "INFO"}  # The stock level logs every item.
+NO_REACTOR = {
+    "TWISTED_REACTOR_ENABLED": False,
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+}  # Scrapy then fetches with aiohttp.
 
 
 class Work(NamedTuple):
@@ -44,9 +48,14 @@ def contenders(workload, url, folder):
         feed = folder / f"{name}.jsonl"
         return [BIN / "scrapy", "crawl", spider, "-O", feed, *arguments, *options("-s", settings | UNTHROTTLED)], feed
 
-    tree, feed = folder / "tree.json", folder / "netweir.jsonl"
+    def rule(settings, name):
+        tree = folder / f"{name}.json"
+        return rule_command(WORKS[workload].rule, shop, url, tree, **settings), tree
+
+    feed = folder / "netweir.jsonl"
     return {
-        RULE: (rule_command(WORKS[workload].rule, shop, url, tree), tree),
+        RULE: rule({}, "tree"),
+        "Our rule, aiohttp and uvloop": rule(NO_REACTOR, "aiohttp"),
         PEER: ([BIN / "netweir", "crawl", HERE / "netweir_spiders.py", "-q", "-o", feed, *arguments], feed),
         FLOOR: scrapy("floor", ours, "floor"),
         BASE: scrapy("parsel", QUIET, "parsel"),
