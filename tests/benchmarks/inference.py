@@ -41,7 +41,7 @@ def shop_page(seed, records):
 def cpu_seconds(pages, rule):
     def once():
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        result = command("wiccap", "infer", *pages, "-o", rule, cwd=".")
+        result = command("wiccap", "infer", *pages, "-o", rule, cwd=".", cold=True)
         assert result.returncode == 0, result.stderr
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 

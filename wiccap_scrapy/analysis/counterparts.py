@@ -25,6 +25,7 @@ Route = tuple[object, ...]  # The kinds of the elements on the way down from a R
 
 _FORMER = frozenset({"old", "was", "compare", "original", "previous", "rrp", "msrp"})
 _WRAPPERS = 2  # A struck-out look reaches a value from this many levels above it.
+_TEXTS_OF_A_PRICE = 20  # A wrapper with more may be the whole list, which must not be read for each of its Records.
 
 
 class Counterpart(NamedTuple):
@@ -153,8 +154,10 @@ def is_former(page: Page, element: Element) -> bool:
     around = [each for each in (element, *islice(element.ancestors, _WRAPPERS)) if isinstance(each, Element)]
     if any(page.looks.of(each) & Look.STRUCK for each in around):
         return True
-    names = (each.attr("class") or "" for each in around if is_price(_text(each)))
-    return any(_FORMER.intersection(words_in(name)) for name in names)
+    named = (each for each in around if _FORMER.intersection(words_in(each.attr("class") or "")))
+    return any(
+        not any(islice(each.stripped_strings, _TEXTS_OF_A_PRICE, None)) and is_price(_text(each)) for each in named
+    )
 
 
 def holds_former(page: Page, element: Element) -> bool:
