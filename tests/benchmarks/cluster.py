@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from memory import PER_PAGE, RULE, shop
+from memory import CRAWLS, PER_PAGE, shop
 
 from support import BIN, QUICK
 from support.redis_server import RedisServer
@@ -25,7 +25,7 @@ QUIET = ("-s", "LOG_ENABLED=False")
 def crawl(site, records, redis, folder, workers, *options):
     """Seconds from the first worker's start to the last one's exit."""
     rule, run = folder / "rule.xml", f"{records}-by-{workers}"
-    rule.write_text(RULE.format(url=site.url))
+    rule.write_text(CRAWLS["linked"].rule(site.url))
     trees = [folder / f"{run}-{number}.json" for number in range(workers)]
     command = [BIN / "wiccap", "run", rule, *QUICK, "-s", f"REDIS_URL={redis.url}", "-a", f"run={run}"]
     started = time.monotonic()

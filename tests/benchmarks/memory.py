@@ -35,6 +35,9 @@ class Crawl(NamedTuple):
     arguments: tuple[str, ...]
     target_mb: int
 
+    def rule(self, url):
+        return f'<Wiccap Name="Shop" Url="{url}{self.start}">{self.nodes}</Wiccap>'
+
 
 CRAWLS = {
     "linked": Crawl("/list?first=0", LINKED, (), 200),
@@ -64,7 +67,7 @@ def measure(crawl, size, folder):
     """Returns the peak in MB, and the seconds until a feed has items. The server stays in this process."""
     site, feed = shop(size), folder / "items.jsonl"
     folder.mkdir()
-    (folder / "rule.xml").write_text(f'<Wiccap Name="Shop" Url="{site.url}{crawl.start}">{crawl.nodes}</Wiccap>')
+    (folder / "rule.xml").write_text(crawl.rule(site.url))
     with (folder / "urls.txt").open("w") as file:
         file.writelines(f"{site.url}/product?n={n}\n" for n in range(size))
     began, first_item = time.monotonic(), None
