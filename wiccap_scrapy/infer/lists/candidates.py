@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from statistics import fmean
 
 from wiccap_scrapy.analysis.sampling import spread
@@ -246,7 +246,8 @@ def _outermost(groups: list[Candidate]) -> Candidate:
     kept: list[Instance] = []
     for position, record in enumerate(records):
         is_inside = bool(kept) and kept[-1].owner == record.owner and kept[-1].boxes[-1].end > record.boxes[0].start
-        if not is_inside and not _only_holds_others(record, islice(records, position + 1, None)):
+        following = (records[later] for later in range(position + 1, len(records)))  # islice would count up to there.
+        if not is_inside and not _only_holds_others(record, following):
             kept.append(record)
     return Candidate(groups[0].layouts, kept)
 
