@@ -61,6 +61,15 @@ def test_a_table_with_links_in_several_columns_gives_each_row_once_with_its_comm
     assert (text.count("Stage 0"), "Next ticket" in text, "/ticket/5" in text) == (1, False, False), text
 
 
+def test_a_linked_number_leaves_the_name_title_to_the_column_that_has_it():
+    rows = "".join(f"<tr><td><a href='/book/{n}'>{n}</a><td>{words(n, 4)}" for n in range(12))
+    pages = {
+        f"/book/{n}": f"<h1>Book {n}</h1><div class=description><p>{words(n + 20, 20)}</p></div>" for n in range(12)
+    }
+    records = tree_of(pages | {"/": f"<table><tr><th>Id<th>Title{rows}</table>"})
+    assert [(record["id"], record["title"]) for record in records] == [(str(n), words(n, 4)) for n in range(12)]
+
+
 def blog():
     def listing(base, numbers, card):
         """Pages of four posts, with the pager of each."""

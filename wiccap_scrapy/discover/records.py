@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from wiccap_scrapy.analysis.labels import column_header
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.discover.content import values_of
@@ -12,6 +13,7 @@ from wiccap_scrapy.discover.links import LinkList
 from wiccap_scrapy.discover.routes import Route
 from wiccap_scrapy.discover.sample import SiteSample
 from wiccap_scrapy.infer.lists.given import fields_of
+from wiccap_scrapy.infer.words import slug
 from wiccap_scrapy.page.scopes import Scope
 from wiccap_scrapy.rule.model import ByPath, Node
 
@@ -20,7 +22,7 @@ _ENOUGH_RECORDS = 5
 
 
 def record_items(sample: SiteSample, route: Route, links: LinkList, title: str, everything: bool) -> list[Node]:
-    """Return a Record's Items. That of the link's text is named `title`."""
+    """Return a Record's Items. That of the link's text is named `title`, unless another table column is."""
     records = spread(links.records, _STUDIED_RECORDS)
     name = _name_item(sample, route, links, records, title)
     known = [values_of(item, records) for item in (*name, links.url)]
@@ -29,6 +31,9 @@ def record_items(sample: SiteSample, route: Route, links: LinkList, title: str, 
     rest = [item for item in rest if not _is_wording(item, records)]
     if route.kind == "menu":
         rest = [item for item in rest if item.kind == "Item" and not item.multiple]
+    header = slug(column_header(route.group.entries[0].anchor) or "")
+    if header[:1].isalpha() and any(item.name == title for item in rest):
+        name = [replace(item, name=header) for item in name]
     return [*name, links.url, *rest]
 
 
