@@ -70,6 +70,17 @@ def test_a_linked_number_leaves_the_name_title_to_the_column_that_has_it():
     assert [(record["id"], record["title"]) for record in records] == [(str(n), words(n, 4)) for n in range(12)]
 
 
+def test_a_list_is_not_named_after_its_spacing():
+    cards = "".join(
+        f"<article class=margin-bottom--xl><h2><a href='/{n}/'>{words(n, 4)}</a></h2></article>" for n in range(9)
+    )
+    pages = {
+        f"/{n}/": f"<h1>{words(n, 4)}</h1><div class=description><p>{words(n + 20, 20)}</p></div>" for n in range(9)
+    }
+    pages["/"] = f"<main class=padding-vert--md>{cards}</main>"
+    assert list(run(discovered(pages.get)[0], pages.get).tree) == ["entries"]
+
+
 def blog():
     def listing(base, numbers, card):
         """Pages of four posts, with the pager of each."""

@@ -23,7 +23,7 @@ nav navbar menu tab table result html index side sidebar site sub slide swiper s
 holder segment attached fluid basic divided relaxed leading trailing suppressed silenced tooltip hover full post type
 grey gray black white red green blue yellow orange publish format standard hentry true false read only screen reader
 display textual toggleable shadow clipped overflow textoverflow border divider gap stack smaller larger touch pan track
-select selected loop long short fullwidth nobr set markup copy anchor"""
+select selected loop long short fullwidth nobr set markup copy anchor margin padding spacing vert horiz"""
 _MANY_CLASSES = 8
 _VAGUE = frozenset(_VAGUE_WORDS.split())
 # The usual name of a field, and the words that markup has for it. The more particular come first.
