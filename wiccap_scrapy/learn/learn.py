@@ -85,15 +85,20 @@ def _is_shown_in_list(page: Page, values: Values) -> bool:
     shown = {name: given for name, given in _texts(values).items() if all(find_occurrences(index, v) for v in given)}
     if not shown or any(is_in_data(index, given[0]) for name, given in _texts(values).items() if name not in shown):
         return False
+    if _has_own_label(index, shown, values) and not page.root.select_one("th + th"):
+        return False
+    found = learn_list(index, [shown], [], _multiple([values]))
+    return found is not None and found.good >= (2 if len(shown) > 1 else 3)
+
+
+def _has_own_label(index: TextIndex, shown: Mapping[str, tuple[str, ...]], values: Values) -> bool:
+    """Tell whether a value stands by a label that the page has only once."""
     alone = (best_item(name, [Sample(index, given)]) for name, given in shown.items())
     # A label in the margin, such as "Recent posts", stands over a copy of the list and makes no fact of its entry.
     own = (item for item in alone if item and not item.features.get("in_margin"))
     steps = [step for item in own if not leans_on(item, _all_texts([values])) for step in item.node.steps]
     labels = [step.label for step in steps if isinstance(step, ByLabel)]
-    if any(index.text.count(compact(label)) == 1 for label in labels) and not page.root.select_one("th + th"):
-        return False
-    found = learn_list(index, [shown], [], _multiple([values]))
-    return found is not None and found.good >= (2 if len(shown) > 1 else 3)
+    return any(index.text.count(compact(label)) == 1 for label in labels)
 
 
 class _Learner:

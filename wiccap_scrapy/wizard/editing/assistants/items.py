@@ -120,15 +120,17 @@ def _takes_items(node: Node) -> bool:
     return node.kind != "Region" or not node.children or bool(steps_to_page(node))
 
 
+def _address_item(holder: Holder, item_type: str, target: Element) -> Node:
+    is_around = holder.index.root in target.select("*")
+    return Node("Item", "", (ByPath(xpath="ancestor::a[1]") if is_around else holder.path_to(target),), type=item_type)
+
+
 def _item_for(holder: Holder, element: Element, pick: Pick, planned: Node | None) -> Node:
     """Return an Item for a click, or for the text that was selected in the element."""
     items = [each for each in holder.node.children if each.kind == "Item" and each.steps and not each.type]
     taken = {value for each in items for values in read_values(each, [holder.scope]) for value in values}
     if address := address_meant(holder, element, pick.text, planned, taken):
-        item_type, target = address
-        if holder.index.root in target.select("*"):
-            return Node("Item", "", (ByPath(xpath="ancestor::a[1]"),), type=item_type)
-        return Node("Item", "", (holder.path_to(target),), type=item_type)
+        return _address_item(holder, *address)
     if not text_of(element.children):
         raise EditError("That has no text, link or image. Click a value.")
     # A class that has a word of the name is the likeliest to be on this value in every Record.

@@ -4,6 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
+from wiccap_scrapy.analysis.counterparts import Route
 from wiccap_scrapy.analysis.sampling import spread
 from wiccap_scrapy.analysis.series import is_paragraph
 from wiccap_scrapy.analysis.signatures import exact_signature, full_signature
@@ -47,14 +48,17 @@ def prose_around(holder: Holder, element: Element, taken: set[str]) -> Element |
     if not taken.isdisjoint(parts):
         return None
     route = holder.entry.routes[element]
-    twins = holder.entry.twins(route)
-    paragraphs = [each for each in twins if each.parent == box and is_paragraph(each)]
+    paragraphs = [each for each in holder.entry.twins(route) if each.parent == box and is_paragraph(each)]
     if len(paragraphs) < 2:
         is_written = box.select_one("pre, blockquote") or (holder.is_page and box.select_one(_WRITTEN_BLOCKS))
         return box if parts[0] == text_of(element.children) and (is_written or _is_alone(element)) else None
+    return None if _are_fields(holder, route) else box
+
+
+def _are_fields(holder: Holder, route: Route) -> bool:
+    """Tell whether every Record has equally many of these paragraphs, so that each is a field of its own."""
     counts = [len(each.twins(route)) for each in holder.other_entries]
-    are_fields = not holder.is_page and len(counts) >= _ENOUGH and set(counts) == {len(twins)}
-    return None if are_fields else box
+    return not holder.is_page and len(counts) >= _ENOUGH and set(counts) == {len(holder.entry.twins(route))}
 
 
 def _is_alone(element: Element) -> bool:
