@@ -330,3 +330,10 @@ def test_a_line_that_slid_into_a_removed_ones_place_on_other_pages_is_not_taken_
     rule = f'<Item Name="engine"><Mapping>{steps}</Mapping></Item>'
     done = repaired(rule, [car(n, True) for n in range(5)], [car(n, False) for n in range(5, 10)])
     assert done.tree() == {"engine": None}
+
+
+def test_new_values_that_all_gained_a_word_of_the_template_are_not_taken(repaired):
+    news = [boxes(n, ("Price", p), ("Weight", w), ("Made in", f"Loading {t}")) for n, p, w, t in OTHERS]
+    done = repaired(RULE, OLD, news[:3])
+    assert done.tree(news[3]) == expected(OTHERS[3]) | {"town": None}
+    assert sorted(done.verdicts.values()) == ["mended", "mended", "mended", "unsure"]

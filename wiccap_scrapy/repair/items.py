@@ -25,6 +25,7 @@ Mending = tuple[Result, tuple[Locator, ...] | None]  # With the new locators, if
 
 _SHOWN = 5
 _PLACES = 4  # Of those with the same values, for each of which a locator is sought.
+_ENOUGH_VALUES = 3  # Fewer may share a word by chance.
 _ALIKE = 0.6  # The likeness of shape at which a kept Regex still gives values of the old kind.
 
 
@@ -132,7 +133,7 @@ def _is_as_before(
 
 
 def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequence[Values]) -> Result:
-    """Returns "mended", unless the new values fail to convert, or are single where they always were several."""
+    """Returns "mended", unless the new values fail to convert, are single where they were several, or gained a word."""
     column, failed = example_of(answer.column), _unconvertible(node, after)
     if len(failed) > len(_unconvertible(node, before)) and 5 * len(failed) > sum(map(len, after)):
         return Result.of(
@@ -140,9 +141,24 @@ def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequenc
         )
     if sum(map(bool, before)) > 1 and min(map(len, filter(None, before))) > 1 == max(map(len, after)):
         return Result.of("unsure", "too_few_values", column=column)
+    if word := _added_word(before, after):
+        return Result.of("unsure", "added_word", column=column, value=Example(word))
     grounds, confidence = Grounds(tuple(answer.matches[0].grounds)), percent(answer.confidence)
     found = sum(map(bool, after))
     return Result.of("mended", "found_by", found=found, samples=len(after), grounds=grounds, percent=confidence)
+
+
+def _added_word(before: Sequence[Values], after: Sequence[Values]) -> str | None:
+    """Returns a word of the template that all new values begin or end with, where the old ones had none."""
+    olds, news = ([text.split() for text in {each[0] for each in rows if each} if text] for rows in (before, after))
+    if min(len(olds), len(news)) < _ENOUGH_VALUES:
+        return None
+    for edge in (0, -1):
+        word, *others = {words[edge] for words in news}
+        is_new = len({words[edge] for words in olds}) > 1 and not any(word in words for words in olds)
+        if word.isalpha() and is_new and not others:
+            return word
+    return None
 
 
 def _unconvertible(node: Node, rows: Sequence[Values]) -> list[str]:
