@@ -337,3 +337,11 @@ def test_new_values_that_all_gained_a_word_of_the_template_are_not_taken(repaire
     done = repaired(RULE, OLD, news[:3])
     assert done.tree(news[3]) == expected(OTHERS[3]) | {"town": None}
     assert sorted(done.verdicts.values()) == ["mended", "mended", "mended", "unsure"]
+
+
+def test_a_value_that_can_no_longer_be_cut_from_its_text_is_unsure(repaired):
+    olds = [table(n, p, w, f"{t}; kiln {len(n)} of the old works") for n, p, w, t in THINGS]
+    news = [boxes(n, ("Price", p), ("Made in", f"{t} pottery of the old works")) for n, p, _, t in OTHERS]
+    rule = r'<Item Name="name" Css="h1"/><Item Name="kiln" Css="tr:nth-child(3) td" Regex="kiln (\d+)"/>'
+    done = repaired(rule, olds, news)
+    assert done.tree(news[0]) == {"name": "Vase", "kiln": None}

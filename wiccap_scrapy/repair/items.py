@@ -127,7 +127,7 @@ def _is_as_before(
 ) -> bool:
     examples = [values[0] for values in before if values][:8]
     kept = [after[new] == before[old] for old, new in paired.pairs.items() if wanted.get(new) == before[old]]
-    if not (examples and all(kept) and all(after[number] for number in wanted)):
+    if not (examples and wanted and all(kept) and all(after[number] for number in wanted)):
         return False
     return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= _ALIKE
 
