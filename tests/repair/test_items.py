@@ -339,9 +339,10 @@ def test_new_values_that_all_gained_a_word_of_the_template_are_not_taken(repaire
     assert sorted(done.verdicts.values()) == ["mended", "mended", "mended", "unsure"]
 
 
-def test_a_value_that_can_no_longer_be_cut_from_its_text_is_unsure(repaired):
+@pytest.mark.parametrize("wording", ["{} pottery of the old works", "{}; kilns and old works", "{}; the old works"])
+def test_a_value_that_can_no_longer_be_cut_from_its_text_is_unsure(repaired, wording):
     olds = [table(n, p, w, f"{t}; kiln {len(n)} of the old works") for n, p, w, t in THINGS]
-    news = [boxes(n, ("Price", p), ("Made in", f"{t} pottery of the old works")) for n, p, _, t in OTHERS]
+    news = [boxes(n, ("Price", p), ("Made in", wording.format(t))) for n, p, _, t in OTHERS]
     rule = r'<Item Name="name" Css="h1"/><Item Name="kiln" Css="tr:nth-child(3) td" Regex="kiln (\d+)"/>'
     done = repaired(rule, olds, news)
     assert done.tree(news[0]) == {"name": "Vase", "kiln": None}

@@ -125,15 +125,20 @@ def _proposals(
 def _is_as_before(
     after: Sequence[Values], before: Sequence[Values], wanted: Mapping[int, Values], paired: PairedScopes
 ) -> bool:
-    examples = [values[0] for values in before if values][:8]
     kept = [after[new] == before[old] for old, new in paired.pairs.items() if wanted.get(new) == before[old]]
-    if not (examples and wanted and all(kept) and all(after[number] for number in wanted)):
+    given = [after[number] for number in wanted]
+    return all(kept) and all(given) and _have_old_shape(given, before)
+
+
+def _have_old_shape(after: Sequence[Values], before: Sequence[Values]) -> bool:
+    examples, firsts = ([values[0] for values in rows if values] for rows in (before, after))
+    if not (examples and firsts):
         return False
-    return fmean(max(likeness(after[number][0], example) for example in examples) for number in wanted) >= _ALIKE
+    return fmean(max(likeness(value, example) for example in examples[:8]) for value in firsts) >= _ALIKE
 
 
 def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequence[Values]) -> Result:
-    """Returns "mended", unless the new values fail to convert, are single where they were several, or gained a word."""
+    """Returns "mended", unless the new values fail to convert, or differ from the old in number or in form."""
     column, failed = example_of(answer.column), _unconvertible(node, after)
     if len(failed) > len(_unconvertible(node, before)) and 5 * len(failed) > sum(map(len, after)):
         return Result.of(
@@ -141,11 +146,21 @@ def _verify(node: Node, answer: Answer, before: Sequence[Values], after: Sequenc
         )
     if sum(map(bool, before)) > 1 and min(map(len, filter(None, before))) > 1 == max(map(len, after)):
         return Result.of("unsure", "too_few_values", column=column)
+    was_cut = any(before) and any(isinstance(each, ByRegex) for each in node.steps)
+    if was_cut and (not _have_old_shape(after, before) or _lie_outside(after, answer)):
+        return Result.of("unsure", "cut_otherwise", column=column)
     if word := _added_word(before, after):
         return Result.of("unsure", "added_word", column=column, value=Example(word))
     grounds, confidence = Grounds(tuple(answer.matches[0].grounds)), percent(answer.confidence)
     found = sum(map(bool, after))
     return Result.of("mended", "found_by", found=found, samples=len(after), grounds=grounds, percent=confidence)
+
+
+def _lie_outside(after: Sequence[Values], answer: Answer) -> bool:
+    """Whether the values were cut from another part of something that holds the likeliest place."""
+    column = max(answer.matches, key=lambda match: match.log_odds).column
+    pairs = ((key_of(after[number][0]), key_of(each.text)) for number, each in column.items() if after[number])
+    return mostly(value not in text and text not in value for value, text in pairs)
 
 
 def _added_word(before: Sequence[Values], after: Sequence[Values]) -> str | None:

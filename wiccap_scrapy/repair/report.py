@@ -39,6 +39,7 @@ SENTENCES = {
     "weak_match": "It may be {column}, but too little agrees. Confidence: {percent}%.",
     "two_columns": "It may be {first} (confidence: {percent}%), or {second}.",
     "no_locator": "It seems to be {column}, but no locator gives just that on all samples.",
+    "cut_otherwise": "It seems to be {column}, but nothing cut from that is like what the Regex gave.",
     "added_word": "It seems to be {column}, but each value there has the word {value}, which no old one had.",
     "too_few_values": "It seems to be {column}, but that gives one value where there were always several.",
     "does_not_convert": 'It seems to be {column}, but {value} does not convert As="{to}".',
