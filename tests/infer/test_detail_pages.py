@@ -169,6 +169,25 @@ def test_a_specification_in_sections_keeps_its_labelled_values_where_it_might_be
     assert read(rule, camera("Delta"))["mount"] == sentence("DeltaMount", 3)
 
 
+@pytest.mark.parametrize("list_odds", [0.1, 0.6])
+def test_a_long_fact_sheet_in_an_accordion_keeps_every_fact(monkeypatch, list_odds):
+    parts = ["Land", "People", "State", "Trade", "Energy", "Roads"]
+    kinds = ["size", "growth", "rank", "outlook", "history", "share"]
+
+    def sheet(name):
+        def facts(part):
+            fact = "<div class=field><a href=/defs>{0}:</a></div><div class=data>{1}</div>".format
+            return "".join(fact(f"{part} {kind}", sentence(name + part + kind, 3)) for kind in kinds)
+
+        sections = "".join(f"<li><h2>{part} :: {name}</h2></li><li>{facts(part)}</li>" for part in parts)
+        return f"{MENU}<h1>{name}</h1><ul class=accordion>{sections}</ul>"
+
+    monkeypatch.setattr("wiccap_scrapy.infer.lists.listing.Listing.probability", lambda _: list_odds)
+    found = read(rule_for([sheet(name) for name in ("Alpha", "Bravo", "Comet")], is_list=None), sheet("Delta"))
+    wanted = {f"{part.lower()}_{kind}": sentence(f"Delta{part}{kind}", 3) for part in parts for kind in kinds}
+    assert {name: found.get(name) for name in wanted} == wanted
+
+
 def test_without_a_heading_the_title_is_what_the_page_title_names_first():
     def job(role, firm):
         shown = f"<p><a href=/firms/{firm[0]} class=firm>{firm}</a></p><div><span class=role>{role}</span></div>"

@@ -20,6 +20,7 @@ from wiccap_scrapy.rule.model import ByLabel, ByPath, ByRegex, Node
 
 _TOLERATED_LOSS = 0.2
 _LONG_LIST = 20
+_MANY_FACTS, _OWN_SHARE = 20, 0.9
 
 
 class Wrapper:
@@ -69,7 +70,9 @@ class Wrapper:
 
     def _add_repeat(self, repeat: Repeat) -> int:
         lost = 0
-        if is_data_list(repeat, self.aligner.samples, self.scopes):
+        if self.scopes.are_pages and (facts := _facts_of_sections(repeat)):
+            lost = self._add_parts(facts)
+        elif is_data_list(repeat, self.aligner.samples, self.scopes):
             entries = self._multiple_items(repeat) or self._list(repeat)
             self._add(entries)
             lost = 0 if entries else _length(repeat.records)
@@ -137,8 +140,7 @@ class Wrapper:
             return []
         items = []
         for field in fields:
-            members = [member._replace(owner=repeat.records[member.owner].owner) for member in field.members]
-            items += self._items(replace(field, labels=repeat.labels, members=members), multiple=True)
+            items += self._items(replace(_hoisted(field, repeat), labels=repeat.labels), multiple=True)
         return items if len(items) == len(fields) else []
 
     def _list(self, repeat: Repeat) -> Sequence[FoundItem | FoundList]:
@@ -153,6 +155,18 @@ class Wrapper:
             return []
         is_everywhere = len({owner for owner, _ in repeat.records}) >= len(self.scopes.scopes)
         return [FoundList(segmentation, content, repeat.element, repeat.labels, _length(records), is_everywhere)]
+
+
+def _hoisted(field: Field, repeat: Repeat) -> Field:
+    """A field of a list's records, as one of the scopes that hold the list."""
+    return replace(field, members=[each._replace(owner=repeat.records[each.owner].owner) for each in field.members])
+
+
+def _facts_of_sections(repeat: Repeat) -> list[Field]:
+    """The page's facts, if the records are only the sections of a fact sheet, each with labels of its own."""
+    fields = [_hoisted(part, repeat) for part in leaves(repeat.content) if isinstance(part, Field) and part.labels]
+    once = [field for field in fields if len({member.owner for member in field.members}) == len(field.members)]
+    return once if len(once) >= max(_MANY_FACTS, _OWN_SHARE * len(fields)) else []
 
 
 def _usable_split(field: Field, node: Node) -> Split | None:
