@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from wiccap_scrapy.analysis.text_index import compact
 from wiccap_scrapy.infer.details.features import is_labelled_value
@@ -131,7 +132,12 @@ def _pages_within(part: FoundItem, whole: FoundItem) -> int:
 
 
 def _texts(found: FoundItem) -> dict[int, str]:
-    return {number: re.sub(r"[\W_]", "", compact(" ".join(values))) for number, values in found.values.items()}
+    return {number: _letters(values) for number, values in found.values.items()}
+
+
+@lru_cache(maxsize=8192)  # Each field is compared with all before it.
+def _letters(values: tuple[str, ...]) -> str:
+    return re.sub(r"[\W_]", "", compact(" ".join(values)))
 
 
 def _words(items: Sequence[FoundItem]) -> set[str]:
