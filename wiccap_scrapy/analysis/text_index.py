@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import accumulate, takewhile
 from unicodedata import normalize
@@ -28,6 +28,12 @@ def bare(text: str) -> str:
 def compact(text: object) -> str:
     """Return a text without case, spaces or typography, so that texts which people would type alike are equal."""
     return "".join(normalize("NFD", str(text).translate(_TYPOGRAPHY).casefold()).split())
+
+
+@lru_cache(maxsize=100_000)  # Fields are compared each with each.
+def letters_of(text: str) -> str:
+    """Return a text's letters and digits, by which it is the same however it is set."""
+    return re.sub(r"[\W_]+", "", compact(text))
 
 
 @dataclass(frozen=True)

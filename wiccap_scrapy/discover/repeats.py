@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from statistics import fmean
 
-from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.analysis.text_index import compact, letters_of
 from wiccap_scrapy.discover.content import records_of, texts_of, values_of
 from wiccap_scrapy.discover.links import LinkList
 from wiccap_scrapy.discover.sample import SiteSample
@@ -29,7 +29,7 @@ class _Column:
 
     @property
     def texts(self) -> list[str]:
-        return ["".join(sorted(map(_bare, each))) for each in self.values]
+        return ["".join(sorted(map(letters_of, each))) for each in self.values]
 
 
 def without_repeats(
@@ -88,10 +88,6 @@ def _may_stand_for(other: _Column, column: _Column) -> bool:
     return not (other.is_listed and column.node.name in ("date", "date_text"))
 
 
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]", "", compact(text))
-
-
 def _repeats(column: _Column, other: _Column) -> bool:
     """Tell whether the other column has all these values, or the whole texts of which they are excerpts."""
     if other.node.type != column.node.type:
@@ -113,8 +109,8 @@ def _is_excerpt(column: _Column, other: _Column) -> bool:
     texts = [" ".join(each) for each in column.values]
     if column.node.type or not (fmean(map(len, texts)) > _EXCERPT or any(map(_ELLIPSIS.search, texts))):
         return False
-    wholes = [_bare(" ".join(each)) for each in other.values]
-    starts = [_bare(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts]
+    wholes = [letters_of(" ".join(each)) for each in other.values]
+    starts = [letters_of(_ELLIPSIS.split(text)[0])[:_EXCERPT] for text in texts]
     if column.is_listed and not other.is_listed and other.node.name in ("body", "text"):
         return all(map(str.__contains__, wholes, starts))
     is_shorter = sum(map(len, column.texts)) < sum(map(len, wholes)) or "meta" in "".join(_selectors(column))
@@ -132,10 +128,12 @@ def _is_from_the_body(column: _Column, others: Sequence[_Column]) -> bool:
 
     def is_given(at: int, value: str) -> bool:
         is_passage = is_heading or len(value) > _EXCERPT or value in body.values[at]
-        if is_passage and _bare(value) in _bare(" ".join(body.values[at])):
+        if is_passage and letters_of(value) in letters_of(" ".join(body.values[at])):
             return True
         parts = split_at_colon(value)
-        return parts is not None and _bare(parts.value) in (_bare(" ".join(other.values[at])) for other in others)
+        return parts is not None and letters_of(parts.value) in (
+            letters_of(" ".join(other.values[at])) for other in others
+        )
 
     given = [is_given(at, values[0]) and not values[1:] for at, values in enumerate(column.values) if values]
     # Where a body has no subheading, the selector strays to one of the template's.

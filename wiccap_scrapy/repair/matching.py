@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, isclose
 
+from wiccap_scrapy.analysis.text_index import letters_of
 from wiccap_scrapy.repair.columns import Column, first_of
 from wiccap_scrapy.repair.features import Sought, is_comparable
 from wiccap_scrapy.repair.findings import Example, Result
 from wiccap_scrapy.repair.searching import ColumnMatch, candidates, disagree, overlaps, shortlist
-from wiccap_scrapy.repair.words import key_of, letters_of, mostly
+from wiccap_scrapy.repair.words import key_of, mostly
 
 SURE = 0.6  # A wrong value is worse than none, so it takes more than an even chance to mend.
 _STILL_RIGHT = 0.3  # Less will do to leave a locator alone, if what it finds is the likeliest answer.

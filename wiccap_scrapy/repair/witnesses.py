@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wiccap_scrapy.analysis.structured_data import NamedValue, StructuredData
+from wiccap_scrapy.analysis.text_index import letters_of
 from wiccap_scrapy.page.scopes import Scope, WholePage
-from wiccap_scrapy.repair.words import letters_of
 
 _OPENING = 30  # Characters by which a text is known, if a meta tag cuts it short or adds the site's name.
 _NAMED_BY_TYPE = {"Person": "author", "Organization": "publisher", "WebSite": "publisher", "BreadcrumbList": "crumb"}

@@ -23,12 +23,6 @@ def mostly(answers: Iterable[object]) -> bool:
     return votes[True] > votes[False]
 
 
-@lru_cache(maxsize=100_000)
-def letters_of(text: str) -> str:
-    """Returns a text's letters and digits, by which it is the same however it is set."""
-    return re.sub(r"[\W_]+", "", key_of(text))
-
-
 def words_of(text: str) -> list[str]:
     return _TOKEN.findall(text.casefold())
 

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
-from wiccap_scrapy.analysis.text_index import compact
+from wiccap_scrapy.analysis.text_index import letters_of
 from wiccap_scrapy.infer.details.features import is_labelled_value
 from wiccap_scrapy.infer.found import FoundItem, FoundList
 from wiccap_scrapy.page.labels import fold_label, split_at_colon
@@ -132,12 +131,7 @@ def _pages_within(part: FoundItem, whole: FoundItem) -> int:
 
 
 def _texts(found: FoundItem) -> dict[int, str]:
-    return {number: _letters(values) for number, values in found.values.items()}
-
-
-@lru_cache(maxsize=8192)  # Each field is compared with all before it.
-def _letters(values: tuple[str, ...]) -> str:
-    return re.sub(r"[\W_]", "", compact(" ".join(values)))
+    return {number: letters_of(" ".join(values)) for number, values in found.values.items()}
 
 
 def _words(items: Sequence[FoundItem]) -> set[str]:
