@@ -164,9 +164,14 @@ def _hoisted(field: Field, repeat: Repeat) -> Field:
 
 def _facts_of_sections(repeat: Repeat) -> list[Field]:
     """The page's facts, if the records are only the sections of a fact sheet, each with labels of its own."""
-    fields = [_hoisted(part, repeat) for part in leaves(repeat.content) if isinstance(part, Field) and part.labels]
-    once = [field for field in fields if len({member.owner for member in field.members}) == len(field.members)]
-    return once if len(once) >= max(_MANY_FACTS, _OWN_SHARE * len(fields)) else []
+    fields = [part for part in leaves(repeat.content) if isinstance(part, Field) and part.labels]
+    once = [
+        field
+        for field in fields
+        if len({repeat.records[member.owner].owner for member in field.members}) == len(field.members)
+    ]
+    is_fact_sheet = len(once) >= max(_MANY_FACTS, _OWN_SHARE * len(fields))
+    return [_hoisted(field, repeat) for field in once] if is_fact_sheet else []
 
 
 def _usable_split(field: Field, node: Node) -> Split | None:

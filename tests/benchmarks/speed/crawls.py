@@ -7,10 +7,8 @@ from shop import Shop
 
 RULE, BASE, PEER, FLOOR = "Our rule", "parsel", "netweir", "Floor"
 QUIET = {"LOG_LEVEL": "INFO"}  # The stock level logs every item.
-NO_REACTOR = {
-    "TWISTED_REACTOR_ENABLED": False,
-    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
-}  # Scrapy then fetches with aiohttp.
+# With no reactor, Scrapy fetches with aiohttp.
+NO_REACTOR = {"TWISTED_REACTOR_ENABLED": False, "ASYNCIO_EVENT_LOOP": "uvloop.Loop"}
 
 
 class Work(NamedTuple):
